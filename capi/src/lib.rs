@@ -1,0 +1,1 @@
+//! clrig's simulator as an installable OpenCL driver.

@@ -1,0 +1,3 @@
+//! The clrig command: runs any OpenCL program on a checking simulator.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The checking interpreter of clrig's simulator.

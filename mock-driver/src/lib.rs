@@ -1,0 +1,1 @@
+//! A simulated OpenCL device that checks the programs it runs.
