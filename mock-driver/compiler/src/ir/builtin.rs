@@ -1,0 +1,244 @@
+//! The builtin functions that are operations of their own.
+//!
+//! A front end spells the others with these and the operators: `dot`, `cross`, `distance`, the `fast_` family,
+//! `select`, `bitselect`, `any`, `all`, `shuffle`, `upsample`, the comparisons, `vload` and `vstore`, and `sincos`.
+//! The `half_` and `native_` families are the full functions.
+
+/// A pure function of up to four scalars. Arguments and result are of the instruction's type, unless noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)] // Each is the OpenCL C function of its name.
+pub enum Function {
+    // Integers and floats.
+    Min,
+    Max,
+    Clamp,
+
+    // Integers.
+    /// The result is unsigned.
+    Abs,
+    /// The result is unsigned.
+    AbsDiff,
+    AddSat,
+    SubSat,
+    Hadd,
+    Rhadd,
+    Clz,
+    Ctz,
+    Popcount,
+    MulHi,
+    MadHi,
+    MadSat,
+    Mul24,
+    Mad24,
+    Rotate,
+
+    // Floats.
+    Acos,
+    Acosh,
+    Acospi,
+    Asin,
+    Asinh,
+    Asinpi,
+    Atan,
+    Atan2,
+    Atanh,
+    Atanpi,
+    Atan2pi,
+    Cbrt,
+    Ceil,
+    Copysign,
+    Cos,
+    Cosh,
+    Cospi,
+    Erf,
+    Erfc,
+    Exp,
+    Exp2,
+    Exp10,
+    Expm1,
+    Fabs,
+    Fdim,
+    Floor,
+    Fma,
+    Fmax,
+    Fmin,
+    Fmod,
+    /// What `fract` returns; it stores `Floor`.
+    Fract,
+    /// What `frexp` returns.
+    Frexp,
+    /// The `int` that `frexp` stores.
+    FrexpExponent,
+    Hypot,
+    /// The result is an `int`.
+    Ilogb,
+    /// The second argument is an `int`.
+    Ldexp,
+    Lgamma,
+    /// The `int` that `lgamma_r` stores.
+    LgammaSign,
+    Log,
+    Log2,
+    Log10,
+    Log1p,
+    Logb,
+    Mad,
+    Maxmag,
+    Minmag,
+    /// What `modf` returns; it stores `Trunc`.
+    Modf,
+    /// The argument is an unsigned integer of the same size.
+    Nan,
+    Nextafter,
+    Pow,
+    /// The second argument is an `int`.
+    Pown,
+    Powr,
+    /// Also what `remquo` returns.
+    Remainder,
+    /// The `int` that `remquo` stores.
+    RemquoQuotient,
+    Rint,
+    /// The second argument is an `int`.
+    Rootn,
+    Round,
+    Rsqrt,
+    Sin,
+    Sinh,
+    Sinpi,
+    Sqrt,
+    Tan,
+    Tanh,
+    Tanpi,
+    Tgamma,
+    Trunc,
+    Degrees,
+    Radians,
+    Mix,
+    Sign,
+    Smoothstep,
+    Step,
+    /// Of the vector of its one to four arguments.
+    Length,
+    /// The first component of `normalize` of the vector of its one to four arguments.
+    Normalize,
+
+    // Floats, giving an `int` that is 1 or 0.
+    IsFinite,
+    IsInf,
+    IsNan,
+    IsNormal,
+    Signbit,
+}
+
+/// What an atomic does to the value in memory. Each takes one operand, unless noted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum AtomicOp {
+    /// No operand.
+    Load,
+    /// No result.
+    Store,
+    Exchange,
+    /// Two operands: the expected value, then the new one. The bits are compared.
+    CompareExchange,
+    Add,
+    Subtract,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+/// A `get_*` function that tells a work-item its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum WorkItemQuery {
+    WorkDim,
+    GlobalSize,
+    GlobalId,
+    GlobalOffset,
+    LocalSize,
+    EnqueuedLocalSize,
+    LocalId,
+    NumGroups,
+    GroupId,
+    GlobalLinearId,
+    LocalLinearId,
+    SubGroupSize,
+    MaxSubGroupSize,
+    NumSubGroups,
+    EnqueuedNumSubGroups,
+    SubGroupId,
+    SubGroupLocalId,
+}
+
+/// Who takes part in a barrier or a collective function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum GroupScope {
+    WorkGroup,
+    SubGroup,
+}
+
+/// A `work_group_*` or `sub_group_*` function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Collective {
+    All,
+    Any,
+    Broadcast,
+    Reduce(Reduction),
+    InclusiveScan(Reduction),
+    ExclusiveScan(Reduction),
+}
+
+/// How a collective function combines two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Reduction {
+    Add,
+    Min,
+    Max,
+}
+
+/// A `get_image_*` function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum ImageQuery {
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+    ChannelDataType,
+    ChannelOrder,
+}
+
+/// The bits of `cl_mem_fence_flags`.
+#[allow(missing_docs)]
+pub mod fence_flags {
+    pub const LOCAL: u64 = 1;
+    pub const GLOBAL: u64 = 2;
+    pub const IMAGE: u64 = 4;
+}
+
+/// The values of `memory_order`.
+#[allow(missing_docs)]
+pub mod memory_order {
+    pub const RELAXED: u64 = 0;
+    pub const ACQUIRE: u64 = 2;
+    pub const RELEASE: u64 = 3;
+    pub const ACQ_REL: u64 = 4;
+    pub const SEQ_CST: u64 = 5;
+}
+
+/// The values of `memory_scope`.
+#[allow(missing_docs)]
+pub mod memory_scope {
+    pub const WORK_ITEM: u64 = 0;
+    pub const WORK_GROUP: u64 = 1;
+    pub const DEVICE: u64 = 2;
+    pub const ALL_DEVICES: u64 = 3;
+    pub const SUB_GROUP: u64 = 4;
+}
