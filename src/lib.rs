@@ -1,1 +1,3 @@
 //! OpenCL behind a trait.
+
+pub mod raw;

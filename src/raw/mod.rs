@@ -1,0 +1,20 @@
+//! The OpenCL C API as a trait.
+//!
+//! Every entry point is one row of one table, and [`Driver`], [`Entry`] and [`Call`] are generated from it. Arguments
+//! and results are the C ones, so a driver can stand wherever a real one does, behind C callers too.
+
+mod call;
+mod call_site;
+mod code;
+mod driver;
+mod entry;
+pub mod sys;
+mod table;
+
+pub use call::Call;
+#[doc(hidden)]
+pub use call::{Argument, Word};
+pub use call_site::{CallSite, CallSiteGuard};
+pub use code::ErrorCode;
+pub use driver::Driver;
+pub use entry::{Entry, Origin};
