@@ -1,1 +1,9 @@
 //! The OpenCL C compiler of clrig's simulator.
+
+pub mod diagnostic;
+pub mod literal;
+pub mod options;
+pub mod source;
+pub mod target;
+pub mod token;
+pub mod unit;

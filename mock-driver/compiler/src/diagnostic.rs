@@ -1,0 +1,132 @@
+//! Errors, warnings and notes, and the build log that shows them as clang would.
+
+use crate::source::{SourceMap, Span};
+use std::fmt::Write;
+
+/// Errors past this many are dropped, and the compiler may stop.
+const MAX_ERRORS: usize = 20;
+const MAX_WARNINGS: usize = 100;
+/// Messages quote source text, which may be of any length.
+const MAX_MESSAGE_BYTES: usize = 1000;
+const MAX_INCLUDES_SHOWN: usize = 8;
+
+/// What becomes of warnings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    /// They go in the log.
+    #[default]
+    Shown,
+    /// `-w`
+    Hidden,
+    /// `-Werror`
+    Errors,
+}
+
+#[derive(Clone, Debug)]
+struct Diagnostic {
+    severity: &'static str,
+    span: Span,
+    message: String,
+}
+
+/// What a build has to say.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    entries: Vec<Diagnostic>,
+    policy: Warnings,
+    errors: usize,
+    warnings: usize,
+    /// A note shares the fate of the error or warning before it.
+    kept_last: bool,
+}
+
+impl Diagnostics {
+    /// Sets what becomes of the warnings that follow.
+    pub fn set_warnings(&mut self, policy: Warnings) {
+        self.policy = policy;
+    }
+
+    /// Reports an error.
+    pub fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.kept_last = !self.is_full();
+        self.errors += 1;
+        self.push("error", span, message.into());
+    }
+
+    /// Reports a warning.
+    pub fn warning(&mut self, span: Span, message: impl Into<String>) {
+        match self.policy {
+            Warnings::Errors => self.error(span, message),
+            Warnings::Hidden => self.kept_last = false,
+            Warnings::Shown => {
+                self.kept_last = self.warnings < MAX_WARNINGS && !self.is_full();
+                self.warnings += 1;
+                self.push("warning", span, message.into());
+            }
+        }
+    }
+
+    /// Adds to the last error or warning.
+    pub fn note(&mut self, span: Span, message: impl Into<String>) {
+        self.push("note", span, message.into());
+    }
+
+    fn push(&mut self, severity: &'static str, span: Span, mut message: String) {
+        if !self.kept_last {
+            return;
+        }
+        if message.len() > MAX_MESSAGE_BYTES {
+            message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "...");
+        }
+        self.entries.push(Diagnostic { severity, span, message });
+    }
+
+    /// Whether the build has failed.
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether further errors would be dropped.
+    pub fn is_full(&self) -> bool {
+        self.errors >= MAX_ERRORS
+    }
+
+    /// The build log, which is empty if there is nothing to say.
+    pub fn render(&self, sources: &SourceMap) -> String {
+        let mut log = String::new();
+        for Diagnostic { severity, span, message } in &self.entries {
+            let includes = std::iter::successors(sources.included_at(*span), |&at| sources.included_at(at));
+            let includes: Vec<_> = includes.take(MAX_INCLUDES_SHOWN).filter_map(|at| sources.line(at)).collect();
+            for (file, line) in includes.iter().rev() {
+                _ = writeln!(log, "In file included from {file}:{line}:");
+            }
+            render_entry(&mut log, sources, severity, *span, message);
+            if let Some(definition) = span.macro_definition() {
+                render_entry(&mut log, sources, "note", definition, "expanded from this macro");
+            }
+        }
+        if self.is_full() {
+            log.push_str("fatal error: too many errors emitted, stopping now\n");
+        }
+        let totals: Vec<_> = [(self.warnings, "warning"), (self.errors.min(MAX_ERRORS), "error")]
+            .into_iter()
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+            .collect();
+        if !totals.is_empty() {
+            _ = writeln!(log, "{} generated.", totals.join(" and "));
+        }
+        log
+    }
+}
+
+fn render_entry(log: &mut String, sources: &SourceMap, severity: &str, span: Span, message: &str) {
+    let message = message.replace('\0', "\\0");
+    let Some(at) = sources.locate(span) else {
+        _ = writeln!(log, "{severity}: {message}");
+        return;
+    };
+    let (excerpt, marked) = at.excerpt();
+    _ = writeln!(log, "{}:{}:{}: {severity}: {message}\n{excerpt}", at.file, at.line, at.column);
+    _ = writeln!(log, "{}^{}", " ".repeat(marked.start), "~".repeat(marked.len() - 1));
+}

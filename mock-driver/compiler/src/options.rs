@@ -1,0 +1,178 @@
+//! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+
+use crate::diagnostic::Warnings;
+use crate::target::{Target, Version};
+
+/// Why a string of options is invalid, whatever the device.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionError {
+    /// No such option exists, or not for this call.
+    #[error("unknown option '{0}'")]
+    Unknown(String),
+    /// `-D`, `-U` or `-I` is the last word.
+    #[error("the option '{0}' needs a value")]
+    MissingValue(String),
+    /// `-cl-std` names no version of OpenCL C.
+    #[error("invalid value '{0}' in '-cl-std={0}'")]
+    UnknownVersion(String),
+    /// A double quote has no partner.
+    #[error("the options have a '\"' that is not closed")]
+    OpenQuote,
+    /// `-enable-link-options` stands alone.
+    #[error("'-enable-link-options' needs '-create-library'")]
+    NotALibrary,
+}
+
+/// A change to the macros, made before the source is read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// `-D name` or `-D name=definition`
+    Define(String),
+    /// `-U name`
+    Undefine(String),
+}
+
+/// The options of a build or a compilation. Those that only permit an optimisation leave no trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// `-D` and `-U`, in order.
+    pub macros: Vec<MacroOption>,
+    /// `-I`, in order.
+    pub include_directories: Vec<String>,
+    /// `-cl-std`
+    pub standard: Option<Version>,
+    /// `-w` and `-Werror`
+    pub warnings: Warnings,
+    /// `-cl-single-precision-constant`
+    pub single_precision_constant: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`
+    pub correctly_rounded_divide_sqrt: bool,
+    /// `-cl-finite-math-only`
+    pub finite_math_only: bool,
+    /// `-cl-fast-relaxed-math`
+    pub fast_relaxed_math: bool,
+    /// `-cl-uniform-work-group-size`
+    pub uniform_work_group_size: bool,
+    /// `-cl-kernel-arg-info`
+    pub kernel_arg_info: bool,
+}
+
+/// Permissions that both the compiler and the linker take. The simulator uses none of them.
+const MATH_PERMISSIONS: [&str; 6] = [
+    "-cl-denorms-are-zero",
+    "-cl-no-signed-zeros",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+    "-cl-no-subgroup-ifp",
+];
+
+impl Options {
+    /// Reads the options of `clBuildProgram` or `clCompileProgram`.
+    pub fn parse(text: &str) -> Result<Self, OptionError> {
+        let mut options = Self::default();
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
+                options.set(&word)?;
+                continue;
+            };
+            let value = match attached {
+                "" => words.next().ok_or_else(|| OptionError::MissingValue(flag.into()))?,
+                _ => attached.into(),
+            };
+            match flag {
+                "-D" => options.macros.push(MacroOption::Define(value)),
+                "-U" => options.macros.push(MacroOption::Undefine(value)),
+                _ => options.include_directories.push(value),
+            }
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, flag: &str) -> Result<(), OptionError> {
+        match flag {
+            "-w" => self.warnings = Warnings::Hidden,
+            "-Werror" if self.warnings != Warnings::Hidden => self.warnings = Warnings::Errors,
+            "-cl-single-precision-constant" => self.single_precision_constant = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
+            "-cl-finite-math-only" => self.finite_math_only = true,
+            "-cl-fast-relaxed-math" => (self.fast_relaxed_math, self.finite_math_only) = (true, true),
+            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            "-Werror" | "-g" | "-cl-opt-disable" | "-cl-strict-aliasing" | "-cl-mad-enable" => {}
+            _ if MATH_PERMISSIONS.contains(&flag) => {}
+            _ => {
+                let name = flag.strip_prefix("-cl-std=").ok_or_else(|| OptionError::Unknown(flag.into()))?;
+                self.standard = Some(standard(name)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The version of the language that the program is in.
+    pub fn language(&self, target: &Target) -> Version {
+        self.standard.unwrap_or_else(|| target.default_language())
+    }
+}
+
+fn standard(name: &str) -> Result<Version, OptionError> {
+    Ok(match name.to_ascii_uppercase().as_str() {
+        "CL" | "CL1.0" => Version::V1_0,
+        "CL1.1" => Version::V1_1,
+        "CL1.2" => Version::V1_2,
+        "CL2.0" => Version::V2_0,
+        "CL3.0" => Version::V3_0,
+        "CL3.1" => Version(310),
+        _ => return Err(OptionError::UnknownVersion(name.into())),
+    })
+}
+
+/// The options of `clLinkProgram`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LinkOptions {
+    /// `-create-library`
+    pub create_library: bool,
+}
+
+impl LinkOptions {
+    /// Reads the options of `clLinkProgram`.
+    pub fn parse(text: &str) -> Result<Self, OptionError> {
+        let (mut create_library, mut enable_link_options) = (false, false);
+        for word in split(text)? {
+            match word.as_str() {
+                "-create-library" => create_library = true,
+                "-enable-link-options" => enable_link_options = true,
+                permission if MATH_PERMISSIONS.contains(&permission) => {}
+                _ => return Err(OptionError::Unknown(word)),
+            }
+        }
+        if enable_link_options && !create_library {
+            return Err(OptionError::NotALibrary);
+        }
+        Ok(Self { create_library })
+    }
+}
+
+/// Splits at white space outside double quotes, and drops the quotes. This is no shell: single quotes belong to C, and
+/// a backslash, which belongs to Windows paths, escapes only a double quote or a space.
+fn split(text: &str) -> Result<Vec<String>, OptionError> {
+    let (mut words, mut word, mut quoted) = (Vec::new(), None::<String>, false);
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' => {
+                quoted = !quoted;
+                word.get_or_insert_default();
+            }
+            '\\' => {
+                let escaped = characters.next_if(|&next| next == '"' || (next == ' ' && !quoted));
+                word.get_or_insert_default().push(escaped.unwrap_or('\\'));
+            }
+            space if space.is_ascii_whitespace() && !quoted => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.extend(word);
+    if quoted { Err(OptionError::OpenQuote) } else { Ok(words) }
+}

@@ -1,0 +1,196 @@
+//! Source files, and places in them.
+
+use std::sync::{Arc, OnceLock};
+
+/// A stretch of source text. The default is nowhere.
+///
+/// Text that comes from a macro's body lies at the use of the outermost macro, and also remembers its place in the
+/// definition. A macro's arguments lie where they are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    start: u32,
+    end: u32,
+    in_definition: u32,
+}
+
+impl Span {
+    pub(crate) fn new(start: u32, end: u32) -> Self {
+        Self { start, end, in_definition: 0 }
+    }
+
+    /// Whether this is the default span, which lies in no file.
+    pub fn is_nowhere(self) -> bool {
+        self.start == 0
+    }
+
+    /// The smallest span that covers both.
+    pub fn join(self, other: Self) -> Self {
+        match (self.is_nowhere(), other.is_nowhere()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Self {
+                start: self.start.min(other.start),
+                end: self.end.max(other.end),
+                in_definition: if self.start <= other.start { self.in_definition } else { other.in_definition },
+            },
+        }
+    }
+
+    /// The empty span just past this one, where a missing token belongs.
+    pub fn after(self) -> Self {
+        Self { start: self.end, ..self }
+    }
+
+    /// Where the text stands in a macro's definition, if it came from one.
+    pub fn macro_definition(self) -> Option<Self> {
+        (self.in_definition != 0).then(|| Self::new(self.in_definition, self.in_definition + 1))
+    }
+
+    /// This span of a macro's body, moved to the place where the macro is used.
+    pub(crate) fn expanded_at(self, usage: Self) -> Self {
+        Self { in_definition: self.start, ..usage }
+    }
+}
+
+/// A span as a person sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// The file's name, as `#line` has it.
+    pub file: &'a str,
+    /// Counts from 1, as `#line` has it.
+    pub line: u32,
+    /// Counts bytes from 1.
+    pub column: u32,
+    /// The whole line, without its ending.
+    pub line_text: &'a str,
+    /// How many bytes of this line the span covers.
+    pub length: u32,
+}
+
+impl Location<'_> {
+    /// How many bytes of a long line an excerpt keeps on each side of the span's start.
+    const WINDOW: usize = 100;
+
+    /// The line for display, cut to a window if it is long, and the columns of it (in characters) that the span covers.
+    pub fn excerpt(&self) -> (String, std::ops::Range<usize>) {
+        let text = self.line_text;
+        let start = text.floor_char_boundary(self.column as usize - 1);
+        let (from, to) = if text.len() <= 2 * Self::WINDOW {
+            (0, text.len())
+        } else {
+            (
+                text.floor_char_boundary(start.saturating_sub(Self::WINDOW)),
+                text.floor_char_boundary(start + Self::WINDOW),
+            )
+        };
+        let end = text.floor_char_boundary(start + self.length as usize).min(to);
+        let mut shown = String::from(if from > 0 { "..." } else { "" });
+        let mut append = |part: &str| {
+            for character in part.chars() {
+                match character {
+                    '\t' => shown.push_str("    "),
+                    control if control.is_control() => shown.push(char::REPLACEMENT_CHARACTER),
+                    printable => shown.push(printable),
+                }
+            }
+            shown.chars().count()
+        };
+        let (first, last) = (append(&text[from..start]), append(&text[start..end]));
+        append(&text[end..to]);
+        append(if to < text.len() { "..." } else { "" });
+        (shown, first..last.max(first + 1))
+    }
+}
+
+/// From `from_line` on, lines count from `line` and belong to `name`.
+#[derive(Clone, Debug)]
+struct Renumbering {
+    from_line: u32,
+    line: u32,
+    name: Arc<str>,
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    name: Arc<str>,
+    text: Arc<str>,
+    base: u32,
+    included_at: Span,
+    renumberings: Vec<Renumbering>,
+    /// Most builds never ask for a line number.
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl File {
+    /// The index and the offset of the physical line that holds `position`.
+    fn line_of(&self, position: u32) -> (u32, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends_line =
+                |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+            std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
+        });
+        let index = starts.partition_point(|&start| start <= position - self.base) - 1;
+        (index as u32, starts[index] as usize)
+    }
+
+    fn presumed(&self, line_index: u32) -> (&Arc<str>, u32) {
+        let applied = self.renumberings.partition_point(|renumbering| renumbering.from_line <= line_index);
+        match self.renumberings[..applied].last() {
+            Some(last) => (&last.name, last.line.saturating_add(line_index - last.from_line)),
+            None => (&self.name, line_index + 1),
+        }
+    }
+}
+
+/// Every file of a program, in one space of positions. A file has an entry for each time that it is included.
+#[derive(Clone, Debug, Default)]
+pub struct SourceMap {
+    files: Vec<File>,
+}
+
+impl SourceMap {
+    /// Adds a file and gives its first position, unless the positions have run out.
+    pub(crate) fn add(&mut self, name: Arc<str>, text: Arc<str>, included_at: Span) -> Option<u32> {
+        let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 1);
+        u32::try_from(base as usize + text.len() + 2).ok()?;
+        self.files.push(File { name, text, base, included_at, renumberings: Vec::new(), line_starts: OnceLock::new() });
+        Some(base)
+    }
+
+    /// Gives the number `line`, and perhaps a new file name, to the line after the one where `directive` ends.
+    pub(crate) fn renumber(&mut self, directive: Span, line: u32, name: Option<Arc<str>>) {
+        let Some(index) = self.index_of(directive) else { return };
+        let file = &mut self.files[index];
+        let (current, _) = file.line_of(directive.end);
+        let name = name.unwrap_or_else(|| file.presumed(current).0.clone());
+        file.renumberings.push(Renumbering { from_line: current + 1, line, name });
+    }
+
+    fn index_of(&self, span: Span) -> Option<usize> {
+        self.files.partition_point(|file| file.base <= span.start).checked_sub(1)
+    }
+
+    /// The file name and line number where `span` starts.
+    pub fn line(&self, span: Span) -> Option<(&str, u32)> {
+        let file = &self.files[self.index_of(span)?];
+        let (name, line) = file.presumed(file.line_of(span.start).0);
+        Some((name, line))
+    }
+
+    /// Where `span` starts, with the text of that line.
+    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+        let file = &self.files[self.index_of(span)?];
+        let (index, line_start) = file.line_of(span.start);
+        let (name, line) = file.presumed(index);
+        let line_text = file.text[line_start..].split(['\n', '\r']).next().unwrap_or_default();
+        let offset = (span.start - file.base - line_start as u32).min(line_text.len() as u32);
+        let length = (span.end - span.start).min(line_text.len() as u32 - offset);
+        Some(Location { file: name, line, column: offset + 1, line_text, length })
+    }
+
+    /// The `#include` that brought in the file of `span`.
+    pub fn included_at(&self, span: Span) -> Option<Span> {
+        Some(self.files[self.index_of(span)?].included_at).filter(|at| !at.is_nowhere())
+    }
+}

@@ -1,0 +1,119 @@
+//! What the compiler knows of the device that it compiles for.
+
+use std::fmt;
+
+/// A version of OpenCL or of OpenCL C, as `__OPENCL_VERSION__` spells it: 120 is 1.2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Version(pub u32);
+
+#[allow(missing_docs)]
+impl Version {
+    pub const V1_0: Self = Self(100);
+    pub const V1_1: Self = Self(110);
+    pub const V1_2: Self = Self(120);
+    pub const V2_0: Self = Self(200);
+    pub const V3_0: Self = Self(300);
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.0 / 100, self.0 / 10 % 10)
+    }
+}
+
+/// The device's properties that decide the predefined macros and what compiles.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// `CL_DEVICE_VERSION`
+    pub device_version: Version,
+    /// `CL_DEVICE_OPENCL_C_ALL_VERSIONS`
+    pub language_versions: Vec<Version>,
+    /// `CL_DEVICE_EXTENSIONS`
+    pub extensions: Vec<String>,
+    /// `CL_DEVICE_OPENCL_C_FEATURES`
+    pub features: Vec<String>,
+    /// `CL_DEVICE_IMAGE_SUPPORT`
+    pub images: bool,
+    /// Whether `CL_DEVICE_PROFILE` is the embedded one.
+    pub embedded_profile: bool,
+    /// Whether `CL_DEVICE_SINGLE_FP_CONFIG` has `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT`.
+    pub correctly_rounded_divide_sqrt: bool,
+}
+
+/// What OpenCL C 2.0 requires and 3.0 made optional.
+const FEATURES_OF_2_0: [&str; 7] = [
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_work_group_collective_functions",
+];
+
+/// Every extension of the language that the simulator implements.
+const EXTENSIONS: [&str; 12] = [
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_subgroups",
+];
+
+const FURTHER_FEATURES: [&str; 6] = [
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_fp64",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+];
+
+impl Default for Target {
+    /// An OpenCL 3.0 device with all that the simulator implements.
+    fn default() -> Self {
+        Self {
+            device_version: Version::V3_0,
+            language_versions: vec![Version::V1_0, Version::V1_1, Version::V1_2, Version::V2_0, Version::V3_0],
+            extensions: EXTENSIONS.map(String::from).into(),
+            features: FEATURES_OF_2_0.into_iter().chain(FURTHER_FEATURES).map(String::from).collect(),
+            images: true,
+            embedded_profile: false,
+            correctly_rounded_divide_sqrt: true,
+        }
+    }
+}
+
+impl Target {
+    /// Whether the device has this extension.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|extension| extension == name)
+    }
+
+    /// Whether a program in this version of the language may use the feature, such as `__opencl_c_images`.
+    pub fn has_feature(&self, name: &str, language: Version) -> bool {
+        let listed = || self.features.iter().any(|feature| feature == name);
+        match name {
+            "__opencl_c_images" => self.images,
+            "__opencl_c_int64" => !self.embedded_profile || self.has_extension("cles_khr_int64") || listed(),
+            "__opencl_c_fp64" => self.has_extension("cl_khr_fp64"),
+            "__opencl_c_3d_image_writes" => self.has_extension("cl_khr_3d_image_writes"),
+            _ if language < Version::V2_0 => false,
+            "__opencl_c_subgroups" => self.has_extension("cl_khr_subgroups") || listed(),
+            "__opencl_c_read_write_images" if language == Version::V2_0 => self.images,
+            _ => listed() || (language == Version::V2_0 && FEATURES_OF_2_0.contains(&name)),
+        }
+    }
+
+    /// The version that applies without `-cl-std`: the highest 1.x.
+    pub fn default_language(&self) -> Version {
+        self.language_versions.iter().copied().filter(|&version| version < Version::V2_0).max().unwrap_or(Version::V1_2)
+    }
+}

@@ -1,0 +1,120 @@
+//! Tokens, and the interned text that they refer to.
+
+use crate::source::Span;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// A piece of text held by [`Names`]. Equal text gives equal symbols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol(u32);
+
+impl Symbol {
+    /// Symbols are numbered densely in order of first appearance, so a `Vec` serves as a map.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The spellings of identifiers and literals.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    symbols: FxHashMap<Arc<str>, Symbol>,
+    texts: Vec<Arc<str>>,
+}
+
+impl Names {
+    /// The symbol for `text`.
+    pub fn intern(&mut self, text: &str) -> Symbol {
+        if let Some(&symbol) = self.symbols.get(text) {
+            return symbol;
+        }
+        let symbol = Symbol(self.texts.len() as u32);
+        let text = Arc::<str>::from(text);
+        self.texts.push(text.clone());
+        self.symbols.insert(text, symbol);
+        symbol
+    }
+
+    /// The text of `symbol`.
+    pub fn text(&self, symbol: Symbol) -> &str {
+        &self.texts[symbol.index()]
+    }
+
+    /// How many symbols there are.
+    pub fn count(&self) -> usize {
+        self.texts.len()
+    }
+}
+
+macro_rules! punctuators {
+    ($($name:ident $text:literal)*) => {
+        /// A punctuator. A digraph is the punctuator that it stands for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Punct {
+            $(#[doc = concat!("`", $text, "`")] $name,)*
+        }
+
+        impl Punct {
+            /// How it is written.
+            pub fn text(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                }
+            }
+        }
+    };
+}
+
+punctuators! {
+    LeftParen "(" RightParen ")" LeftBracket "[" RightBracket "]" LeftBrace "{" RightBrace "}"
+    Dot "." Arrow "->" Ellipsis "..." Comma "," Semicolon ";" Colon ":" Question "?"
+    Plus "+" Minus "-" Star "*" Slash "/" Percent "%" PlusPlus "++" MinusMinus "--"
+    Amp "&" Pipe "|" Caret "^" Tilde "~" Bang "!" AmpAmp "&&" PipePipe "||" ShiftLeft "<<" ShiftRight ">>"
+    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" EqualEqual "==" BangEqual "!="
+    Equal "=" PlusEqual "+=" MinusEqual "-=" StarEqual "*=" SlashEqual "/=" PercentEqual "%="
+    AmpEqual "&=" PipeEqual "|=" CaretEqual "^=" ShiftLeftEqual "<<=" ShiftRightEqual ">>="
+    Hash "#" HashHash "##"
+}
+
+/// What a token is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// An identifier or a keyword.
+    Identifier(Symbol),
+    /// A preprocessing number as spelt, for `literal::number`.
+    Number(Symbol),
+    /// A character constant as spelt, for `literal::character`.
+    Character(Symbol),
+    /// A string literal as spelt, for `literal::string`. Neighbours are not joined.
+    String(Symbol),
+    /// A punctuator.
+    Punct(Punct),
+    /// Text that is no token of C. The preprocessor reports it, and passes none on.
+    Stray(Symbol),
+    /// The end of the input.
+    End,
+}
+
+/// A token and its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    /// What it is.
+    pub kind: TokenKind,
+    /// Where it is.
+    pub span: Span,
+}
+
+impl TokenKind {
+    /// How the token is written.
+    pub fn text(self, names: &Names) -> &str {
+        match self {
+            Self::Identifier(text)
+            | Self::Number(text)
+            | Self::Character(text)
+            | Self::String(text)
+            | Self::Stray(text) => names.text(text),
+            Self::Punct(punct) => punct.text(),
+            Self::End => "",
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A translation unit as the host hands it over.
+
+use std::sync::Arc;
+
+/// A file that `#include` can name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The name of an embedded header, or the path at which a file was found.
+    pub name: Arc<str>,
+    /// What it holds.
+    pub text: Arc<str>,
+}
+
+/// All that is needed to compile one source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unit {
+    /// What diagnostics and findings call the source.
+    pub name: Arc<str>,
+    /// The source.
+    pub source: Arc<str>,
+    /// The build or compile options, as given.
+    pub options: String,
+    /// The embedded headers. Preprocessing adds each file that it reads.
+    pub headers: Vec<Header>,
+    /// Whether `headers` holds every file that the source includes, so that the disk is left alone.
+    /// Preprocessing sets it.
+    pub self_contained: bool,
+}
+
+impl Unit {
+    /// A source with no embedded headers.
+    pub fn new(source: &[u8], options: &str) -> Self {
+        Self {
+            name: "<source>".into(),
+            source: String::from_utf8_lossy(source).into(),
+            options: options.into(),
+            headers: Vec::new(),
+            self_contained: false,
+        }
+    }
+
+    /// Adds an embedded header. Of two with one name, the first counts.
+    pub fn add_header(&mut self, name: &str, text: &[u8]) {
+        self.headers.push(Header { name: name.into(), text: String::from_utf8_lossy(text).into() });
+    }
+}
