@@ -1,5 +1,7 @@
 //! A call as a value, so that a layer handles all entry points in one function.
 
+use std::any::Any;
+
 use super::code::ErrorCode;
 use super::entry::Entry;
 use super::sys::*;
@@ -90,10 +92,13 @@ macro_rules! calls {
                 }
             }
 
-            /// Whether the result is a status code, as opposed to a pointer or nothing.
-            pub(crate) fn returns_status(&self) -> bool {
-                const TYPES: &[&str] = &[$(stringify!($ret)),*];
-                TYPES[self.entry() as usize] == "cl_int"
+            fn any_argument(&mut self, name: &str) -> Option<&mut dyn Any> {
+                match self {
+                    $(Self::$Entry { $($arg),* } => match name {
+                        $(stringify!($arg) => Some($arg),)*
+                        _ => None,
+                    })*
+                }
             }
         }
     };
@@ -101,9 +106,13 @@ macro_rules! calls {
 crate::for_each_entry_point!(calls);
 
 impl Call {
-    /// The argument of this name, if the function has such a parameter.
-    pub(crate) fn argument(&self, name: &str) -> Option<u64> {
-        self.arguments().iter().find(|argument| argument.name == name).map(|argument| argument.word)
+    /// The argument of this name and type, if the function has such a parameter.
+    pub(crate) fn argument<T: Any + Copy>(mut self, name: &str) -> Option<T> {
+        self.argument_mut(name).copied()
+    }
+
+    pub(crate) fn argument_mut<T: Any>(&mut self, name: &str) -> Option<&mut T> {
+        self.any_argument(name)?.downcast_mut()
     }
 
     /// Ends the call with `code` and no other effect, and gives its result: the code, or else a null pointer.
@@ -112,11 +121,10 @@ impl Call {
     /// `errcode_ret`, if the call has one, is null or valid for a write.
     #[doc(hidden)]
     pub unsafe fn fail(&self, code: ErrorCode) -> u64 {
-        let errcode_ret = self.argument("errcode_ret").unwrap_or(0) as *mut cl_int;
-        if !errcode_ret.is_null() {
+        if let Some(errcode_ret) = self.argument::<*mut cl_int>("errcode_ret").filter(|pointer| !pointer.is_null()) {
             // SAFETY: the caller vouches for a pointer that is not null.
             unsafe { errcode_ret.write(code.0) };
         }
-        if self.returns_status() { code.0.to_word() } else { 0 }
+        if self.entry().returns_status() { code.0.to_word() } else { 0 }
     }
 }

@@ -55,6 +55,7 @@ macro_rules! entries {
         }
 
         const NAMES: &[&str] = &[$(stringify!($symbol)),*];
+        const RESULT_TYPES: &[&str] = &[$(stringify!($ret)),*];
         const FACTS: &[Facts] = &[$($facts),*];
 
         $(static_assertions::const_assert_eq!(
@@ -84,6 +85,16 @@ impl Entry {
     /// The codes with which the specification lets a correct call fail, the most characteristic first.
     pub const fn failures(self) -> &'static [ErrorCode] {
         FACTS[self as usize].failures
+    }
+
+    /// The type of its result, as the table spells it.
+    pub(crate) fn result_type(self) -> &'static str {
+        RESULT_TYPES[self as usize]
+    }
+
+    /// Whether its result is a status code, as opposed to a pointer or nothing.
+    pub(crate) fn returns_status(self) -> bool {
+        self.result_type() == "cl_int"
     }
 
     /// Its index in the ICD dispatch table, if it is there.

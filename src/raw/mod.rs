@@ -8,6 +8,8 @@ mod call_site;
 mod code;
 mod driver;
 mod entry;
+mod library;
+mod search;
 pub mod sys;
 mod table;
 
@@ -18,3 +20,5 @@ pub use call_site::{CallSite, CallSiteGuard};
 pub use code::ErrorCode;
 pub use driver::Driver;
 pub use entry::{Entry, Origin};
+pub use library::{Attempt, Library, LoadError};
+pub use search::Os;

@@ -1,0 +1,82 @@
+//! Where each operating system keeps its OpenCL library.
+
+use std::path::PathBuf;
+
+/// An operating system, as far as the search for OpenCL can tell them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Os {
+    /// Linux, and other Unix systems not listed here.
+    Linux,
+    /// macOS.
+    MacOs,
+    /// Windows.
+    Windows,
+    /// Android, in a 32-bit process.
+    Android32,
+    /// Android, in a 64-bit process.
+    Android64,
+    /// OpenHarmony.
+    OpenHarmony,
+}
+
+impl Os {
+    /// The system that this program was compiled for.
+    pub const CURRENT: Self = if cfg!(windows) {
+        Self::Windows
+    } else if cfg!(target_vendor = "apple") {
+        Self::MacOs
+    } else if cfg!(target_env = "ohos") {
+        Self::OpenHarmony
+    } else if cfg!(all(target_os = "android", target_pointer_width = "64")) {
+        Self::Android64
+    } else if cfg!(target_os = "android") {
+        Self::Android32
+    } else {
+        Self::Linux
+    };
+
+    /// The libraries to try, in order. A bare name goes through the system's own search.
+    pub fn search_list(self) -> Vec<PathBuf> {
+        match self {
+            // The unversioned name comes only with a development package, and may be a link-time stub.
+            Self::Linux => [
+                paths(
+                    &["", "/usr/lib/", "/usr/local/lib/", "/usr/lib64/", "/usr/lib32/"],
+                    &["libOpenCL.so.1", "libOpenCL.so"],
+                ),
+                paths(&["/usr/local/lib/"], &["libpocl.so"]),
+                paths(&[""], &["libGLES_mali.so", "libmali.so"]),
+            ]
+            .concat(),
+            Self::MacOs => {
+                paths(&[""], &["/System/Library/Frameworks/OpenCL.framework/OpenCL", "libOpenCL.dylib", "libOpenCL.so"])
+            }
+            // Windows finds its own system folder, on whichever drive and for either word size.
+            Self::Windows => paths(&[""], &["OpenCL.dll"]),
+            Self::Android32 => {
+                [android("lib"), paths(&["/data/data/org.pocl.libs/files/lib/"], &["libpocl.so"])].concat()
+            }
+            Self::Android64 => android("lib64"),
+            Self::OpenHarmony => [
+                paths(&["/vendor/lib64/chipsetsdk/"], &["libhvgr_v200.so", "libGLES_mali.so"]),
+                paths(&["/system/lib64/", ""], &["libGLES_mali.so"]),
+                paths(&["/vendor/lib64/chipsetsdk/"], &["libEGL_impl.so"]),
+            ]
+            .concat(),
+        }
+    }
+}
+
+fn android(lib: &str) -> Vec<PathBuf> {
+    let bare = ["libOpenCL.so", "libGLES_mali.so", "libmali.so", "libOpenCL-pixel.so", "libOpenCL-car.so"];
+    let mut list = paths(&[""], &bare);
+    for name in ["libOpenCL.so", "egl/libGLES_mali.so", "libPVROCL.so"] {
+        list.extend(["/system/vendor", "/system"].map(|root| PathBuf::from(format!("{root}/{lib}/{name}"))));
+    }
+    list
+}
+
+fn paths(folders: &[&str], names: &[&str]) -> Vec<PathBuf> {
+    folders.iter().flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}").into())).collect()
+}
