@@ -1,3 +1,6 @@
 //! OpenCL behind a trait.
 
 pub mod raw;
+mod safe;
+
+pub use safe::*;

@@ -1,0 +1,108 @@
+//! What can go wrong.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::raw::sys::cl_int;
+use crate::raw::{Entry, ErrorCode, LoadError};
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure of the driver, or a request that was refused before it reached the driver.
+///
+/// `Debug` gives the same text as `Display`, so that `unwrap` and `main` show a build log line by line.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Error {
+    /// No OpenCL library could be loaded.
+    #[error(transparent)]
+    Load(Arc<LoadError>),
+
+    /// No platform has a device of the kind asked for.
+    #[error("no OpenCL device was found")]
+    NoDevice,
+
+    /// The driver, or the platform's version of OpenCL, lacks the function `call`.
+    #[error("{call} is not provided by this OpenCL platform")]
+    #[non_exhaustive]
+    Missing { call: Entry },
+
+    /// The function `call` returned `code`.
+    #[error("{call} failed with {code}")]
+    #[non_exhaustive]
+    Call { call: Entry, code: ErrorCode },
+
+    /// Building, compiling or linking failed, and the compiler said why in `log`.
+    #[error("{call} failed with {code}:\n{log}")]
+    #[non_exhaustive]
+    Build { call: Entry, code: ErrorCode, log: String },
+
+    /// A command was accepted, and then ended with the status `code`.
+    #[error("the command ended with {code}")]
+    #[non_exhaustive]
+    Command { code: ErrorCode },
+
+    /// The argument at `index`, counting from 0, does not suit its parameter, whose `name` the driver may not give.
+    #[error("argument {index}{} of kernel `{kernel}`: {reason}", name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)")))]
+    #[non_exhaustive]
+    Argument { kernel: String, index: usize, name: Option<String>, code: ErrorCode, reason: String },
+
+    /// The request was refused without a call, for `reason`. `code` is the specification's for that kind of mistake.
+    #[error("{reason} ({code})")]
+    #[non_exhaustive]
+    Invalid { code: ErrorCode, reason: String },
+
+    /// The memory is mapped, and the request would change it under the map's guard or read what the guard may change.
+    #[error("the memory is mapped: drop the map's guard first")]
+    Mapped,
+
+    /// A callback panicked with `message`. See [`Cl::take_deferred_errors`](crate::Cl::take_deferred_errors).
+    #[error("a callback panicked: {message}")]
+    #[non_exhaustive]
+    CallbackPanicked { message: String },
+}
+
+impl Error {
+    /// The OpenCL status code, for the errors that have one.
+    pub fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Call { code, .. }
+            | Self::Build { code, .. }
+            | Self::Command { code }
+            | Self::Argument { code, .. }
+            | Self::Invalid { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+
+    /// The OpenCL function that failed or is missing.
+    pub fn call(&self) -> Option<Entry> {
+        match self {
+            Self::Missing { call } | Self::Call { call, .. } | Self::Build { call, .. } => Some(*call),
+            _ => None,
+        }
+    }
+
+    /// Whether the status code is `code`, such as [`CL_OUT_OF_RESOURCES`](crate::raw::sys::CL_OUT_OF_RESOURCES).
+    pub fn is(&self, code: cl_int) -> bool {
+        self.code() == Some(ErrorCode(code))
+    }
+
+    pub(crate) fn invalid(code: cl_int, reason: impl Into<String>) -> Self {
+        Self::Invalid { code: ErrorCode(code), reason: reason.into() }
+    }
+}
+
+impl From<LoadError> for Error {
+    fn from(error: LoadError) -> Self {
+        Self::Load(Arc::new(error))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

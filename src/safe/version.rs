@@ -1,0 +1,47 @@
+//! Version numbers.
+
+use std::fmt;
+
+/// A version of OpenCL, of OpenCL C or of an extension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs, reason = "the fields are the parts of `major.minor.patch`")]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: u32,
+}
+
+impl Version {
+    /// The version `major.minor.0`.
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self { major, minor, patch: 0 }
+    }
+
+    /// Unpacks a `cl_version`.
+    pub(crate) fn unpack(bits: u32) -> Self {
+        Self { major: bits >> 22, minor: bits >> 12 & 0x3ff, patch: bits & 0xfff }
+    }
+
+    /// Reads a text such as `OpenCL 1.2 vendor's words`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.strip_prefix("OpenCL ")?.split(|c: char| !c.is_ascii_digit()).map(str::parse);
+        Some(Self::new(numbers.next()?.ok()?, numbers.next()?.ok()?))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)?;
+        if self.patch == 0 { Ok(()) } else { write!(f, ".{}", self.patch) }
+    }
+}
+
+/// An extension, feature, language or built-in kernel, with its version.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NameVersion {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: Version,
+}
