@@ -1,8 +1,10 @@
 //! The OpenCL C compiler of clrig's simulator.
 
+pub mod binary;
 pub mod diagnostic;
 pub mod literal;
 pub mod options;
+pub mod preprocess;
 pub mod source;
 pub mod target;
 pub mod token;

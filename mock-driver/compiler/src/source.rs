@@ -48,7 +48,7 @@ impl Span {
 
     /// This span of a macro's body, moved to the place where the macro is used.
     pub(crate) fn expanded_at(self, usage: Self) -> Self {
-        Self { in_definition: self.start, ..usage }
+        if self.is_nowhere() { usage } else { Self { in_definition: self.start, ..usage } }
     }
 }
 

@@ -1,0 +1,126 @@
+//! Program binaries. One holds source text and options, never IR, so that every later release can load it.
+//!
+//! Format 1. Numbers are 32 bits, little-endian; a text is its length and then its UTF-8.
+//!
+//! ```text
+//! binary = "clrigbin" format kind count unit* checksum     the checksum is the CRC-32 of all before it
+//! unit   = name source options count header*
+//! header = name text
+//! ```
+
+use crate::unit::{Header, Unit};
+
+const MAGIC: &[u8] = b"clrigbin";
+const FORMAT: u32 = 1;
+
+/// `CL_PROGRAM_BINARY_TYPE`, with its values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BinaryKind {
+    /// From `clCompileProgram`.
+    Object = 1,
+    /// From `clLinkProgram` with `-create-library`.
+    Library = 2,
+    /// From `clBuildProgram` or `clLinkProgram`.
+    Executable = 4,
+}
+
+/// Why bytes cannot be loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BinaryError {
+    /// They do not start as ours do.
+    #[error("the binary was not made by clrig's simulator")]
+    Foreign,
+    /// They come from a later release.
+    #[error("the binary is in format {0}, and this release of clrig reads formats up to {FORMAT}")]
+    Newer(u32),
+    /// They were cut short or changed.
+    #[error("the binary is truncated or damaged")]
+    Damaged,
+}
+
+/// What a program is compiled from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binary {
+    /// How far it has been linked.
+    pub kind: BinaryKind,
+    /// Its translation units, each preprocessed once and so self-contained.
+    pub units: Vec<Unit>,
+}
+
+impl Binary {
+    /// The bytes of `CL_PROGRAM_BINARIES`.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut writer = Writer(MAGIC.to_vec());
+        writer.number(FORMAT).number(self.kind as u32).number(self.units.len() as u32);
+        for unit in &self.units {
+            writer.text(&unit.name).text(&unit.source).text(&unit.options).number(unit.headers.len() as u32);
+            for header in &unit.headers {
+                writer.text(&header.name).text(&header.text);
+            }
+        }
+        writer.number(crc32fast::hash(&writer.0));
+        writer.0
+    }
+
+    /// Reads what `encode` wrote, in this release or an earlier one.
+    pub fn decode(bytes: &[u8]) -> Result<Self, BinaryError> {
+        let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(BinaryError::Foreign)?);
+        match reader.number() {
+            Some(FORMAT) => {}
+            Some(format) if format > FORMAT => return Err(BinaryError::Newer(format)),
+            _ => return Err(BinaryError::Damaged),
+        }
+        let binary = reader.binary().ok_or(BinaryError::Damaged)?;
+        let checksum = crc32fast::hash(&bytes[..bytes.len() - reader.0.len()]);
+        // Hosts that keep a binary as a C string pass its terminator too.
+        let intact = reader.number() == Some(checksum) && reader.0.iter().all(|&byte| byte == 0);
+        if intact { Ok(binary) } else { Err(BinaryError::Damaged) }
+    }
+}
+
+struct Writer(Vec<u8>);
+
+impl Writer {
+    fn number(&mut self, number: u32) -> &mut Self {
+        self.0.extend(number.to_le_bytes());
+        self
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.number(text.len() as u32).0.extend(text.as_bytes());
+        self
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn number(&mut self) -> Option<u32> {
+        self.0.split_off(..4)?.try_into().ok().map(u32::from_le_bytes)
+    }
+
+    fn text(&mut self) -> Option<&'a str> {
+        let length = self.number()? as usize;
+        str::from_utf8(self.0.split_off(..length)?).ok()
+    }
+
+    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        (0..self.number()?).map(|_| item(self)).collect()
+    }
+
+    fn binary(&mut self) -> Option<Binary> {
+        let code = self.number()?;
+        let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
+        Some(Binary { kind: kinds.into_iter().find(|&kind| kind as u32 == code)?, units: self.list(Self::unit)? })
+    }
+
+    fn unit(&mut self) -> Option<Unit> {
+        Some(Unit {
+            name: self.text()?.into(),
+            source: self.text()?.into(),
+            options: self.text()?.into(),
+            headers: self.list(|reader| Some(Header { name: reader.text()?.into(), text: reader.text()?.into() }))?,
+            self_contained: true,
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Finding the file that an `#include` names.
+
+use super::limits::MAX_SOURCE_BYTES;
+use crate::unit::{Header, Unit};
+use rustc_hash::FxHashMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(super) struct Files<'a> {
+    unit: &'a mut Unit,
+    directories: &'a [String],
+    known: FxHashMap<String, Header>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(unit: &'a mut Unit, directories: &'a [String]) -> Self {
+        let known = unit.headers.iter().rev().map(|header| (normalized(&header.name), header.clone())).collect();
+        Self { unit, directories, known }
+    }
+
+    /// Looks beside the including file, among the embedded headers, in the working directory, and then under each `-I`.
+    pub fn find(&mut self, name: &str, beside: Option<&str>) -> io::Result<Option<Header>> {
+        let own_directory = beside.map(|file| &file[..file.rfind(SEPARATORS).map_or(0, |last| last + 1)]);
+        let directories = self.directories.iter().map(String::as_str);
+        for directory in own_directory.into_iter().chain([""]).chain(directories) {
+            let path = match directory {
+                _ if is_absolute(name) => name.to_owned(),
+                _ if directory.is_empty() || directory.ends_with(SEPARATORS) => format!("{directory}{name}"),
+                _ => format!("{directory}/{name}"),
+            };
+            if let Some(header) = self.open(&path)? {
+                return Ok(Some(header));
+            }
+        }
+        Ok(None)
+    }
+
+    fn open(&mut self, path: &str) -> io::Result<Option<Header>> {
+        let key = normalized(path);
+        if let Some(header) = self.known.get(&key) {
+            return Ok(Some(header.clone()));
+        }
+        // Reading a device or a pipe might never end.
+        if self.unit.self_contained || !Path::new(path).is_file() {
+            return Ok(None);
+        }
+        if std::fs::metadata(path)?.len() > MAX_SOURCE_BYTES as u64 {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let header = Header { name: path.into(), text: Arc::from(String::from_utf8_lossy(&std::fs::read(path)?)) };
+        self.unit.headers.push(header.clone());
+        self.known.insert(key, header.clone());
+        Ok(Some(header))
+    }
+}
+
+/// Paths are handled as text, alike on every system, because a stored binary repeats the search among its own headers.
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(SEPARATORS) || path.as_bytes().get(1) == Some(&b':')
+}
+
+fn normalized(path: &str) -> String {
+    let mut parts = Vec::new();
+    for (index, part) in path.split(SEPARATORS).enumerate() {
+        match part {
+            "." => {}
+            "" if index > 0 => {}
+            ".." if parts.last().is_some_and(|&last| !matches!(last, ".." | "")) => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
