@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod diagnostic;
+pub mod ir;
 pub mod literal;
 pub mod options;
 pub mod preprocess;

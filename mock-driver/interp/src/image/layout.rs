@@ -1,0 +1,49 @@
+//! Where an image's pixels lie in its memory.
+
+use super::format::Format;
+use clrig_compiler::ir::{ImageKind, ImageQuery};
+
+/// The shape of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// How it is addressed.
+    pub kind: ImageKind,
+    /// What its pixels are.
+    pub format: Format,
+    /// The extent of each coordinate, an array's index last, and 1 beyond those that it has.
+    pub size: [usize; 3],
+    /// The bytes in a step of the second and of the third coordinate.
+    pub pitch: [usize; 2],
+}
+
+impl Layout {
+    /// The byte offset of a pixel, if the image has it.
+    #[inline]
+    pub fn offset(&self, at: [i32; 3]) -> Option<usize> {
+        let index = |axis: usize| usize::try_from(at[axis]).ok().filter(|&index| index < self.size[axis]);
+        Some(index(0)? * self.format.pixel_size() + index(1)? * self.pitch[0] + index(2)? * self.pitch[1])
+    }
+
+    /// The bytes from the start of the first pixel to the end of the last.
+    pub fn bytes(&self) -> usize {
+        let [width, second, third] = self.size;
+        width * self.format.pixel_size() + (second - 1) * self.pitch[0] + (third - 1) * self.pitch[1]
+    }
+
+    /// What a `get_image_*` function returns.
+    pub fn query(&self, query: ImageQuery) -> u32 {
+        match query {
+            ImageQuery::Width => self.size[0] as u32,
+            ImageQuery::Height => self.size[1] as u32,
+            ImageQuery::Depth => self.size[2] as u32,
+            ImageQuery::ArraySize => self.size[self.kind.coordinates() - 1] as u32,
+            ImageQuery::ChannelDataType => self.format.channel_type(),
+            ImageQuery::ChannelOrder => self.format.order(),
+        }
+    }
+
+    /// How many coordinates a sampler's modes apply to: all but an array's index.
+    pub(super) fn sampled_axes(&self) -> usize {
+        self.kind.coordinates() - usize::from(matches!(self.kind, ImageKind::Image1dArray | ImageKind::Image2dArray))
+    }
+}

@@ -1,0 +1,39 @@
+//! `half`, by way of `double`, which holds each of its values exactly.
+
+const SIGN: u64 = 0x8000;
+const INFINITY: u64 = 0x7c00;
+const QUIET: u64 = 0x200;
+const FRACTION: u64 = 0x3ff;
+/// How many more fraction bits `double` has.
+const WIDENING: u32 = 42;
+
+fn power_of_two(exponent: i64) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+/// The value of a `half`.
+#[inline]
+pub fn half_to_f64(bits: u64) -> f64 {
+    let fraction = bits & FRACTION;
+    let magnitude = match (bits & INFINITY) >> 10 {
+        0 => fraction as f64 * power_of_two(-24),
+        31 => f64::from_bits(f64::INFINITY.to_bits() | fraction << WIDENING),
+        exponent => f64::from_bits((exponent + 1023 - 15) << 52 | fraction << WIDENING),
+    };
+    if bits & SIGN == 0 { magnitude } else { -magnitude }
+}
+
+/// The nearest `half`, ties to even.
+#[inline]
+pub fn half_from_f64(value: f64) -> u64 {
+    let magnitude = value.abs();
+    let bits = if value.is_nan() {
+        INFINITY | QUIET | (value.to_bits() >> WIDENING & FRACTION)
+    } else {
+        let exponent = ((magnitude.to_bits() >> 52) as i64 - 1023).clamp(-14, 16);
+        // The leading bit, and a carry out of the fraction, both add to the exponent's field.
+        let significand = (magnitude * power_of_two(10 - exponent)).round_ties_even() as u64;
+        (((exponent + 14) as u64) << 10).saturating_add(significand).min(INFINITY)
+    };
+    if value.is_sign_negative() { bits | SIGN } else { bits }
+}
