@@ -1,5 +1,6 @@
 //! OpenCL behind a trait.
 
+pub mod layer;
 pub mod raw;
 mod safe;
 

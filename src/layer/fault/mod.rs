@@ -1,0 +1,81 @@
+//! Injected faults.
+
+mod gate;
+mod injector;
+mod memory;
+mod plan;
+mod program;
+mod syntax;
+
+use std::sync::Arc;
+use std::{fmt, thread};
+
+pub use injector::Injection;
+use injector::Injector;
+pub use plan::Fault;
+pub use syntax::ParseFaultError;
+
+use super::layered::Layered;
+use crate::raw::Driver;
+
+/// A plan of faults, and the layer that injects them into any driver.
+///
+/// # Panics
+/// When dropped, if a fault that is not [optional](Fault::optional) never fired: the test did not reach the path
+/// that it was written for.
+#[derive(Default)]
+pub struct Faults(Arc<Injector>);
+
+impl Faults {
+    /// An empty plan.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The plan with one more fault.
+    #[must_use]
+    pub fn with(self, fault: Fault) -> Self {
+        self.add(fault);
+        self
+    }
+
+    /// Adds a fault, which counts calls from now on.
+    pub fn add(&self, fault: Fault) {
+        self.0.arm(fault);
+    }
+
+    /// Has `observer` called as each fault fires, on the thread that made the call. It replaces any earlier one.
+    pub fn observe(&self, observer: impl Fn(&Injection) + Send + Sync + 'static) {
+        self.0.observe(Arc::new(observer));
+    }
+
+    /// `driver` under this plan. All the drivers that one plan wraps share its counts.
+    pub fn over(&self, driver: Arc<dyn Driver>) -> Arc<dyn Driver> {
+        Arc::new(Layered { layer: self.0.clone(), next: driver })
+    }
+
+    /// What has been injected so far, in order.
+    pub fn injections(&self) -> Vec<Injection> {
+        self.0.injections()
+    }
+
+    /// Waits until every command that is held back as [slow](Fault::slow) has been let go.
+    #[doc(hidden)]
+    pub fn settle(&self) {
+        self.0.gates.join();
+    }
+}
+
+impl Drop for Faults {
+    fn drop(&mut self) {
+        self.settle();
+        let unfired = self.0.unfired();
+        assert!(unfired.is_empty() || thread::panicking(), "planned faults never fired: {}", unfired.join("; "));
+    }
+}
+
+impl fmt::Debug for Faults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.armed().iter().map(|armed| &armed.fault)).finish()
+    }
+}

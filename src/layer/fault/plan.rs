@@ -1,0 +1,181 @@
+//! One planned fault: which calls it chooses, and what it does to them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::raw::sys::*;
+use crate::raw::{Call, Entry, ErrorCode};
+
+type Predicate = Arc<dyn Fn(&Call) -> bool + Send + Sync>;
+
+/// A choice of calls, and what goes wrong with them. Unless told otherwise they fail with no side effect, with a
+/// code that the specification allows for them ([`Entry::failures`]).
+///
+/// It parses from and displays as the text that `clrig run --fail` takes.
+///
+/// ```
+/// use clrig::layer::Fault;
+/// use clrig::raw::{Entry, sys::CL_OUT_OF_RESOURCES};
+///
+/// let fault = Fault::on(Entry::CreateBuffer).nth(2).code(CL_OUT_OF_RESOURCES);
+/// assert_eq!(fault.to_string(), "clCreateBuffer:2=CL_OUT_OF_RESOURCES");
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Fault {
+    pub(super) entry: Option<Entry>,
+    pub(super) predicate: Option<Predicate>,
+    pub(super) timing: Timing,
+    pub(super) effect: Effect,
+    pub(super) persistent: bool,
+    pub(super) optional: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Timing {
+    Always,
+    Nth(u64),
+    Chance { probability: f64, seed: u64 },
+}
+
+#[derive(Clone)]
+pub(super) enum Effect {
+    Error(Option<ErrorCode>),
+    Missing,
+    BuildLog(String),
+    MemoryBudget(u64),
+    LateAllocation,
+    Abort,
+    DeviceLost,
+    Slow(Duration),
+    DriverUpgrade,
+}
+
+impl Fault {
+    /// Chooses the calls of one function.
+    pub fn on(entry: Entry) -> Self {
+        Self { entry: Some(entry), ..Self::any() }
+    }
+
+    /// Chooses the calls of every function that the effect applies to, but for clean-up, from whose failure no
+    /// program can recover: releases, frees, unmaps and `clSetUserEventStatus`.
+    pub fn any() -> Self {
+        let (timing, effect) = (Timing::Always, Effect::Error(None));
+        Self { entry: None, predicate: None, timing, effect, persistent: false, optional: false }
+    }
+
+    /// Keeps only the calls that `predicate` accepts. The others do not count towards [`nth`](Self::nth).
+    pub fn when(self, predicate: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
+        Self { predicate: Some(Arc::new(predicate)), ..self }
+    }
+
+    /// Keeps only the `n`th chosen call, counting from 1.
+    pub fn nth(self, n: u64) -> Self {
+        Self { timing: Timing::Nth(n), ..self }
+    }
+
+    /// Keeps each chosen call with this probability, from 0 to 1. The same seed keeps the same calls.
+    pub fn chance(self, probability: f64, seed: u64) -> Self {
+        Self { timing: Timing::Chance { probability, seed }, ..self }
+    }
+
+    /// Once this fault has fired, every later call that can fail does, but for clean-up.
+    pub fn persistent(self) -> Self {
+        Self { persistent: true, ..self }
+    }
+
+    /// It is no mistake if this fault never fires.
+    pub fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+
+    /// The call fails with this code, whether or not the specification allows it.
+    pub fn code(self, code: impl Into<ErrorCode>) -> Self {
+        self.effect(Effect::Error(Some(code.into())))
+    }
+
+    /// The driver lacks the function.
+    pub fn missing(self) -> Self {
+        self.effect(Effect::Missing)
+    }
+
+    /// Building or compiling fails, and leaves this log.
+    pub fn build_log(self, log: impl Into<String>) -> Self {
+        self.effect(Effect::BuildLog(log.into()))
+    }
+
+    /// An allocation fails if it would take the live buffers, images and SVM past this many bytes.
+    pub fn memory_budget(self, bytes: u64) -> Self {
+        self.effect(Effect::MemoryBudget(bytes))
+    }
+
+    /// The memory object is created, and the first command that uses it fails for want of memory, as on real GPUs.
+    pub fn late_allocation(self) -> Self {
+        self.effect(Effect::LateAllocation)
+    }
+
+    /// The command is accepted, and then ends in an error, which reaches its dependants and callbacks.
+    pub fn abort(self) -> Self {
+        self.effect(Effect::Abort)
+    }
+
+    /// The device is lost: from this call on it is unavailable, and takes no more work or allocations.
+    pub fn device_lost(self) -> Self {
+        self.effect(Effect::DeviceLost)
+    }
+
+    /// The command starts no sooner than `delay` after it is enqueued.
+    pub fn slow(self, delay: Duration) -> Self {
+        self.effect(Effect::Slow(delay))
+    }
+
+    /// The driver has a new version, and refuses program binaries that were not obtained through this layer.
+    pub fn driver_upgrade(self) -> Self {
+        self.effect(Effect::DriverUpgrade)
+    }
+
+    fn effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+
+    pub(super) fn covers(&self, entry: Entry) -> bool {
+        self.entry.map_or(!entry.is_clean_up(), |chosen| chosen == entry) && self.effect_applies_to(entry)
+    }
+
+    fn effect_applies_to(&self, entry: Entry) -> bool {
+        use Entry::*;
+        let creates_memory = entry.result_type() == "cl_mem" && entry != CreateSubBuffer;
+        match self.effect {
+            Effect::Error(Some(_)) => self.entry.is_some() || !entry.failures().is_empty(),
+            Effect::Error(None) | Effect::DeviceLost => !entry.failures().is_empty(),
+            Effect::Missing => true,
+            Effect::BuildLog(_) => matches!(entry, BuildProgram | CompileProgram),
+            Effect::MemoryBudget(_) => creates_memory || entry == SvmAlloc,
+            Effect::LateAllocation => creates_memory,
+            Effect::Abort | Effect::Slow(_) => entry.is_command(),
+            Effect::DriverUpgrade => matches!(entry, CreateProgramWithBinary | GetDeviceInfo),
+        }
+    }
+
+    /// Whether the fault fires on the `nth` call that it chose.
+    pub(super) fn is_due(&self, nth: u64) -> bool {
+        match self.timing {
+            Timing::Always => true,
+            Timing::Nth(n) => n == nth,
+            Timing::Chance { probability, seed } => (split_mix(seed, nth) as f64) < probability * u64::MAX as f64,
+        }
+    }
+}
+
+/// The code for a plain failure of `entry`.
+pub(super) fn usual_code(entry: Entry) -> ErrorCode {
+    entry.failures().first().copied().unwrap_or(ErrorCode(CL_OUT_OF_RESOURCES))
+}
+
+/// The `index`th output of SplitMix64, fixed here so that a seed replays in every release.
+fn split_mix(seed: u64, index: u64) -> u64 {
+    let z = seed.wrapping_add(index.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}

@@ -1,0 +1,16 @@
+//! Drivers that wrap a driver, real or simulated: injected [`Faults`] and a [`Trace`] of calls.
+
+mod fault;
+mod inspect;
+mod layered;
+mod trace;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use fault::{Fault, Faults, Injection, ParseFaultError};
+pub use trace::{Execution, Record, Trace, Value};
+
+/// Locks a layer's state, which a failed assertion on another thread leaves consistent.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,47 @@
+//! The Chrome trace format, which Perfetto shows as a timeline: a track for each thread and for each queue.
+
+use std::collections::BTreeSet;
+use std::process;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Map, Value as Json, json};
+
+use super::record::{Execution, Record};
+
+/// Queues' tracks are numbered from here, clear of the threads'.
+const QUEUE_TRACKS: u32 = 1_000_000;
+
+pub(super) fn events(calls: &[Record], executions: &[Execution]) -> Vec<Json> {
+    let threads = calls.iter().map(|call| (call.thread, format!("thread {}", call.thread)));
+    let queues = executions.iter().map(|command| (QUEUE_TRACKS + command.queue, format!("queue {}", command.queue)));
+    let tracks = threads.chain(queues).collect::<BTreeSet<_>>().into_iter().map(|(track, name)| {
+        json!({ "ph": "M", "name": "thread_name", "pid": process::id(), "tid": track, "args": { "name": name } })
+    });
+    tracks.chain(calls.iter().map(call)).chain(executions.iter().map(command)).collect()
+}
+
+fn call(record: &Record) -> Json {
+    let arguments = record.arguments.iter().map(|(name, value)| (*name, value.to_string()));
+    let outcome = [
+        record.error.map(|error| ("error", error.to_string())),
+        record.returned.map(|returned| ("returned", format!("{returned:#x}"))),
+        record.site.map(|site| ("site", site.to_string())),
+    ];
+    let args: Map<_, _> =
+        arguments.chain(outcome.into_iter().flatten()).map(|(name, text)| (name.into(), text.into())).collect();
+    slice("call", record.entry.name(), record.thread, record.start, record.duration, args.into())
+}
+
+fn command(command: &Execution) -> Json {
+    let name = command.kernel.as_deref().unwrap_or(command.entry.name().trim_start_matches("clEnqueue"));
+    slice("command", name, QUEUE_TRACKS + command.queue, command.start, command.duration, json!({}))
+}
+
+fn slice(category: &str, name: &str, track: u32, start: SystemTime, duration: Duration, args: Json) -> Json {
+    let microseconds = |duration: Duration| duration.as_nanos() as f64 / 1e3;
+    json!({
+        "ph": "X", "cat": category, "name": name, "pid": process::id(), "tid": track, "args": args,
+        "ts": microseconds(start.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()),
+        "dur": microseconds(duration),
+    })
+}

@@ -1,0 +1,146 @@
+//! A record of calls and commands.
+
+#[cfg(feature = "chrome-trace")]
+mod chrome;
+mod decode;
+mod record;
+mod timeline;
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime};
+use std::{fmt, mem};
+
+pub use record::{Execution, Record, Value};
+use timeline::Timeline;
+
+use super::layered::{Layer, Layered};
+use super::lock;
+use crate::raw::sys::CL_SUCCESS;
+use crate::raw::{Call, CallSite, Driver, Entry};
+
+/// A layer that records the calls made to any driver, with their decoded arguments, until it is dropped.
+///
+/// With the `tracing` feature each call is also a `DEBUG` event with the target `clrig`.
+#[derive(Default)]
+pub struct Trace(Arc<Recorder>);
+
+#[derive(Default)]
+struct Recorder {
+    calls: Mutex<Vec<Record>>,
+    executions: Mutex<Vec<Execution>>,
+    timeline: Option<Timeline>,
+    stopped: AtomicBool,
+}
+
+impl Trace {
+    /// A trace of calls, which changes nothing that the driver sees.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A trace that also times each command that the program waits for. To do so it turns on profiling in every
+    /// queue, and holds a reference to a command's event until that wait, or until the trace is dropped.
+    pub fn with_timeline() -> Self {
+        Self(Arc::new(Recorder { timeline: Some(Timeline::default()), ..Recorder::default() }))
+    }
+
+    /// `driver`, with its calls recorded here.
+    pub fn over(&self, driver: Arc<dyn Driver>) -> Arc<dyn Driver> {
+        Arc::new(Layered { layer: self.0.clone(), next: driver })
+    }
+
+    /// The calls so far, in the order in which they returned.
+    pub fn calls(&self) -> Vec<Record> {
+        lock(&self.0.calls).clone()
+    }
+
+    /// How many of them are calls of `entry`.
+    pub fn count(&self, entry: Entry) -> usize {
+        lock(&self.0.calls).iter().filter(|record| record.entry == entry).count()
+    }
+
+    /// The commands timed so far, which needs [`with_timeline`](Self::with_timeline).
+    pub fn executions(&self) -> Vec<Execution> {
+        lock(&self.0.executions).clone()
+    }
+
+    /// Takes out all that has been recorded, so that what follows can be judged alone.
+    pub fn take(&self) -> (Vec<Record>, Vec<Execution>) {
+        (mem::take(&mut lock(&self.0.calls)), mem::take(&mut lock(&self.0.executions)))
+    }
+
+    /// Stops recording, and lets go of the events that the timeline holds.
+    #[doc(hidden)]
+    pub fn stop(&self) {
+        self.0.stopped.store(true, Ordering::Relaxed);
+        self.0.timeline.iter().for_each(Timeline::abandon);
+    }
+}
+
+#[cfg(feature = "chrome-trace")]
+impl Trace {
+    /// The calls and commands so far as a Chrome trace, for Perfetto. Needs the `chrome-trace` feature.
+    pub fn to_chrome_json(&self) -> String {
+        serde_json::json!({ "traceEvents": chrome::events(&self.calls(), &self.executions()) }).to_string()
+    }
+
+    /// Takes out all that has been recorded, as a Chrome trace's events.
+    #[doc(hidden)]
+    pub fn take_chrome_events(&self) -> Vec<serde_json::Value> {
+        let (calls, executions) = self.take();
+        chrome::events(&calls, &executions)
+    }
+}
+
+impl Drop for Trace {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.calls().iter().map(Record::to_string)).finish()
+    }
+}
+
+impl Layer for Recorder {
+    unsafe fn intercept(&self, call: Call, next: &Arc<dyn Driver>) -> u64 {
+        // SAFETY: the caller vouches for the arguments, which stay valid until this returns.
+        unsafe {
+            if self.stopped.load(Ordering::Relaxed) {
+                return call.send(&**next);
+            }
+            let (entry, start, clock) = (call.entry(), SystemTime::now(), Instant::now());
+            let (result, status) = match &self.timeline {
+                Some(timeline) => {
+                    let (result, status, executions) = timeline.send(call, next);
+                    lock(&self.executions).extend(executions);
+                    (result, status)
+                }
+                None => call.send_for_status(&**next),
+            };
+            let record = Record {
+                entry,
+                duration: clock.elapsed(),
+                arguments: decode::arguments(call, status == CL_SUCCESS),
+                error: Some(status).filter(|&status| status != CL_SUCCESS),
+                returned: (!matches!(entry.result_type(), "cl_int" | "()")).then_some(result as usize),
+                site: CallSite::current(),
+                thread: thread_number(),
+                start,
+            };
+            #[cfg(feature = "tracing")]
+            tracing::debug!(target: "clrig", call = entry.name(), site = record.site.map(tracing::field::display), "{record}");
+            lock(&self.calls).push(record);
+            result
+        }
+    }
+}
+
+fn thread_number() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    thread_local!(static NUMBER: u32 = NEXT.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|number| *number)
+}
