@@ -1,0 +1,104 @@
+//! The scalar and vector types of OpenCL C, by name and by Rust type.
+
+use std::any::TypeId;
+
+/// A scalar type of OpenCL C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Half,
+    Float,
+    Double,
+}
+
+const SCALARS: [(&str, Scalar, usize); 11] = [
+    ("char", Scalar::Char, 1),
+    ("uchar", Scalar::UChar, 1),
+    ("short", Scalar::Short, 2),
+    ("ushort", Scalar::UShort, 2),
+    ("int", Scalar::Int, 4),
+    ("uint", Scalar::UInt, 4),
+    ("long", Scalar::Long, 8),
+    ("ulong", Scalar::ULong, 8),
+    ("half", Scalar::Half, 2),
+    ("float", Scalar::Float, 4),
+    ("double", Scalar::Double, 8),
+];
+
+/// A scalar or a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BuiltinType {
+    pub scalar: Scalar,
+    pub lanes: usize,
+}
+
+macro_rules! rust_types {
+    (@vector $rust:ty, $scalar:expr, $lanes:literal) => {
+        (TypeId::of::<[$rust; $lanes]>(), BuiltinType { scalar: $scalar, lanes: $lanes })
+    };
+    ($($rust:ty => $scalar:expr,)*) => {
+        &[
+            $((TypeId::of::<$rust>(), BuiltinType { scalar: $scalar, lanes: 1 }),)*
+            $(
+                rust_types!(@vector $rust, $scalar, 2), rust_types!(@vector $rust, $scalar, 3),
+                rust_types!(@vector $rust, $scalar, 4), rust_types!(@vector $rust, $scalar, 8),
+                rust_types!(@vector $rust, $scalar, 16),
+            )*
+        ]
+    };
+}
+
+/// A table and not a trait, so that a struct needs to be `Pod` and nothing more.
+static RUST_TYPES: &[(TypeId, BuiltinType)] = rust_types! {
+    f32 => Scalar::Float, u32 => Scalar::UInt, i32 => Scalar::Int, f64 => Scalar::Double,
+    u8 => Scalar::UChar, i8 => Scalar::Char, u16 => Scalar::UShort, i16 => Scalar::Short,
+    u64 => Scalar::ULong, i64 => Scalar::Long,
+    usize => if usize::BITS == 64 { Scalar::ULong } else { Scalar::UInt },
+    isize => if isize::BITS == 64 { Scalar::Long } else { Scalar::Int },
+};
+
+impl BuiltinType {
+    /// The type that a Rust type stands for, unless it is the user's own.
+    pub fn of(rust: TypeId) -> Option<Self> {
+        RUST_TYPES.iter().find(|(known, _)| *known == rust).map(|(_, builtin)| *builtin)
+    }
+
+    /// The type of exactly this name: not a typedef, and not a name that merely contains one.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.trim().replacen("unsigned ", "u", 1);
+        SCALARS.iter().find_map(|&(scalar_name, scalar, _)| {
+            let lanes = match name.strip_prefix(scalar_name)? {
+                "" => 1,
+                lanes @ ("2" | "3" | "4" | "8" | "16") => lanes.parse().ok()?,
+                _ => return None,
+            };
+            Some(Self { scalar, lanes })
+        })
+    }
+
+    /// In bytes. A vector of three takes the room of four.
+    pub fn size(self) -> usize {
+        SCALARS[self.scalar as usize].2 * self.lanes.next_power_of_two()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{BuiltinType, Scalar};
+
+    #[test]
+    fn only_whole_names_are_built_in() {
+        assert_eq!(BuiltinType::named("unsigned int"), Some(BuiltinType { scalar: Scalar::UInt, lanes: 1 }));
+        assert_eq!(BuiltinType::named("double3").map(BuiltinType::size), Some(32));
+        for name in ["Point", "interval", "float5", "float04", "int32_t", "my_float", "float*", "half_t"] {
+            assert_eq!(BuiltinType::named(name), None, "{name}");
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Events: the progress of commands, and gates that the host opens.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use super::api::Api;
+use super::callback;
+use super::constants::CommandType;
+use super::context::Context;
+use super::error::{Error, Result};
+use super::info::{Info, fixed_info, queries};
+use super::object::{Owned, identified_by_handle};
+use crate::raw::ErrorCode;
+use crate::raw::sys::*;
+
+/// How far a command has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It is in its queue.
+    Queued,
+    /// It has been handed to the device.
+    Submitted,
+    /// The device is running it.
+    Running,
+    /// It has ended well.
+    Complete,
+    /// It has ended with this error.
+    Failed(ErrorCode),
+}
+
+impl Status {
+    fn from_raw(status: cl_int) -> Self {
+        match status {
+            ..CL_COMPLETE => Self::Failed(ErrorCode(status)),
+            CL_COMPLETE => Self::Complete,
+            CL_RUNNING => Self::Running,
+            CL_SUBMITTED => Self::Submitted,
+            _ => Self::Queued,
+        }
+    }
+
+    /// Whether the command has ended, well or not.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Complete | Self::Failed(_))
+    }
+
+    fn outcome(self) -> Result<()> {
+        if let Self::Failed(code) = self { Err(Error::Command { code }) } else { Ok(()) }
+    }
+}
+
+fixed_info! { Status: cl_int => Status::from_raw; }
+
+/// Stands for a command that was enqueued. Dropping it does not stop the command.
+#[derive(Clone)]
+pub struct Event(Arc<Inner>);
+
+struct Inner {
+    object: Owned,
+    context: Context,
+    /// Weak, since releasing a queue flushes it.
+    queue: Weak<Owned>,
+    seen_to_end: AtomicBool,
+}
+
+identified_by_handle!(Event);
+
+impl Event {
+    pub(crate) fn new(object: Owned, context: &Context, queue: Weak<Owned>) -> Self {
+        Self(Arc::new(Inner { object, context: context.clone(), queue, seen_to_end: AtomicBool::new(false) }))
+    }
+
+    /// Wraps a C handle, and retains it: the caller keeps its own reference, and flushes the event's queue.
+    ///
+    /// # Safety
+    /// `raw` is a live event of `context`.
+    #[track_caller]
+    pub unsafe fn from_raw(context: &Context, raw: cl_event) -> Result<Self> {
+        // SAFETY: the caller vouches for the event.
+        let object = unsafe { Owned::retain(context.api(), raw, Api::retain_event, Api::release_event) }?;
+        Ok(Self::new(object, context, Weak::new()))
+    }
+
+    /// The C handle, which is valid while this value lives.
+    pub fn as_raw(&self) -> cl_event {
+        self.0.object.raw()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// Blocks until the command has ended. If it ended in an error, that is an [`Error::Command`].
+    #[track_caller]
+    pub fn wait(&self) -> Result<()> {
+        self.settle()?.outcome()
+    }
+
+    /// How far the command has come. This does not flush its queue.
+    #[track_caller]
+    pub fn status(&self) -> Result<Status> {
+        let status: Status = self.info(CL_EVENT_COMMAND_EXECUTION_STATUS)?;
+        self.0.seen_to_end.fetch_or(status.has_ended(), Ordering::Release);
+        Ok(status)
+    }
+
+    /// Has `callback` called once, on any thread, when the command has ended, and flushes its queue so that it does end.
+    ///
+    /// The callback must not block on the driver. If it panics, that becomes a
+    /// [deferred error](crate::Cl::take_deferred_errors).
+    #[track_caller]
+    pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        self.flush()?;
+        let run = move |_, status| callback(Status::from_raw(status).outcome());
+        // SAFETY: the event is live, and ends once.
+        unsafe {
+            callback::register(self.api(), run, |api, data| {
+                api.set_event_callback(self.as_raw(), CL_COMPLETE, Some(callback::on_event), data)
+            })
+        }
+    }
+
+    /// How long the command ran. Its queue needs [`QueueFlags::PROFILING`](crate::QueueFlags::PROFILING).
+    #[track_caller]
+    pub fn duration(&self) -> Result<Duration> {
+        Ok(Duration::from_nanos(self.ended_at()?.saturating_sub(self.started_at()?)))
+    }
+
+    /// Waits for the command's end. An error means that it may still be running.
+    #[track_caller]
+    pub(crate) fn settle(&self) -> Result<Status> {
+        // SAFETY: the event is live.
+        match unsafe { self.api().status(|api| api.wait_for_events(1, &self.as_raw())) } {
+            Ok(()) => {
+                self.0.seen_to_end.store(true, Ordering::Release);
+                Ok(Status::Complete)
+            }
+            Err(error) if error.is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => {
+                self.status().and_then(|status| if status.has_ended() { Ok(status) } else { Err(error) })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) fn seen_to_end(&self) -> bool {
+        self.0.seen_to_end.load(Ordering::Acquire)
+    }
+
+    /// Whether the command has ended, if the driver will say.
+    #[track_caller]
+    pub(crate) fn poll(&self) -> bool {
+        self.seen_to_end() || self.status().is_ok_and(Status::has_ended)
+    }
+
+    pub(crate) fn is_from(&self, queue: &Arc<Owned>) -> bool {
+        self.0.queue.as_ptr() == Arc::as_ptr(queue)
+    }
+
+    #[track_caller]
+    pub(crate) fn flush(&self) -> Result<()> {
+        let Some(queue) = self.0.queue.upgrade() else { return Ok(()) };
+        // SAFETY: the queue is live.
+        unsafe { self.api().status(|api| api.flush(queue.raw())) }
+    }
+
+    /// Drops `memory` once the command has ended, without blocking if the driver allows. It is for `Drop`.
+    pub(crate) fn keep_alive(&self, memory: impl Send + 'static) {
+        let _site = self.0.object.site.enter();
+        if self.poll() {
+            return;
+        }
+        let memory = Arc::new(Mutex::new(memory));
+        let kept = memory.clone();
+        if let Err(error) = self.on_complete(move |_| drop(kept)).or_else(|_| self.settle().map(drop)) {
+            // The driver may yet touch it, and a leak is the lesser harm.
+            std::mem::forget(memory);
+            self.api().defer::<()>(Err(error));
+        }
+    }
+
+    fn api(&self) -> &Arc<Api> {
+        &self.0.object.api
+    }
+
+    #[track_caller]
+    fn info<T: Info>(&self, query: cl_event_info) -> Result<T> {
+        // SAFETY: the event is live.
+        unsafe { self.api().info(|api, size, value, ret| api.get_event_info(self.as_raw(), query, size, value, ret)) }
+    }
+
+    #[track_caller]
+    fn time(&self, query: cl_profiling_info) -> Result<u64> {
+        let raw = self.as_raw();
+        // SAFETY: the event is live.
+        unsafe { self.api().info(|api, size, value, ret| api.get_event_profiling_info(raw, query, size, value, ret)) }
+    }
+
+    queries!(info() {
+        command_type: CommandType = CL_EVENT_COMMAND_TYPE;
+        reference_count: u32 = CL_EVENT_REFERENCE_COUNT;
+    });
+
+    queries!(time() {
+        /// In nanoseconds of the device's timer, like the other times.
+        queued_at: u64 = CL_PROFILING_COMMAND_QUEUED;
+        submitted_at: u64 = CL_PROFILING_COMMAND_SUBMIT;
+        started_at: u64 = CL_PROFILING_COMMAND_START;
+        ended_at: u64 = CL_PROFILING_COMMAND_END;
+        completed_at: u64 = CL_PROFILING_COMMAND_COMPLETE;
+    });
+}
+
+/// An event that the host ends. If it is dropped first, it fails with `CL_INVALID_EVENT`, so that nothing waits for ever.
+#[derive(Debug)]
+pub struct UserEvent {
+    event: Event,
+    ended: bool,
+}
+
+impl Context {
+    /// A new event that the host ends, with which to hold back commands.
+    #[track_caller]
+    pub fn user_event(&self) -> Result<UserEvent> {
+        // SAFETY: the context is live.
+        let object = unsafe {
+            Owned::create(self.api(), Api::release_event, |api, status| api.create_user_event(self.as_raw(), status))
+        }?;
+        Ok(UserEvent { event: Event::new(object, self, Weak::new()), ended: false })
+    }
+}
+
+impl UserEvent {
+    /// Lets the commands that wait for it run.
+    #[track_caller]
+    pub fn complete(mut self) -> Result<()> {
+        self.end(CL_COMPLETE)
+    }
+
+    /// Ends it with `code`, which is negative. The commands that wait for it fail too.
+    #[track_caller]
+    pub fn fail(mut self, code: cl_int) -> Result<()> {
+        if code >= 0 {
+            return Err(Error::invalid(CL_INVALID_VALUE, format!("an event fails with a negative code, not {code}")));
+        }
+        self.end(code)
+    }
+
+    #[track_caller]
+    fn end(&mut self, status: cl_int) -> Result<()> {
+        // SAFETY: the event is a live user event.
+        unsafe { self.api().status(|api| api.set_user_event_status(self.as_raw(), status)) }?;
+        self.ended = true;
+        Ok(())
+    }
+}
+
+impl Deref for UserEvent {
+    type Target = Event;
+
+    fn deref(&self) -> &Event {
+        &self.event
+    }
+}
+
+impl Drop for UserEvent {
+    fn drop(&mut self) {
+        if !self.ended {
+            let _site = self.event.0.object.site.enter();
+            let outcome = self.end(CL_INVALID_EVENT);
+            self.api().defer(outcome);
+        }
+    }
+}
+
+impl AsRef<Event> for Event {
+    fn as_ref(&self) -> &Event {
+        self
+    }
+}
+
+impl AsRef<Event> for UserEvent {
+    fn as_ref(&self) -> &Event {
+        self
+    }
+}

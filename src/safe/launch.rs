@@ -1,0 +1,114 @@
+//! Launching a kernel.
+
+use std::ptr::null;
+
+use super::api::lock;
+use super::arg::{Arg, Args, Kind};
+use super::coords::Coords;
+use super::error::{Error, Result};
+use super::event::Event;
+use super::kernel::Kernel;
+use super::ledger::Access;
+use super::nd_range::NdRange;
+use super::queue::Queue;
+use crate::raw::ErrorCode;
+use crate::raw::sys::*;
+
+impl Queue {
+    /// Starts `kernel` over `range` with a tuple of [arguments](Arg), which are checked against its parameters.
+    ///
+    /// The arguments may be dropped at once: their memory lives until the kernel has ended.
+    #[track_caller]
+    pub fn launch(&self, kernel: &Kernel, range: impl Into<NdRange>, args: impl Args) -> Result<Event> {
+        self.launch_with(kernel, &range.into(), args.as_list().as_ref())
+    }
+
+    #[track_caller]
+    fn launch_with(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
+        self.context().require_same(kernel.program().context(), "the kernel")?;
+        let dimensions = range.dimensions()?;
+        if args.len() != kernel.arity() {
+            let reason =
+                format!("kernel `{}` takes {} arguments, but got {}", kernel.name(), kernel.arity(), args.len());
+            return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, reason));
+        }
+
+        let mut accesses = Vec::with_capacity(args.len());
+        let locked = lock(&kernel.0.indirect);
+        // Kept until the command is in their ledgers, even if another thread replaces them.
+        let indirect = locked.clone();
+        accesses.extend(indirect.iter().map(|storage| storage.access(true)));
+        for (index, arg) in args.iter().enumerate() {
+            let argument = arg.value().0;
+            accesses.extend(kernel.check(index, &argument)?);
+            // SAFETY: the lock is held, and the argument has been checked.
+            unsafe { kernel.set(index, &argument) }?;
+        }
+
+        let start = |part: Option<&Coords>| part.map_or(null(), |part| part.as_slice().as_ptr());
+        let (offset, global, local) =
+            (start(range.offset.as_ref()), start(Some(&range.global)), start(range.local.as_ref()));
+        let (queue, kernel) = (self.as_raw(), kernel.as_raw());
+        // SAFETY: the arrays have `dimensions` entries, and the program's maker vouches that the kernel keeps to `accesses`.
+        unsafe {
+            self.enqueue(&accesses, move |api, o| {
+                let _until_enqueued = locked;
+                api.enqueue_nd_range_kernel(queue, kernel, dimensions, offset, global, local, o.count, o.waits, o.event)
+            })
+        }
+    }
+}
+
+impl Kernel {
+    /// Checks an argument, and gives the access that the kernel makes through it.
+    fn check(&self, index: usize, argument: &Kind) -> Result<Option<Access>> {
+        let expected = self.0.expected.get(index);
+        if let (Some(expected), Some(params)) = (expected, self.params())
+            && !expected.accepts(argument)
+        {
+            return Err(self.blame(index, ErrorCode(CL_INVALID_ARG_VALUE), params[index].mismatch(argument)));
+        }
+        let (context, storage) = match argument {
+            Kind::Global(storage, _) | Kind::Image(storage, _) => (storage.context(), Some(storage)),
+            Kind::Sampler(sampler) => (sampler.context(), None),
+            Kind::Plain(..) | Kind::Local(..) | Kind::Null => return Ok(None),
+        };
+        if context != self.program().context() {
+            return Err(self.blame(index, ErrorCode(CL_INVALID_CONTEXT), "it belongs to another context".to_owned()));
+        }
+        Ok(storage.map(|storage| storage.access(expected.is_none_or(|expected| expected.may_write))))
+    }
+
+    /// # Safety
+    /// The kernel's lock is held, and the argument has been checked.
+    #[track_caller]
+    unsafe fn set(&self, index: usize, argument: &Kind) -> Result<()> {
+        let (kernel, slot) = (self.as_raw(), index as cl_uint);
+        // SAFETY: each value has the size given, and is copied during the call.
+        let outcome = unsafe {
+            self.api().status(|api| {
+                let handle =
+                    |raw: *mut c_void| api.set_kernel_arg(kernel, slot, size_of_val(&raw), (&raw const raw).cast());
+                match argument {
+                    Kind::Plain(bytes, _) => api.set_kernel_arg(kernel, slot, bytes.len(), bytes.as_ptr().cast()),
+                    Kind::Local(size, _) => api.set_kernel_arg(kernel, slot, *size, null()),
+                    Kind::Global(storage, _) if storage.is_svm() => {
+                        api.set_kernel_arg_svm_pointer(kernel, slot, storage.raw())
+                    }
+                    Kind::Global(storage, _) | Kind::Image(storage, _) => handle(storage.raw()),
+                    Kind::Sampler(sampler) => handle(sampler.as_raw()),
+                    Kind::Null => handle(std::ptr::null_mut()),
+                }
+            })
+        };
+        outcome.map_err(|error| match error {
+            Error::Call { code, .. } if code.0 <= CL_INVALID_VALUE => self.blame(index, code, error.to_string()),
+            error => error,
+        })
+    }
+
+    fn blame(&self, index: usize, code: ErrorCode, reason: String) -> Error {
+        let name = self.params().map(|params| params[index].name.clone());
+        Error::Argument { kernel: self.name().to_owned(), index, name, code, reason }
+    }
+}

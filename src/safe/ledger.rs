@@ -1,0 +1,158 @@
+//! Who is using an allocation: the host through references, and the device through commands.
+//!
+//! A map's guard hands out Rust references, so no command may touch their bytes while it lives. Buffers are shared
+//! between threads and overlap their sub-buffers, which the borrow checker cannot see, so this is checked as they run.
+
+use std::ops::Range;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use super::api::lock;
+use super::context::Context;
+use super::error::{Error, Result};
+use super::event::Event;
+
+/// Fewer commands than this are remembered without asking the driver which of them have ended.
+const UNPOLLED_COMMANDS: usize = 64;
+/// How many of the latest commands are looked at for one that a new command supersedes.
+const LOOK_BACK: usize = 8;
+
+/// A use of some of an allocation's bytes.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Claim {
+    pub bytes: Range<usize>,
+    pub writes: bool,
+}
+
+impl Claim {
+    fn conflicts(&self, other: &Self) -> bool {
+        (self.writes || other.writes) && self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end
+    }
+}
+
+/// The users of one allocation, which its sub-buffers and the images over it share.
+pub(crate) struct Ledger {
+    pub context: Context,
+    state: Mutex<State>,
+    enqueued: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    held: Vec<Claim>,
+    /// Commands that some thread is enqueueing now, and that have no event yet.
+    entering: Vec<Claim>,
+    commands: Vec<(Claim, Event)>,
+    /// How many commands were left by the last poll.
+    unfinished: usize,
+}
+
+impl Ledger {
+    pub fn new(context: &Context) -> Arc<Self> {
+        Arc::new(Self { context: context.clone(), state: Mutex::default(), enqueued: Condvar::new() })
+    }
+
+    /// Claims bytes for the host, once the commands that conflict with that have ended.
+    #[track_caller]
+    pub fn hold(self: &Arc<Self>, claim: Claim) -> Result<Hold> {
+        let mut state = lock(&self.state);
+        if state.held.iter().any(|held| held.conflicts(&claim)) {
+            return Err(Error::Mapped);
+        }
+        state.held.push(claim.clone());
+        let is_entering = |state: &mut State| state.entering.iter().any(|command| command.conflicts(&claim));
+        let state = self.enqueued.wait_while(state, is_entering).unwrap_or_else(PoisonError::into_inner);
+        let earlier = state.events(|command| command.conflicts(&claim));
+        drop(state);
+
+        let hold = Hold(Access { ledger: self.clone(), claim });
+        for event in earlier {
+            event.settle()?;
+        }
+        Ok(hold)
+    }
+
+    /// The commands that may still be using the allocation.
+    pub fn unfinished(&self) -> Vec<Event> {
+        lock(&self.state).events(|_| true)
+    }
+
+    /// The driver is called outside the lock, here and elsewhere, since it may run callbacks that use this memory.
+    #[track_caller]
+    fn forget_ended_commands(&self) {
+        for event in self.unfinished() {
+            event.poll();
+        }
+        let mut state = lock(&self.state);
+        let ended: Vec<_> = state.commands.extract_if(.., |(_, event)| event.seen_to_end()).collect();
+        state.unfinished = state.commands.len();
+        drop(state);
+        drop(ended);
+    }
+}
+
+impl State {
+    fn events(&self, wanted: impl Fn(&Claim) -> bool) -> Vec<Event> {
+        let unfinished = self.commands.iter().filter(|(claim, event)| wanted(claim) && !event.seen_to_end());
+        unfinished.map(|(_, event)| event.clone()).collect()
+    }
+}
+
+fn withdraw(claims: &mut Vec<Claim>, claim: &Claim) {
+    if let Some(index) = claims.iter().position(|other| other == claim) {
+        claims.swap_remove(index);
+    }
+}
+
+/// A claim on one allocation.
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub ledger: Arc<Ledger>,
+    pub claim: Claim,
+}
+
+impl Access {
+    /// Announces a command, unless the host holds its bytes. [`leave`](Self::leave) must follow.
+    pub fn enter(&self) -> Result<()> {
+        let mut state = lock(&self.ledger.state);
+        if state.held.iter().any(|held| held.conflicts(&self.claim)) {
+            return Err(Error::Mapped);
+        }
+        state.entering.push(self.claim.clone());
+        Ok(())
+    }
+
+    /// Ends what [`enter`](Self::enter) began.
+    pub fn leave(&self) {
+        let mut state = lock(&self.ledger.state);
+        withdraw(&mut state.entering, &self.claim);
+        // Only a holder ever waits, and waking costs a system call.
+        if !state.held.is_empty() {
+            self.ledger.enqueued.notify_all();
+        }
+    }
+
+    /// Remembers a command. `precedes` tells the commands that are sure to end before it does.
+    #[track_caller]
+    pub fn record(&self, event: &Event, precedes: impl Fn(&Event) -> bool) {
+        let mut state = lock(&self.ledger.state);
+        let mut latest = state.commands.iter().enumerate().rev().take(LOOK_BACK);
+        let superseded = latest.find(|(_, (claim, old))| old.seen_to_end() || (*claim == self.claim && precedes(old)));
+        let superseded = superseded.map(|(index, _)| index).map(|index| state.commands.remove(index));
+        state.commands.push((self.claim.clone(), event.clone()));
+        let is_long = state.commands.len() >= UNPOLLED_COMMANDS + 2 * state.unfinished;
+        drop(state);
+        drop(superseded);
+        if is_long {
+            self.ledger.forget_ended_commands();
+        }
+    }
+}
+
+/// Keeps commands away from the bytes that the host has references to.
+pub(crate) struct Hold(pub Access);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        withdraw(&mut lock(&self.0.ledger.state).held, &self.0.claim);
+    }
+}

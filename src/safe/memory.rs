@@ -1,0 +1,174 @@
+//! Memory objects, whatever they hold, and the ways to give one its first contents.
+
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex};
+
+use super::api::{Api, Reply, array};
+use super::callback;
+use super::constants::{MemFlags, MemType, MigrateFlags};
+use super::context::Context;
+use super::error::Result;
+use super::event::Event;
+use super::info::{Info, queries};
+use super::ledger::Ledger;
+use super::object::{Handle, Owned, identified_by_handle};
+use super::queue::Queue;
+use super::storage::{Place, Storage};
+use crate::raw::sys::*;
+
+/// What a [`Buffer`](crate::Buffer) and an [`Image`](crate::Image) have in common. Both dereference to it.
+#[derive(Clone)]
+pub struct MemObject(pub(crate) Storage);
+
+identified_by_handle!(MemObject);
+
+impl MemObject {
+    /// An object that is an allocation of its own.
+    pub(crate) fn root(context: &Context, object: Owned, size: usize) -> Self {
+        let place = Place::Object(Handle(object.raw()));
+        Self(Storage { place, ledger: Ledger::new(context), extent: 0..size, owner: Arc::new(object) })
+    }
+
+    /// An object made over `extent` of this one's allocation. It keeps this one alive, as not every driver does.
+    pub(crate) fn child(&self, object: Owned, extent: Range<usize>) -> Self {
+        let place = Place::Object(Handle(object.raw()));
+        Self(Storage { place, ledger: self.0.ledger.clone(), extent, owner: Arc::new((object, self.0.owner.clone())) })
+    }
+
+    /// # Safety
+    /// `raw` is a live memory object of `context`.
+    #[track_caller]
+    pub(crate) unsafe fn retain(context: &Context, raw: cl_mem) -> Result<Self> {
+        // SAFETY: the caller vouches for the object.
+        let object = unsafe { Owned::retain(context.api(), raw, Api::retain_mem_object, Api::release_mem_object) }?;
+        let mut object = Self::root(context, object, 0);
+        object.0.extent.end = object.size()?;
+        Ok(object)
+    }
+
+    /// The C handle, which is valid while this value lives.
+    pub fn as_raw(&self) -> cl_mem {
+        self.0.raw()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        self.0.context()
+    }
+
+    /// Has `callback` called when the driver destroys the object: after the last handle and the last command.
+    #[track_caller]
+    pub fn on_destroy(&self, callback: impl FnOnce() + Send + 'static) -> Result<()> {
+        // SAFETY: the object is live, and is destroyed once.
+        unsafe {
+            callback::register(
+                self.context().api(),
+                |_, _| callback(),
+                |api, data| api.set_mem_object_destructor_callback(self.as_raw(), Some(callback::on_destroy), data),
+            )
+        }
+    }
+
+    #[track_caller]
+    fn info<T: Info>(&self, query: cl_mem_info) -> Result<T> {
+        let (api, raw) = (self.context().api(), self.as_raw());
+        // SAFETY: the object is live.
+        unsafe { api.info(|api, size, value, ret| api.get_mem_object_info(raw, query, size, value, ret)) }
+    }
+
+    queries!(info() {
+        mem_type: MemType = CL_MEM_TYPE;
+        flags: MemFlags = CL_MEM_FLAGS;
+        /// In bytes.
+        size: usize = CL_MEM_SIZE;
+        /// In bytes, from the start of a sub-buffer's parent.
+        offset: usize = CL_MEM_OFFSET;
+        host_ptr: *mut c_void = CL_MEM_HOST_PTR;
+        associated_object: cl_mem = CL_MEM_ASSOCIATED_MEMOBJECT;
+        uses_svm_pointer: bool = CL_MEM_USES_SVM_POINTER;
+        map_count: u32 = CL_MEM_MAP_COUNT;
+        reference_count: u32 = CL_MEM_REFERENCE_COUNT;
+        properties: Vec<u64> = CL_MEM_PROPERTIES;
+    });
+}
+
+impl Queue {
+    /// Moves buffers and images to the queue's device, or to the host, ahead of their use.
+    #[track_caller]
+    pub fn migrate(&self, objects: &[&MemObject], flags: MigrateFlags) -> Result<Event> {
+        let accesses: Vec<_> = objects.iter().map(|object| object.0.access(true)).collect();
+        let handles: Vec<_> = objects.iter().map(|object| object.as_raw()).collect();
+        let (count, handles) = array(&handles);
+        // SAFETY: the objects are live, and all are claimed.
+        unsafe {
+            self.enqueue(&accesses, |api, o| {
+                api.enqueue_migrate_mem_objects(self.as_raw(), count, handles, flags.bits(), o.count, o.waits, o.event)
+            })
+        }
+    }
+}
+
+/// Makes buffers, images and shared virtual memory with the same flags. See [`Context::allocator`].
+#[derive(Clone, Copy, Debug)]
+pub struct Allocator<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) flags: MemFlags,
+}
+
+impl Context {
+    /// Makes memory with flags: `context.allocator(MemFlags::READ_ONLY).buffer_from(&data)`.
+    pub fn allocator(&self, flags: MemFlags) -> Allocator<'_> {
+        Allocator { context: self, flags }
+    }
+}
+
+/// What a new memory object starts with.
+pub(crate) enum Contents<'a, T> {
+    Undefined,
+    CopyOf(&'a [T]),
+    Host(Vec<T>),
+}
+
+impl<T> Contents<'_, T> {
+    pub fn len(&self) -> Option<usize> {
+        match self {
+            Self::Undefined => None,
+            Self::CopyOf(data) => Some(data.len()),
+            Self::Host(data) => Some(data.len()),
+        }
+    }
+}
+
+impl Allocator<'_> {
+    /// # Safety
+    /// `create` makes a memory object of `size` bytes with the flags, host pointer and `errcode_ret` that it is given,
+    /// and any `contents` have that size.
+    #[track_caller]
+    pub(crate) unsafe fn create<T: Send + 'static>(
+        self,
+        size: usize,
+        mut contents: Contents<T>,
+        create: impl FnOnce(&Api, cl_mem_flags, *mut c_void, *mut cl_int) -> Reply<cl_mem>,
+    ) -> Result<MemObject> {
+        let (source, host) = match &mut contents {
+            Contents::Undefined => (0, null_mut()),
+            Contents::CopyOf(data) => (CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut()),
+            Contents::Host(data) => (CL_MEM_USE_HOST_PTR, data.as_mut_ptr()),
+        };
+        let flags = self.flags.bits() & !(CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) | source;
+        // Declared before the object, so that on an error it is freed after it.
+        let backing = if let Contents::Host(data) = contents { Some(Arc::new(Mutex::new(data))) } else { None };
+        // SAFETY: the caller vouches for `create`. A copy is made during the call, and a backing outlives the object.
+        let object = unsafe {
+            Owned::create(self.context.api(), Api::release_mem_object, |api, status| {
+                create(api, flags, host.cast(), status)
+            })
+        }?;
+        let object = MemObject::root(self.context, object, size);
+        if let Some(backing) = backing.clone() {
+            object.on_destroy(move || drop(backing))?;
+        }
+        Ok(object)
+    }
+}

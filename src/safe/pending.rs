@@ -1,0 +1,61 @@
+//! Host memory that the driver is still using.
+
+use std::fmt;
+
+use super::error::Result;
+use super::event::Event;
+
+/// A transfer in flight, which owns its host memory until it has ended.
+///
+/// Dropping it neither stops the transfer nor waits: the memory is freed when the transfer ends. Forgetting it leaks the
+/// memory, so the driver never touches memory that has been freed.
+pub struct Pending<T: Send + 'static> {
+    /// Empty once it has been given back.
+    data: Vec<T>,
+    event: Event,
+}
+
+impl<T: Send + 'static> Pending<T> {
+    pub(crate) fn new(data: Vec<T>, event: Event) -> Self {
+        Self { data, event }
+    }
+
+    /// The transfer's event.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Blocks until the transfer has ended, and gives the memory back.
+    #[track_caller]
+    pub fn wait(mut self) -> Result<Vec<T>> {
+        self.event.wait()?;
+        Ok(std::mem::take(&mut self.data))
+    }
+}
+
+impl<T: Send + 'static> AsRef<Event> for Pending<T> {
+    fn as_ref(&self) -> &Event {
+        &self.event
+    }
+}
+
+impl<T: Send + 'static> Drop for Pending<T> {
+    fn drop(&mut self) {
+        if !self.data.is_empty() {
+            self.event.keep_alive(std::mem::take(&mut self.data));
+        }
+    }
+}
+
+impl<T: Send + 'static> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").field("event", &self.event).finish_non_exhaustive()
+    }
+}
+
+/// Waits for a blocking command too: a blocking write may return before it has ended, and any command may end in an error.
+#[track_caller]
+pub(crate) fn ended(event: Event) -> Result<Event> {
+    event.wait()?;
+    Ok(event)
+}

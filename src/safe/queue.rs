@@ -1,0 +1,229 @@
+//! Command queues, and the path that every command takes.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use super::api::{Api, Reply, array};
+use super::constants::QueueFlags;
+use super::context::Context;
+use super::device::Device;
+use super::error::Result;
+use super::event::Event;
+use super::info::{Info, queries};
+use super::ledger::Access;
+use super::object::{Owned, identified_by_handle};
+use crate::raw::sys::*;
+use crate::raw::{CallSite, Entry};
+
+/// Sends commands to one device. Dropping it does not stop them.
+#[derive(Clone)]
+pub struct Queue {
+    object: Arc<Owned>,
+    context: Context,
+    device: Device,
+    flags: QueueFlags,
+    after: Vec<Event>,
+}
+
+identified_by_handle!(Queue);
+
+/// The last three arguments of a `clEnqueue*` function.
+#[derive(Clone, Copy)]
+pub(crate) struct Order {
+    pub count: cl_uint,
+    pub waits: *const cl_event,
+    pub event: *mut cl_event,
+}
+
+impl Context {
+    /// A new in-order queue to the first device.
+    #[track_caller]
+    pub fn queue(&self) -> Result<Queue> {
+        self.queue_with(self.device(), QueueFlags::empty())
+    }
+
+    /// A new queue to one of the context's devices.
+    #[track_caller]
+    pub fn queue_with(&self, device: &Device, flags: QueueFlags) -> Result<Queue> {
+        let (context, id) = (self.as_raw(), self.device_id(device)?);
+        let properties = [CL_QUEUE_PROPERTIES.into(), flags.bits(), 0];
+        // SAFETY: the device is the context's, and the properties end with 0.
+        let object = unsafe {
+            Owned::create(self.api(), Api::release_command_queue, |api, status| {
+                if api.driver.provides(Entry::CreateCommandQueueWithProperties) {
+                    api.create_command_queue_with_properties(context, id, properties.as_ptr(), status)
+                } else {
+                    api.create_command_queue(context, id, flags.bits(), status)
+                }
+            })
+        }?;
+        Ok(Queue { object: Arc::new(object), context: self.clone(), device: device.clone(), flags, after: Vec::new() })
+    }
+}
+
+impl Queue {
+    /// Wraps a C handle, and retains it: the caller keeps its own reference.
+    ///
+    /// # Safety
+    /// `raw` is a live host queue of `context`.
+    #[track_caller]
+    pub unsafe fn from_raw(context: &Context, raw: cl_command_queue) -> Result<Self> {
+        // SAFETY: the caller vouches for the queue, whose device is one of the context's.
+        unsafe {
+            let object = Owned::retain(context.api(), raw, Api::retain_command_queue, Api::release_command_queue)?;
+            let device = Device::from_raw(context.device().platform(), queue_info(&object, CL_QUEUE_DEVICE)?);
+            let flags = queue_info(&object, CL_QUEUE_PROPERTIES)?;
+            Ok(Self { object: Arc::new(object), context: context.clone(), device, flags, after: Vec::new() })
+        }
+    }
+
+    /// The C handle, which is valid while this value lives.
+    pub fn as_raw(&self) -> cl_command_queue {
+        self.object.raw()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The device that it sends to.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The flags that it was made with.
+    pub fn flags(&self) -> QueueFlags {
+        self.flags
+    }
+
+    /// The same queue, with a wait list: each command sent through the result waits for `events` too.
+    ///
+    /// The queues of those events are flushed then, as the specification demands of a wait across queues.
+    #[must_use = "the wait list belongs to the queue that is returned"]
+    pub fn after(&self, events: impl IntoIterator<Item = impl AsRef<Event>>) -> Self {
+        let mut queue = self.clone();
+        queue.after.extend(events.into_iter().map(|event| event.as_ref().clone()));
+        queue
+    }
+
+    /// Hands the commands so far to the device.
+    #[track_caller]
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { self.api().status(|api| api.flush(self.as_raw())) }
+    }
+
+    /// Blocks until the commands so far have ended.
+    #[track_caller]
+    pub fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        unsafe { self.api().status(|api| api.finish(self.as_raw())) }
+    }
+
+    /// An event that ends after the [wait list](Self::after), or with none, after the commands so far.
+    #[track_caller]
+    pub fn marker(&self) -> Result<Event> {
+        // SAFETY: the queue is live.
+        unsafe {
+            self.enqueue(&[], |api, o| api.enqueue_marker_with_wait_list(self.as_raw(), o.count, o.waits, o.event))
+        }
+    }
+
+    /// A [marker](Self::marker) that also holds back all later commands.
+    #[track_caller]
+    pub fn barrier(&self) -> Result<Event> {
+        // SAFETY: the queue is live.
+        unsafe {
+            self.enqueue(&[], |api, o| api.enqueue_barrier_with_wait_list(self.as_raw(), o.count, o.waits, o.event))
+        }
+    }
+
+    pub(crate) fn api(&self) -> &Arc<Api> {
+        &self.object.api
+    }
+
+    /// The same queue with no wait list.
+    pub(crate) fn plain(&self) -> Self {
+        Self { after: Vec::new(), ..self.clone() }
+    }
+
+    /// Enqueues a command that makes these `accesses`.
+    ///
+    /// # Safety
+    /// `call` enqueues one command on this queue with the `Order` that it is given, which touches no other memory that
+    /// has a ledger.
+    #[track_caller]
+    pub(crate) unsafe fn enqueue(
+        &self,
+        accesses: &[Access],
+        call: impl FnOnce(&Api, Order) -> Reply<cl_int>,
+    ) -> Result<Event> {
+        let mut entered = Entered(&[]);
+        for (index, access) in accesses.iter().enumerate() {
+            self.context.require_same(&access.ledger.context, "the memory")?;
+            access.enter()?;
+            entered.0 = &accesses[..=index];
+        }
+        // SAFETY: the contract is the same.
+        let event = unsafe { self.submit(|api, order| call(api, order).status()) }?;
+        for access in accesses {
+            self.record(access, &event);
+        }
+        Ok(event)
+    }
+
+    /// Enqueues a command that the caller accounts for.
+    ///
+    /// # Safety
+    /// `call` succeeds exactly if it has enqueued one command on this queue with the `Order` that it is given.
+    #[track_caller]
+    pub(crate) unsafe fn submit(&self, call: impl FnOnce(&Api, Order) -> Result<()>) -> Result<Event> {
+        let _site = CallSite::caller().enter();
+        let mut waits = Vec::new();
+        for event in &self.after {
+            self.context.require_same(event.context(), "an event of the wait list")?;
+            if !event.is_from(&self.object) && !event.seen_to_end() {
+                event.flush()?;
+            }
+            waits.push(event.as_raw());
+        }
+        let ((count, waits), mut event) = (array(&waits), null_mut());
+        call(self.api(), Order { count, waits, event: &mut event })?;
+        // SAFETY: the driver has stored a new event, whose reference is ours.
+        let object = unsafe { Owned::adopt(self.api(), event, Api::release_event) };
+        Ok(Event::new(object, &self.context, Arc::downgrade(&self.object)))
+    }
+
+    /// Notes in the memory's ledger that this queue's latest command, `event`, makes `access`.
+    #[track_caller]
+    pub(crate) fn record(&self, access: &Access, event: &Event) {
+        let in_order = !self.flags.contains(QueueFlags::OUT_OF_ORDER);
+        access.record(event, |earlier| in_order && earlier.is_from(&self.object));
+    }
+
+    #[track_caller]
+    fn info<T: Info>(&self, query: cl_command_queue_info) -> Result<T> {
+        queue_info(&self.object, query)
+    }
+
+    queries!(info() {
+        reference_count: u32 = CL_QUEUE_REFERENCE_COUNT;
+        properties_array: Vec<u64> = CL_QUEUE_PROPERTIES_ARRAY;
+    });
+}
+
+#[track_caller]
+fn queue_info<T: Info>(queue: &Owned, query: cl_command_queue_info) -> Result<T> {
+    // SAFETY: the queue is live.
+    unsafe { queue.api.info(|api, size, value, ret| api.get_command_queue_info(queue.raw(), query, size, value, ret)) }
+}
+
+/// Accesses that have been announced, until the command has an event or has been refused.
+struct Entered<'a>(&'a [Access]);
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Access::leave);
+    }
+}

@@ -1,0 +1,193 @@
+//! Shared virtual memory: arrays that have the same address on the host and on the devices.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::constants::{MemFlags, MigrateFlags, SvmCapabilities};
+use super::context::Context;
+use super::error::{Error, Result};
+use super::event::Event;
+use super::ledger::Ledger;
+use super::memory::Allocator;
+use super::object::Handle;
+use super::queue::Queue;
+use super::span::Span;
+use super::storage::{Place, Storage, byte_size};
+use crate::raw::CallSite;
+use crate::raw::sys::*;
+
+/// The size of `long16`, to which drivers align shared memory unless asked for more.
+const DEFAULT_ALIGNMENT: usize = 128;
+
+/// An array of `T` in shared virtual memory. It is transferred, mapped and given to kernels like a buffer.
+///
+/// It is freed once its last handle is dropped and its last command has ended.
+#[derive(Clone)]
+pub struct Svm<T> {
+    pub(crate) storage: Storage,
+    fine_grained: bool,
+    element: PhantomData<T>,
+}
+
+/// Frees the memory when dropped.
+struct Block {
+    context: Context,
+    address: Handle,
+    site: CallSite,
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let _site = self.site.enter();
+        let api = self.context.api();
+        // SAFETY: the address came from this context, and every command that used it has ended.
+        api.defer(unsafe { api.svm_free(self.context.as_raw(), self.address.0) }.provided());
+    }
+}
+
+/// Hands the block to its commands when dropped: unlike a memory object, it is not retained by them.
+struct Allocation {
+    block: Arc<Block>,
+    ledger: Arc<Ledger>,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        for event in self.ledger.unfinished() {
+            event.keep_alive(self.block.clone());
+        }
+    }
+}
+
+impl Context {
+    /// New coarse-grained shared memory of `len` elements, whose values are undefined. It needs OpenCL 2.0.
+    #[track_caller]
+    pub fn svm<T: Pod>(&self, len: usize) -> Result<Svm<T>> {
+        self.allocator(MemFlags::READ_WRITE).svm(len)
+    }
+}
+
+impl Allocator<'_> {
+    /// New shared memory of `len` elements, whose values are undefined.
+    ///
+    /// It is fine-grained with [`MemFlags::SVM_FINE_GRAIN_BUFFER`].
+    #[track_caller]
+    pub fn svm<T: Pod>(self, len: usize) -> Result<Svm<T>> {
+        let (context, size) = (self.context, byte_size::<T>(len)?);
+        let alignment = if align_of::<T>() > DEFAULT_ALIGNMENT { align_of::<T>() as cl_uint } else { 0 };
+        // SAFETY: the context is live.
+        let address = unsafe {
+            context.api().create(|api, _| api.svm_alloc(context.as_raw(), self.flags.bits(), size, alignment))
+        };
+        let address = Handle(match address {
+            Err(error) if error.code().is_some() => return Err(self.why_no_svm(size).unwrap_or(error)),
+            address => address?,
+        });
+        let ledger = Ledger::new(context);
+        let block = Arc::new(Block { context: context.clone(), address, site: CallSite::caller() });
+        let owner = Arc::new(Allocation { block, ledger: ledger.clone() });
+        let storage = Storage { place: Place::Svm(address), ledger, extent: 0..size, owner };
+        Ok(Svm { storage, fine_grained: self.flags.contains(MemFlags::SVM_FINE_GRAIN_BUFFER), element: PhantomData })
+    }
+
+    /// `clSVMAlloc` gives no code, so its failure reads as a lack of memory unless one of these explains it.
+    #[track_caller]
+    fn why_no_svm(self, size: usize) -> Option<Error> {
+        let mut needed = SvmCapabilities::COARSE_GRAIN_BUFFER;
+        needed.set(SvmCapabilities::FINE_GRAIN_BUFFER, self.flags.contains(MemFlags::SVM_FINE_GRAIN_BUFFER));
+        needed.set(SvmCapabilities::ATOMICS, self.flags.contains(MemFlags::SVM_ATOMICS));
+        let lacking = needed - self.context.device().svm_capabilities().ok()?;
+        if !lacking.is_empty() {
+            return Some(Error::invalid(CL_INVALID_OPERATION, format!("the device lacks {lacking:?}")));
+        }
+        (size == 0).then(|| Error::invalid(CL_INVALID_BUFFER_SIZE, "shared memory cannot be empty"))
+    }
+}
+
+impl<T: Pod> Svm<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.storage.len::<T>()
+    }
+
+    /// Whether this is a [view](Self::view) of no elements.
+    pub fn is_empty(&self) -> bool {
+        self.storage.extent.is_empty()
+    }
+
+    /// The address of the first element, on the host and in kernels.
+    pub fn as_ptr(&self) -> *mut T {
+        self.storage.raw().cast()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        self.storage.context()
+    }
+
+    /// Whether the host may use it without a map.
+    pub fn is_fine_grained(&self) -> bool {
+        self.fine_grained
+    }
+
+    /// A range of its elements, for a transfer or a map.
+    pub fn slice(&self, elements: impl RangeBounds<usize>) -> Span<'_, T> {
+        Span::new(&self.storage, elements)
+    }
+
+    /// The same memory, cut to a range of its elements, which a kernel can be given.
+    pub fn view(&self, elements: impl RangeBounds<usize>) -> Result<Self> {
+        let mut view = self.clone();
+        view.storage.extent = self.storage.locate(&self.storage.bytes_of::<T>(&elements)?);
+        Ok(view)
+    }
+
+    /// The same memory, seen as elements of another type.
+    pub fn cast<U: Pod>(&self) -> Result<Svm<U>> {
+        self.storage.require_whole::<U>()?;
+        Ok(Svm { storage: self.storage.clone(), fine_grained: self.fine_grained, element: PhantomData })
+    }
+}
+
+impl<T> fmt::Debug for Svm<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Svm({:p}, {} bytes)", self.storage.raw(), self.storage.extent.len())
+    }
+}
+
+impl<'a, T: Pod> From<&'a Svm<T>> for Span<'a, T> {
+    fn from(svm: &'a Svm<T>) -> Self {
+        svm.slice(..)
+    }
+}
+
+impl Queue {
+    /// Moves shared memory to the queue's device, or to the host, ahead of its use. It needs OpenCL 2.1.
+    #[track_caller]
+    pub fn migrate_svm<T: Pod>(&self, svm: &Svm<T>, flags: MigrateFlags) -> Result<Event> {
+        if svm.is_empty() {
+            // To the driver, a size of 0 is the whole allocation.
+            return self.marker();
+        }
+        let (mut address, size) = (svm.storage.raw().cast_const(), svm.storage.extent.len());
+        // SAFETY: the range is within a live allocation, and is claimed.
+        unsafe {
+            self.enqueue(&[svm.storage.access(true)], |api, o| {
+                api.enqueue_svm_migrate_mem(
+                    self.as_raw(),
+                    1,
+                    &mut address,
+                    &size,
+                    flags.bits(),
+                    o.count,
+                    o.waits,
+                    o.event,
+                )
+            })
+        }
+    }
+}
