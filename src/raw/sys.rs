@@ -24,4 +24,4 @@ pub type SvmFree = Option<unsafe extern "system" fn(cl_command_queue, cl_uint, *
 static_assertions::assert_eq_size!(EventNotify, cl_mem, usize);
 static_assertions::assert_eq_size!(cl_image_format, [cl_uint; 2]);
 static_assertions::assert_eq_size!(cl_buffer_region, [usize; 2]);
-static_assertions::const_assert_eq!(size_of::<cl_image_desc>(), 8 * size_of::<usize>() + 2 * size_of::<cl_uint>());
+static_assertions::const_assert_eq!(size_of::<cl_image_desc>(), size_of::<([usize; 8], [cl_uint; 2])>());
