@@ -41,9 +41,14 @@ pub struct Parameter {
 #[allow(missing_docs)]
 pub enum ParameterKind {
     /// A scalar or a vector. The host passes four components for three.
-    Number { element: Scalar, components: u8 },
+    Number {
+        element: Scalar,
+        components: u8,
+    },
     /// A struct or a union, by value.
-    Aggregate { size: usize },
+    Aggregate {
+        size: usize,
+    },
     Pointer(AddressSpace),
     Image(ImageKind, ImageAccess),
     Sampler,

@@ -101,6 +101,19 @@ impl Lexer {
         Some(byte)
     }
 
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        loop {
+            // Most of any source passes through this inner loop, which stays quick in a debug build.
+            let bytes = self.text.as_bytes();
+            while self.at < bytes.len() && !matches!(bytes[self.at], b'\\' | b'?') && wanted(bytes[self.at]) {
+                self.at += 1;
+            }
+            if self.take_if(&wanted).is_none() {
+                return;
+            }
+        }
+    }
+
     /// Takes all of `wanted` or nothing.
     fn take(&mut self, wanted: &str) -> bool {
         let start = self.at;
@@ -130,7 +143,7 @@ impl Lexer {
             match byte {
                 b'\n' | b'\r' | END => return false,
                 b' ' | b'\t' | 0 | 0xb | 0xc => self.at = next,
-                b'/' if self.take("//") => while self.take_if(|byte| !matches!(byte, b'\n' | b'\r')).is_some() {},
+                b'/' if self.take("//") => self.take_while(|byte| !matches!(byte, b'\n' | b'\r')),
                 b'/' if self.take("/*") => self.skip_block_comment(next - 1),
                 0x80.. if self.take_wide_if(|wide| wide.is_whitespace() || wide == '\u{feff}') => {}
                 _ => return true,
@@ -216,7 +229,7 @@ impl Lexer {
             return None;
         }
         let start = self.at;
-        while self.take_if(|byte| !matches!(byte, b'>' | b'\n' | b'\r')).is_some() {}
+        self.take_while(|byte| !matches!(byte, b'>' | b'\n' | b'\r'));
         let name = self.spelling(start)[1..].to_owned();
         if self.take(">") {
             return Some(name);
@@ -235,28 +248,28 @@ impl Lexer {
     }
 
     fn scan(&mut self) -> Class {
-        if self.take_wide_if(|wide| !wide.is_alphabetic()) {
-            return Class::Stray;
-        }
-        if self.take_wide_if(|_| true) {
-            return self.identifier();
-        }
-        match self.take_if(|_| true).unwrap_or(END) {
+        match self.take_if(|byte| byte.is_ascii()).unwrap_or(END) {
+            END if self.take_wide_if(|wide| !wide.is_alphabetic()) => Class::Stray,
+            END if self.take_wide_if(|_| true) => self.identifier(),
             b'L' if matches!(self.peek(), b'"' | b'\'') => self.scan(),
             b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => self.identifier(),
             b'0'..=b'9' => self.number(),
             b'.' if self.peek().is_ascii_digit() => self.number(),
             quote @ (b'"' | b'\'') => self.quoted(quote),
             first => {
-                let found = punctuators(first).iter().find(|(rest, _)| self.take(rest));
+                let found = punctuators(first).iter().find(|(rest, _)| rest.is_empty() || self.take(rest));
                 found.map_or(Class::Stray, |&(_, punct)| Class::Punct(punct))
             }
         }
     }
 
     fn identifier(&mut self) -> Class {
-        while self.take_if(continues_identifier).is_some() || self.take_wide_if(char::is_alphanumeric) {}
-        Class::Identifier
+        loop {
+            self.take_while(continues_identifier);
+            if !self.take_wide_if(char::is_alphanumeric) {
+                return Class::Identifier;
+            }
+        }
     }
 
     fn number(&mut self) -> Class {
