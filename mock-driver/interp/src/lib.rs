@@ -1,5 +1,31 @@
-//! The checking interpreter of clrig's simulator.
+//! The checking interpreter of clrig's simulator. Internal: its interface changes without notice.
+//!
+//! Each operation runs over a whole *batch* of work-items at once, on contiguous lanes under a mask, so dispatch is
+//! paid once for the batch and the inner loops vectorise. A batch is one work-group, or several if the kernel cannot
+//! tell. A value that is the same in every lane is computed once.
+//!
+//! Running in lock-step hides races, so they are found from a record of accesses and never from results. After a
+//! defect the launch goes on: a bad read gives [`POISON`], and a bad write is dropped.
+#![deny(unsafe_code)]
 
+mod alu;
+mod check;
+mod coverage;
+mod defect;
+mod executable;
+mod grid;
 pub mod image;
-pub mod printf;
-pub mod scalar;
+mod lanes;
+mod launch;
+mod machine;
+mod memory;
+mod plan;
+mod pointer;
+mod printf;
+mod scalar;
+
+pub use coverage::Coverage;
+pub use defect::{Defect, DefectKind, Note, Place};
+pub use executable::Executable;
+pub use launch::{Abort, Argument, DEFAULT_STEP_BUDGET, Footprint, Launch, MAX_GROUP_SIZE, NdRange, Outcome, View};
+pub use memory::{HostBytes, Memory, OutOfMemory, POISON};

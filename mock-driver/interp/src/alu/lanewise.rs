@@ -1,0 +1,95 @@
+//! Makes both forms of an operation from one expression.
+
+use crate::lanes::Word;
+
+/// A Rust number that an operation reads or gives.
+pub(super) trait Number: Copy {
+    type Word: Word;
+
+    fn from_word(word: Self::Word) -> Self;
+    fn into_word(self) -> Self::Word;
+}
+
+macro_rules! numbers {
+    ($($number:ty as $word:ty: $from:expr, $into:expr;)*) => {$(
+        impl Number for $number {
+            type Word = $word;
+
+            #[inline(always)]
+            fn from_word(word: $word) -> Self {
+                $from(word)
+            }
+
+            #[inline(always)]
+            fn into_word(self) -> $word {
+                $into(self)
+            }
+        }
+    )*};
+}
+
+numbers! {
+    bool as u32: |word| word != 0, u32::from;
+    u8 as u32: |word| word as u8, u32::from;
+    i8 as u32: |word| word as i8, |number| u32::from(number as u8);
+    u16 as u32: |word| word as u16, u32::from;
+    i16 as u32: |word| word as i16, |number| u32::from(number as u16);
+    u32 as u32: u32::from, u32::from;
+    i32 as u32: u32::cast_signed, i32::cast_unsigned;
+    u64 as u64: u64::from, u64::from;
+    i64 as u64: u64::cast_signed, i64::cast_unsigned;
+    f32 as u32: f32::from_bits, f32::to_bits;
+    f64 as u64: f64::from_bits, f64::to_bits;
+}
+
+/// Lets the macro name a result's word without naming its type.
+#[inline(always)]
+pub(super) fn result_words<R: Number>(value: &mut crate::lanes::Value, _: impl Fn(usize) -> R) -> &mut [R::Word] {
+    value.overwrite()
+}
+
+/// `lanewise!(|x: f32, y: f32| x + y)` is the [`Alu`](super::Alu) of that closure, which takes up to three numbers.
+macro_rules! lanewise {
+    (|$($name:ident: $ty:ty),+| $body:expr) => {{
+        use $crate::alu::lanewise::{Number, result_words};
+        use $crate::lanes::{Word, vectorised};
+
+        let mut wide = [false; 3];
+        let widths = [$(<<$ty as Number>::Word as Word>::WIDE),+];
+        wide[..widths.len()].copy_from_slice(&widths);
+        $crate::alu::Alu {
+            one: Box::new(|[$($name,)+ ..]| {
+                $(let $name = <$ty>::from_word(Word::of($name));)+
+                Number::into_word($body).bits()
+            }),
+            all: Some($crate::alu::Loop {
+                wide,
+                run: |result, [$($name,)+ ..], range| vectorised(#[inline(always)] || {
+                    $(let $name = &$name.words::<<$ty as Number>::Word>()[range.clone()];)+
+                    let at = |lane: usize| {
+                        $(let $name = <$ty>::from_word($name[lane]);)+
+                        $body
+                    };
+                    let result = &mut result_words(result, at)[range.clone()];
+                    for lane in 0..range.end - range.start {
+                        result[lane] = at(lane).into_word();
+                    }
+                }),
+            }),
+        }
+    }};
+}
+
+/// Evaluates `$body` with `$alias` standing for the Rust type that goes with a scalar, or else `$otherwise`.
+macro_rules! with_type {
+    ($scalar:expr, $alias:ident in [$($pattern:pat => $ty:ty),+] $body:expr, else $otherwise:expr) => {
+        match $scalar {
+            $($pattern => {
+                type $alias = $ty;
+                $body
+            })+
+            #[allow(unreachable_patterns)]
+            _ => $otherwise,
+        }
+    };
+}

@@ -1,0 +1,98 @@
+//! One remembered access, in a word.
+
+/// A moment in a launch. It advances with each batch, barrier, fence and release.
+pub(crate) type Time = u32;
+
+/// From the top: 30 bits of time, 19 of site, 5 of flags, and 10 of lane. Zero stands for no access.
+///
+/// With the lane lowest, the stamps of consecutive lanes are consecutive; with the time highest, stamps compare by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp(u64);
+
+const LANE_BITS: u32 = 10;
+const SITE_SHIFT: u32 = 15;
+const TIME_SHIFT: u32 = 34;
+const MAX_SITE: u32 = (1 << (TIME_SHIFT - SITE_SHIFT)) - 1;
+
+const _: () = assert!(crate::launch::MAX_GROUP_SIZE <= 1 << LANE_BITS);
+
+/// What else is known of an access.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Flag {
+    Atomic,
+    /// An atomic whose scope is no wider than the work-group.
+    GroupScoped,
+    /// A compare-and-exchange.
+    Comparing,
+    /// Another lane of the same batch made such an access too.
+    Shared,
+    /// Not an access at all, but a link that a table keeps in a stamp's place.
+    Link,
+}
+
+impl Stamp {
+    pub const NONE: Self = Self(0);
+    pub const MAX_TIME: Time = (1 << (64 - TIME_SHIFT)) - 1;
+
+    /// Of lane 0. A site too high to keep becomes an unknown one.
+    pub fn new(time: Time, site: u32) -> Self {
+        Self(u64::from(time) << TIME_SHIFT | u64::from(site.min(MAX_SITE)) << SITE_SHIFT)
+    }
+
+    /// As a table stores it.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    pub fn link(index: usize) -> Self {
+        Self((index as u64) << SITE_SHIFT).with(Flag::Link)
+    }
+
+    pub fn linked(self) -> Option<usize> {
+        self.has(Flag::Link).then_some((self.0 >> SITE_SHIFT) as usize)
+    }
+
+    /// The same access, so many lanes further on.
+    #[inline(always)]
+    pub fn plus(self, lanes: usize) -> Self {
+        Self(self.0 + lanes as u64)
+    }
+
+    #[inline(always)]
+    pub fn with(self, flag: Flag) -> Self {
+        Self(self.0 | 1 << (LANE_BITS + flag as u32))
+    }
+
+    pub fn with_if(self, flag: Flag, wanted: bool) -> Self {
+        if wanted { self.with(flag) } else { self }
+    }
+
+    #[inline(always)]
+    pub fn has(self, flag: Flag) -> bool {
+        self == self.with(flag)
+    }
+
+    pub fn is_plain(self) -> bool {
+        !self.has(Flag::Atomic)
+    }
+
+    #[inline(always)]
+    pub fn time(self) -> Time {
+        (self.0 >> TIME_SHIFT) as Time
+    }
+
+    pub fn site(self) -> Option<u32> {
+        Some((self.0 >> SITE_SHIFT) as u32 & MAX_SITE).filter(|&site| site != MAX_SITE)
+    }
+
+    #[inline(always)]
+    pub fn lane(self) -> usize {
+        self.0 as usize & ((1 << LANE_BITS) - 1)
+    }
+}

@@ -1,0 +1,100 @@
+//! A built program on a device.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use clrig_compiler::ir::{AddressSpace, Module, Operand, Variable, VariableId};
+
+use crate::coverage::{Counters, Coverage};
+use crate::launch::{Launch, Outcome};
+use crate::machine::{self, Program};
+use crate::memory::{Memory, OutOfMemory, zeroed};
+use crate::plan::{Plan, reachable};
+use crate::pointer;
+
+/// A module with its program-scope variables. Launches of one executable take turns.
+pub struct Executable {
+    module: Arc<Module>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// One for each kernel, made at its first launch.
+    plans: Vec<Option<Plan>>,
+    statics: Vec<(VariableId, Memory)>,
+    counters: Counters,
+}
+
+impl Executable {
+    /// Gives the program-scope variables their first values.
+    pub fn new(module: Arc<Module>) -> Result<Self, OutOfMemory> {
+        let statics = ((0..).map(VariableId).zip(&module.variables))
+            .filter(|(_, variable)| matches!(variable.space, AddressSpace::Global | AddressSpace::Constant))
+            .map(|(id, variable)| Ok((id, initial_memory(variable)?)))
+            .collect::<Result<_, _>>()?;
+        let plans = module.kernels.iter().map(|_| None).collect();
+        Ok(Self { state: Mutex::new(State { plans, statics, counters: Counters::new(&module) }), module })
+    }
+
+    /// What it was made from.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
+    /// Runs a kernel to its end, with every check on.
+    pub fn launch(&self, launch: Launch<'_>) -> Outcome {
+        let State { plans, statics, counters } = &mut *self.state();
+        let routine = self.module.kernels[launch.kernel].routine;
+        let plan = plans[launch.kernel].get_or_insert_with(|| Plan::new(&self.module, routine, counters));
+        machine::run(Program { module: &self.module, plan, statics, counts: &mut counters.counts }, launch)
+    }
+
+    /// The bytes of the local variables that a kernel declares, without its `local` arguments.
+    pub fn local_memory_size(&self, kernel: usize) -> u64 {
+        self.size_of_variables(kernel, AddressSpace::Local)
+    }
+
+    /// The bytes of the arrays and structs of one work-item.
+    pub fn private_memory_size(&self, kernel: usize) -> u64 {
+        self.size_of_variables(kernel, AddressSpace::Private)
+    }
+
+    /// The bytes of the program's variables in the global address space.
+    pub fn global_variable_size(&self) -> u64 {
+        let variables = self.module.variables.iter();
+        variables.filter(|variable| variable.space == AddressSpace::Global).map(|variable| variable.size).sum()
+    }
+
+    /// The counts of all launches so far.
+    pub fn coverage(&self) -> Coverage {
+        self.state().counters.coverage(&self.module)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn size_of_variables(&self, kernel: usize, space: AddressSpace) -> u64 {
+        let module = &*self.module;
+        let named: BTreeSet<_> = (reachable(module, module.kernels[kernel].routine).into_iter())
+            .flat_map(|routine| &module.routines[routine.index()].blocks)
+            .flat_map(|block| block.instructions.iter().flat_map(|step| &step.arguments).chain(block.exit.operands()))
+            .filter_map(|operand| match operand {
+                Operand::Address(variable) if module.variables[variable.index()].space == space => Some(variable),
+                _ => None,
+            })
+            .collect();
+        named.into_iter().map(|variable| module.variables[variable.index()].size).sum()
+    }
+}
+
+fn initial_memory(variable: &Variable) -> Result<Memory, OutOfMemory> {
+    let mut bytes = zeroed::<u8>(usize::try_from(variable.size).map_err(|_| OutOfMemory)?)?;
+    bytes.iter_mut().zip(&variable.bytes).for_each(|(byte, &given)| *byte = given);
+    for &(offset, target) in &variable.relocations {
+        if let Some(word) = bytes[offset as usize..].first_chunk_mut() {
+            *word = u64::from_le_bytes(*word).wrapping_add(pointer::to_variable(target)).to_le_bytes();
+        }
+    }
+    Ok(Memory::from_bytes(bytes))
+}

@@ -1,0 +1,121 @@
+//! Cuts an index space into batches, and says which work-item each lane is.
+
+use crate::launch::NdRange;
+
+/// Enough lanes to pay for dispatch, and few enough for the registers to stay in cache.
+const PREFERRED_LANES: usize = 512;
+
+/// The batches of one launch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    pub range: NdRange,
+    /// The work-groups along each dimension.
+    pub groups: [usize; 3],
+    groups_per_batch: usize,
+    /// Batch `n` to run is `(first + n * stride) % batches`.
+    first: usize,
+    stride: usize,
+}
+
+/// Consecutive work-groups that run together. Their work-items are its lanes, in the order of their linear ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Batch {
+    pub first_group: usize,
+    pub groups: usize,
+    /// The size of each group; less than was asked for at the far edges of a range that it does not divide.
+    pub shape: [usize; 3],
+}
+
+impl Batch {
+    pub fn group_size(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.groups * self.group_size()
+    }
+
+    pub fn local_id(&self, lane: usize) -> [usize; 3] {
+        unflatten(lane % self.group_size(), self.shape)
+    }
+}
+
+impl Grid {
+    /// `independent` lets a batch hold several groups.
+    pub fn new(range: NdRange, independent: bool, seed: u64) -> Self {
+        let groups = [0, 1, 2].map(|axis| range.global[axis].div_ceil(range.local[axis]));
+        let alike = (0..3).all(|axis| range.global[axis].is_multiple_of(range.local[axis]));
+        let fit = if independent && alike { PREFERRED_LANES / range.local.iter().product::<usize>() } else { 1 };
+        let mut grid = Self { range, groups, groups_per_batch: 1, first: 0, stride: 1 };
+        grid.groups_per_batch = fit.min(grid.group_count()).max(1);
+        let batches = grid.batches();
+        if seed != 0 && batches > 1 {
+            grid.first = scramble(seed) as usize % batches;
+            let from = scramble(!seed) as usize % batches;
+            grid.stride = (from..batches).find(|&stride| coprime(stride, batches)).unwrap_or(1);
+        }
+        grid
+    }
+
+    fn group_count(&self) -> usize {
+        self.groups.iter().fold(1, |count, &groups| count.saturating_mul(groups))
+    }
+
+    pub fn batches(&self) -> usize {
+        self.group_count().div_ceil(self.groups_per_batch)
+    }
+
+    /// The lanes of the largest batch.
+    pub fn lanes(&self) -> usize {
+        self.groups_per_batch * self.range.local.iter().product::<usize>()
+    }
+
+    /// The batch whose turn this is.
+    pub fn batch(&self, turn: usize) -> Batch {
+        let index = (self.first as u128 + turn as u128 * self.stride as u128) % self.batches() as u128;
+        let first_group = index as usize * self.groups_per_batch;
+        let (id, NdRange { global, local, .. }) = (unflatten(first_group, self.groups), self.range);
+        Batch {
+            first_group,
+            groups: self.groups_per_batch.min(self.group_count() - first_group),
+            shape: [0, 1, 2].map(|axis| local[axis].min(global[axis] - id[axis] * local[axis])),
+        }
+    }
+
+    /// The id of one of a batch's groups.
+    pub fn group_id(&self, batch: &Batch, group: usize) -> [usize; 3] {
+        unflatten(batch.first_group + group, self.groups)
+    }
+
+    /// The id of the group after this one.
+    #[inline]
+    pub fn next_group(&self, [x, y, z]: [usize; 3]) -> [usize; 3] {
+        match (x + 1 < self.groups[0], y + 1 < self.groups[1]) {
+            (true, _) => [x + 1, y, z],
+            (false, true) => [0, y + 1, z],
+            (false, false) => [0, 0, z + 1],
+        }
+    }
+
+    pub fn global_id(&self, batch: &Batch, lane: usize) -> [usize; 3] {
+        let (group, local) = (self.group_id(batch, lane / batch.group_size()), batch.local_id(lane));
+        [0, 1, 2].map(|axis| self.range.offset[axis].wrapping_add(group[axis] * self.range.local[axis] + local[axis]))
+    }
+}
+
+fn unflatten(index: usize, [width, height, _]: [usize; 3]) -> [usize; 3] {
+    [index % width, index / width % height, index / width / height]
+}
+
+/// Spreads a seed's bits, so that neighbouring seeds give unrelated orders.
+pub(crate) fn scramble(seed: u64) -> u64 {
+    let product = u128::from(seed ^ 0x5851_F42D_4C95_7F2D) * 0x9E37_79B9_7F4A_7C15;
+    (product >> 64) as u64 ^ product as u64
+}
+
+fn coprime(mut a: usize, mut b: usize) -> bool {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a == 1
+}

@@ -1,0 +1,211 @@
+//! Turns pointers into places, and reports those that lead nowhere.
+
+use clrig_compiler::ir::{AddressSpace, ParameterKind, Scalar};
+
+use super::objects::{Object, Subject};
+use super::{Description, Machine, bytes};
+use crate::check::uninitialised::Shade;
+use crate::defect::{DefectKind, Note, Place};
+use crate::lanes::{Bounds, Places, vectorised};
+use crate::plan::{Slot, Step};
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mode {
+    Read,
+    Write,
+    /// An atomic that does both.
+    Update,
+}
+
+/// The access that each running lane makes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request {
+    pub mode: Mode,
+    pub size: usize,
+    pub align: u32,
+    pub site: u32,
+}
+
+impl Request {
+    /// As in "write of 4 bytes".
+    pub fn action(self) -> String {
+        let verb = match self.mode {
+            Mode::Read => "read",
+            Mode::Write => "write",
+            Mode::Update => "atomic update",
+        };
+        format!("{verb} of {}", bytes(self.size))
+    }
+}
+
+/// The lanes of an access that are within one object.
+#[derive(Debug, Default)]
+pub(super) struct Reach {
+    /// An index into [`Objects::list`](super::objects::Objects::list).
+    pub object: usize,
+    /// Offsets into the object's store.
+    pub places: Places,
+}
+
+impl Machine<'_> {
+    /// Where the running lanes' pointers lead. Lanes that must not touch memory are reported and left out. Give the
+    /// list to [`Self::recycle`] afterwards.
+    #[inline]
+    pub(super) fn resolve(&mut self, pointer: Slot, request: Request) -> Vec<Reach> {
+        let mut reaches = self.spare_reaches.pop().unwrap_or_default();
+        reaches.resize_with(1, Reach::default);
+        let initialised = self.require_initialised(pointer, request.site, "an address");
+        if !initialised || self.resolve_together(pointer, request, &mut reaches[0]).is_none() {
+            self.resolve_each(pointer, request, &mut reaches);
+        }
+        reaches
+    }
+
+    pub(super) fn recycle(&mut self, reaches: Vec<Reach>) {
+        self.spare_reaches.push(reaches);
+    }
+
+    /// The usual case: every lane is within the same object.
+    #[inline]
+    fn resolve_together(&mut self, pointer: Slot, request: Request, reach: &mut Reach) -> Option<()> {
+        let pointers = &self.registers[pointer as usize].value;
+        let first = pointers.get(self.mask.first());
+        reach.object = self.objects.find(first)?;
+        let Object { base, size, start, .. } = self.objects.list[reach.object];
+        let (limit, misaligned) = (size.checked_sub(request.size)? as u64, u64::from(request.align) - 1);
+        if pointers.uniform_in(&self.mask).is_none() {
+            let bounds = Bounds { base, limit, start, misaligned };
+            return reach.places.set_pointers(&mut self.mask, pointers.words(), bounds).then_some(());
+        }
+        let offset = first.wrapping_sub(base);
+        (offset <= limit && first & misaligned == 0)
+            .then(|| reach.places.set_stepped(&mut self.mask, start + offset as usize, 0))
+    }
+
+    #[cold]
+    fn resolve_each(&mut self, pointer: Slot, request: Request, reaches: &mut Vec<Reach>) {
+        reaches.clear();
+        self.charge(self.mask.count());
+        for lane in self.mask.range() {
+            let (pointer, shade) = self.register(pointer).get(lane);
+            if self.mask.contains(lane)
+                && shade.is_clean()
+                && let Some((object, offset)) = self.resolve_one(pointer, lane, request)
+            {
+                let at = reaches.iter().position(|reach| reach.object == object).unwrap_or_else(|| {
+                    reaches.push(Reach { object, places: Places::default() });
+                    reaches.len() - 1
+                });
+                reaches[at].places.push(lane, offset);
+            }
+        }
+    }
+
+    /// The object that one lane's pointer leads to, and the offset in its store.
+    pub(super) fn resolve_one(&mut self, pointer: u64, lane: usize, request: Request) -> Option<(usize, usize)> {
+        let Some(position) = self.objects.find(pointer) else {
+            self.report_wild(pointer, lane, request);
+            return None;
+        };
+        let object = self.objects.list[position];
+        let offset = pointer.wrapping_sub(object.base).cast_signed();
+        if offset < 0 || (offset as u64).saturating_add(request.size as u64) > object.size as u64 {
+            self.report(DefectKind::OutOfBounds, request.site, lane, |machine| {
+                machine.describe(&object, |name| format!("{} at offset {offset} of {name}", request.action()))
+            });
+            return None;
+        }
+        if !pointer.is_multiple_of(request.align.into()) {
+            self.report(DefectKind::Misaligned, request.site, lane, |machine| {
+                let (action, align) = (request.action(), request.align);
+                machine.describe(&object, |name| format!("{action} at offset {offset} of {name} needs an alignment of {align}"))
+            });
+        }
+        Some((position, object.start + offset as usize))
+    }
+
+    fn report_wild(&mut self, pointer: u64, lane: usize, request: Request) {
+        /// How far from zero an index may take a null pointer.
+        const NULL_REACH: u64 = 1 << 36;
+        if pointer.cast_signed().unsigned_abs() >= NULL_REACH {
+            return self.report(DefectKind::OutOfBounds, request.site, lane, |_| {
+                Description::new(format!("{} at {pointer:#x}, which is in no object that the kernel was given", request.action()))
+            });
+        }
+        self.report(DefectKind::NullPointer, request.site, lane, |machine| {
+            let nulls = machine.objects.null_arguments.iter().map(|&index| Note {
+                message: format!("argument {index}, `{}`, is null", machine.kernel.parameters[index].name),
+                place: None,
+            });
+            Description::new(format!("{} at offset {} from a null pointer", request.action(), pointer.cast_signed())).with(nulls)
+        });
+    }
+
+    /// A description whose message has the object's name in it.
+    pub(super) fn describe(&self, object: &Object, message: impl FnOnce(&str) -> String) -> Description {
+        let size = object.size;
+        match object.subject {
+            Subject::SharedVirtual => Description::new(message(&format!("a {size}-byte SVM allocation"))),
+            Subject::Argument(index) => {
+                let parameter = &self.kernel.parameters[index];
+                let what = match parameter.kind {
+                    ParameterKind::Image(..) => "image",
+                    ParameterKind::Pointer(AddressSpace::Local) => "block of local memory",
+                    _ if size < self.objects.stores[object.store].memory.size() => "sub-buffer",
+                    _ => "buffer",
+                };
+                let name = format!("a {size}-byte {what} (argument {index}, `{}`)", parameter.name);
+                Description { argument: Some(index), ..Description::new(message(&name)) }
+            }
+            Subject::Variable(id) => {
+                let variable = &self.module.variables[id.index()];
+                let name = format!("{} ({})", crate::plan::name_of(variable), bytes(size));
+                let declared = Note { message: "declared here".into(), place: Some(Place::new(self.module, variable.span)) };
+                Description::new(message(&name)).with((!variable.span.is_nowhere()).then_some(declared))
+            }
+        }
+    }
+
+    pub(super) fn check_index(&mut self, ty: Scalar, length: u64, step: &Step) {
+        let index = &self.register(step.inputs[0]).value;
+        // Read as unsigned, a negative index is above any length that its type can reach.
+        let limit = if ty.is_signed() { length.min(ty.mask() / 2 + 1) } else { length };
+        let strays = match index.uniform_in(&self.mask) {
+            Some(bits) => bits >= limit,
+            None if index.is_wide() => any_from(index.words::<u64>(), limit, &self.mask),
+            None => u32::try_from(limit).is_ok_and(|limit| any_from(index.words::<u32>(), limit, &self.mask)),
+        };
+        if !strays {
+            return;
+        }
+        for lane in self.mask.range() {
+            let (bits, shade) = self.register(step.inputs[0]).get(lane);
+            if self.mask.contains(lane) && bits >= limit && shade.is_clean() {
+                self.report(DefectKind::OutOfBounds, step.site, lane, |_| {
+                    Description::new(format!("index {} is outside an array of {length} elements", ty.integer(bits)))
+                });
+            }
+        }
+    }
+
+    pub(super) fn points_into(&mut self, space: AddressSpace, step: &Step) {
+        self.require_initialised(step.inputs[0], step.site, "an address");
+        self.spare[0].start(false);
+        for lane in self.mask.iter() {
+            let object = self.objects.find(self.register(step.inputs[0]).value.get(lane));
+            let inside = object.is_some_and(|position| self.objects.list[position].space == space);
+            self.spare[0].set(lane, inside.into(), Shade::CLEAN);
+        }
+        self.commit(0, step.outputs[0]);
+    }
+}
+
+/// Whether a running lane holds `limit` or more.
+fn any_from<W: Copy + Ord>(words: &[W], limit: W, mask: &crate::lanes::Mask) -> bool {
+    let lanes = words[mask.range()].iter().zip(mask.flags());
+    vectorised(
+        #[inline(always)]
+        || lanes.fold(false, |found, (&word, &flag)| found | (flag != 0) & (word >= limit)),
+    )
+}

@@ -1,0 +1,242 @@
+//! Which lanes run which block next.
+//!
+//! Lanes that part at a branch wait at their blocks, and the lowest block always runs first. Blocks are in source
+//! order, so lanes meet again where the source's paths do.
+
+use clrig_compiler::ir::Op;
+
+use super::{Description, Machine};
+use crate::defect::{DefectKind, Note};
+use crate::lanes::Mask;
+use crate::launch::Abort;
+use crate::plan::{Action, Block, Edge, Exit, Routine, Slot, Step};
+
+/// One call of a routine.
+pub(super) struct Frame<'a> {
+    routine: &'a Routine,
+    block: usize,
+    /// The next step of the block.
+    step: usize,
+    /// The lanes that made the call.
+    entered: Mask,
+    /// Blocks and the lanes that wait at them, the lowest block last.
+    waiting: Vec<(u32, Mask)>,
+}
+
+impl Frame<'_> {
+    /// Of a frame that is making a call.
+    fn call(&self) -> &Step {
+        &self.routine.blocks[self.block].steps[self.step - 1]
+    }
+
+    pub fn call_site(&self) -> u32 {
+        self.call().site
+    }
+
+    fn horizon(&self) -> u32 {
+        self.waiting.last().map_or(u32::MAX, |&(block, _)| block)
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn run_kernel(&mut self) -> Result<(), Abort> {
+        let all = self.masks.leading(self.batch.lanes());
+        self.replace_mask(all);
+        let mut frame = self.enter(&self.plan.routines[0]);
+        'blocks: loop {
+            let block = &frame.routine.blocks[frame.block];
+            if frame.step == 0 {
+                self.counts[block.counters] += self.mask.count() as u64;
+                self.steps += block.cost.fixed + block.cost.per_64_lanes * self.mask.range().len() as u64 / 64;
+            }
+            for step in &block.steps[frame.step..] {
+                frame.step += 1;
+                if let Some(callee) = self.execute(step)? {
+                    self.check_budget(step.site)?;
+                    let inner = self.call(callee, step);
+                    self.callers.push(std::mem::replace(&mut frame, inner));
+                    continue 'blocks;
+                }
+            }
+            self.check_budget(block.site)?;
+            frame.step = 0;
+            if !self.leave(block, &mut frame) && !self.resume(&mut frame) {
+                let Some(caller) = self.callers.pop() else {
+                    self.masks.recycle(frame.entered);
+                    return Ok(());
+                };
+                let finished = std::mem::replace(&mut frame, caller);
+                self.return_to(&frame, finished);
+            }
+        }
+    }
+
+    /// Runs a step, unless it is a call, whose routine it gives.
+    #[inline(always)]
+    fn execute(&mut self, step: &'a Step) -> Result<Option<&'a Routine>, Abort> {
+        match &step.action {
+            Action::Compute(alu, propagation) | Action::Divide(alu, propagation) => {
+                if matches!(step.action, Action::Divide(..)) {
+                    self.check_divisor(step);
+                }
+                self.compute(alu, *propagation, step);
+            }
+            Action::Move { last_use } => {
+                self.copy_register(step.inputs[0], step.outputs[0], self.must_preserve(step.outputs[0]), *last_use);
+            }
+            Action::Undefined(origin) => self.undefined(origin, step),
+            Action::Call(routine) => return Ok(Some(&self.plan.routines[*routine])),
+            Action::Other(op) => self.execute_other(op, step)?,
+        }
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn execute_other(&mut self, op: &Op, step: &Step) -> Result<(), Abort> {
+        match *op {
+            Op::Declare(variable) => self.declare(variable),
+            Op::Repack { from, to } => self.repack(from, to, step),
+            Op::CheckIndex { index, length } => self.check_index(index, length, step),
+            Op::Load { element, align } => self.load(element, align, step)?,
+            Op::Store { element, align } => self.store(element, align, step)?,
+            Op::Copy { size, align } => self.copy(size as usize, align, step)?,
+            Op::Zero { size, align } => self.zero(size as usize, align, step)?,
+            Op::PointsInto(space) => self.points_into(space, step),
+            Op::Atomic(op, ty) => self.atomic(op, ty, step)?,
+            Op::WorkItem(query) => self.work_item(query, step),
+            Op::Barrier(scope) => self.barrier(scope, step),
+            Op::Fence => self.fence(step),
+            Op::Collective(function, scope, ty) => self.collective(function, scope, ty, step),
+            Op::AsyncCopy { size } => self.async_copy(size as usize, step)?,
+            Op::WaitEvents => self.wait_events(step)?,
+            Op::ReadImage { sampled, coordinate, texel } => self.read_image(sampled, coordinate, texel, step)?,
+            Op::WriteImage { texel } => self.write_image(texel, step)?,
+            Op::ImageInfo(query) => self.image_info(query, step),
+            Op::Printf(ref arguments) => self.printf(arguments, step),
+            _ => unreachable!("the plan has an action for {op:?}"),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_budget(&mut self, site: u32) -> Result<(), Abort> {
+        if self.steps <= self.step_budget { Ok(()) } else { Err(self.no_progress(site)) }
+    }
+
+    #[cold]
+    fn no_progress(&mut self, site: u32) -> Abort {
+        let describe = |machine: &Self| {
+            let hints = [
+                "a loop that waits for another work-item or work-group need not end, since nothing promises that they run at the same time",
+                "if the kernel is only long, raise the step budget",
+            ];
+            Description::new(format!("a work-group is still running after {} steps", machine.step_budget))
+                .with(hints.map(|hint| Note { message: hint.into(), place: None }))
+        };
+        for lane in self.mask.iter().collect::<Vec<_>>() {
+            self.report(DefectKind::NoProgress, site, lane, describe);
+        }
+        Abort::NoProgress
+    }
+
+    fn replace_mask(&mut self, mask: Mask) {
+        let old = std::mem::replace(&mut self.mask, mask);
+        if old.is_allocated() {
+            self.masks.recycle(old);
+        }
+    }
+
+    fn enter(&mut self, routine: &'a Routine) -> Frame<'a> {
+        self.horizon = u32::MAX;
+        self.counts[routine.blocks[0].counters - 1] += self.mask.count() as u64;
+        Frame { routine, block: 0, step: 0, entered: self.masks.copy(&self.mask), waiting: Vec::new() }
+    }
+
+    fn call(&mut self, callee: &'a Routine, step: &Step) -> Frame<'a> {
+        for (&argument, &parameter) in step.inputs.iter().zip(&callee.parameters) {
+            self.copy_register(argument, parameter, false, false);
+        }
+        self.enter(callee)
+    }
+
+    fn return_to(&mut self, caller: &Frame, finished: Frame) {
+        self.replace_mask(finished.entered);
+        self.horizon = caller.horizon();
+        for (result, &target) in finished.routine.results.iter().zip(&caller.call().outputs) {
+            self.copy_register(result.slot, target, self.must_preserve(target), true);
+        }
+    }
+
+    /// Takes a block's exit. True if the running lanes go straight on; else they all wait or have returned.
+    #[inline(always)]
+    fn leave(&mut self, block: &Block, frame: &mut Frame) -> bool {
+        let next = match &block.exit {
+            Exit::Jump(next) => *next,
+            Exit::Choose { value, cases, default } => {
+                self.require_initialised(*value, block.site, "a branch");
+                let edge = match self.register(*value).value.uniform_in(&self.mask) {
+                    Some(bits) => cases.binary_search_by_key(&bits, |case| case.0).map_or(*default, |at| cases[at].1),
+                    None => self.part(*value, cases, *default, block, frame),
+                };
+                self.counts[block.counters + 1 + edge.successor as usize] += self.mask.count() as u64;
+                edge.block
+            }
+            Exit::Return(values) => {
+                let partial = self.mask.count() != frame.entered.count();
+                for (&value, &result) in values.iter().zip(&frame.routine.results) {
+                    self.copy_register(value, result, partial, false);
+                }
+                return false;
+            }
+        };
+        self.horizon = frame.horizon();
+        if next < self.horizon && !frame.routine.blocks[next as usize].gathers {
+            frame.block = next as usize;
+            return true;
+        }
+        let lanes = std::mem::take(&mut self.mask);
+        self.wait_at(next, lanes, frame);
+        false
+    }
+
+    /// Sends lanes to wait at their cases, until those that are left all take one edge, which it gives.
+    fn part(&mut self, value: Slot, cases: &[(u64, Edge)], default: Edge, block: &Block, frame: &mut Frame) -> Edge {
+        for &(bits, edge) in cases {
+            let mut taken = self.masks.empty();
+            self.mask.split(&self.registers[value as usize].value, bits, &mut taken);
+            if self.mask.count() == 0 {
+                self.replace_mask(taken);
+                return edge;
+            } else if taken.count() == 0 {
+                self.masks.recycle(taken);
+            } else {
+                self.counts[block.counters + 1 + edge.successor as usize] += taken.count() as u64;
+                self.wait_at(edge.block, taken, frame);
+            }
+        }
+        self.charge(cases.len());
+        default
+    }
+
+    fn wait_at(&mut self, block: u32, lanes: Mask, frame: &mut Frame) {
+        match frame.waiting.binary_search_by(|(other, _)| block.cmp(other)) {
+            Ok(at) => {
+                frame.waiting[at].1.merge(&lanes);
+                self.masks.recycle(lanes);
+            }
+            Err(at) => frame.waiting.insert(at, (block, lanes)),
+        }
+    }
+
+    /// Goes on with some waiting lanes. False if there are none.
+    fn resume(&mut self, frame: &mut Frame) -> bool {
+        let ready = |(block, _): &(u32, Mask)| !frame.routine.blocks[*block as usize].gathers;
+        let Some(at) = frame.waiting.iter().rposition(ready).or(frame.waiting.len().checked_sub(1)) else {
+            return false;
+        };
+        let (block, lanes) = frame.waiting.remove(at);
+        self.replace_mask(lanes);
+        (frame.block, self.horizon) = (block as usize, frame.horizon());
+        true
+    }
+}

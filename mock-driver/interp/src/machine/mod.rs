@@ -1,0 +1,241 @@
+//! Runs one launch. This file holds the state; the others each add one family of operations to it.
+
+mod access;
+mod address;
+mod async_copy;
+mod atomic;
+mod compute;
+mod control;
+mod group;
+mod image;
+mod objects;
+mod printf;
+mod race_report;
+mod register;
+mod transfer;
+mod work_item;
+
+use std::sync::Arc;
+
+use clrig_compiler::ir::{Kernel, Module, ParameterKind, VariableId};
+
+use crate::check::order::Order;
+use crate::check::race::Conflict;
+use crate::check::reports::Reports;
+use crate::check::uninitialised::{Shade, Taints};
+use crate::defect::{Defect, DefectKind, Note, Place};
+use crate::grid::{Batch, Grid};
+use crate::lanes::{Mask, MaskPool, Places};
+use crate::launch::{Abort, Argument, Launch, Outcome};
+use crate::memory::{Memory, OutOfMemory};
+use crate::plan::{Plan, Slot};
+use address::Reach;
+use async_copy::PendingCopy;
+use control::Frame;
+use objects::Objects;
+use register::Register;
+use work_item::LocalIds;
+
+/// With more private memory than this in each work-item, a wider batch would only spill the cache.
+const MAX_BATCHED_PRIVATE_BYTES: u64 = 1024;
+
+/// The parts of an executable that a launch uses.
+pub(crate) struct Program<'a> {
+    pub module: &'a Arc<Module>,
+    pub plan: &'a Plan,
+    pub statics: &'a mut [(VariableId, Memory)],
+    pub counts: &'a mut [u64],
+}
+
+struct Machine<'a> {
+    module: &'a Arc<Module>,
+    kernel: &'a Kernel,
+    plan: &'a Plan,
+    counts: &'a mut [u64],
+    grid: Grid,
+    sub_group_size: usize,
+    seed: u64,
+    step_budget: u64,
+    print_limit: usize,
+
+    turn: usize,
+    batch: Batch,
+    local_ids: LocalIds,
+    steps: u64,
+    /// The lanes that are running.
+    mask: Mask,
+    /// The lowest block of this routine at which other lanes wait, or `u32::MAX`.
+    horizon: u32,
+    /// The callers of this routine.
+    callers: Vec<Frame<'a>>,
+    registers: Vec<Register>,
+    objects: Objects<'a>,
+    copies: Vec<PendingCopy>,
+
+    order: Order,
+    taints: Taints,
+    reports: Reports,
+    printed: Vec<u8>,
+
+    // Storage that is reused, so that an instruction allocates nothing.
+    masks: MaskPool,
+    spare: Vec<Register>,
+    spare_reaches: Vec<Vec<Reach>>,
+    interleaved: Places,
+    conflicts: Vec<Conflict>,
+}
+
+impl From<OutOfMemory> for Abort {
+    fn from(_: OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
+}
+
+pub(crate) fn run<'a>(program: Program<'a>, launch: Launch<'a>) -> Outcome {
+    let (arguments, memories) = (launch.arguments, launch.memories.len());
+    let Ok(mut machine) = Machine::new(program, launch) else {
+        return Outcome { abort: Some(Abort::OutOfMemory), ..Outcome::default() };
+    };
+    let values = machine.parameter_values(arguments);
+    let abort = (0..machine.grid.batches()).try_for_each(|turn| machine.run_batch(turn, &values)).err();
+    let footprints = machine.objects.finish(memories);
+    Outcome { defects: machine.reports.into_defects(), printed: machine.printed, footprints, abort }
+}
+
+impl<'a> Machine<'a> {
+    fn new(Program { module, plan, statics, counts }: Program<'a>, launch: Launch<'a>) -> Result<Self, OutOfMemory> {
+        let Launch { range, sub_group_size, seed, step_budget, print_limit, .. } = launch;
+        let kernel = &module.kernels[launch.kernel];
+        let independent = plan.independent
+            && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES
+            && !launch.arguments.iter().any(|argument| matches!(argument, Argument::Local(_)));
+        let grid = Grid::new(range, independent, seed);
+        let lanes = grid.lanes();
+        let mut registers = vec![Register::new(lanes); plan.slots];
+        plan.constants.iter().for_each(|&(slot, bits)| registers[slot as usize].value.set_uniform(bits));
+        Ok(Self {
+            module,
+            kernel,
+            plan,
+            counts,
+            grid,
+            sub_group_size,
+            seed,
+            step_budget,
+            print_limit,
+            turn: 0,
+            batch: Batch { first_group: 0, groups: 0, shape: [0; 3] },
+            local_ids: LocalIds::default(),
+            steps: 0,
+            mask: Mask::default(),
+            horizon: u32::MAX,
+            callers: Vec::new(),
+            registers,
+            objects: Objects::new(module, plan, statics, launch, lanes)?,
+            copies: Vec::new(),
+            order: Order::new(lanes, sub_group_size),
+            taints: Taints::default(),
+            reports: Reports::default(),
+            printed: Vec::new(),
+            masks: MaskPool::new(lanes),
+            spare: vec![Register::new(lanes); register::SPARE],
+            spare_reaches: Vec::new(),
+            interleaved: Places::default(),
+            conflicts: Vec::new(),
+        })
+    }
+
+    /// What each parameter register of the kernel starts with.
+    fn parameter_values(&self, arguments: &[Argument]) -> Vec<u64> {
+        let mut values = Vec::new();
+        for (index, (argument, parameter)) in arguments.iter().zip(&self.kernel.parameters).enumerate() {
+            match (argument, parameter.kind) {
+                (Argument::Value(bytes), ParameterKind::Number { element, components }) => {
+                    values.extend(bytes.chunks(element.size()).take(components.into()).map(transfer::little_endian));
+                }
+                (Argument::Address(address), _) => values.push(*address),
+                (Argument::Sampler(bits), _) => values.push((*bits).into()),
+                _ => values.push(self.objects.argument_pointer(index)),
+            }
+        }
+        values
+    }
+
+    fn run_batch(&mut self, turn: usize, values: &[u64]) -> Result<(), Abort> {
+        self.keep_time();
+        (self.turn, self.batch, self.steps) = (turn, self.grid.batch(turn), 0);
+        self.order.begin_batch();
+        self.objects.begin_batch();
+        for (parameter, &bits) in self.plan.routines[0].parameters.iter().zip(values) {
+            self.registers[parameter.slot as usize].set_uniform(bits, Shade::CLEAN);
+        }
+        self.run_kernel()?;
+        self.check_copies_ended();
+        Ok(())
+    }
+
+    /// Call before anything that advances time. After a billion barriers, history is dropped to make room.
+    fn keep_time(&mut self) {
+        if self.order.is_exhausted() {
+            self.objects.clear_histories();
+            self.order.restart();
+        }
+    }
+
+    /// Charges for work that a block's cost leaves out, such as a slow path over so many lanes.
+    fn charge(&mut self, steps: usize) {
+        self.steps += steps as u64;
+    }
+
+    fn register(&self, slot: Slot) -> &Register {
+        &self.registers[slot as usize]
+    }
+
+    fn place(&self, site: u32) -> Place {
+        Place::new(self.module, self.plan.sites[site as usize])
+    }
+
+    /// Records a defect of one lane. Only the first at a site is put into words.
+    #[cold]
+    fn report(&mut self, kind: DefectKind, site: u32, lane: usize, describe: impl FnOnce(&Self) -> Description) {
+        let position = self.reports.find(kind, site).unwrap_or_else(|| {
+            let Description { message, argument, mut notes } = describe(self);
+            let calls = self.callers.iter().rev().take(MAX_CALL_NOTES);
+            notes.extend(calls.map(|caller| self.note("called from here", caller.call_site())));
+            let work_item = Some(self.grid.global_id(&self.batch, lane));
+            let defect = Defect { kind, message, place: self.place(site), work_item, work_items: 0, argument, notes };
+            self.reports.add(site, defect)
+        });
+        self.reports.count(position, self.turn, lane);
+        self.charge(2);
+    }
+
+    fn note(&self, message: impl Into<String>, site: u32) -> Note {
+        Note { message: message.into(), place: Some(self.place(site)) }
+    }
+}
+
+const MAX_CALL_NOTES: usize = 4;
+
+/// The words of a defect.
+struct Description {
+    message: String,
+    argument: Option<usize>,
+    notes: Vec<Note>,
+}
+
+impl Description {
+    fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), argument: None, notes: Vec::new() }
+    }
+
+    fn with(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+}
+
+/// As in "4 bytes".
+fn bytes(count: usize) -> String {
+    if count == 1 { "1 byte".into() } else { format!("{count} bytes") }
+}

@@ -1,0 +1,245 @@
+//! Turns a kernel's IR into a [`Plan`].
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use clrig_compiler::ir::{self, BinaryOp, Instruction, Module, Op, Operand, RoutineId, Scalar, VariableId};
+use clrig_compiler::ir::{AddressSpace, WorkItemQuery};
+use clrig_compiler::source::Span;
+
+use super::flow::{Loops, reachable};
+use super::slots::{Point, Slots};
+use super::{Action, Block, Cost, Edge, Exit, Plan, Routine, Slot, Step, Target};
+use crate::alu::Alu;
+use crate::check::uninitialised::Propagation;
+use crate::coverage::Counters;
+use crate::defect::Place;
+use crate::memory::Taint;
+use crate::pointer;
+
+impl Plan {
+    pub fn new(module: &Arc<Module>, kernel: RoutineId, counters: &Counters) -> Self {
+        let order = reachable(module, kernel);
+        let mut builder = Builder {
+            module,
+            positions: order.iter().enumerate().map(|(position, &id)| (id, position)).collect(),
+            meets: vec![false; order.len()],
+            next: 0,
+            constants: HashMap::new(),
+            variables: BTreeSet::new(),
+            sites: Vec::new(),
+            independent: true,
+        };
+        let mut routines: Vec<_> = order.iter().rev().map(|&id| builder.routine(id, counters)).collect();
+        routines.reverse();
+        let Builder { next, constants, variables, sites, independent, .. } = builder;
+        let declared = |space| {
+            let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
+            variables.filter(move |(_, variable)| variable.space == space)
+        };
+        let origin = |variable: &ir::Variable| Taint::new(name_of(variable).into(), Some(Place::new(module, variable.span)));
+        Self {
+            routines,
+            slots: next as usize,
+            constants: constants.into_iter().map(|((bits, _), slot)| (slot, bits)).collect(),
+            independent: independent && declared(AddressSpace::Local).next().is_none(),
+            variables: (declared(AddressSpace::Private).chain(declared(AddressSpace::Local)))
+                .map(|(id, variable)| (id, origin(variable)))
+                .collect(),
+            private_bytes: declared(AddressSpace::Private).map(|(_, variable)| variable.size).sum(),
+            sites,
+        }
+    }
+}
+
+struct Builder<'a> {
+    module: &'a Arc<Module>,
+    positions: HashMap<RoutineId, usize>,
+    /// Whether each routine, by position, has an operation at which a group's work-items must meet.
+    meets: Vec<bool>,
+    next: Slot,
+    /// By bits and width, since a slot keeps its lanes spread at one width.
+    constants: HashMap<(u64, bool), Slot>,
+    variables: BTreeSet<VariableId>,
+    sites: Vec<Span>,
+    independent: bool,
+}
+
+impl Builder<'_> {
+    fn routine(&mut self, id: RoutineId, counters: &Counters) -> Routine {
+        let routine = &self.module.routines[id.index()];
+        let loops = Loops::of(routine);
+        let slots = Slots::assign(routine, loops.as_ref(), &mut self.next);
+        let mut blocks = Vec::with_capacity(routine.blocks.len());
+        for (at, block) in routine.blocks.iter().enumerate() {
+            let meets = block.instructions.iter().any(|instruction| self.is_meeting(&instruction.op));
+            self.meets[self.positions[&id]] |= meets;
+            let steps: Vec<_> = (block.instructions.iter().enumerate())
+                .map(|(position, instruction)| self.step(instruction, &slots, (at, position)))
+                .collect();
+            blocks.push(Block {
+                cost: steps.iter().map(cost).fold(Cost { fixed: 2, per_64_lanes: 2 }, |sum, cost| Cost {
+                    fixed: sum.fixed + cost.fixed,
+                    per_64_lanes: sum.per_64_lanes + cost.per_64_lanes,
+                }),
+                steps,
+                exit: self.exit(&block.exit, &slots),
+                site: self.site(if block.span.is_nowhere() { routine.span } else { block.span }),
+                counters: counters.of_block(id, at),
+                gathers: meets && loops.is_none(),
+            });
+        }
+        Routine {
+            blocks,
+            parameters: routine.parameters.iter().map(|&parameter| slots.target(parameter)).collect(),
+            results: routine.results.iter().map(|&ty| Target { slot: self.slot(), live_to: u32::MAX, ty }).collect(),
+        }
+    }
+
+    fn is_meeting(&self, op: &Op) -> bool {
+        match op {
+            Op::Call(callee) => self.meets[self.positions[callee]],
+            _ => matches!(op, Op::Barrier(_) | Op::Collective(..) | Op::AsyncCopy { .. } | Op::WaitEvents),
+        }
+    }
+
+    fn step(&mut self, instruction: &Instruction, slots: &Slots, point: Point) -> Step {
+        let Instruction { op, arguments, results, span } = instruction;
+        let outputs: Box<[_]> = results.iter().map(|&result| slots.target(result)).collect();
+        let action = self.action(instruction, slots, point);
+        let wide = match &action {
+            Action::Compute(alu, _) | Action::Divide(alu, _) => alu.all.map_or([false; 3], |all| all.wide),
+            _ => [false; 3],
+        };
+        let scale = match *op {
+            Op::Offset { scale, .. } => Some(Operand::Constant(scale as u64)),
+            _ => None,
+        };
+        let inputs = (arguments.iter().chain(&scale).enumerate())
+            .map(|(index, &operand)| self.input(operand, slots, wide.get(index) == Some(&true)))
+            .collect();
+        if let Op::Declare(variable) = op {
+            self.variables.insert(*variable);
+        }
+        self.independent &= !self.is_meeting(op) && !shows_groups(op);
+        Step { action, inputs, outputs, site: self.site(*span) }
+    }
+
+    fn action(&self, instruction: &Instruction, slots: &Slots, point: Point) -> Action {
+        let op = &instruction.op;
+        let first = match instruction.arguments.first() {
+            Some(&Operand::Register(register)) => Some(register),
+            _ => None,
+        };
+        if is_copy(op) {
+            return Action::Move { last_use: first.is_some_and(|register| slots.dies_at(register, point)) };
+        }
+        let first = first.map_or(Scalar::U64, |register| slots.target(register).ty);
+        let result = instruction.results.first().map_or(Scalar::U64, |&register| slots.target(register).ty);
+        match (Alu::for_op(op, first, result), op) {
+            (Some(alu), Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ty)) if !ty.is_float() => {
+                Action::Divide(alu, Propagation::of(op))
+            }
+            (Some(alu), _) => Action::Compute(alu, Propagation::of(op)),
+            (None, Op::Call(callee)) => Action::Call(self.positions[callee]),
+            (None, Op::Undefined(name)) => {
+                let origin = if name.is_empty() { "a function's result".into() } else { format!("`{name}`").into() };
+                Action::Undefined(Taint::new(origin, Some(Place::new(self.module, instruction.span))))
+            }
+            (None, _) => Action::Other(op.clone()),
+        }
+    }
+
+    fn exit(&mut self, exit: &ir::Exit, slots: &Slots) -> Exit {
+        let edge = |successor: usize, block: ir::BlockId| Edge { block: block.0, successor: successor as u32 };
+        match exit {
+            ir::Exit::Jump(next) => Exit::Jump(next.0),
+            ir::Exit::Branch { condition, then, otherwise } => Exit::Choose {
+                value: self.input(*condition, slots, false),
+                cases: vec![(0, edge(1, *otherwise))],
+                default: edge(0, *then),
+            },
+            ir::Exit::Switch { value, cases, default } => {
+                let default = edge(cases.len(), *default);
+                let mut cases: Vec<_> =
+                    cases.iter().enumerate().map(|(index, &(bits, block))| (bits, edge(index, block))).collect();
+                cases.sort_by_key(|case| case.0);
+                Exit::Choose { value: self.input(*value, slots, false), cases, default }
+            }
+            ir::Exit::Return(values) => Exit::Return(values.iter().map(|&value| self.input(value, slots, false)).collect()),
+        }
+    }
+
+    fn input(&mut self, operand: Operand, slots: &Slots, wide: bool) -> Slot {
+        let bits = match operand {
+            Operand::Register(register) => return slots.target(register).slot,
+            Operand::Constant(bits) => bits,
+            Operand::Address(variable) => {
+                self.variables.insert(variable);
+                pointer::to_variable(variable)
+            }
+        };
+        let next = &mut self.next;
+        *self.constants.entry((bits, wide)).or_insert_with(|| std::mem::replace(next, *next + 1))
+    }
+
+    fn slot(&mut self) -> Slot {
+        self.next += 1;
+        self.next - 1
+    }
+
+    fn site(&mut self, span: Span) -> u32 {
+        if self.sites.last() != Some(&span) {
+            self.sites.push(span);
+        }
+        self.sites.len() as u32 - 1
+    }
+}
+
+/// As in "the local variable `tile`".
+pub(crate) fn name_of(variable: &ir::Variable) -> String {
+    let space = match variable.space {
+        AddressSpace::Private => "private",
+        AddressSpace::Local => "local",
+        AddressSpace::Global => "global",
+        AddressSpace::Constant => "constant",
+    };
+    match &*variable.name {
+        "" => format!("an unnamed {space} object"),
+        name => format!("the {space} variable `{name}`"),
+    }
+}
+
+/// Whether the result is stored just as the argument is.
+fn is_copy(op: &Op) -> bool {
+    match *op {
+        Op::Move => true,
+        Op::Convert { from, to, saturate: false, .. } if !from.is_float() && !to.is_float() => {
+            from.size() == to.size() || !from.is_signed() && from.size() < to.size() && to.size() < 8
+        }
+        Op::Convert { from, to, .. } => from == to,
+        _ => false,
+    }
+}
+
+/// Whether the operation, short of a meeting, behaves differently when several groups run as one.
+fn shows_groups(op: &Op) -> bool {
+    use WorkItemQuery::{SubGroupId, SubGroupLocalId, SubGroupSize};
+    matches!(op, Op::Atomic(..) | Op::Fence | Op::Printf(_) | Op::WorkItem(SubGroupId | SubGroupLocalId | SubGroupSize))
+}
+
+fn cost(step: &Step) -> Cost {
+    let (fixed, per_64_lanes) = match &step.action {
+        Action::Compute(alu, _) if alu.all.is_none() => (2, 48),
+        Action::Compute(..) | Action::Move { .. } => (1, 1),
+        Action::Divide(..) => (2, 8),
+        Action::Call(_) => (4 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
+        Action::Other(Op::Load { .. } | Op::Store { .. }) => (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
+        Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),
+        Action::Other(Op::Atomic(..) | Op::Collective(..)) => (8, 64),
+        Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (12, 256),
+        Action::Other(Op::Printf(_)) => (64, 4096),
+        Action::Other(_) | Action::Undefined(_) => (3, 2),
+    };
+    Cost { fixed, per_64_lanes }
+}

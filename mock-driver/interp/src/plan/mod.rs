@@ -1,0 +1,115 @@
+//! A kernel made ready to run: operations are looked up, constants pooled, and registers share slots.
+
+mod build;
+mod flow;
+mod slots;
+
+use clrig_compiler::ir::{Op, Scalar, VariableId};
+use clrig_compiler::source::Span;
+
+pub(crate) use build::name_of;
+pub(crate) use flow::reachable;
+
+use crate::alu::Alu;
+use crate::check::uninitialised::Propagation;
+use crate::memory::Taint;
+
+/// An index into the register file.
+pub(crate) type Slot = u32;
+
+/// One kernel and all that it calls.
+pub(crate) struct Plan {
+    /// The kernel is the first.
+    pub routines: Vec<Routine>,
+    /// The size of the register file.
+    pub slots: usize,
+    /// Slots that are filled before the launch and never written.
+    pub constants: Vec<(Slot, u64)>,
+    /// The private and local variables that the code names, and what their bytes carry until they are written.
+    pub variables: Vec<(VariableId, Taint)>,
+    /// The size of the private ones.
+    pub private_bytes: u64,
+    /// The span of each [`Step::site`].
+    pub sites: Vec<Span>,
+    /// Whether work-items share nothing with their group, so that several groups can run as one batch.
+    pub independent: bool,
+}
+
+pub(crate) struct Routine {
+    pub blocks: Vec<Block>,
+    pub parameters: Vec<Target>,
+    pub results: Vec<Target>,
+}
+
+pub(crate) struct Block {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    pub site: u32,
+    /// Where its coverage counts start: one for the block, then one for each successor.
+    pub counters: usize,
+    pub cost: Cost,
+    /// Whether lanes wait here for any others, because `goto` may bring those to the same barrier by way of a later block.
+    pub gathers: bool,
+}
+
+/// What a block takes from the step budget; roughly in proportion to time.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cost {
+    pub fixed: u64,
+    pub per_64_lanes: u64,
+}
+
+pub(crate) enum Exit {
+    Jump(u32),
+    /// A branch is a choice whose one case is zero.
+    Choose {
+        value: Slot,
+        /// Sorted by value.
+        cases: Vec<(u64, Edge)>,
+        default: Edge,
+    },
+    Return(Vec<Slot>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub block: u32,
+    /// Its position among the block's successors.
+    pub successor: u32,
+}
+
+pub(crate) struct Step {
+    pub action: Action,
+    pub inputs: Box<[Slot]>,
+    pub outputs: Box<[Target]>,
+    pub site: u32,
+}
+
+pub(crate) enum Action {
+    Compute(Alu, Propagation),
+    /// As `Compute`, once the second input is known not to be zero.
+    Divide(Alu, Propagation),
+    /// `last_use` lets the output take the input's storage.
+    Move { last_use: bool },
+    /// Registers that have no value yet, and what they carry.
+    Undefined(Taint),
+    /// An index into [`Plan::routines`].
+    Call(usize),
+    /// Anything else, as the compiler gave it.
+    Other(Op),
+}
+
+/// A register that a step writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    pub slot: Slot,
+    /// Lanes that wait at this block or an earlier one may still read their old value.
+    pub live_to: u32,
+    pub ty: Scalar,
+}
+
+impl Target {
+    pub fn is_wide(self) -> bool {
+        self.ty.size() == 8
+    }
+}
