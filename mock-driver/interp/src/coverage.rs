@@ -50,7 +50,9 @@ impl Counters {
             coverage.statements.push((routine.span, calls));
             for (block, &start) in routine.blocks.iter().zip(starts) {
                 let spans = block.instructions.iter().map(|instruction| instruction.span).chain([block.span]);
-                coverage.statements.extend(spans.filter(|span| !span.is_nowhere()).map(|span| (span, self.counts[start])));
+                coverage
+                    .statements
+                    .extend(spans.filter(|span| !span.is_nowhere()).map(|span| (span, self.counts[start])));
                 if ways(&block.exit) > 0 && matches!(block.exit.operands(), [Operand::Register(_)]) {
                     coverage.branches.push((block.span, self.counts[start + 1..][..ways(&block.exit)].to_vec()));
                 }

@@ -127,7 +127,8 @@ impl Order {
     }
 
     pub fn begin_batch(&mut self) {
-        let beyond = |(lane, state): (usize, &LaneState)| (state.exported > self.exported).then_some((lane, state.exported));
+        let beyond =
+            |(lane, state): (usize, &LaneState)| (state.exported > self.exported).then_some((lane, state.exported));
         let lanes: Vec<_> = self.lanes.iter().enumerate().filter_map(beyond).collect();
         if self.exported > 0 || !lanes.is_empty() {
             self.exports.insert(self.starts.len() - 1, Exports { all: self.exported, lanes });
@@ -254,7 +255,8 @@ impl Order {
             return true;
         }
         if time < self.start() {
-            return acquired && self.exports.get(&self.position_at(time)).is_some_and(|exports| exports.cover(time, other));
+            return acquired
+                && self.exports.get(&self.position_at(time)).is_some_and(|exports| exports.cover(time, other));
         }
         let theirs = &self.lanes[other];
         let same_sub_group = other / self.sub_group_size == lane / self.sub_group_size;
@@ -266,7 +268,8 @@ impl Order {
 
 impl Exports {
     fn cover(&self, time: Time, lane: usize) -> bool {
-        time < self.all || self.lanes.binary_search_by_key(&lane, |entry| entry.0).is_ok_and(|at| time < self.lanes[at].1)
+        time < self.all
+            || self.lanes.binary_search_by_key(&lane, |entry| entry.0).is_ok_and(|at| time < self.lanes[at].1)
     }
 }
 

@@ -110,7 +110,9 @@ impl History {
             (_, Some(offset)) if !order.varies() && (!writes || access.stamp.has(Flag::Atomic)) => {
                 self.record_same(offset, &judge, found);
             }
-            _ if per_lane == 1 => places.for_each(|lane, offset| self.record_cell(offset >> self.shift, lane, &judge, found)),
+            _ if per_lane == 1 => {
+                places.for_each(|lane, offset| self.record_cell(offset >> self.shift, lane, &judge, found))
+            }
             _ => places.for_each(|lane, offset| self.record_lane(offset, lane, &judge, found)),
         }
         Ok(())
@@ -146,8 +148,10 @@ impl History {
                 && vectorised(
                     #[inline(always)]
                     || {
-                        let safe = self.writes.page_passes(page, lane, plainly) && self.reads.page_passes(page, lane, plainly);
-                        safe.then(|| self.table(judge.access.writes).set_page(page, judge.access.stamp.plus(lane))).is_some()
+                        let safe =
+                            self.writes.page_passes(page, lane, plainly) && self.reads.page_passes(page, lane, plainly);
+                        safe.then(|| self.table(judge.access.writes).set_page(page, judge.access.stamp.plus(lane)))
+                            .is_some()
                     },
                 );
             if !whole {
@@ -210,7 +214,8 @@ impl Judge<'_> {
     fn conflicts(&self, earlier: Stamp, earlier_wrote: bool) -> bool {
         let now = self.access.stamp;
         if now.has(Flag::Atomic) && earlier.has(Flag::Atomic) {
-            return earlier.time() < self.order.start() && (now.has(Flag::GroupScoped) || earlier.has(Flag::GroupScoped));
+            return earlier.time() < self.order.start()
+                && (now.has(Flag::GroupScoped) || earlier.has(Flag::GroupScoped));
         }
         // OpenCL 1.x has no atomic load, so a compare-and-exchange loop must start from a plain one.
         !(now.has(Flag::Comparing) && !earlier_wrote || earlier.has(Flag::Comparing) && !self.access.writes)

@@ -61,7 +61,9 @@ impl Table {
     pub fn page_passes(&self, page: usize, lane: usize, test: impl Fn(Stamp, usize) -> bool) -> bool {
         let entry = self.entry(page);
         match entry.linked() {
-            Some(page) => (self.pages[page].iter().zip(lane..)).fold(true, |all, (&stamp, lane)| all & test(stamp, lane)),
+            Some(page) => {
+                (self.pages[page].iter().zip(lane..)).fold(true, |all, (&stamp, lane)| all & test(stamp, lane))
+            }
             None => test(entry, lane),
         }
     }

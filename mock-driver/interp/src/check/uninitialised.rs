@@ -107,8 +107,13 @@ pub(crate) enum Propagation {
     /// Each on its own, unless the other operand has this initialised byte there, which settles the result.
     Bytewise(Option<u8>),
     /// Each on itself and those below. An initialised zero settles a product.
-    Carry { product: bool },
-    Shift { left: bool, signed: bool },
+    Carry {
+        product: bool,
+    },
+    Shift {
+        left: bool,
+        signed: bool,
+    },
     /// An integer of this type is cut or extended, which is a kind of copy.
     Resize(Scalar),
     /// The chosen value is copied.
@@ -143,7 +148,9 @@ impl Propagation {
             return (any, false);
         }
         let bytes = match (self, arguments) {
-            (Self::Select, &[(condition, Shade::CLEAN), x, y]) => return (if condition != 0 { x.1 } else { y.1 }, false),
+            (Self::Select, &[(condition, Shade::CLEAN), x, y]) => {
+                return (if condition != 0 { x.1 } else { y.1 }, false);
+            }
             (Self::Resize(from), _) => {
                 let sign_unknown = from.is_signed() && any.bytes() >> (from.size() - 1) != 0;
                 let extension = if sign_unknown { !all_bytes(from.size()) } else { 0 };
@@ -156,7 +163,9 @@ impl Propagation {
             (Self::Bytewise(None), _) => any.bytes(),
             (Self::Carry { product: true }, _) if arguments.contains(&(0, Shade::CLEAN)) => 0,
             (Self::Carry { .. }, _) => any.bytes() | any.bytes().wrapping_neg(),
-            (Self::Shift { left, signed }, &[_, (count, Shade::CLEAN)]) => shifted(any.bytes(), count, size, left, signed),
+            (Self::Shift { left, signed }, &[_, (count, Shade::CLEAN)]) => {
+                shifted(any.bytes(), count, size, left, signed)
+            }
             _ => all,
         };
         (any.in_bytes(bytes & all), true)

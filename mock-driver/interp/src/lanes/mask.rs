@@ -126,7 +126,8 @@ impl Mask {
         while word(last) == 0 {
             last -= 1;
         }
-        self.range = first * 8 + word(first).trailing_zeros() as usize / 8..last * 8 + 8 - word(last).leading_zeros() as usize / 8;
+        self.range = first * 8 + word(first).trailing_zeros() as usize / 8
+            ..last * 8 + 8 - word(last).leading_zeros() as usize / 8;
     }
 }
 

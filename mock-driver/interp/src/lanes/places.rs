@@ -55,7 +55,9 @@ impl Places {
         };
         if step <= limit && first.wrapping_add(step * (pointers.len() as u64 - 1)) == last && steps_evenly() {
             self.set_stepped(mask, start.wrapping_add(first.wrapping_sub(base) as usize), step as usize);
-            return first.wrapping_sub(base) <= limit && last.wrapping_sub(base) <= limit && (first | step) & misaligned == 0;
+            return first.wrapping_sub(base) <= limit
+                && last.wrapping_sub(base) <= limit
+                && (first | step) & misaligned == 0;
         }
         self.listed.resize(pointers.len(), 0);
         let lanes = self.listed.iter_mut().zip(pointers).zip(mask.flags());
@@ -144,7 +146,8 @@ impl Places {
     #[inline]
     pub fn run(&self, size: usize) -> Option<Range<usize>> {
         let (first, step) = self.stepped?;
-        (self.gapped.is_empty() && (step == size || self.lanes.len() == 1)).then(|| first..first + size * self.lanes.len())
+        (self.gapped.is_empty() && (step == size || self.lanes.len() == 1))
+            .then(|| first..first + size * self.lanes.len())
     }
 
     /// The offset of each of [`Self::lanes`], if all take part and the offsets follow no pattern.

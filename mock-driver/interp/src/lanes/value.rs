@@ -57,7 +57,15 @@ pub(crate) struct Value {
 
 impl Value {
     pub fn new(lanes: usize, bits: u64) -> Self {
-        Self { storage: Box::default(), skipped: 0, bits, lanes: lanes as u16, uniform: true, spread: false, wide: false }
+        Self {
+            storage: Box::default(),
+            skipped: 0,
+            bits,
+            lanes: lanes as u16,
+            uniform: true,
+            spread: false,
+            wide: false,
+        }
     }
 
     #[inline(always)]
@@ -151,7 +159,8 @@ impl Value {
         self.start(wide);
         self.uniform = true;
         let lanes = usize::from(self.lanes);
-        let (word, count) = if wide { (self.bits, lanes) } else { (self.bits << 32 | self.bits & 0xFFFF_FFFF, lanes.div_ceil(2)) };
+        let (word, count) =
+            if wide { (self.bits, lanes) } else { (self.bits << 32 | self.bits & 0xFFFF_FFFF, lanes.div_ceil(2)) };
         let words = &mut self.words_mut::<u64>()[..count];
         vectorised(
             #[inline(always)]

@@ -136,7 +136,7 @@ impl Machine<'_> {
 
     /// As [`Self::admit`], but races are left in `conflicts`.
     #[inline]
-    fn record(&mut self, reach: &Reach, request: Request, stamp: Stamp) -> Result<(), OutOfMemory> {
+    pub(super) fn record(&mut self, reach: &Reach, request: Request, stamp: Stamp) -> Result<(), OutOfMemory> {
         let (object, places) = (&self.objects.list[reach.object], &reach.places);
         let (store, size, writes) = (object.store, request.size, request.mode != Mode::Read);
         if writes && !object.writable || request.mode != Mode::Write && !object.readable {

@@ -119,7 +119,9 @@ impl Machine<'_> {
         if !pointer.is_multiple_of(request.align.into()) {
             self.report(DefectKind::Misaligned, request.site, lane, |machine| {
                 let (action, align) = (request.action(), request.align);
-                machine.describe(&object, |name| format!("{action} at offset {offset} of {name} needs an alignment of {align}"))
+                machine.describe(&object, |name| {
+                    format!("{action} at offset {offset} of {name} needs an alignment of {align}")
+                })
             });
         }
         Some((position, object.start + offset as usize))
@@ -130,7 +132,10 @@ impl Machine<'_> {
         const NULL_REACH: u64 = 1 << 36;
         if pointer.cast_signed().unsigned_abs() >= NULL_REACH {
             return self.report(DefectKind::OutOfBounds, request.site, lane, |_| {
-                Description::new(format!("{} at {pointer:#x}, which is in no object that the kernel was given", request.action()))
+                Description::new(format!(
+                    "{} at {pointer:#x}, which is in no object that the kernel was given",
+                    request.action()
+                ))
             });
         }
         self.report(DefectKind::NullPointer, request.site, lane, |machine| {
@@ -138,7 +143,8 @@ impl Machine<'_> {
                 message: format!("argument {index}, `{}`, is null", machine.kernel.parameters[index].name),
                 place: None,
             });
-            Description::new(format!("{} at offset {} from a null pointer", request.action(), pointer.cast_signed())).with(nulls)
+            Description::new(format!("{} at offset {} from a null pointer", request.action(), pointer.cast_signed()))
+                .with(nulls)
         });
     }
 
@@ -161,7 +167,8 @@ impl Machine<'_> {
             Subject::Variable(id) => {
                 let variable = &self.module.variables[id.index()];
                 let name = format!("{} ({})", crate::plan::name_of(variable), bytes(size));
-                let declared = Note { message: "declared here".into(), place: Some(Place::new(self.module, variable.span)) };
+                let declared =
+                    Note { message: "declared here".into(), place: Some(Place::new(self.module, variable.span)) };
                 Description::new(message(&name)).with((!variable.span.is_nowhere()).then_some(declared))
             }
         }

@@ -70,7 +70,11 @@ impl Machine<'_> {
             sides = Some([destination, source]);
         }
         // Events need only differ from those that are pending.
-        let event = if event != 0 { event } else { self.copies.iter().map(|copy| copy.event).max().unwrap_or(0).wrapping_add(1) };
+        let event = if event != 0 {
+            event
+        } else {
+            self.copies.iter().map(|copy| copy.event).max().unwrap_or(0).wrapping_add(1)
+        };
         self.charge(self.copies.len());
         self.copies.extend(met.then_some(PendingCopy { event, site: step.site, sides }));
         self.write_uniform(step.outputs[0], event, Shade::CLEAN);
@@ -92,7 +96,11 @@ impl Machine<'_> {
     /// is in order with it, which an access at the batch's start is too.
     fn admit_elements(&mut self, elements: Elements, request: Request) -> Result<(), OutOfMemory> {
         let stamp = Stamp::new(self.order.start(), request.site);
-        let (count, size) = if elements.stride == elements.size { (1, elements.count * elements.size) } else { (elements.count, elements.size) };
+        let (count, size) = if elements.stride == elements.size {
+            (1, elements.count * elements.size)
+        } else {
+            (elements.count, elements.size)
+        };
         for lane in [self.mask.first(), self.mask.range().end - 1] {
             for index in 0..count {
                 let reach = Reach { object: elements.object, places: Places::single(lane, elements.offset(index)) };
@@ -108,7 +116,8 @@ impl Machine<'_> {
         if count == 0 {
             return Ok(());
         }
-        let reaches = self.resolve(step.inputs[1], Request { mode: Mode::Read, size: count * 8, align: 8, site: step.site });
+        let reaches =
+            self.resolve(step.inputs[1], Request { mode: Mode::Read, size: count * 8, align: 8, site: step.site });
         for index in 0..if reaches.is_empty() { 0 } else { count } {
             self.read_part(&reaches, index * 8, 8, 0);
             let (event, shade) = self.spare[0].get(self.mask.first());
@@ -138,8 +147,14 @@ impl Machine<'_> {
                 for (lane, offset) in reach.places.iter().filter(|&(_, offset)| side.overlaps(offset, request.size)) {
                     self.report(DefectKind::AsyncCopy, request.site, lane, |machine| {
                         let (action, offset) = (request.action(), offset - object.start);
-                        let message = |name: &str| format!("{action} at offset {offset} of {name}, which an asynchronous copy may still be {doing}");
-                        machine.describe(&object, message).with([machine.note("this copy has not been waited for", site)])
+                        let message = |name: &str| {
+                            format!(
+                                "{action} at offset {offset} of {name}, which an asynchronous copy may still be {doing}"
+                            )
+                        };
+                        machine
+                            .describe(&object, message)
+                            .with([machine.note("this copy has not been waited for", site)])
                     });
                 }
             }

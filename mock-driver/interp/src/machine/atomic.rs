@@ -23,7 +23,8 @@ struct Semantics {
 
 impl Machine<'_> {
     pub(super) fn fence(&mut self, step: &Step) {
-        let [flags, order, scope] = [0, 1, 2].map(|index| self.register(step.inputs[index]).value.get(self.mask.first()));
+        let [flags, order, scope] =
+            [0, 1, 2].map(|index| self.register(step.inputs[index]).value.get(self.mask.first()));
         if order != memory_order::RELAXED {
             self.keep_time();
             self.order.fence(self.mask.iter(), fenced_spaces(flags), is_device_wide(scope));
@@ -54,7 +55,8 @@ impl Machine<'_> {
         let mut ordered = false;
         for reach in &reaches {
             let space = self.objects.list[reach.object].space;
-            let orders = self.order.atomics_matter(if space == AddressSpace::Local { Space::Local } else { Space::Global });
+            let orders =
+                self.order.atomics_matter(if space == AddressSpace::Local { Space::Local } else { Space::Global });
             ordered |= orders;
             if orders {
                 self.synchronise(reach, mode, semantics);
@@ -76,7 +78,9 @@ impl Machine<'_> {
 
     /// From the order and the scope, which the atomics of OpenCL 1.x lack.
     fn semantics(&self, arguments: &[u32]) -> Semantics {
-        let &[order, scope] = arguments else { return Semantics { releases: false, acquires: true, device_scope: true } };
+        let &[order, scope] = arguments else {
+            return Semantics { releases: false, acquires: true, device_scope: true };
+        };
         let [order, scope] = [order, scope].map(|slot| self.register(slot).value.get(self.mask.first()));
         Semantics {
             releases: !matches!(order, memory_order::RELAXED | memory_order::ACQUIRE),

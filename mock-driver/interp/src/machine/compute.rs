@@ -94,7 +94,9 @@ impl Machine<'_> {
         }
         for lane in self.mask.range() {
             if self.mask.contains(lane) && self.register(step.inputs[1]).get(lane) == (0, Shade::CLEAN) {
-                self.report(DefectKind::DivisionByZero, step.site, lane, |_| Description::new("integer division by zero"));
+                self.report(DefectKind::DivisionByZero, step.site, lane, |_| {
+                    Description::new("integer division by zero")
+                });
             }
         }
     }

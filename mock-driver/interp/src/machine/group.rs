@@ -8,7 +8,7 @@ use super::{Description, Machine};
 use crate::check::uninitialised::{Shade, all_bytes};
 use crate::defect::{DefectKind, Note};
 use crate::plan::{Slot, Step};
-use crate::scalar::{half_from_f64, half_to_f64};
+use crate::scalar::{float_value, half_from_f64};
 
 /// Which of local and global memory some `cl_mem_fence_flags` cover. Images count as global memory.
 pub(super) fn fenced_spaces(flags: u64) -> [bool; 2] {
@@ -36,7 +36,9 @@ impl Machine<'_> {
         for team in self.teams(scope) {
             let (present, absent): (Vec<_>, Vec<_>) = team.clone().partition(|&lane| self.mask.contains(lane));
             let differs = |lane: &usize| {
-                agreed.iter().any(|&slot| self.register(slot).value.get(*lane) != self.register(slot).value.get(team.start))
+                agreed
+                    .iter()
+                    .any(|&slot| self.register(slot).value.get(*lane) != self.register(slot).value.get(team.start))
             };
             let culprits: Vec<_> = present.iter().copied().filter(|lane| !absent.is_empty() || differs(lane)).collect();
             let describe = |machine: &Self| {
@@ -44,8 +46,12 @@ impl Machine<'_> {
                     return Description::new(format!("the work-items of a {whole} give different arguments to {what}"));
                 };
                 let [x, y, z] = machine.grid.global_id(&machine.batch, missing);
-                Description::new(format!("only {} of the {} work-items of a {whole} reach {what}", present.len(), team.len()))
-                    .with([Note { message: format!("work-item ({x}, {y}, {z}) is one that does not"), place: None }])
+                Description::new(format!(
+                    "only {} of the {} work-items of a {whole} reach {what}",
+                    present.len(),
+                    team.len()
+                ))
+                .with([Note { message: format!("work-item ({x}, {y}, {z}) is one that does not"), place: None }])
             };
             met &= culprits.is_empty();
             culprits.into_iter().for_each(|lane| self.report(DefectKind::Divergence, site, lane, describe));
@@ -70,9 +76,16 @@ impl Machine<'_> {
         let met = self.meet(scope, "a collective function", &step.inputs[1..], step.site);
         self.spare[0].start(step.outputs[0].is_wide());
         for team in self.teams(scope) {
-            let values: Vec<_> = (team.clone())
-                .map(|lane| if self.mask.contains(lane) { self.register(step.inputs[0]).get(lane) } else { (0, Shade::CLEAN) })
-                .collect();
+            let values: Vec<_> =
+                (team.clone())
+                    .map(|lane| {
+                        if self.mask.contains(lane) {
+                            self.register(step.inputs[0]).get(lane)
+                        } else {
+                            (0, Shade::CLEAN)
+                        }
+                    })
+                    .collect();
             let results = match function {
                 Collective::Broadcast => vec![self.broadcast(&values, team.start, met, step); values.len()],
                 _ => combine(function, ty, &values),
@@ -88,9 +101,11 @@ impl Machine<'_> {
     fn broadcast(&mut self, values: &[(u64, Shade)], first: usize, met: bool, step: &Step) -> (u64, Shade) {
         let ids: Vec<_> = step.inputs[1..].iter().map(|&slot| self.register(slot).value.get(first)).collect();
         let extents = if ids.len() == 1 { [values.len(), 1, 1] } else { self.batch.shape };
-        let linear = ids.iter().zip(extents).rev().try_fold(0, |linear, (&id, extent)| {
-            (id < extent as u64).then(|| linear * extent + id as usize)
-        });
+        let linear = ids
+            .iter()
+            .zip(extents)
+            .rev()
+            .try_fold(0, |linear, (&id, extent)| (id < extent as u64).then(|| linear * extent + id as usize));
         if linear.is_none() && met {
             self.report(DefectKind::OutOfBounds, step.site, first, |_| {
                 Description::new(format!("a broadcast names work-item {ids:?}, which is outside the group"))
@@ -135,7 +150,7 @@ fn identity(reduction: Reduction, ty: Scalar) -> u64 {
 
 fn reduce(reduction: Reduction, ty: Scalar, x: u64, y: u64) -> u64 {
     if ty.is_float() {
-        let (x, y) = (to_double(x, ty), to_double(y, ty));
+        let (x, y) = (float_value(x, ty), float_value(y, ty));
         let result = match reduction {
             Reduction::Add => x + y,
             Reduction::Min => x.min(y),
@@ -147,14 +162,6 @@ fn reduce(reduction: Reduction, ty: Scalar, x: u64, y: u64) -> u64 {
         Reduction::Add => x.wrapping_add(y) & ty.mask(),
         Reduction::Min => std::cmp::min_by_key(x, y, |&bits| ty.integer(bits)),
         Reduction::Max => std::cmp::max_by_key(x, y, |&bits| ty.integer(bits)),
-    }
-}
-
-fn to_double(bits: u64, ty: Scalar) -> f64 {
-    match ty {
-        Scalar::F16 => half_to_f64(bits),
-        Scalar::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
     }
 }
 

@@ -244,7 +244,10 @@ impl<'a> Objects<'a> {
 
     /// Lets accesses skip the marks of local memory that has been filled by now.
     pub fn settle_local(&mut self) {
-        self.stores.iter_mut().filter(|store| store.space == AddressSpace::Local).for_each(|store| store.memory.settle());
+        self.stores
+            .iter_mut()
+            .filter(|store| store.space == AddressSpace::Local)
+            .for_each(|store| store.memory.settle());
     }
 
     pub fn clear_histories(&mut self) {

@@ -16,7 +16,8 @@ impl Machine<'_> {
         for lane in self.mask.iter().collect::<Vec<_>>() {
             let mut values = step.inputs.iter().map(|&slot| self.register(slot).value.get(lane));
             let format = values.next().unwrap_or(0);
-            let arguments: Vec<_> = types.iter().map(|&ty| (ty, values.by_ref().take(ty.components.into()).collect())).collect();
+            let arguments: Vec<_> =
+                types.iter().map(|&ty| (ty, values.by_ref().take(ty.components.into()).collect())).collect();
             let mut text = Vec::new();
             let printed = self.string(format, lane, step.site).is_some_and(|format| {
                 crate::printf::format(&format, &arguments, |pointer| self.string(pointer, lane, step.site), &mut text)

@@ -21,11 +21,12 @@ impl Machine<'_> {
         self.report(DefectKind::DataRace, request.site, conflict.lane, |machine| {
             let object = &machine.objects.list[reach.object];
             let offset = conflict.offset.saturating_sub(object.start);
-            let (now, before) = (verb(stamp, request.mode != Mode::Read), verb(conflict.earlier, conflict.earlier_wrote));
+            let (now, before) =
+                (verb(stamp, request.mode != Mode::Read), verb(conflict.earlier, conflict.earlier_wrote));
             let (other, same_group) = machine.other_side(conflict);
             let whose = if same_group { "another work-item of the group" } else { "another work-group" };
-            let description =
-                machine.describe(object, |name| format!("{now} at offset {offset} of {name} races with {whose}'s {before}"));
+            let description = machine
+                .describe(object, |name| format!("{now} at offset {offset} of {name} races with {whose}'s {before}"));
             let cure = match (same_group, object.space) {
                 _ if stamp.has(Flag::Atomic) && conflict.earlier.has(Flag::Atomic) => {
                     "atomics that several work-groups share need memory_scope_device"
@@ -35,7 +36,10 @@ impl Machine<'_> {
                 (false, _) => "barriers give no order between work-groups",
             };
             let place = conflict.earlier.site().map(|site| machine.place(site));
-            let notes = [Note { message: format!("the {before}, by {other}"), place }, Note { message: cure.into(), place: None }];
+            let notes = [
+                Note { message: format!("the {before}, by {other}"), place },
+                Note { message: cure.into(), place: None },
+            ];
             super::Description { notes: notes.into(), ..description }
         });
     }

@@ -68,7 +68,9 @@ impl Machine<'_> {
             result.value.start(size == 8);
             by_size!(size, insert_piece(&mut result.value, part.value.words(), places, at));
             if !part.shade.is_zero() {
-                places.for_each(|lane, _| result.set_shade(lane, result.get(lane).1.or(part.get(lane).1.moved(0, piece, at))));
+                places.for_each(|lane, _| {
+                    result.set_shade(lane, result.get(lane).1.or(part.get(lane).1.moved(0, piece, at)))
+                });
             }
         }
     }
@@ -165,7 +167,14 @@ fn all_defined(marks: &[u8]) -> bool {
 
 /// Gives the steps to charge for uninitialised data.
 #[inline]
-fn read_lanes(memory: &Memory, places: &Places, delta: usize, size: usize, into: &mut Register, taints: &mut Taints) -> u64 {
+fn read_lanes(
+    memory: &Memory,
+    places: &Places,
+    delta: usize,
+    size: usize,
+    into: &mut Register,
+    taints: &mut Taints,
+) -> u64 {
     by_size!(size, gather_words(&memory.bytes()[delta..], places, &mut into.value));
     let marks = memory.doubtful_marks(delta..memory.size());
     if marks.is_empty() || by_size!(size, marks_defined(marks, places)) {
@@ -187,7 +196,14 @@ fn read_lanes(memory: &Memory, places: &Places, delta: usize, size: usize, into:
 
 /// `taints` is given if some lane has a shade.
 #[inline]
-fn write_lanes(memory: &mut Memory, places: &Places, delta: usize, size: usize, from: &mut Register, taints: Option<&Taints>) {
+fn write_lanes(
+    memory: &mut Memory,
+    places: &Places,
+    delta: usize,
+    size: usize,
+    from: &mut Register,
+    taints: Option<&Taints>,
+) {
     let (bytes, marks) = memory.parts_mut();
     by_size!(size, scatter_words(&mut bytes[delta..], places, &mut from.value));
     if let Some(marks) = marks {
@@ -219,7 +235,10 @@ fn gather_words<const N: usize, W: Word>(bytes: &[u8], places: &Places, into: &m
             || pairs.for_each(|(word, bytes)| *word = W::of(get::<N>(bytes, 0))),
         );
     } else if let Some(offsets) = places.scattered() {
-        words[places.lanes()].iter_mut().zip(offsets).for_each(|(word, &offset)| *word = W::of(get::<N>(bytes, offset)));
+        words[places.lanes()]
+            .iter_mut()
+            .zip(offsets)
+            .for_each(|(word, &offset)| *word = W::of(get::<N>(bytes, offset)));
     } else {
         places.for_each(|lane, offset| words[lane] = W::of(get::<N>(bytes, offset)));
     }

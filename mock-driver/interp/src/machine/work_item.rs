@@ -77,7 +77,10 @@ impl Machine<'_> {
             || {
                 for lanes in lanes.chunks_exact_mut(local_ids.len()) {
                     let base = base(group);
-                    lanes.iter_mut().zip(local_ids).for_each(|(lane, &id)| *lane = base.wrapping_add((id & local).into()));
+                    lanes
+                        .iter_mut()
+                        .zip(local_ids)
+                        .for_each(|(lane, &id)| *lane = base.wrapping_add((id & local).into()));
                     group = grid.next_group(group);
                 }
             },

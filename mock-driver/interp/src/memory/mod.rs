@@ -214,10 +214,11 @@ impl Memory {
         let crowded = self.taints.len() >= DISTINCT;
         let alike = |known: &Taint| known.computed.is_some() == taint.computed.is_some();
         let known = self.taints.iter().position(|known| known == taint);
-        let index = known.or_else(|| self.taints.iter().position(|known| crowded && alike(known))).unwrap_or_else(|| {
-            self.taints.push(taint.clone());
-            self.taints.len() - 1
-        });
+        let index =
+            known.or_else(|| self.taints.iter().position(|known| crowded && alike(known))).unwrap_or_else(|| {
+                self.taints.push(taint.clone());
+                self.taints.len() - 1
+            });
         FIRST_TAINT + index as u8
     }
 

@@ -21,6 +21,9 @@ impl Taint {
     }
 
     pub fn note(&self) -> Note {
-        Note { message: format!("the value comes from {}, which was never written", self.origin), place: self.place.clone() }
+        Note {
+            message: format!("the value comes from {}, which was never written", self.origin),
+            place: self.place.clone(),
+        }
     }
 }

@@ -37,7 +37,8 @@ impl Plan {
             let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
             variables.filter(move |(_, variable)| variable.space == space)
         };
-        let origin = |variable: &ir::Variable| Taint::new(name_of(variable).into(), Some(Place::new(module, variable.span)));
+        let origin =
+            |variable: &ir::Variable| Taint::new(name_of(variable).into(), Some(Place::new(module, variable.span)));
         Self {
             routines,
             slots: next as usize,
@@ -166,7 +167,9 @@ impl Builder<'_> {
                 cases.sort_by_key(|case| case.0);
                 Exit::Choose { value: self.input(*value, slots, false), cases, default }
             }
-            ir::Exit::Return(values) => Exit::Return(values.iter().map(|&value| self.input(value, slots, false)).collect()),
+            ir::Exit::Return(values) => {
+                Exit::Return(values.iter().map(|&value| self.input(value, slots, false)).collect())
+            }
         }
     }
 
@@ -234,7 +237,9 @@ fn cost(step: &Step) -> Cost {
         Action::Compute(..) | Action::Move { .. } => (1, 1),
         Action::Divide(..) => (2, 8),
         Action::Call(_) => (4 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
-        Action::Other(Op::Load { .. } | Op::Store { .. }) => (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
+        Action::Other(Op::Load { .. } | Op::Store { .. }) => {
+            (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4)
+        }
         Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),
         Action::Other(Op::Atomic(..) | Op::Collective(..)) => (8, 64),
         Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (12, 256),

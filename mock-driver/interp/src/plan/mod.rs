@@ -90,7 +90,9 @@ pub(crate) enum Action {
     /// As `Compute`, once the second input is known not to be zero.
     Divide(Alu, Propagation),
     /// `last_use` lets the output take the input's storage.
-    Move { last_use: bool },
+    Move {
+        last_use: bool,
+    },
     /// Registers that have no value yet, and what they carry.
     Undefined(Taint),
     /// An index into [`Plan::routines`].
