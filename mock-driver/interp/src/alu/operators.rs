@@ -148,10 +148,10 @@ pub(super) fn offset(index: Scalar, scale: i64) -> Alu {
     let small = i32::try_from(scale).is_ok();
     match index {
         I32 if small => {
-            lanewise!(|base: i64, index: i32, scale: i32| { base.wrapping_add(i64::from(index) * i64::from(scale)) })
+            lanewise!(|base: i64, index: i32, scale: i32| base.wrapping_add(i64::from(index) * i64::from(scale)))
         }
         U32 | Scalar::U16 | Scalar::U8 if small && scale >= 0 => {
-            lanewise!(|base: u64, index: u32, scale: u32| { base.wrapping_add(u64::from(index) * u64::from(scale)) })
+            lanewise!(|base: u64, index: u32, scale: u32| base.wrapping_add(u64::from(index) * u64::from(scale)))
         }
         I64 | U64 => lanewise!(|base: u64, index: u64, scale: u64| base.wrapping_add(index.wrapping_mul(scale))),
         _ => Alu::scalar(move |[base, at, scale, _]| base.wrapping_add((index.integer(at) as u64).wrapping_mul(scale))),

@@ -218,6 +218,7 @@ impl Judge<'_> {
                 && (now.has(Flag::GroupScoped) || earlier.has(Flag::GroupScoped));
         }
         // OpenCL 1.x has no atomic load, so a compare-and-exchange loop must start from a plain one.
-        !(now.has(Flag::Comparing) && !earlier_wrote || earlier.has(Flag::Comparing) && !self.access.writes)
+        let reader_and_writer = earlier_wrote != self.access.writes;
+        !(reader_and_writer && (now.has(Flag::Comparing) || earlier.has(Flag::Comparing)))
     }
 }

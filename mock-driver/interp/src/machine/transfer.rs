@@ -21,8 +21,16 @@ pub(super) fn little_endian(bytes: &[u8]) -> u64 {
     }
 }
 
-/// Calls a function whose generic arguments are a size in bytes and the word that holds it.
+/// Calls a function whose generic arguments are a size in bytes and the word that holds it, or with `::<_>`, the size.
 macro_rules! by_size {
+    ($size:expr, $function:ident::<_>($($argument:expr),*)) => {
+        match $size {
+            1 => $function::<1>($($argument),*),
+            2 => $function::<2>($($argument),*),
+            4 => $function::<4>($($argument),*),
+            _ => $function::<8>($($argument),*),
+        }
+    };
     ($size:expr, $function:ident($($argument:expr),*)) => {
         match $size {
             1 => $function::<1, u32>($($argument),*),
@@ -145,9 +153,9 @@ fn read_doubtful(memory: &Memory, bits: u64, marks: &[u8], taints: &mut Taints) 
 
 pub(super) fn write_one(memory: &mut Memory, offset: usize, size: usize, (bits, shade): (u64, Shade), taints: &Taints) {
     let (bytes, marks) = memory.parts_mut();
-    by_size!(size, put(bytes, offset, bits));
+    by_size!(size, put::<_>(bytes, offset, bits));
     if let Some(marks) = marks {
-        by_size!(size, put(marks, offset, u64::from_le_bytes([DEFINED; 8])));
+        by_size!(size, put::<_>(marks, offset, u64::from_le_bytes([DEFINED; 8])));
     }
     mark_shaded(memory, offset, shade, taints);
 }
@@ -177,7 +185,7 @@ fn read_lanes(
 ) -> u64 {
     by_size!(size, gather_words(&memory.bytes()[delta..], places, &mut into.value));
     let marks = memory.doubtful_marks(delta..memory.size());
-    if marks.is_empty() || by_size!(size, marks_defined(marks, places)) {
+    if marks.is_empty() || by_size!(size, marks_defined::<_>(marks, places)) {
         return 0;
     }
     // Neighbouring lanes mostly have the same marks, and then the same shade.
@@ -207,7 +215,7 @@ fn write_lanes(
     let (bytes, marks) = memory.parts_mut();
     by_size!(size, scatter_words(&mut bytes[delta..], places, &mut from.value));
     if let Some(marks) = marks {
-        by_size!(size, define_marks(&mut marks[delta..], places));
+        by_size!(size, define_marks::<_>(&mut marks[delta..], places));
     }
     if let Some(taints) = taints {
         places.for_each(|lane, offset| mark_shaded(memory, offset + delta, from.get(lane).1, taints));
@@ -222,7 +230,7 @@ fn get<const N: usize>(bytes: &[u8], offset: usize) -> u64 {
 }
 
 #[inline(always)]
-fn put<const N: usize, W>(bytes: &mut [u8], offset: usize, bits: u64) {
+fn put<const N: usize>(bytes: &mut [u8], offset: usize, bits: u64) {
     bytes[offset..offset + N].copy_from_slice(&bits.to_le_bytes()[..N]);
 }
 
@@ -247,7 +255,7 @@ fn gather_words<const N: usize, W: Word>(bytes: &[u8], places: &Places, into: &m
 fn scatter_words<const N: usize, W: Word>(bytes: &mut [u8], places: &Places, from: &mut Value) {
     if places.count() == 1 {
         let lane = places.lanes().start;
-        return put::<N, W>(bytes, places.offset(lane), from.get(lane));
+        return put::<N>(bytes, places.offset(lane), from.get(lane));
     }
     from.spread(W::WIDE);
     let words = from.words::<W>();
@@ -255,14 +263,14 @@ fn scatter_words<const N: usize, W: Word>(bytes: &mut [u8], places: &Places, fro
         let pairs = bytes[run].as_chunks_mut::<N>().0.iter_mut().zip(&words[places.lanes()]);
         vectorised(
             #[inline(always)]
-            || pairs.for_each(|(bytes, word)| put::<N, W>(bytes, 0, word.bits())),
+            || pairs.for_each(|(bytes, word)| put::<N>(bytes, 0, word.bits())),
         );
     } else {
-        places.for_each(|lane, offset| put::<N, W>(bytes, offset, words[lane].bits()));
+        places.for_each(|lane, offset| put::<N>(bytes, offset, words[lane].bits()));
     }
 }
 
-fn marks_defined<const N: usize, W>(marks: &[u8], places: &Places) -> bool {
+fn marks_defined<const N: usize>(marks: &[u8], places: &Places) -> bool {
     if let Some(run) = places.run(N) {
         return vectorised(
             #[inline(always)]
@@ -274,7 +282,7 @@ fn marks_defined<const N: usize, W>(marks: &[u8], places: &Places) -> bool {
     any == 0
 }
 
-fn define_marks<const N: usize, W>(marks: &mut [u8], places: &Places) {
+fn define_marks<const N: usize>(marks: &mut [u8], places: &Places) {
     match places.run(N) {
         Some(run) => marks[run].fill(DEFINED),
         None => places.for_each(|_, offset| marks[offset..offset + N].fill(DEFINED)),
