@@ -62,9 +62,13 @@ pub fn sample(
     mut fetch: impl FnMut(usize) -> [u32; 4],
 ) -> Result<[u32; 4], SampleError> {
     let axes = neighbours(layout, sampler, at)?;
+    // Near an edge, a point inside the image is filtered with the border.
+    let is_inside = |axis: usize| {
+        (-0.5..=layout.size[axis] as f32 - 0.5).contains(&(axes[axis].index[0] as f32 + axes[axis].weight))
+    };
     let mut texel = |index| match layout.offset(index) {
         Some(offset) => Ok(fetch(offset)),
-        None if sampler & ADDRESS_MODE == ADDRESS_CLAMP => Ok(layout.format.border()),
+        None if sampler & ADDRESS_MODE == ADDRESS_CLAMP || (0..3).all(is_inside) => Ok(layout.format.border()),
         None => Err(SampleError::OutOfRange),
     };
     if sampler & FILTER_LINEAR == 0 {

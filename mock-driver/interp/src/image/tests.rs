@@ -56,6 +56,8 @@ fn addressing_and_filtering_follow_the_formulas() {
         (false, NONE, false, [3.9, 1.0], Ok(8.0)),
         (false, NONE, false, [4.0, 1.0], Err(SampleError::OutOfRange)),
         (false, NONE, true, [3.5, 1.5], Ok(8.0)),
+        (false, NONE, true, [4.0, 0.5], Ok(2.0)),
+        (false, NONE, true, [4.1, 0.5], Err(SampleError::OutOfRange)),
         (false, NONE, true, [1.0, 1.0], Ok(3.5)),
         (false, EDGE, false, [-1e30, 1e30], Ok(5.0)),
         (false, CLAMP, true, [4.25, 0.5], Ok(1.0)),
