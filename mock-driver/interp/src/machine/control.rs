@@ -58,7 +58,9 @@ impl<'a> Machine<'a> {
                     continue 'blocks;
                 }
             }
-            self.check_budget(block.site)?;
+            if block.loops_back {
+                self.check_budget(block.site)?;
+            }
             frame.step = 0;
             if !self.leave(block, &mut frame) && !self.resume(&mut frame) {
                 let Some(caller) = self.callers.pop() else {

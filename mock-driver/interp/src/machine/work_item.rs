@@ -38,7 +38,7 @@ impl Machine<'_> {
             self.register(slot).value.uniform_in(&self.mask)
         });
         match (query, axis) {
-            (GlobalId | LocalId | GroupId, Some(axis @ 0..3)) if target.is_wide() => self.ids(query, axis as usize),
+            (GlobalId | LocalId | GroupId, Some(axis @ 0..3)) => self.ids(query, axis as usize),
             (GlobalLinearId | LocalLinearId | SubGroupSize | SubGroupId | SubGroupLocalId, _) | (_, None) => {
                 self.spare[0].start(target.is_wide());
                 for lane in self.mask.iter() {

@@ -87,6 +87,7 @@ impl Builder<'_> {
                 exit: self.exit(&block.exit, &slots),
                 site: self.site(if block.span.is_nowhere() { routine.span } else { block.span }),
                 counters: counters.of_block(id, at),
+                loops_back: block.exit.successors().iter().any(|next| next.index() <= at),
                 gathers: meets && loops.is_none(),
             });
         }

@@ -48,6 +48,8 @@ pub(crate) struct Block {
     /// Where its coverage counts start: one for the block, then one for each successor.
     pub counters: usize,
     pub cost: Cost,
+    /// Whether it ends a loop. The budget is checked there, so that the finding points at the loop.
+    pub loops_back: bool,
     /// Whether lanes wait here for any others, because `goto` may bring those to the same barrier by way of a later block.
     pub gathers: bool,
 }
