@@ -1,4 +1,14 @@
-//! The OpenCL C compiler of clrig's simulator.
+//! The OpenCL C compiler of clrig's simulator. It knows nothing of the API.
+//!
+//! | stage | gives |
+//! |---|---|
+//! | [`preprocess`] | tokens |
+//! | `parse` | the syntax tree, `ast` |
+//! | `check` | the typed `tree`, with constants folded and builtins chosen; all the units of a build share one |
+//! | `link` | the definition of each external symbol |
+//! | `lower` | the [`ir`] |
+//!
+//! Nothing is read at start-up: builtin types and functions are worked out from their names as they are met.
 
 #![forbid(unsafe_code)]
 
@@ -12,6 +22,32 @@ pub mod source;
 pub mod target;
 pub mod token;
 pub mod unit;
+
+mod arena;
+mod ast;
+mod builtins;
+mod check;
+mod dialect;
+mod fold;
+mod limits;
+mod link;
+mod lower;
+mod parse;
+mod scopes;
+mod stack;
+mod tree;
+mod types;
+
+use diagnostic::Diagnostics;
+use dialect::Dialect;
+use options::Options;
+use source::{SourceMap, Span};
+use target::Target;
+use token::Names;
+use unit::Unit;
+
+/// A source of more tokens starts on a stack of its own, rather than outgrow the caller's time and again.
+const TOKENS_ON_CALLERS_STACK: usize = 4000;
 
 /// How far a build goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +72,60 @@ pub struct Build {
 }
 
 /// Compiles and links. Each unit then holds the files that it includes, and builds again without the disk.
-pub fn build(_units: &mut [unit::Unit], _goal: Goal, _target: &target::Target) -> Build {
-    Build { log: "error: compiling OpenCL C is not supported yet\n".into(), succeeded: false, module: None }
+pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
+    let mut session = Session::default();
+    units.iter_mut().for_each(|unit| session.compile(unit, target));
+    let module = if session.diagnostics.has_errors() { None } else { session.with_stack(|session| session.link(goal)) };
+    let (log, succeeded) = (session.diagnostics.render(&session.sources), !session.diagnostics.has_errors());
+    let module = module.filter(|_| succeeded).map(|module| ir::Module { sources: session.sources, ..module });
+    Build { log, succeeded, module }
+}
+
+/// What the units of one build share.
+#[derive(Default)]
+struct Session {
+    sources: SourceMap,
+    names: Names,
+    diagnostics: Diagnostics,
+    program: tree::Program,
+    tokens: usize,
+}
+
+impl Session {
+    fn compile(&mut self, unit: &mut Unit, target: &Target) {
+        let options = match Options::parse(&unit.options) {
+            Ok(options) => options,
+            Err(error) => return self.diagnostics.error(Span::default(), error.to_string()),
+        };
+        let text =
+            preprocess::preprocess(unit, &options, target, &mut self.sources, &mut self.names, &mut self.diagnostics);
+        if self.diagnostics.has_errors() {
+            return;
+        }
+        self.tokens += text.tokens.len();
+        let dialect = Dialect::new(&options, target);
+        self.with_stack(|Self { names, program, diagnostics, .. }| {
+            check::check(
+                &parse::parse(&text.tokens, names, dialect),
+                &text.extensions,
+                names,
+                dialect,
+                program,
+                diagnostics,
+            );
+        });
+    }
+
+    fn link(&mut self, goal: Goal) -> Option<ir::Module> {
+        let symbols = (goal != Goal::Object)
+            .then(|| link::Symbols::collect(&self.program, &self.names, &mut self.diagnostics))?;
+        let module = (goal == Goal::Executable)
+            .then(|| lower::lower(&self.program, &self.names, &symbols, &mut self.diagnostics))?;
+        link::check_calls(&module.routines, &mut self.diagnostics);
+        Some(module)
+    }
+
+    fn with_stack<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
+        if self.tokens > TOKENS_ON_CALLERS_STACK { stack::on_fresh_stack(|| work(self)) } else { work(self) }
+    }
 }

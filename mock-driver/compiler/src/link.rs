@@ -1,0 +1,154 @@
+//! Which definition each declaration stands for, across units; and the rules on what may call what.
+
+use crate::arena::Id;
+use crate::diagnostic::Diagnostics;
+use crate::ir::{Op, Routine};
+use crate::limits;
+use crate::source::Span;
+use crate::token::{Names, Symbol};
+use crate::tree::{Definition, Function, Linkage, Program, Variable};
+use crate::types::Type;
+use rustc_hash::FxHashMap;
+
+/// A name, and for an `overloadable` function its parameter types. Each unit has its own structs, so they are spelt.
+type Key = (Symbol, Vec<String>);
+
+#[derive(Clone, Copy)]
+enum Entity {
+    Function(Id<Function>),
+    Variable(Id<Variable>),
+}
+
+#[derive(Clone, Copy)]
+struct Export {
+    entity: Entity,
+    linkage: Linkage,
+    span: Span,
+}
+
+/// The definitions that all units see.
+pub struct Symbols<'a> {
+    program: &'a Program,
+    names: &'a Names,
+    exports: FxHashMap<Key, Export>,
+}
+
+impl<'a> Symbols<'a> {
+    /// Reports each symbol that is defined twice.
+    pub fn collect(program: &'a Program, names: &'a Names, diagnostics: &mut Diagnostics) -> Self {
+        let mut symbols = Self { program, names, exports: FxHashMap::default() };
+        for (id, function @ &Function { linkage, span, .. }) in program.functions.iter() {
+            if function.body.is_some() && linkage != Linkage::Internal {
+                symbols.export(
+                    symbols.key(function),
+                    Export { entity: Entity::Function(id), linkage, span },
+                    diagnostics,
+                );
+            }
+        }
+        for (id, variable @ &Variable { name, linkage, span, .. }) in program.variables.iter() {
+            if let Some(name) = name.filter(|_| linkage != Linkage::Internal && variable.is_defined()) {
+                symbols.export((name, Vec::new()), Export { entity: Entity::Variable(id), linkage, span }, diagnostics);
+            }
+        }
+        symbols
+    }
+
+    fn key(&self, function: &Function) -> Key {
+        let parameters = function.signature.parameters.iter().filter(|_| function.is_overloadable);
+        (function.name, parameters.map(|&ty| self.program.types.describe(ty)).collect())
+    }
+
+    fn export(&mut self, key: Key, export: Export, diagnostics: &mut Diagnostics) {
+        match (self.exports.get(&key), export.linkage) {
+            (Some(_), Linkage::Weak) => {}
+            (Some(previous), _) if previous.linkage == Linkage::External => {
+                diagnostics.error(export.span, format!("duplicate symbol '{}'", self.names.text(key.0)));
+                diagnostics.note(previous.span, "previous definition is here");
+            }
+            _ => _ = self.exports.insert(key, export),
+        }
+    }
+
+    /// The function with a body that a call of this one runs, or why there is none.
+    pub fn function(&self, id: Id<Function>) -> Result<Id<Function>, String> {
+        let declared = &self.program.functions[id];
+        if declared.body.is_some() {
+            return Ok(id);
+        }
+        let shape = |ty: &Type| (ty.register(), self.program.types.size(*ty), ty.width());
+        let shapes = |function: &Function| -> Vec<_> {
+            function.signature.parameters.iter().chain([&function.signature.result]).map(shape).collect()
+        };
+        match self.find(&self.key(declared), declared.linkage)? {
+            Entity::Function(defined) if shapes(&self.program.functions[defined]) == shapes(declared) => Ok(defined),
+            _ => Err(self.mismatch(declared.name)),
+        }
+    }
+
+    /// The definition of a variable, or why there is none.
+    pub fn variable(&self, id: Id<Variable>) -> Result<Id<Variable>, String> {
+        let declared = &self.program.variables[id];
+        let (Some(name), Definition::Elsewhere) = (declared.name, &declared.definition) else { return Ok(id) };
+        match self.find(&(name, Vec::new()), declared.linkage)? {
+            Entity::Variable(defined) if self.program.variables[defined].ty.space() == declared.ty.space() => {
+                Ok(defined)
+            }
+            _ => Err(self.mismatch(name)),
+        }
+    }
+
+    fn find(&self, key: &Key, linkage: Linkage) -> Result<Entity, String> {
+        let export = self.exports.get(key).filter(|_| linkage != Linkage::Internal);
+        export.map(|export| export.entity).ok_or_else(|| format!("undefined symbol '{}'", self.names.text(key.0)))
+    }
+
+    fn mismatch(&self, name: Symbol) -> String {
+        format!("'{}' is defined with another type than it is declared with here", self.names.text(name))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Visit {
+    NotYet,
+    Active,
+    /// The length of the longest chain of calls that starts here.
+    Done(usize),
+}
+
+/// Refuses recursion, and chains of calls past the limit.
+pub fn check_calls(routines: &[Routine], diagnostics: &mut Diagnostics) {
+    let calls = |routine: usize| {
+        let instructions = routines[routine].blocks.iter().flat_map(|block| &block.instructions);
+        instructions
+            .filter_map(|step| if let Op::Call(callee) = step.op { Some((callee.index(), step.span)) } else { None })
+            .peekable()
+    };
+    let mut visits = vec![Visit::NotYet; routines.len()];
+    for root in 0..routines.len() {
+        let mut chain = Vec::from_iter(matches!(visits[root], Visit::NotYet).then(|| (root, calls(root), 1)));
+        while let Some((caller, pending, depth)) = chain.last_mut() {
+            visits[*caller] = if pending.peek().is_some() { Visit::Active } else { Visit::Done(*depth) };
+            let Some(&(callee, span)) = pending.peek() else {
+                chain.pop();
+                continue;
+            };
+            match visits[callee] {
+                Visit::NotYet => chain.push((callee, calls(callee), 1)),
+                Visit::Active => {
+                    let name = &routines[callee].name;
+                    return diagnostics
+                        .error(span, format!("recursion is not supported in OpenCL C: '{name}' calls itself"));
+                }
+                Visit::Done(limits::CALL_DEPTH) => {
+                    return diagnostics
+                        .error(span, format!("call nesting level exceeded maximum of {}", limits::CALL_DEPTH));
+                }
+                Visit::Done(below) => {
+                    *depth = (below + 1).max(*depth);
+                    pending.next();
+                }
+            }
+        }
+    }
+}

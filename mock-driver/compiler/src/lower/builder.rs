@@ -1,0 +1,157 @@
+//! The registers and blocks of one routine, and shorthands for its operations.
+
+use crate::ir::{BinaryOp, Block, BlockId, Comparison, Exit, Instruction, Op, Operand, Register, Rounding, Scalar};
+use crate::source::Span;
+use crate::tree::Label;
+
+pub struct Builder {
+    /// What the instructions that follow are blamed on.
+    pub span: Span,
+    registers: Vec<Scalar>,
+    /// Until [`finish`](Self::finish), their exits name labels.
+    blocks: Vec<Block>,
+    /// By label, the block that it starts.
+    labels: Vec<BlockId>,
+    instructions: Vec<Instruction>,
+    /// Whether a block has begun and not ended.
+    is_open: bool,
+}
+
+/// A label as an exit names it.
+pub fn target(label: Label) -> BlockId {
+    BlockId(label.0)
+}
+
+impl Builder {
+    /// The checker has taken this many labels.
+    pub fn new(labels: u32, span: Span) -> Self {
+        let labels = vec![BlockId(0); labels as usize];
+        Self { span, registers: Vec::new(), blocks: Vec::new(), labels, instructions: Vec::new(), is_open: true }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(BlockId(0));
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    /// Begins a block, which the one before falls into.
+    pub fn place(&mut self, label: Label) {
+        self.jump(label, Span::default());
+        self.labels[label.0 as usize] = BlockId(self.blocks.len() as u32);
+        self.is_open = true;
+    }
+
+    pub fn jump(&mut self, label: Label, span: Span) {
+        if self.is_open {
+            self.end(Exit::Jump(target(label)), span);
+        }
+    }
+
+    pub fn end(&mut self, exit: Exit, span: Span) {
+        self.blocks.push(Block { instructions: std::mem::take(&mut self.instructions), exit, span });
+        self.is_open = false;
+    }
+
+    pub fn finish(mut self) -> (Vec<Scalar>, Vec<Block>) {
+        let resolve = |id: &mut BlockId| *id = self.labels[id.index()];
+        for block in &mut self.blocks {
+            match &mut block.exit {
+                Exit::Jump(next) => resolve(next),
+                Exit::Branch { then, otherwise, .. } => [then, otherwise].into_iter().for_each(resolve),
+                Exit::Switch { cases, default, .. } => {
+                    cases.iter_mut().map(|case| &mut case.1).chain([default]).for_each(resolve)
+                }
+                Exit::Return(_) => {}
+            }
+        }
+        (self.registers, self.blocks)
+    }
+
+    pub fn new_registers(&mut self, element: Scalar, count: usize) -> Vec<Register> {
+        let first = self.registers.len();
+        self.registers.resize(first + count, element);
+        (first..first + count).map(|index| Register(index as u32)).collect()
+    }
+
+    pub fn emit_into(&mut self, op: Op, arguments: &[Operand], results: &[Register]) {
+        self.instructions.push(Instruction {
+            op,
+            arguments: arguments.to_vec(),
+            results: results.to_vec(),
+            span: self.span,
+        });
+        self.is_open = true;
+    }
+
+    /// An operation with no result.
+    pub fn effect(&mut self, op: Op, arguments: &[Operand]) {
+        self.emit_into(op, arguments, &[]);
+    }
+
+    /// An operation with this many results of one type.
+    pub fn emit_many(&mut self, op: Op, arguments: &[Operand], element: Scalar, count: usize) -> Vec<Operand> {
+        let results = self.new_registers(element, count);
+        self.emit_into(op, arguments, &results);
+        results.into_iter().map(Operand::Register).collect()
+    }
+
+    pub fn emit(&mut self, op: Op, arguments: &[Operand], element: Scalar) -> Operand {
+        let result = Register(self.registers.len() as u32);
+        self.registers.push(element);
+        self.emit_into(op, arguments, &[result]);
+        Operand::Register(result)
+    }
+
+    pub fn move_into(&mut self, registers: &[Register], values: &[Operand]) {
+        registers.iter().zip(values).for_each(|(&register, &value)| self.emit_into(Op::Move, &[value], &[register]));
+    }
+
+    /// The values as they are now, whatever is later written to their registers.
+    pub fn snapshot(&mut self, values: &[Operand], element: Scalar) -> Vec<Operand> {
+        values.iter().map(|&value| self.emit(Op::Move, &[value], element)).collect()
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, element: Scalar, x: Operand, y: Operand) -> Operand {
+        self.emit(Op::Binary(op, element), &[x, y], element)
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, element: Scalar, x: Operand, y: Operand) -> Operand {
+        self.emit(Op::Compare(comparison, element), &[x, y], Scalar::I32)
+    }
+
+    pub fn select(&mut self, condition: Operand, x: Operand, y: Operand, element: Scalar) -> Operand {
+        self.emit(Op::Select, &[condition, x, y], element)
+    }
+
+    /// As a cast does.
+    pub fn convert(&mut self, value: Operand, from: Scalar, to: Scalar) -> Operand {
+        if from == to || (from.size() == to.size() && !from.is_float() && !to.is_float()) {
+            return value;
+        }
+        self.emit(Op::Convert { from, to, saturate: false, rounding: Rounding::default_for(to) }, &[value], to)
+    }
+
+    /// Moves a pointer by `index * scale` bytes.
+    pub fn offset(&mut self, pointer: Operand, index: Operand, index_type: Scalar, scale: i64) -> Operand {
+        if index == Operand::Constant(0) {
+            return pointer;
+        }
+        self.emit(Op::Offset { index: index_type, scale }, &[pointer, index], Scalar::U64)
+    }
+
+    pub fn offset_bytes(&mut self, pointer: Operand, bytes: u64) -> Operand {
+        self.offset(pointer, Operand::Constant(bytes), Scalar::U64, 1)
+    }
+
+    pub fn load(&mut self, pointer: Operand, element: Scalar, count: usize, align: u32) -> Vec<Operand> {
+        self.emit_many(Op::Load { element, align }, &[pointer], element, count)
+    }
+
+    pub fn store(&mut self, pointer: Operand, values: &[Operand], element: Scalar, align: u32) {
+        self.effect(Op::Store { element, align }, &[&[pointer], values].concat());
+    }
+}
