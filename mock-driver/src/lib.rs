@@ -1,1 +1,29 @@
-//! A simulated OpenCL device that checks the programs it runs.
+//! A simulated OpenCL 3.0 GPU that checks the programs it runs.
+//!
+//! A [`Simulator`] stands where a driver would. It compiles and runs kernels, and reports what a real device hides:
+//! overruns, races, uninitialised data, leaks and deadlocks. A defect that the test has not taken fails it when the
+//! simulator is dropped.
+//!
+//! ```
+//! use clrig_mock::{Kind, Simulator};
+//!
+//! # fn main() -> clrig::Result<()> {
+//! let simulator = Simulator::new();
+//! std::mem::forget(simulator.cl().context()?);
+//! assert_eq!(simulator.finish()[0].kind(), Kind::Leak);
+//! # Ok(())
+//! # }
+//! ```
+
+mod api;
+mod core;
+mod host;
+mod process;
+mod report;
+mod simulator;
+
+pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
+pub use simulator::{Builder, Simulator};
+
+#[doc(hidden)]
+pub use crate::core::handle::set_icd_dispatch;

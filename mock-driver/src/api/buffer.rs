@@ -1,0 +1,187 @@
+//! Buffers and sub-buffers, and what holds for every memory object.
+
+use clrig::raw::sys::*;
+
+use super::arguments::{Answer, In, Pointer, pairs};
+use super::callbacks::{self, ObjectNotify};
+use super::image::image_type;
+use crate::core::error::{ClResult, rejection, require};
+use crate::core::handle::Handle;
+use crate::core::memory::{Backing, Mem, MemFlags, Storage};
+use crate::core::objects::Context;
+use crate::core::session::Session;
+use crate::core::table::Id;
+use crate::host::HostBytes;
+
+/// The core specification defines none.
+pub fn memory_properties(properties: In<cl_mem_properties>) -> ClResult<Vec<cl_mem_properties>> {
+    let list = properties.properties(CL_INVALID_PROPERTY)?;
+    if let Some((name, _)) = pairs(&list).next() {
+        return Err(rejection!(CL_INVALID_PROPERTY, "`properties` has {name:#x}, which no memory object takes"));
+    }
+    Ok(list)
+}
+
+pub fn require_host_pointer(flags: MemFlags, host_ptr: Pointer) -> ClResult {
+    const FLAGS: &str = "CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR";
+    let is_wanted = flags.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+    require!(!is_wanted || !host_ptr.is_null(), CL_INVALID_HOST_PTR, "`host_ptr` is null, but `flags` has {FLAGS}");
+    require!(is_wanted || host_ptr.is_null(), CL_INVALID_HOST_PTR, "`host_ptr` is given, but `flags` lacks {FLAGS}");
+    Ok(())
+}
+
+impl Session<'_> {
+    pub(super) fn create_buffer(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        size: usize,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        self.create_buffer_with_properties(context, In::NULL, flags, size, host_ptr)
+    }
+
+    pub(super) fn create_buffer_with_properties(
+        &mut self,
+        context: Handle,
+        properties: In<cl_mem_properties>,
+        flags: cl_mem_flags,
+        size: usize,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        let context = self.objects.find(context, "context")?;
+        let (properties, flags) = (memory_properties(properties)?, MemFlags::new(flags)?);
+        self.require_allocation_size(size)?;
+        require_host_pointer(flags, host_ptr)?;
+        if let Some(svm) = self.svm_at(host_ptr.address()) {
+            let room = self.objects[svm].allocation.bytes().addresses().end - host_ptr.address();
+            require!(
+                size <= room,
+                CL_INVALID_BUFFER_SIZE,
+                "`size` is {size}, but `host_ptr` has only {room} bytes of SVM"
+            );
+        }
+        if flags.has(CL_MEM_USE_HOST_PTR) {
+            return Ok(self
+                .create_on_host(context, flags, host_ptr.bytes(size, "host_ptr")?, |mem| mem.properties = properties));
+        }
+        let contents = flags.has(CL_MEM_COPY_HOST_PTR).then(|| host_ptr.bytes(size, "host_ptr")).transpose()?;
+        let label = self.objects.next_label("buffer", self.call);
+        let storage = self.allocate(size, label)?;
+        contents.into_iter().for_each(|contents| contents.read(|bytes| storage.memory().write(0, bytes)));
+        Ok(self.create(Mem { properties, ..Mem::new(context, flags, storage, 0..size) }, vec![context.0]))
+    }
+
+    pub(super) fn require_allocation_size(&self, size: usize) -> ClResult {
+        let most = self.profile().size(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+        require!(
+            (1..=most).contains(&size),
+            CL_INVALID_BUFFER_SIZE,
+            "`size` is {size}, and must be from 1 to {most} (CL_DEVICE_MAX_MEM_ALLOC_SIZE)"
+        );
+        Ok(())
+    }
+
+    /// A memory object whose storage is the host's bytes, or the SVM allocation that holds them.
+    pub(super) fn create_on_host(
+        &mut self,
+        context: Id<Context>,
+        flags: MemFlags,
+        bytes: HostBytes,
+        complete: impl FnOnce(&mut Mem),
+    ) -> Handle {
+        let svm = self.svm_at(bytes.address());
+        let svm = svm.filter(|&svm| bytes.addresses().end <= self.objects[svm].allocation.bytes().addresses().end);
+        let storage = svm.map_or_else(
+            || Storage::at_host_address(bytes, Backing::Borrowed),
+            |svm| self.objects[svm].storage.clone(),
+        );
+        let start = bytes.address() - storage.base();
+        let mut mem = Mem::new(context, flags, storage, start..start + bytes.size());
+        complete(&mut mem);
+        let call = self.call;
+        let id = self.objects.insert(mem, [context.0].into_iter().chain(svm.map(|svm| svm.0)).collect(), call);
+        if svm.is_none() {
+            self.transfers.share(bytes, id.0.serial);
+        }
+        self.objects.handle(id)
+    }
+
+    pub(super) fn create_sub_buffer(
+        &mut self,
+        buffer: Handle,
+        flags: cl_mem_flags,
+        create_type: cl_buffer_create_type,
+        info: Pointer,
+    ) -> ClResult<Handle> {
+        let id = self.objects.find::<Mem>(buffer, "buffer")?;
+        let (parent, label) = (&self.objects[id], self.objects.label(id));
+        require!(label.noun == "buffer", CL_INVALID_MEM_OBJECT, "`buffer` is {label}, and must be a whole buffer");
+        let flags = parent.flags.inherit(flags)?;
+        require!(
+            create_type == CL_BUFFER_CREATE_TYPE_REGION,
+            CL_INVALID_VALUE,
+            "`buffer_create_type` is {create_type:#x}, and must be CL_BUFFER_CREATE_TYPE_REGION"
+        );
+        let cl_buffer_region { origin, size } =
+            info.cast().get(0).ok_or_else(|| rejection!(CL_INVALID_VALUE, "`buffer_create_info` is null"))?;
+        require!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
+        let bytes = self.range(id, origin, size, "origin")?.region.span();
+        let alignment = (self.profile().size(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(1);
+        require!(
+            origin.is_multiple_of(alignment),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "the region's origin is {origin}, and must be a multiple of {alignment} bytes (CL_DEVICE_MEM_BASE_ADDR_ALIGN)"
+        );
+        let view = Mem::new(parent.context, flags, parent.storage.clone(), bytes);
+        Ok(self.create(Mem { parent: Some(id), offset: origin, ..view }, vec![id.0]))
+    }
+
+    pub(super) fn retain_mem_object(&mut self, mem: Handle) -> ClResult {
+        self.retain::<Mem>(mem, "memobj")
+    }
+
+    pub(super) fn release_mem_object(&mut self, mem: Handle) -> ClResult {
+        let id = self.objects.find::<Mem>(mem, "memobj")?;
+        // The host is apt to free its memory next. That is a mistake, but commands that run now do not crash on it.
+        if matches!(self.objects[id].storage.backing, Backing::Borrowed(_)) && self.objects.holders(id) > 0 {
+            self.flush_queue(None);
+        }
+        self.release::<Mem>(mem, "memobj")
+    }
+
+    pub(super) fn set_mem_object_destructor_callback(
+        &mut self,
+        mem: Handle,
+        notify: ObjectNotify,
+        user_data: Pointer,
+    ) -> ClResult {
+        let id = self.objects.find::<Mem>(mem, "memobj")?;
+        self.objects[id].destructors.push(callbacks::about_object(notify, mem, user_data)?);
+        Ok(())
+    }
+
+    pub(super) fn get_mem_object_info(&mut self, mem: Handle, name: cl_mem_info, answer: Answer) -> ClResult {
+        let id = self.objects.find::<Mem>(mem, "memobj")?;
+        let mem = &self.objects[id];
+        let (context, parent) = (mem.context, mem.parent);
+        match name {
+            CL_MEM_TYPE => answer.value(mem.image.map_or(CL_MEM_OBJECT_BUFFER, |layout| image_type(layout.kind))),
+            CL_MEM_FLAGS => answer.value(mem.flags.0),
+            CL_MEM_SIZE => answer.value(mem.size()),
+            CL_MEM_HOST_PTR => {
+                answer.value(mem.storage.host_bytes().map_or(0, |host| host.address() + mem.bytes.start))
+            }
+            CL_MEM_MAP_COUNT => answer.count(self.mappings.open(mem.storage.space(), id.0).count()),
+            CL_MEM_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
+            CL_MEM_CONTEXT => answer.handle(self.objects.lend(context)),
+            CL_MEM_ASSOCIATED_MEMOBJECT => {
+                answer.handle(parent.map_or(Handle::NULL, |parent| self.objects.lend(parent)))
+            }
+            CL_MEM_OFFSET => answer.value(mem.offset),
+            CL_MEM_USES_SVM_POINTER => answer.boolean(matches!(mem.storage.backing, Backing::Svm(_))),
+            CL_MEM_PROPERTIES => answer.list(&mem.properties),
+            _ => answer.unknown(),
+        }
+    }
+}

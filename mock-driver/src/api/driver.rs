@@ -1,0 +1,158 @@
+//! The simulator as a [`Driver`], generated from the table of entry points.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use clrig::raw::sys::*;
+use clrig::raw::{CallSite, Driver, Entry, ErrorCode, Origin};
+use clrig_compiler::target::Version;
+
+use super::arguments::{Decode, Out};
+use crate::core::error::{ClResult, Rejection};
+use crate::core::handle::Handle;
+use crate::core::session::{Session, Shared};
+use crate::report::{Finding, HostCall, Kind};
+
+pub struct SimulatedDriver(pub Arc<Shared>);
+
+/// What a C function returns.
+trait Reply {
+    type Value;
+
+    fn new(result: ClResult<Self::Value>) -> Self;
+}
+
+impl Reply for cl_int {
+    type Value = ();
+
+    fn new(result: ClResult) -> Self {
+        result.map_or_else(|rejection| rejection.code, |()| CL_SUCCESS)
+    }
+}
+
+impl Reply for *mut c_void {
+    type Value = Handle;
+
+    fn new(result: ClResult<Handle>) -> Self {
+        result.unwrap_or_else(|rejection| rejection.handle).pointer()
+    }
+}
+
+impl Reply for () {
+    type Value = ();
+
+    fn new(_: ClResult) {}
+}
+
+impl SimulatedDriver {
+    fn call<R: Reply>(
+        &self,
+        entry: Entry,
+        code: Out<cl_int>,
+        body: impl FnOnce(&mut Session<'_>) -> ClResult<R::Value>,
+    ) -> R {
+        let (mut body, mut value) = (Some(body), None);
+        let outcome = self.serve(entry, &mut |session| {
+            value = body.take().map(|body| body(session)).transpose()?;
+            Ok(())
+        });
+        code.set(outcome.as_ref().map_or_else(|rejection| rejection.code, |()| CL_SUCCESS));
+        R::new(outcome.and(value.ok_or(Rejection::quiet(CL_SUCCESS))))
+    }
+
+    /// Not generic, so that it is compiled once and not for each entry point.
+    fn serve(&self, entry: Entry, body: &mut dyn FnMut(&mut Session<'_>) -> ClResult) -> ClResult {
+        let call = HostCall { entry, site: CallSite::current() };
+        let mut session = self.0.enter(call).ok_or(Rejection::quiet(CL_OUT_OF_RESOURCES))?;
+        if session.is_closed() {
+            drop(session);
+            return after_the_end(call);
+        }
+        if !is_in(session.profile().version(), entry) {
+            return Err(Rejection::quiet(ErrorCode::NOT_PROVIDED.0));
+        }
+        let served = catch_unwind(AssertUnwindSafe(move || {
+            let mut outcome = body(&mut session);
+            if let Err(rejection) = &mut outcome {
+                explain(rejection, call).into_iter().for_each(|finding| session.log.add(finding));
+            }
+            outcome
+        }));
+        served.unwrap_or_else(|panic| {
+            self.0.visit().into_iter().for_each(|mut session| session.log.add(internal_error(&*panic, call)));
+            Err(Rejection::quiet(CL_OUT_OF_RESOURCES))
+        })
+    }
+}
+
+fn is_in(version: Version, entry: Entry) -> bool {
+    matches!(entry.origin(), Origin::Core { major, minor } if Version(100 * major + 10 * minor) <= version)
+}
+
+/// Objects that outlive the simulator were reported as leaks, and may still be dropped. Anything else is a mistake.
+fn after_the_end(call: HostCall) -> ClResult {
+    if call.entry.name().starts_with("clRelease") || call.entry == Entry::SvmFree {
+        return Ok(());
+    }
+    assert!(std::thread::panicking(), "{call} came after the end of its simulator, where nothing would check it");
+    Err(Rejection::quiet(CL_INVALID_OPERATION))
+}
+
+fn explain(rejection: &mut Rejection, call: HostCall) -> Option<Finding> {
+    let mut finding = *rejection.finding.take()?;
+    let (entry, code) = (call.entry, ErrorCode(rejection.code));
+    let outcome = match entry {
+        Entry::SvmAlloc => "returned null".into(),
+        Entry::SvmFree => "was misused".into(),
+        _ => format!("returned {}", finding.code.insert(code)),
+    };
+    finding.message = format!("{entry} {outcome}: {}", finding.message);
+    Some(finding.called_by(call))
+}
+
+fn internal_error(panic: &(dyn Any + Send), call: HostCall) -> Finding {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    let message = format!("the simulator failed during {}: {}", call.entry, text.unwrap_or("a panic"));
+    Finding::new(Kind::Internal, "panic", message).called_by(call).note("this is a bug in clrig, not in the program")
+}
+
+/// Calls the session's method with decoded arguments. The arguments are listed twice, to be recognised and to be used,
+/// because the trailing ones of queries, of enqueues and of creations are each taken together.
+macro_rules! forward {
+    ($self:ident $Entry:ident $method:ident [$($done:tt)*] [$(errcode_ret)?] [$($code:ident)?]) => {{
+        let code = [$(Decode::decode($code),)? Out::NULL][0];
+        $self.call(Entry::$Entry, code, |session| session.$method($(Decode::decode($done)),*))
+    }};
+    ($self:ident $Entry:ident $method:ident [$($done:tt)*]
+        [param_value_size param_value param_value_size_ret] [$($answer:ident)*]) => {
+        forward!($self $Entry $method [$($done)* ($($answer),*)] [] [])
+    };
+    ($self:ident $Entry:ident $method:ident [$($done:tt)*]
+        [num_events_in_wait_list event_wait_list event $($names:ident)*]
+        [$count:ident $list:ident $event:ident $($rest:ident)*]) => {
+        forward!($self $Entry $method [$($done)* ($count, $list, $event)] [$($names)*] [$($rest)*])
+    };
+    ($self:ident $Entry:ident $method:ident [$($done:tt)*]
+        [$name:ident $($names:ident)*] [$next:ident $($rest:ident)*]) => {
+        forward!($self $Entry $method [$($done)* $next] [$($names)*] [$($rest)*])
+    };
+}
+
+macro_rules! driver {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
+        // SAFETY: each method does as the specification says, which is the simulator's whole purpose.
+        #[allow(clippy::unused_unit, unused_unsafe, reason = "some functions have no result, or no arguments")]
+        unsafe impl Driver for SimulatedDriver {
+            fn provides(&self, entry: Entry) -> bool {
+                is_in(self.0.version(), entry)
+            }
+
+            $(unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
+                // SAFETY: the caller vouches for the arguments.
+                unsafe { forward!(self $Entry $method [] [$($arg)*] [$($arg)*]) }
+            })*
+        }
+    };
+}
+clrig::for_each_entry_point!(driver);

@@ -1,0 +1,131 @@
+//! What all enqueues share: the queue, the wait list, the memory objects, and the event.
+
+use std::sync::Arc;
+
+use clrig::raw::sys::*;
+
+use super::arguments::{Events, Out};
+use crate::core::command::Command;
+use crate::core::error::{ClResult, Rejection, require};
+use crate::core::graph::Placement;
+use crate::core::handle::Handle;
+use crate::core::job::Job;
+use crate::core::memory::{Mem, Place};
+use crate::core::objects::{Context, Event, Queue};
+use crate::core::region::Region;
+use crate::core::session::Session;
+use crate::core::table::Id;
+use crate::core::transfers::{Direction, HostRegion, TransferId};
+
+/// Where a command goes and what it waits for, checked.
+pub struct Submission {
+    pub queue: Id<Queue>,
+    pub context: Id<Context>,
+    pub placement: Placement,
+    wait_list: Vec<Arc<Command>>,
+    event: Out<Handle>,
+}
+
+impl Session<'_> {
+    pub(super) fn submission(&self, queue: Handle, Events { count, list, event }: Events) -> ClResult<Submission> {
+        let queue = self.objects.find::<Queue>(queue, "command_queue")?;
+        let context = self.objects[queue].context;
+        let recoded = |rejection| Rejection { code: CL_INVALID_EVENT_WAIT_LIST, ..rejection };
+        let mut wait_list = Vec::new();
+        for handle in list.optional_list(count, ["num_events_in_wait_list", "event_wait_list"]).map_err(recoded)? {
+            let awaited = self.objects.find::<Event>(handle, "event_wait_list").map_err(recoded)?;
+            self.require_context(awaited, self.objects[awaited].context, context, "event_wait_list")?;
+            wait_list.push(self.objects[awaited].command.clone());
+        }
+        Ok(Submission { queue, context, placement: self.objects[queue].placement(), wait_list, event })
+    }
+
+    pub(super) fn submit(&mut self, submission: Submission, job: Job, blocking: bool) -> ClResult {
+        let Submission { queue, context, placement, wait_list, event } = submission;
+        let call = self.call;
+        let command = self.enqueue(queue.0, placement, &wait_list, call, job);
+        let holds = vec![context.0, queue.0];
+        let made = (!event.is_null())
+            .then(|| self.objects.insert(Event { context, queue: Some(queue), command: command.clone() }, holds, call));
+        let outcome = if blocking { self.wait_for_success(&[command]) } else { Ok(()) };
+        match made {
+            Some(made) if outcome.is_ok() => event.set(self.objects.handle(made)),
+            Some(made) => self.objects.release(made, "event", call)?,
+            None => {}
+        }
+        outcome
+    }
+
+    /// What made a command fail has been reported, or was the host's own doing.
+    pub(super) fn wait_for_success(&mut self, commands: &[Arc<Command>]) -> ClResult {
+        let has_failed = self.wait(commands).is_err() || commands.iter().any(|command| command.has_failed());
+        if has_failed { Err(Rejection::quiet(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)) } else { Ok(()) }
+    }
+
+    /// A memory object of the submission's context.
+    pub(super) fn mem_of(&self, submission: &Submission, mem: Handle, argument: &str) -> ClResult<Id<Mem>> {
+        let mem = self.objects.find::<Mem>(mem, argument)?;
+        self.require_context(mem, self.objects[mem].context, submission.context, argument)?;
+        Ok(mem)
+    }
+
+    /// The region, counted from the object's start, which must hold it.
+    pub(super) fn place(&self, id: Id<Mem>, region: Region) -> Place {
+        let Mem { flags, storage, bytes, .. } = &self.objects[id];
+        let (label, region) = (self.objects.label(id), region.shifted(bytes.start));
+        Place { owner: id.0, label, flags: *flags, storage: storage.clone(), origin: bytes.start, region }
+    }
+
+    pub(super) fn whole(&self, id: Id<Mem>) -> Place {
+        self.place(id, Region::linear(0..self.objects[id].size()))
+    }
+
+    pub(super) fn begin_transfer(
+        &mut self,
+        direction: Direction,
+        host: HostRegion,
+        blocking: bool,
+    ) -> ClResult<TransferId> {
+        let call = self.call;
+        self.transfers.begin(direction, host, blocking, call)
+    }
+
+    /// A read or a write between a place and the host's memory.
+    pub(super) fn submit_transfer(
+        &mut self,
+        submission: Submission,
+        direction: Direction,
+        place: Place,
+        host: HostRegion,
+        blocking: bool,
+    ) -> ClResult {
+        require_host_access(&place, direction)?;
+        let transfer = self.begin_transfer(direction, host, blocking)?;
+        let job = match direction {
+            Direction::Upload => Job::Upload { from: transfer, to: place },
+            Direction::Download => Job::Download { from: place, to: transfer },
+        };
+        self.submit(submission, job, blocking)
+    }
+
+    pub(super) fn submit_copy(&mut self, submission: Submission, from: Place, to: Place) -> ClResult {
+        require!(
+            !(Arc::ptr_eq(&from.storage, &to.storage) && from.overlaps(&to)),
+            CL_MEM_COPY_OVERLAP,
+            "the source region, in {}, overlaps the destination, in {}",
+            from.label,
+            to.label
+        );
+        self.submit(submission, Job::Copy { from, to }, false)
+    }
+}
+
+pub fn require_host_access(Place { label, flags, .. }: &Place, direction: Direction) -> ClResult {
+    let (is_allowed, verb, flag) = match direction {
+        Direction::Upload => (flags.host_writes(), "write", "CL_MEM_HOST_READ_ONLY"),
+        Direction::Download => (flags.host_reads(), "read", "CL_MEM_HOST_WRITE_ONLY"),
+    };
+    let flag = if flags.has(CL_MEM_HOST_NO_ACCESS) { "CL_MEM_HOST_NO_ACCESS" } else { flag };
+    require!(is_allowed, CL_INVALID_OPERATION, "the host may not {verb} {label}, which has {flag}");
+    Ok(())
+}

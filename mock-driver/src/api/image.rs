@@ -1,0 +1,411 @@
+//! The creation of images, and their queries.
+
+use clrig::raw::sys::*;
+use clrig_compiler::ir::ImageKind::{self, *};
+use clrig_interp::image::{Format, Layout};
+
+use super::arguments::{Answer, In, Out, Pointer};
+use super::buffer::{memory_properties, require_host_pointer};
+use crate::core::error::{ClResult, Rejection, rejection, require};
+use crate::core::handle::Handle;
+use crate::core::memory::{Mem, MemFlags};
+use crate::core::objects::Context;
+use crate::core::region::Region;
+use crate::core::session::Session;
+use crate::core::table::Id;
+
+const KINDS: [ImageKind; 6] = [Image1d, Image1dBuffer, Image1dArray, Image2d, Image2dArray, Image3d];
+
+/// Pairs of channel orders that may view the same pixels.
+const COMPATIBLE_ORDERS: [[cl_channel_order; 2]; 5] =
+    [[CL_sBGRA, CL_BGRA], [CL_sRGBA, CL_RGBA], [CL_sRGB, CL_RGB], [CL_sRGBx, CL_RGBx], [CL_DEPTH, CL_R]];
+
+pub fn image_type(kind: ImageKind) -> cl_mem_object_type {
+    match kind {
+        Image1d => CL_MEM_OBJECT_IMAGE1D,
+        Image1dBuffer => CL_MEM_OBJECT_IMAGE1D_BUFFER,
+        Image1dArray => CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        Image2d => CL_MEM_OBJECT_IMAGE2D,
+        Image2dArray => CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        Image3d => CL_MEM_OBJECT_IMAGE3D,
+    }
+}
+
+fn image_kind(given: cl_mem_object_type, code: cl_int) -> ClResult<ImageKind> {
+    let kind = KINDS.into_iter().find(|&kind| image_type(kind) == given);
+    kind.ok_or_else(|| rejection!(code, "`image_type` is {given:#x}, which is no type of image"))
+}
+
+/// The row pitch and the slice pitch, as the API counts them: a 1D array's images are slices.
+pub fn api_pitches(Layout { kind, pitch, .. }: Layout) -> [usize; 2] {
+    match kind {
+        Image1d | Image1dBuffer | Image2d => [pitch[0], 0],
+        Image1dArray => [pitch[0], pitch[0]],
+        Image2dArray | Image3d => pitch,
+    }
+}
+
+/// The pitches of a [`Layout`] for pixels in the host's memory, from the API's, in which 0 means tightly packed.
+pub fn host_pitches(
+    kind: ImageKind,
+    row_bytes: usize,
+    rows: usize,
+    [row, slice]: [usize; 2],
+    code: cl_int,
+) -> ClResult<[usize; 2]> {
+    let row = if row == 0 { row_bytes } else { row };
+    require!(row >= row_bytes, code, "the row pitch is {row}, less than the {row_bytes} bytes of a row");
+    let least = if kind == Image1dArray { row } else { row.saturating_mul(rows) };
+    let slice = if slice == 0 || (kind.coordinates() < 3 && kind != Image1dArray) { least } else { slice };
+    require!(slice >= least, code, "the slice pitch is {slice}, less than the {least} bytes of a slice");
+    Ok(if kind == Image1dArray { [slice, slice.saturating_mul(rows)] } else { [row, slice] })
+}
+
+fn format_of(format: In<cl_image_format>) -> ClResult<Format> {
+    const CODE: cl_int = CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
+    let cl_image_format { image_channel_order: order, image_channel_data_type: channel_type } =
+        format.get(0).ok_or_else(|| rejection!(CODE, "`image_format` is null"))?;
+    Format::new(order, channel_type)
+        .ok_or_else(|| rejection!(CODE, "channel order {order:#x} with data type {channel_type:#x} is no image format"))
+}
+
+fn pixels(layout: Layout) -> Option<Region> {
+    let [width, rows, slices] = layout.size;
+    Region::rectangular([0; 3], [width * layout.format.pixel_size(), rows, slices], layout.pitch)
+}
+
+fn legacy_description(image_type: cl_mem_object_type, size: [usize; 3], pitches: [usize; 2]) -> cl_image_desc {
+    let ([image_width, image_height, image_depth], [image_row_pitch, image_slice_pitch]) = (size, pitches);
+    let (image_array_size, num_mip_levels, num_samples, buffer) = (0, 0, 0, std::ptr::null_mut());
+    cl_image_desc {
+        image_type,
+        image_width,
+        image_height,
+        image_depth,
+        image_array_size,
+        image_row_pitch,
+        image_slice_pitch,
+        num_mip_levels,
+        num_samples,
+        buffer,
+    }
+}
+
+/// The old functions have no descriptor to blame.
+fn as_size_error(rejection: Rejection) -> Rejection {
+    let code = if rejection.code == CL_INVALID_IMAGE_DESCRIPTOR { CL_INVALID_IMAGE_SIZE } else { rejection.code };
+    Rejection { code, ..rejection }
+}
+
+impl Session<'_> {
+    pub(super) fn require_images(&self) -> ClResult {
+        require!(self.profile().has(CL_DEVICE_IMAGE_SUPPORT), CL_INVALID_OPERATION, "the device has no image support");
+        Ok(())
+    }
+
+    /// An sRGB image may be read-write, since that is the default, but is listed and allowed only for what reads.
+    fn supports(&self, format: Format, kind: ImageKind, is_written: bool) -> bool {
+        let has = |extension| self.profile().text(CL_DEVICE_EXTENSIONS).split(' ').any(|name| name == extension);
+        let suits = match format.order() {
+            CL_DEPTH => matches!(kind, Image2d | Image2dArray) && has("cl_khr_depth_images"),
+            order if [CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA].contains(&order) => !is_written,
+            _ => true,
+        };
+        format.is_supported() && suits && (kind != Image3d || !is_written || has("cl_khr_3d_image_writes"))
+    }
+
+    pub(super) fn get_supported_image_formats(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        image_type: cl_mem_object_type,
+        room: cl_uint,
+        formats: Out<cl_image_format>,
+        count: Out<cl_uint>,
+    ) -> ClResult {
+        self.objects.find::<Context>(context, "context")?;
+        let is_read_and_written = flags & CL_MEM_KERNEL_READ_AND_WRITE != 0;
+        let is_written = MemFlags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?.kernel_writes();
+        let kind = image_kind(image_type, CL_INVALID_VALUE)?;
+        require!(
+            room > 0 || formats.is_null(),
+            CL_INVALID_VALUE,
+            "`num_entries` is 0, so `image_formats` must be null"
+        );
+        let needed = if is_read_and_written { CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS } else { CL_DEVICE_IMAGE_SUPPORT };
+        let supported: Vec<_> = (Format::supported().into_iter())
+            .filter(|&format| self.profile().has(needed) && self.supports(format, kind, is_written))
+            .map(|format| cl_image_format {
+                image_channel_order: format.order(),
+                image_channel_data_type: format.channel_type(),
+            })
+            .collect();
+        formats.enumerate(room, count, &supported);
+        Ok(())
+    }
+
+    pub(super) fn create_image(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        description: In<cl_image_desc>,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        self.new_image(context, In::NULL, flags, format, description.get(0), host_ptr)
+    }
+
+    pub(super) fn create_image_with_properties(
+        &mut self,
+        context: Handle,
+        properties: In<cl_mem_properties>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        description: In<cl_image_desc>,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        self.new_image(context, properties, flags, format, description.get(0), host_ptr)
+    }
+
+    pub(super) fn create_image_2d(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        row_pitch: usize,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        let description = legacy_description(CL_MEM_OBJECT_IMAGE2D, [width, height, 1], [row_pitch, 0]);
+        self.new_image(context, In::NULL, flags, format, Some(description), host_ptr).map_err(as_size_error)
+    }
+
+    pub(super) fn create_image_3d(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        width: usize,
+        height: usize,
+        depth: usize,
+        row_pitch: usize,
+        slice_pitch: usize,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        require!(depth > 1, CL_INVALID_IMAGE_SIZE, "`image_depth` is {depth}, and must be at least 2");
+        let description = legacy_description(CL_MEM_OBJECT_IMAGE3D, [width, height, depth], [row_pitch, slice_pitch]);
+        self.new_image(context, In::NULL, flags, format, Some(description), host_ptr).map_err(as_size_error)
+    }
+
+    fn new_image(
+        &mut self,
+        context: Handle,
+        properties: In<cl_mem_properties>,
+        flags: cl_mem_flags,
+        format: In<cl_image_format>,
+        description: Option<cl_image_desc>,
+        host_ptr: Pointer,
+    ) -> ClResult<Handle> {
+        let context = self.objects.find(context, "context")?;
+        self.require_images()?;
+        let (properties, flags, format) = (memory_properties(properties)?, MemFlags::new(flags)?, format_of(format)?);
+        let description = description.ok_or_else(|| rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "`image_desc` is null"))?;
+        let parent = Handle(description.buffer.addr());
+        if parent == Handle::NULL || !host_ptr.is_null() {
+            require_host_pointer(flags, host_ptr)?;
+        }
+        let layout = self.layout(format, &description, !host_ptr.is_null() || parent != Handle::NULL)?;
+        require!(
+            self.supports(format, layout.kind, !flags.kernel_reads()),
+            CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            "clGetSupportedImageFormats does not list channel order {:#x} with data type {:#x} for this type and these flags",
+            format.order(),
+            format.channel_type()
+        );
+        if parent != Handle::NULL || layout.kind == Image1dBuffer {
+            let (parent, view) = self.image_view(context, flags, layout, parent)?;
+            return Ok(self.create(Mem { properties, ..view }, vec![parent.0]));
+        }
+        let too_large = || rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "the pitches overflow the address space");
+        let given = pixels(layout).ok_or_else(too_large)?;
+        let contents = (!host_ptr.is_null()).then(|| host_ptr.bytes(given.span().end, "host_ptr")).transpose()?;
+        if let Some(bytes) = contents.filter(|_| flags.has(CL_MEM_USE_HOST_PTR)) {
+            return Ok(self.create_on_host(context, flags, bytes, |mem| {
+                (mem.image, mem.properties) = (Some(layout), properties)
+            }));
+        }
+        let (size, label) = (given.size(), self.objects.next_label("image", self.call));
+        self.require_allocation_size(size)
+            .map_err(|rejection| Rejection { code: CL_MEM_OBJECT_ALLOCATION_FAILURE, ..rejection })?;
+        let storage = self.allocate(size, label)?;
+        if let Some(contents) = contents {
+            let mut memory = storage.memory();
+            given
+                .paired(given.packed())
+                .for_each(|(from, to)| contents.part(from).read(|bytes| memory.write(to.start, bytes)));
+        }
+        let row = layout.size[0] * format.pixel_size();
+        let image = Some(Layout { pitch: [row, row * layout.size[1]], ..layout });
+        Ok(self.create(Mem { image, properties, ..Mem::new(context, flags, storage, 0..size) }, vec![context.0]))
+    }
+
+    /// The layout of the pixels that the image is made from. If there are none, no pitch may be given.
+    fn layout(&self, format: Format, description: &cl_image_desc, has_pixels: bool) -> ClResult<Layout> {
+        const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
+        let kind = image_kind(description.image_type, CODE)?;
+        let cl_image_desc { num_mip_levels, num_samples, image_row_pitch: row, image_slice_pitch: slice, .. } =
+            *description;
+        require!(num_mip_levels == 0 && num_samples == 0, CODE, "`num_mip_levels` and `num_samples` must be 0");
+        let size = self.image_size(kind, description)?;
+        require!(
+            has_pixels || (row, slice) == (0, 0),
+            CODE,
+            "the pitches are {row} and {slice}, but must be 0 without `host_ptr`"
+        );
+        let pixel = format.pixel_size();
+        let pitch = host_pitches(kind, size[0] * pixel, size[1], [row, slice], CODE)?;
+        require!(
+            row.is_multiple_of(pixel),
+            CODE,
+            "the row pitch is {row}, and must be a multiple of a pixel's {pixel} bytes"
+        );
+        let row = if row == 0 { size[0] * pixel } else { row };
+        let is_even = pitch[0].is_multiple_of(row) && pitch[1].is_multiple_of(row);
+        require!(is_even, CODE, "the slice pitch is {slice}, and must be a multiple of the row pitch, {row}");
+        Ok(Layout { kind, format, size, pitch })
+    }
+
+    fn image_size(&self, kind: ImageKind, description: &cl_image_desc) -> ClResult<[usize; 3]> {
+        let cl_image_desc { image_width, image_height, image_depth, image_array_size, .. } = *description;
+        let width = |limit| ("image_width", image_width, limit);
+        let height = |limit| ("image_height", image_height, limit);
+        let layers = ("image_array_size", image_array_size, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+        let axes = match kind {
+            Image1dBuffer => vec![width(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)],
+            Image1d | Image1dArray => vec![width(CL_DEVICE_IMAGE2D_MAX_WIDTH), layers],
+            Image2d | Image2dArray => {
+                vec![width(CL_DEVICE_IMAGE2D_MAX_WIDTH), height(CL_DEVICE_IMAGE2D_MAX_HEIGHT), layers]
+            }
+            Image3d => {
+                let depth = ("image_depth", image_depth, CL_DEVICE_IMAGE3D_MAX_DEPTH);
+                vec![width(CL_DEVICE_IMAGE3D_MAX_WIDTH), height(CL_DEVICE_IMAGE3D_MAX_HEIGHT), depth]
+            }
+        };
+        let mut size = [1; 3];
+        for (axis, (name, value, limit)) in axes.into_iter().take(kind.coordinates()).enumerate() {
+            let most = self.profile().size(limit);
+            require!(
+                (1..=most).contains(&value),
+                CL_INVALID_IMAGE_SIZE,
+                "`{name}` is {value}, and must be from 1 to {most}"
+            );
+            size[axis] = value;
+        }
+        Ok(size)
+    }
+
+    /// An image that shares the pixels of a buffer, or of another image.
+    fn image_view(
+        &self,
+        context: Id<Context>,
+        flags: MemFlags,
+        mut layout: Layout,
+        parent: Handle,
+    ) -> ClResult<(Id<Mem>, Mem)> {
+        const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
+        let id = self
+            .objects
+            .find::<Mem>(parent, "mem_object")
+            .map_err(|rejection| Rejection { code: CODE, ..rejection })?;
+        let (parent, label) = (&self.objects[id], self.objects.label(id));
+        self.require_context(id, parent.context, context, "mem_object")?;
+        let flags = parent.flags.inherit(flags.0)?;
+        let size = match (layout.kind, parent.image) {
+            (Image1dBuffer, None) => layout.size[0] * layout.format.pixel_size(),
+            (Image2d, None) => self.size_in_buffer(layout, parent)?,
+            (Image2d, Some(original)) => {
+                require_compatible(layout, original)?;
+                layout.pitch = original.pitch;
+                parent.size()
+            }
+            _ => {
+                return Err(rejection!(
+                    CODE,
+                    "`mem_object` is {label}, from which an image of this type cannot be made"
+                ));
+            }
+        };
+        require!(
+            size <= parent.size(),
+            CL_INVALID_IMAGE_SIZE,
+            "the image takes {size} bytes, and {label} has {}",
+            parent.size()
+        );
+        let view = Mem::new(context, flags, parent.storage.clone(), parent.bytes.start..parent.bytes.start + size);
+        Ok((id, Mem { parent: Some(id), image: Some(layout), ..view }))
+    }
+
+    fn size_in_buffer(&self, Layout { format, pitch: [row, size], .. }: Layout, buffer: &Mem) -> ClResult<usize> {
+        const CODE: cl_int = CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
+        let [pitch, base] = [CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT]
+            .map(|pixels| self.profile().size(pixels) * format.pixel_size());
+        require!(pitch != 0, CL_INVALID_OPERATION, "the device cannot make a 2D image from a buffer");
+        require!(
+            row.is_multiple_of(pitch),
+            CODE,
+            "the row pitch is {row}, and must be a multiple of {pitch} bytes (CL_DEVICE_IMAGE_PITCH_ALIGNMENT)"
+        );
+        require!(
+            (buffer.storage.base() + buffer.bytes.start).is_multiple_of(base.max(1)),
+            CODE,
+            "the buffer must start at a multiple of {base} bytes (CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)"
+        );
+        Ok(size)
+    }
+
+    pub(super) fn get_image_info(&mut self, image: Handle, name: cl_image_info, answer: Answer) -> ClResult {
+        let id = self.objects.find::<Mem>(image, "image")?;
+        let layout = self.layout_of(id, "image")?;
+        let Layout { kind, format, size, .. } = layout;
+        let buffer = self.objects[id].parent.filter(|&parent| self.objects[parent].image.is_none());
+        let along = |axis: usize, kinds: &[ImageKind]| answer.value(if kinds.contains(&kind) { size[axis] } else { 0 });
+        match name {
+            CL_IMAGE_FORMAT => answer.list(&[format.order(), format.channel_type()]),
+            CL_IMAGE_ELEMENT_SIZE => answer.value(format.pixel_size()),
+            CL_IMAGE_ROW_PITCH => answer.value(api_pitches(layout)[0]),
+            CL_IMAGE_SLICE_PITCH => answer.value(api_pitches(layout)[1]),
+            CL_IMAGE_WIDTH => answer.value(size[0]),
+            CL_IMAGE_HEIGHT => along(1, &[Image2d, Image2dArray, Image3d]),
+            CL_IMAGE_DEPTH => along(2, &[Image3d]),
+            CL_IMAGE_ARRAY_SIZE => along(kind.coordinates() - 1, &[Image1dArray, Image2dArray]),
+            CL_IMAGE_BUFFER => answer.handle(buffer.map_or(Handle::NULL, |buffer| self.objects.lend(buffer))),
+            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => answer.count(0),
+            _ => answer.unknown(),
+        }
+    }
+
+    pub(super) fn layout_of(&self, image: Id<Mem>, argument: &str) -> ClResult<Layout> {
+        let label = self.objects.label(image);
+        self.objects[image]
+            .image
+            .ok_or_else(|| rejection!(CL_INVALID_MEM_OBJECT, "`{argument}` is {label}, and must be an image"))
+    }
+}
+
+fn require_compatible(view: Layout, original: Layout) -> ClResult {
+    require!(
+        (view.kind, view.size) == (original.kind, original.size),
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "an image made from another must have its type and its size"
+    );
+    let (ours, theirs) = (view.format.order(), original.format.order());
+    let has_order =
+        ours == theirs || COMPATIBLE_ORDERS.iter().any(|pair| pair.contains(&ours) && pair.contains(&theirs));
+    require!(
+        has_order && view.format.channel_type() == original.format.channel_type(),
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        "an image made from another must have its data type, and a channel order that is compatible with {theirs:#x}"
+    );
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Setting a kernel's arguments.
+
+use clrig::raw::sys::*;
+use clrig_compiler::ir::{AddressSpace, ImageAccess, ImageKind, ParameterKind};
+
+use super::arguments::Pointer;
+use crate::core::error::{ClResult, Rejection, rejection, require};
+use crate::core::handle::Handle;
+use crate::core::kernel::{Kernel, Setting, SvmPointer};
+use crate::core::memory::Mem;
+use crate::core::objects::{Context, Sampler};
+use crate::core::session::Session;
+use crate::core::table::Id;
+
+/// The handle that `value` points to, or null.
+fn handle_in(size: usize, value: Pointer, type_name: &str) -> ClResult<Handle> {
+    let wanted = size_of::<Handle>();
+    require!(size == wanted, CL_INVALID_ARG_SIZE, "`arg_size` is {size}, but a {type_name} takes {wanted} bytes");
+    Ok(value.cast().get(0).unwrap_or(Handle::NULL))
+}
+
+impl Session<'_> {
+    /// Sets an argument to what `setting` makes of it, and names the argument in any rejection.
+    fn set_argument(
+        &mut self,
+        kernel: Handle,
+        index: cl_uint,
+        setting: impl FnOnce(&Self, Id<Context>, ParameterKind) -> ClResult<Setting>,
+    ) -> ClResult {
+        let (id, index) = (self.kernel_with_argument(kernel, index)?, index as usize);
+        let kernel = &self.objects[id];
+        let setting = setting(self, kernel.context, kernel.signature().parameters[index].kind);
+        let setting = setting.map_err(|rejection| rejection.concerning(&kernel.describe_argument(index)))?;
+        self.objects[id].arguments[index] = Some(setting);
+        Ok(())
+    }
+
+    pub(super) fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, size: usize, value: Pointer) -> ClResult {
+        self.set_argument(kernel, index, |session, context, kind| match kind {
+            ParameterKind::Pointer(AddressSpace::Local) => {
+                require!(
+                    value.is_null(),
+                    CL_INVALID_ARG_VALUE,
+                    "`arg_value` must be null, since local memory takes only a size"
+                );
+                require!(size > 0, CL_INVALID_ARG_SIZE, "`arg_size` is 0, and local memory cannot be empty");
+                Ok(Setting::Local(size))
+            }
+            ParameterKind::Pointer(_) => session.buffer_setting(context, handle_in(size, value, "cl_mem")?),
+            ParameterKind::Image(kind, access) => {
+                session.image_setting(context, handle_in(size, value, "cl_mem")?, kind, access)
+            }
+            ParameterKind::Sampler => {
+                let id = session.objects.find::<Sampler>(handle_in(size, value, "cl_sampler")?, "*arg_value")?;
+                session.require_context(id, session.objects[id].context, context, "*arg_value")?;
+                Ok(Setting::Sampler(id, session.objects.label(id)))
+            }
+            ParameterKind::Number { .. } | ParameterKind::Aggregate { .. } => {
+                let wanted = kind.value_size().unwrap_or_default();
+                require!(!value.is_null(), CL_INVALID_ARG_VALUE, "`arg_value` is null, and must point to the value");
+                require!(
+                    size == wanted,
+                    CL_INVALID_ARG_SIZE,
+                    "`arg_size` is {size}, but the type takes {wanted} bytes"
+                );
+                value.to_vec(size, "arg_value").map(Setting::Value)
+            }
+        })
+    }
+
+    fn mem_argument(&self, context: Id<Context>, mem: Handle) -> ClResult<Id<Mem>> {
+        let id = self.objects.find::<Mem>(mem, "*arg_value")?;
+        self.require_context(id, self.objects[id].context, context, "*arg_value").map(|()| id)
+    }
+
+    fn buffer_setting(&self, context: Id<Context>, buffer: Handle) -> ClResult<Setting> {
+        if buffer == Handle::NULL {
+            return Ok(Setting::Null);
+        }
+        let id = self.mem_argument(context, buffer)?;
+        let label = self.objects.label(id);
+        require!(
+            self.objects[id].image.is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "`*arg_value` is {label}, and must be a buffer"
+        );
+        Ok(Setting::Mem(id, label))
+    }
+
+    fn image_setting(
+        &self,
+        context: Id<Context>,
+        image: Handle,
+        kind: ImageKind,
+        access: ImageAccess,
+    ) -> ClResult<Setting> {
+        let id = self.mem_argument(context, image)?;
+        let (flags, label) = (self.objects[id].flags, self.objects.label(id));
+        let is_of_kind = self.layout_of(id, "*arg_value")?.kind == kind;
+        require!(is_of_kind, CL_INVALID_MEM_OBJECT, "`*arg_value` is {label}, which is an image of another type");
+        match access {
+            ImageAccess::ReadOnly => require!(
+                flags.kernel_reads(),
+                CL_INVALID_ARG_VALUE,
+                "the argument is read_only, but {label} has CL_MEM_WRITE_ONLY"
+            ),
+            ImageAccess::WriteOnly => require!(
+                flags.kernel_writes(),
+                CL_INVALID_ARG_VALUE,
+                "the argument is write_only, but {label} has CL_MEM_READ_ONLY"
+            ),
+            ImageAccess::ReadWrite => {}
+        }
+        Ok(Setting::Mem(id, label))
+    }
+
+    /// A pointer into an allocation, or just past its end.
+    fn svm_pointer(&self, context: Id<Context>, address: usize, argument: &str, code: cl_int) -> ClResult<SvmPointer> {
+        let is_past_end = self.svm_at(address).is_none() && self.svm_at(address.wrapping_sub(1)).is_some();
+        let allocation = self.find_svm(context, address - usize::from(is_past_end), argument, code)?;
+        Ok(SvmPointer { allocation, label: self.objects.label(allocation), address })
+    }
+
+    pub(super) fn set_kernel_arg_svm_pointer(&mut self, kernel: Handle, index: cl_uint, pointer: Pointer) -> ClResult {
+        self.set_argument(kernel, index, |session, context, kind| {
+            session.require_svm()?;
+            let takes_svm = matches!(kind, ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant));
+            require!(takes_svm, CL_INVALID_ARG_VALUE, "only a global or constant pointer can be given SVM");
+            match pointer.address() {
+                0 => Ok(Setting::Null),
+                address => session.svm_pointer(context, address, "arg_value", CL_INVALID_ARG_VALUE).map(Setting::Svm),
+            }
+        })
+    }
+
+    pub(super) fn set_kernel_exec_info(
+        &mut self,
+        kernel: Handle,
+        name: cl_kernel_exec_info,
+        size: usize,
+        value: Pointer,
+    ) -> ClResult {
+        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        self.require_svm()?;
+        require!(
+            size == 0 || !value.is_null(),
+            CL_INVALID_VALUE,
+            "`param_value` is null, but `param_value_size` is {size}"
+        );
+        match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+                let is_whole = size.is_multiple_of(size_of::<usize>());
+                require!(
+                    is_whole,
+                    CL_INVALID_VALUE,
+                    "`param_value_size` is {size}, which is no whole number of pointers"
+                );
+                let addresses =
+                    value.cast::<usize>().list(size / size_of::<usize>()).into_iter().filter(|&address| address != 0);
+                let pointer =
+                    |address| self.svm_pointer(self.objects[id].context, address, "param_value", CL_INVALID_VALUE);
+                self.objects[id].indirect = addresses.map(pointer).collect::<ClResult<_>>()?;
+                Ok(())
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+                require!(
+                    size == size_of::<cl_bool>(),
+                    CL_INVALID_VALUE,
+                    "`param_value_size` is {size}, and must be that of a cl_bool"
+                );
+                match value.cast::<cl_bool>().get(0) {
+                    Some(CL_FALSE) => Ok(()),
+                    _ => Err(Rejection::unsupported(CL_INVALID_OPERATION, "fine-grained system SVM")),
+                }
+            }
+            _ => {
+                Err(rejection!(CL_INVALID_VALUE, "`param_name` is {name:#x}, which is no CL_KERNEL_EXEC_INFO_* value"))
+            }
+        }
+    }
+}

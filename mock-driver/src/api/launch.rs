@@ -1,0 +1,167 @@
+//! Enqueuing a kernel.
+
+use clrig::raw::sys::*;
+use clrig_compiler::ir::{AddressSpace, ImageAccess, ParameterKind};
+
+use super::arguments::{Events, In};
+use crate::core::error::{ClResult, rejection, require};
+use crate::core::handle::Handle;
+use crate::core::job::{Dispatch, Job};
+use crate::core::kernel::{Binding, Entrance, Kernel, Setting, SvmPointer};
+use crate::core::memory::Place;
+use crate::core::session::Session;
+
+/// The limits on how many arguments of a sort a kernel may have.
+const ARGUMENT_LIMITS: [(fn(ParameterKind) -> bool, cl_device_info, &str); 5] = [
+    (|kind| kind == ParameterKind::Pointer(AddressSpace::Constant), CL_DEVICE_MAX_CONSTANT_ARGS, "constant pointer"),
+    (|kind| kind == ParameterKind::Sampler, CL_DEVICE_MAX_SAMPLERS, "sampler"),
+    (
+        |kind| matches!(kind, ParameterKind::Image(_, ImageAccess::ReadOnly)),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS,
+        "read_only image",
+    ),
+    (
+        |kind| matches!(kind, ParameterKind::Image(_, ImageAccess::WriteOnly)),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
+        "write_only image",
+    ),
+    (
+        |kind| matches!(kind, ParameterKind::Image(_, ImageAccess::ReadWrite)),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
+        "read_write image",
+    ),
+];
+
+impl Session<'_> {
+    pub(super) fn enqueue_nd_range_kernel(
+        &mut self,
+        queue: Handle,
+        kernel: Handle,
+        dimensions: cl_uint,
+        offset: In<usize>,
+        global: In<usize>,
+        local: In<usize>,
+        events: Events,
+    ) -> ClResult {
+        let axes = |sizes: In<usize>, unused: usize| {
+            let size = |axis: usize| if axis < dimensions as usize { sizes.get(axis) } else { Some(unused) };
+            Some([sizes.get(0).filter(|_| dimensions > 0)?, size(1)?, size(2)?])
+        };
+        let is_valid = (1..=3).contains(&dimensions);
+        let [offset, global, local] = [(offset, 0), (global, 1), (local, 1)]
+            .map(|(sizes, unused)| is_valid.then(|| axes(sizes, unused)).flatten());
+        self.enqueue_kernel(
+            queue,
+            kernel,
+            dimensions,
+            [offset.unwrap_or([0; 3]), global.unwrap_or([0; 3])],
+            local,
+            events,
+        )
+    }
+
+    pub(super) fn enqueue_task(&mut self, queue: Handle, kernel: Handle, events: Events) -> ClResult {
+        self.enqueue_kernel(queue, kernel, 1, [[0; 3], [1; 3]], Some([1; 3]), events)
+    }
+
+    fn enqueue_kernel(
+        &mut self,
+        queue: Handle,
+        kernel: Handle,
+        dimensions: cl_uint,
+        [offset, global]: [[usize; 3]; 2],
+        local: Option<[usize; 3]>,
+        events: Events,
+    ) -> ClResult {
+        let submission = self.submission(queue, events)?;
+        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        let kernel = &self.objects[id];
+        self.require_context(id, kernel.context, submission.context, "kernel")?;
+        let entrance = kernel.entrance(self.objects[submission.queue].device).cloned().ok_or_else(|| {
+            rejection!(
+                CL_INVALID_PROGRAM_EXECUTABLE,
+                "kernel `{}` is not built for the queue's device",
+                kernel.signature().name
+            )
+        })?;
+        require!(
+            (1..=3).contains(&dimensions),
+            CL_INVALID_WORK_DIMENSION,
+            "`work_dim` is {dimensions}, and must be 1, 2 or 3"
+        );
+        let arguments =
+            (0..kernel.arguments.len()).map(|index| self.bind(kernel, index)).collect::<ClResult<Vec<_>>>()?;
+        let indirect = kernel
+            .indirect
+            .iter()
+            .map(|pointer| self.bind_svm(pointer, || "one of CL_KERNEL_EXEC_INFO_SVM_PTRS".into()));
+        let indirect = indirect.collect::<ClResult<_>>()?;
+        let range = entrance.range(self.profile(), dimensions, offset, global, local)?;
+        self.require_resources(kernel, &entrance, &arguments)?;
+        self.submit(submission, Job::Launch(Box::new(Dispatch { entrance, range, arguments, indirect })), false)
+    }
+
+    fn bind(&self, kernel: &Kernel, index: usize) -> ClResult<Binding> {
+        let role = || kernel.describe_argument(index);
+        let setting = kernel.arguments[index].as_ref();
+        Ok(match setting.ok_or_else(|| rejection!(CL_INVALID_KERNEL_ARGS, "{} has not been set", role()))? {
+            Setting::Value(bytes) => Binding::Value(bytes.clone()),
+            Setting::Null => Binding::Null,
+            &Setting::Local(size) => Binding::Local(size),
+            Setting::Svm(pointer) => Binding::Svm(self.bind_svm(pointer, role)?, pointer.address),
+            &Setting::Sampler(id, label) => {
+                self.objects.require_usable(id.0, label, CL_INVALID_KERNEL_ARGS, role)?;
+                Binding::Sampler(self.objects[id].bits)
+            }
+            &Setting::Mem(id, label) => {
+                self.objects.require_usable(id.0, label, CL_INVALID_KERNEL_ARGS, role)?;
+                match self.objects[id].image {
+                    Some(layout) => Binding::Image(self.whole(id), layout),
+                    None => Binding::Buffer(self.whole(id)),
+                }
+            }
+        })
+    }
+
+    fn bind_svm(&self, pointer: &SvmPointer, role: impl Fn() -> String) -> ClResult<Place> {
+        self.objects.require_usable(pointer.allocation.0, pointer.label, CL_INVALID_KERNEL_ARGS, role)?;
+        Ok(self.whole_svm(pointer.allocation))
+    }
+
+    fn require_resources(&self, kernel: &Kernel, entrance: &Entrance, arguments: &[Binding]) -> ClResult {
+        let (profile, name) = (self.profile(), &entrance.kernel().name);
+        let kinds = entrance.kernel().parameters.iter().map(|parameter| parameter.kind);
+        let require_within = |needed: u64, limit: cl_device_info, what: std::fmt::Arguments<'_>| {
+            let most = profile.number(limit);
+            require!(
+                needed <= most,
+                CL_OUT_OF_RESOURCES,
+                "kernel `{name}` needs {needed} {what}, and the device allows {most}"
+            );
+            Ok(())
+        };
+        require_within(
+            kernel.local_memory_size(entrance),
+            CL_DEVICE_LOCAL_MEM_SIZE,
+            format_args!("bytes of local memory"),
+        )?;
+        let bytes: usize = kinds.clone().map(|kind| kind.value_size().unwrap_or(size_of::<usize>())).sum();
+        require_within(bytes as u64, CL_DEVICE_MAX_PARAMETER_SIZE, format_args!("bytes of arguments"))?;
+        for (is_counted, limit, sort) in ARGUMENT_LIMITS {
+            let count = kinds.clone().filter(|&kind| is_counted(kind)).count();
+            require_within(count as u64, limit, format_args!("{sort} arguments"))?;
+        }
+        for (kind, binding) in kinds.zip(arguments) {
+            if let (ParameterKind::Pointer(AddressSpace::Constant), Binding::Buffer(Place { region, label, .. })) =
+                (kind, binding)
+            {
+                require_within(
+                    region.size() as u64,
+                    CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+                    format_args!("bytes of constant memory for {label}"),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

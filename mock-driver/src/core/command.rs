@@ -1,0 +1,132 @@
+//! What is known of a command, for as long as anything refers to it, and what it is known to come after.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
+
+use clrig::raw::sys::{CL_COMPLETE, CL_QUEUED, cl_int};
+
+use crate::report::HostCall;
+
+/// A moment in the order of the host's calls. A command is identified by the one at which it was enqueued.
+pub type Tick = u64;
+
+/// The lane of commands that follow everything before them in their queue.
+pub const WHOLE_QUEUE: Tick = 0;
+
+/// A command, or a user event. The atomics are only ever touched under the simulator's lock.
+#[derive(Debug)]
+pub struct Command {
+    pub tick: Tick,
+    /// The queue's number, or `None` for a user event.
+    pub queue: Option<u64>,
+    /// Names a chain of commands in the queue, each of which waits for the one before.
+    pub lane: Tick,
+    pub call: HostCall,
+    pub kernel_name: Option<Arc<str>>,
+    status: AtomicI32,
+    /// When the host learned that it had ended.
+    learned_at: AtomicU64,
+    /// Device times, indexed by status.
+    times: [AtomicU64; 4],
+}
+
+impl Command {
+    pub fn new(tick: Tick, queue: Option<u64>, lane: Tick, call: HostCall, kernel_name: Option<Arc<str>>) -> Self {
+        let (status, learned_at) = (CL_QUEUED.into(), Tick::MAX.into());
+        Self { tick, queue, lane, call, kernel_name, status, learned_at, times: Default::default() }
+    }
+
+    pub fn status(&self) -> cl_int {
+        self.status.load(Relaxed)
+    }
+
+    pub fn set_status(&self, status: cl_int, time: u64) {
+        self.status.store(status, Relaxed);
+        self.times[status.max(CL_COMPLETE) as usize].store(time, Relaxed);
+    }
+
+    pub fn time_of(&self, status: cl_int) -> u64 {
+        self.times[status as usize].load(Relaxed)
+    }
+
+    /// Whether it is complete, or has failed.
+    pub fn has_ended(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status() < CL_COMPLETE
+    }
+
+    pub fn mark_learned(&self, tick: Tick) {
+        self.learned_at.store(tick, Relaxed);
+    }
+
+    pub fn was_learned_before(&self, tick: Tick) -> bool {
+        self.learned_at.load(Relaxed) < tick
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kernel_name {
+            Some(name) => write!(formatter, "kernel `{name}`")?,
+            None => write!(formatter, "{}", self.call.entry)?,
+        }
+        self.queue.iter().try_for_each(|queue| write!(formatter, " on queue {queue}"))
+    }
+}
+
+/// All that happens before one command: a vector clock over lanes, and what the host knew.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    pub command: Arc<Command>,
+    /// The latest predecessor in each other lane. A chain of commands shares one map.
+    others: Arc<BTreeMap<(u64, Tick), Arc<Command>>>,
+    /// The latest act of the host that the command follows: its enqueuing, or the setting of a user event.
+    host_tick: Tick,
+}
+
+impl Clock {
+    pub fn new(command: Arc<Command>) -> Self {
+        Self { host_tick: command.tick, command, others: Arc::default() }
+    }
+
+    /// Whether `earlier` ends before this command starts, whatever the device does.
+    pub fn follows(&self, earlier: &Command) -> bool {
+        let Some(queue) = earlier.queue else { return true };
+        let reaches = |lane: Tick| {
+            let is_own = self.command.queue == Some(queue) && self.command.lane == lane;
+            let latest = if is_own { Some(&self.command) } else { self.others.get(&(queue, lane)) };
+            latest.is_some_and(|latest| latest.tick >= earlier.tick)
+        };
+        earlier.was_learned_before(self.host_tick) || reaches(WHOLE_QUEUE) || reaches(earlier.lane)
+    }
+
+    pub fn follow_host(&mut self, tick: Tick) {
+        self.host_tick = self.host_tick.max(tick);
+    }
+
+    /// Takes in a command that this one waits for.
+    pub fn follow(&mut self, earlier: &Self) {
+        self.follow_host(earlier.host_tick);
+        if self.others.is_empty() {
+            self.others = earlier.others.clone();
+        } else if !Arc::ptr_eq(&self.others, &earlier.others) {
+            earlier.others.values().for_each(|command| self.include(command));
+        }
+        self.include(&earlier.command);
+    }
+
+    fn include(&mut self, command: &Arc<Command>) {
+        let Some(queue) = command.queue.filter(|_| !self.follows(command)) else { return };
+        let is_shared = Arc::get_mut(&mut self.others).is_none();
+        let others = Arc::make_mut(&mut self.others);
+        if is_shared {
+            others.retain(|_, known| !known.was_learned_before(self.host_tick));
+        }
+        others.insert((queue, command.lane), command.clone());
+    }
+}

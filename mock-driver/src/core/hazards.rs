@@ -1,0 +1,142 @@
+//! Finds commands that touch the same bytes with no order between them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::command::{Clock, Command, Tick};
+
+/// Where offsets count from. Memory that lives at a host address is named by it, so that its aliases meet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Space {
+    Host,
+    Device(u64),
+}
+
+/// Bytes of one object that a command read or wrote.
+pub struct Access<O> {
+    pub space: Space,
+    /// Ascending, and none empty.
+    pub ranges: Vec<Range<usize>>,
+    pub writes: bool,
+    /// What the report calls the memory.
+    pub object: O,
+}
+
+/// An earlier access that a command is not ordered after.
+pub struct Conflict {
+    pub earlier: Arc<Command>,
+    pub earlier_writes: bool,
+    pub bytes: Range<usize>,
+}
+
+#[derive(Clone, Default)]
+struct Segment {
+    end: usize,
+    writer: Option<Arc<Command>>,
+    readers: Vec<Arc<Command>>,
+}
+
+/// How many commands may wait in the backlog, which bounds its memory.
+const BACKLOG: usize = 1024;
+
+pub struct Hazards<O> {
+    /// The last writer of each run of bytes, and its readers since.
+    history: BTreeMap<(Space, usize), Segment>,
+    /// The commands in `history`, which is dropped once the host has waited for them all.
+    recorded: VecDeque<Arc<Command>>,
+    /// While each command follows the one before, as in one in-order queue, nothing can race and nothing is recorded.
+    backlog: VecDeque<(Clock, Vec<Access<O>>)>,
+}
+
+impl<O> Default for Hazards<O> {
+    fn default() -> Self {
+        Self { history: BTreeMap::new(), recorded: VecDeque::new(), backlog: VecDeque::new() }
+    }
+}
+
+impl<O> Hazards<O> {
+    /// Notes what a command has touched. Gives the first conflict of each access that has one.
+    pub fn record(&mut self, clock: &Clock, accesses: Vec<Access<O>>, horizon: Tick) -> Vec<(Access<O>, Conflict)> {
+        self.forget_learned(horizon);
+        let is_in_line = self.backlog.back().is_none_or(|(last, _)| clock.follows(&last.command));
+        if is_in_line && self.recorded.is_empty() && self.backlog.len() < BACKLOG {
+            self.backlog.push_back((clock.clone(), accesses));
+            return Vec::new();
+        }
+        for (earlier, accesses) in std::mem::take(&mut self.backlog) {
+            self.enter(&earlier, accesses);
+        }
+        self.enter(clock, accesses)
+    }
+
+    /// Drops the history of memory that no longer exists.
+    pub fn forget(&mut self, space: Space) {
+        self.history.extract_if((space, 0)..=(space, usize::MAX), |_, _| true).for_each(drop);
+    }
+
+    fn forget_learned(&mut self, horizon: Tick) {
+        while self.backlog.pop_front_if(|(clock, _)| clock.command.was_learned_before(horizon)).is_some() {}
+        while self.recorded.pop_front_if(|command| command.was_learned_before(horizon)).is_some() {}
+        if self.recorded.is_empty() {
+            self.history.clear();
+        }
+    }
+
+    fn enter(&mut self, clock: &Clock, accesses: Vec<Access<O>>) -> Vec<(Access<O>, Conflict)> {
+        self.recorded.push_back(clock.command.clone());
+        let mut conflicts = Vec::new();
+        for access in accesses {
+            let mut first = None;
+            for range in &access.ranges {
+                let conflict = self.touch(clock, access.space, range.clone(), access.writes);
+                first = first.or(conflict);
+            }
+            conflicts.extend(first.map(|conflict| (access, conflict)));
+        }
+        conflicts
+    }
+
+    fn touch(&mut self, clock: &Clock, space: Space, range: Range<usize>, writes: bool) -> Option<Conflict> {
+        self.split(space, range.start);
+        self.split(space, range.end);
+        let keys = (space, range.start)..(space, range.end);
+        let conflict = self.history.range(keys.clone()).find_map(|(&(_, start), segment)| {
+            let readers = segment.readers.iter().filter(|_| writes).map(|reader| (reader, false));
+            let mut others = segment.writer.iter().map(|writer| (writer, true)).chain(readers);
+            let (earlier, earlier_writes) = others.find(|(other, _)| !clock.follows(other))?;
+            Some(Conflict { earlier: earlier.clone(), earlier_writes, bytes: start..segment.end })
+        });
+        if writes {
+            self.history.extract_if(keys, |_, _| true).for_each(drop);
+            let segment = Segment { end: range.end, writer: Some(clock.command.clone()), readers: Vec::new() };
+            self.history.insert((space, range.start), segment);
+        } else {
+            self.add_reader(clock, space, range);
+        }
+        conflict
+    }
+
+    fn add_reader(&mut self, clock: &Clock, space: Space, range: Range<usize>) {
+        let mut start = range.start;
+        while start < range.end {
+            let next = self.history.range((space, start)..(space, range.end)).next();
+            let end = next.map_or(range.end, |(&(_, next_start), _)| next_start);
+            let segment = self.history.entry((space, start)).or_insert(Segment { end, ..Segment::default() });
+            // Whatever races with an earlier reader that this one follows races with this one too.
+            while segment.readers.pop_if(|reader| clock.follows(reader)).is_some() {}
+            segment.readers.push(clock.command.clone());
+            start = segment.end;
+        }
+    }
+
+    /// Makes `at` the boundary of any segment that spans it.
+    fn split(&mut self, space: Space, at: usize) {
+        let before = self.history.range_mut((space, 0)..(space, at)).next_back();
+        if let Some((_, segment)) = before.filter(|(_, segment)| segment.end > at) {
+            let rest = segment.clone();
+            segment.end = at;
+            self.history.insert((space, at), rest);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Finds which of many ranges, which may overlap each other, touch a given one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+/// Numbered ranges, filed by the power of two below their length: in one class, only those that start near can overlap.
+#[derive(Default)]
+pub struct Intervals {
+    classes: BTreeMap<u32, BTreeMap<(usize, usize), BTreeSet<u64>>>,
+}
+
+impl Intervals {
+    /// The range is not empty.
+    pub fn insert(&mut self, range: Range<usize>, number: u64) {
+        self.classes
+            .entry(range.len().ilog2())
+            .or_default()
+            .entry((range.start, range.end))
+            .or_default()
+            .insert(number);
+    }
+
+    pub fn remove(&mut self, range: Range<usize>, number: u64) {
+        let (class, key) = (range.len().ilog2(), (range.start, range.end));
+        let Some(ranges) = self.classes.get_mut(&class) else { return };
+        if ranges.get_mut(&key).is_some_and(|numbers| numbers.remove(&number) && numbers.is_empty()) {
+            ranges.remove(&key);
+        }
+        if ranges.is_empty() {
+            self.classes.remove(&class);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+    }
+
+    pub fn overlapping(&self, range: Range<usize>) -> impl Iterator<Item = u64> {
+        self.classes.iter().flat_map(move |(class, ranges)| {
+            let earliest = range.start.saturating_sub(2usize.saturating_pow(class + 1));
+            let near = ranges.range((earliest, 0)..(range.end, 0));
+            near.filter(move |((_, end), _)| *end > range.start).flat_map(|(_, numbers)| numbers.iter().copied())
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! What a command does when it runs.
+
+use std::sync::Arc;
+
+use clrig_interp::NdRange;
+
+use super::kernel::{Binding, Entrance};
+use super::mapping::MappingId;
+use super::memory::Place;
+use super::objects::Callback;
+use super::transfers::TransferId;
+
+pub enum Job {
+    /// A marker or a barrier.
+    Nothing,
+    Upload {
+        from: TransferId,
+        to: Place,
+    },
+    Download {
+        from: Place,
+        to: TransferId,
+    },
+    /// A copy from host memory to host memory.
+    Relay {
+        from: TransferId,
+        to: TransferId,
+        size: usize,
+    },
+    Copy {
+        from: Place,
+        to: Place,
+    },
+    Fill {
+        to: Place,
+        pattern: Vec<u8>,
+    },
+    /// With one memory, only a migration that discards the contents does anything.
+    Migrate {
+        places: Vec<Place>,
+        discard: bool,
+    },
+    Map {
+        mapping: MappingId,
+        place: Place,
+        download: Option<TransferId>,
+    },
+    Unmap {
+        mapping: MappingId,
+        place: Place,
+        upload: Option<TransferId>,
+    },
+    Launch(Box<Dispatch>),
+    /// The allocations are freed by the callback, or else as the command lets go of them.
+    FreeSvm {
+        places: Vec<Place>,
+        callback: Option<Callback>,
+    },
+}
+
+/// A kernel with the arguments that it had when it was enqueued.
+pub struct Dispatch {
+    pub entrance: Entrance,
+    pub range: NdRange,
+    pub arguments: Vec<Binding>,
+    /// SVM that the kernel may reach through pointers in memory.
+    pub indirect: Vec<Place>,
+}
+
+impl Dispatch {
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.arguments.iter().filter_map(Binding::place).chain(&self.indirect)
+    }
+}
+
+impl Job {
+    pub fn places(&self) -> Vec<&Place> {
+        match self {
+            Self::Nothing | Self::Relay { .. } => Vec::new(),
+            Self::Upload { to: place, .. }
+            | Self::Download { from: place, .. }
+            | Self::Fill { to: place, .. }
+            | Self::Map { place, .. }
+            | Self::Unmap { place, .. } => vec![place],
+            Self::Copy { from, to } => vec![from, to],
+            Self::Migrate { places, .. } | Self::FreeSvm { places, .. } => places.iter().collect(),
+            Self::Launch(dispatch) => dispatch.places().collect(),
+        }
+    }
+
+    pub fn transfers(&self) -> Vec<TransferId> {
+        match *self {
+            Self::Upload { from: transfer, .. } | Self::Download { to: transfer, .. } => vec![transfer],
+            Self::Relay { from, to, .. } => vec![from, to],
+            Self::Map { download: transfer, .. } | Self::Unmap { upload: transfer, .. } => Vec::from_iter(transfer),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn kernel_name(&self) -> Option<Arc<str>> {
+        if let Self::Launch(dispatch) = self { Some(dispatch.entrance.kernel().name.as_str().into()) } else { None }
+    }
+}

@@ -1,0 +1,81 @@
+//! Verdicts that are passed on the whole program: deadlocks, leaks and coverage.
+
+use std::sync::Arc;
+
+use clrig::raw::sys::CL_OUT_OF_RESOURCES;
+use clrig_interp::Executable;
+
+use super::command::Command;
+use super::kernel::Kernel;
+use super::memory::{Mem, Svm};
+use super::objects::Event;
+use super::state::State;
+use super::table::AnyId;
+use crate::report::{Coverage, Finding, Kind};
+
+impl State {
+    /// Completes a deadlock's finding with the user events that cause it, and fails them so that the program goes on.
+    pub(super) fn break_deadlock(&mut self, stuck: &[Arc<Command>], mut finding: Finding) {
+        let events = self.graph.blockers(stuck);
+        if let Some(first) = events.first() {
+            finding = finding.also(format!("the user event was created by {}", first.call), first.call);
+        }
+        if events.len() > 1 {
+            finding = finding.note(format!("{} more user events are unset too", events.len() - 1));
+        }
+        self.log.add(finding);
+        events.iter().for_each(|event| self.set_user_event(event, CL_OUT_OF_RESOURCES));
+    }
+
+    /// Reports the commands that are still waiting although all that can run has run.
+    pub fn judge_stuck_commands(&mut self) {
+        let stuck = self.graph.unfinished();
+        if let Some(first) = stuck.first() {
+            let message = format!("{first} never ran, because it waits for a user event that was never set");
+            self.break_deadlock(&stuck, Finding::new(Kind::Deadlock, "never ran", message).enqueued_by(first.call));
+        }
+    }
+
+    pub fn judge_late_writes(&mut self) {
+        self.quarantine.late_writes().into_iter().for_each(|finding| self.log.add(finding));
+    }
+
+    pub fn judge_leaks(&mut self) {
+        for (id, label, references) in self.objects.unreleased() {
+            let fate = match references {
+                _ if self.objects.get::<Svm>(id).is_some() => "was never freed".into(),
+                1 => "was never released".into(),
+                _ => format!("still has {references} references"),
+            };
+            let mut finding = Finding::new(Kind::Leak, label.noun, format!("{label}{} {fate}", self.particulars(id)));
+            finding.objects.push(label.to_string());
+            self.log.add(finding.about(label.created).note(format!("it was created by {}", label.created)));
+        }
+        self.objects.excuse_all();
+    }
+
+    /// What helps to tell which object this is, where no call site does.
+    fn particulars(&self, id: AnyId) -> String {
+        let objects = &self.objects;
+        let size = objects.get(id).map(Mem::size).or(objects.get::<Svm>(id).map(|svm| svm.allocation.bytes().size()));
+        let name = objects.get::<Kernel>(id).map(|kernel| format!(" (`{}`)", kernel.signature().name));
+        let command = objects.get::<Event>(id).filter(|event| event.queue.is_some());
+        let command = command.map(|event| format!(" (of {})", event.command));
+        size.map(|size| format!(" ({size} bytes)")).or(name).or(command).unwrap_or_default()
+    }
+
+    /// Counts this executable in the coverage, if that is wanted.
+    pub fn cover(&mut self, executable: &Arc<Executable>) {
+        if self.settings.coverage {
+            let (live, sum) = &mut self.covered;
+            live.extract_if(.., |unused| Arc::strong_count(unused) == 1).for_each(|unused| sum.add(&unused));
+            live.push(executable.clone());
+        }
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        let mut sum = self.covered.1.clone();
+        self.covered.0.iter().for_each(|executable| sum.add(executable));
+        sum
+    }
+}

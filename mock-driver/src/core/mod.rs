@@ -1,0 +1,31 @@
+//! The simulated device, in safe Rust: objects, the event graph, and the checks on the host's behaviour.
+//!
+//! [`state::State`] is plain data under one lock. No thread runs commands in the background: the thread that flushes
+//! or waits runs them, so a fresh simulator costs nothing and a forked child can carry on.
+#![forbid(unsafe_code)]
+
+pub mod command;
+mod defects;
+pub mod error;
+mod execute;
+pub mod graph;
+pub mod handle;
+mod hazards;
+mod intervals;
+pub mod job;
+mod judge;
+pub mod kernel;
+mod launch;
+mod lifetime;
+pub mod mapping;
+pub mod memory;
+pub mod objects;
+pub mod profile;
+pub mod program;
+mod quarantine;
+pub mod region;
+mod schedule;
+pub mod session;
+pub mod state;
+pub mod table;
+pub mod transfers;

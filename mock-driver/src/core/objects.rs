@@ -1,0 +1,78 @@
+//! The objects that are little more than their properties.
+
+use std::sync::Arc;
+
+use clrig::raw::sys::*;
+
+use super::command::Command;
+use super::graph::Placement;
+use super::table::{Id, Object};
+
+/// A function of the host's, with its arguments. It is called without the simulator's lock.
+pub type Callback = Box<dyn FnOnce() + Send>;
+
+pub struct Platform;
+
+/// All devices of a simulator share its profile.
+pub struct Device;
+
+pub struct Context {
+    pub devices: Vec<Id<Device>>,
+    /// As given, with the terminator, or empty.
+    pub properties: Vec<cl_context_properties>,
+    pub destructors: Vec<Callback>,
+}
+
+pub struct Queue {
+    /// As in its label.
+    pub number: u64,
+    pub context: Id<Context>,
+    pub device: Id<Device>,
+    pub properties: cl_command_queue_properties,
+    /// As given, with the terminator, or empty.
+    pub property_list: Vec<cl_queue_properties>,
+}
+
+impl Queue {
+    /// The place of an ordinary command.
+    pub fn placement(&self) -> Placement {
+        let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        Placement { queue: self.number, after_all: in_order, is_barrier: false }
+    }
+}
+
+pub struct Sampler {
+    pub context: Id<Context>,
+    pub normalized_coords: bool,
+    pub addressing_mode: cl_addressing_mode,
+    pub filter_mode: cl_filter_mode,
+    /// The same, as a kernel has it.
+    pub bits: u32,
+    /// As given, with the terminator, or empty.
+    pub properties: Vec<cl_sampler_properties>,
+}
+
+pub struct Event {
+    pub context: Id<Context>,
+    /// `None` for a user event.
+    pub queue: Option<Id<Queue>>,
+    pub command: Arc<Command>,
+}
+
+macro_rules! objects {
+    ($($Object:ident $noun:literal $invalid:ident,)*) => {$(
+        impl Object for $Object {
+            const NOUN: &str = $noun;
+            const INVALID: cl_int = $invalid;
+        }
+    )*};
+}
+
+objects! {
+    Platform "platform" CL_INVALID_PLATFORM,
+    Device "device" CL_INVALID_DEVICE,
+    Context "context" CL_INVALID_CONTEXT,
+    Queue "queue" CL_INVALID_COMMAND_QUEUE,
+    Sampler "sampler" CL_INVALID_SAMPLER,
+    Event "event" CL_INVALID_EVENT,
+}

@@ -1,0 +1,93 @@
+//! A device as data: the answers to `clGetDeviceInfo`, from which every limit is enforced.
+
+mod standard;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use clrig::raw::sys::*;
+use clrig_compiler::target::{Target, Version};
+
+/// The answer to one query, in the type that the specification gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// `cl_uint`, `cl_bool` or an enumeration.
+    Uint(u32),
+    /// `cl_ulong` or a bit-field.
+    Ulong(u64),
+    Size(usize),
+    /// An array of `size_t`, or of properties.
+    Sizes(Vec<usize>),
+    Text(String),
+    /// An array of `cl_name_version`.
+    Names(Vec<(String, cl_version)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// A query that the device's version lacks is absent.
+    values: BTreeMap<cl_device_info, Value>,
+    target: Target,
+}
+
+impl Profile {
+    /// An OpenCL 3.0 GPU with all that the simulator implements.
+    pub fn standard() -> Arc<Self> {
+        static STANDARD: LazyLock<Arc<Profile>> = LazyLock::new(|| {
+            let target = Target::default();
+            Arc::new(Profile { values: standard::values(&target), target })
+        });
+        STANDARD.clone()
+    }
+
+    pub fn value(&self, query: cl_device_info) -> Option<&Value> {
+        self.values.get(&query)
+    }
+
+    /// A limit or a bit-field. One that is absent is 0, as it is for a feature that is not supported.
+    pub fn number(&self, query: cl_device_info) -> u64 {
+        match self.value(query) {
+            Some(&Value::Uint(number)) => number.into(),
+            Some(&Value::Ulong(number)) => number,
+            Some(&Value::Size(number)) => number as u64,
+            _ => 0,
+        }
+    }
+
+    pub fn size(&self, query: cl_device_info) -> usize {
+        self.number(query).try_into().unwrap_or(usize::MAX)
+    }
+
+    /// Whether the answer is other than zero or false.
+    pub fn has(&self, query: cl_device_info) -> bool {
+        self.number(query) != 0
+    }
+
+    pub fn text(&self, query: cl_device_info) -> &str {
+        if let Some(Value::Text(text)) = self.value(query) { text } else { "" }
+    }
+
+    pub fn work_item_sizes(&self) -> [usize; 3] {
+        let sizes =
+            if let Some(Value::Sizes(sizes)) = self.value(CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };
+        std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1))
+    }
+
+    pub fn sub_group_size(&self) -> usize {
+        (self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE) / self.size(CL_DEVICE_MAX_NUM_SUB_GROUPS).max(1)).max(1)
+    }
+
+    pub fn version(&self) -> Version {
+        self.target.device_version
+    }
+
+    /// The device as the compiler sees it.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+}
+
+/// A version as the API packs it.
+pub fn packed_version(Version(version): Version) -> cl_version {
+    (version / 100) << 22 | (version / 10 % 10) << 12
+}

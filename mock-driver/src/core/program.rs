@@ -1,0 +1,109 @@
+//! Program objects, and what each device has built of them.
+
+use std::sync::Arc;
+
+use clrig::raw::sys::*;
+use clrig_compiler::Goal;
+use clrig_compiler::binary::{Binary, BinaryKind};
+use clrig_compiler::options::Options;
+use clrig_compiler::target::Target;
+use clrig_compiler::unit::Unit;
+use clrig_interp::Executable;
+
+use super::error::{ClResult, rejection};
+use super::objects::{Context, Device};
+use super::table::{Id, Object};
+
+/// What a program was created from.
+pub enum Origin {
+    Source(Vec<u8>),
+    Binaries,
+    Link,
+}
+
+pub struct Program {
+    pub context: Id<Context>,
+    pub origin: Origin,
+    /// One for each of the program's devices.
+    pub builds: Vec<Build>,
+    /// The kernel objects attached to it.
+    pub kernels: usize,
+}
+
+impl Object for Program {
+    const NOUN: &str = "program";
+    const INVALID: cl_int = CL_INVALID_PROGRAM;
+}
+
+/// A program on one device.
+pub struct Build {
+    pub device: Id<Device>,
+    pub status: cl_build_status,
+    pub options: String,
+    pub log: String,
+    pub binary: Option<Binary>,
+    pub executable: Option<Arc<Executable>>,
+}
+
+impl Build {
+    pub fn new(device: Id<Device>, binary: Option<Binary>) -> Self {
+        Self { device, status: CL_BUILD_NONE, options: String::new(), log: String::new(), binary, executable: None }
+    }
+
+    /// Compiles and links as far as `kind`, and tells whether that succeeded.
+    pub fn make(&mut self, mut units: Vec<Unit>, kind: BinaryKind, options: &str, target: &Target) -> bool {
+        let goal = match kind {
+            BinaryKind::Object => Goal::Object,
+            BinaryKind::Library => Goal::Library,
+            BinaryKind::Executable => Goal::Executable,
+        };
+        let mut built = clrig_compiler::build(&mut units, goal, target);
+        self.executable = None;
+        match built.module.map(|module| Executable::new(Arc::new(module))) {
+            Some(Ok(executable)) => self.executable = Some(Arc::new(executable)),
+            Some(Err(error)) => (built.succeeded, built.log) = (false, format!("{}error: {error}\n", built.log)),
+            None => {}
+        }
+        if built.succeeded {
+            self.binary = Some(Binary { kind, units });
+        }
+        self.status = if built.succeeded { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
+        (self.options, self.log) = (options.into(), built.log);
+        built.succeeded
+    }
+
+    /// The specification promises argument information only to those who ask for it.
+    pub fn has_argument_info(&self) -> bool {
+        let asked = |options: &str| Options::parse(options).is_ok_and(|options| options.kernel_arg_info);
+        asked(&self.options) || self.binary.iter().flat_map(|binary| &binary.units).any(|unit| asked(&unit.options))
+    }
+}
+
+impl Program {
+    pub fn new(context: Id<Context>, origin: Origin, builds: Vec<Build>) -> Self {
+        Self { context, origin, builds, kernels: 0 }
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    pub fn devices(&self) -> Vec<Id<Device>> {
+        self.builds.iter().map(|build| build.device).collect()
+    }
+
+    pub fn build_for(&self, device: Id<Device>) -> Option<&Build> {
+        self.builds.iter().find(|build| build.device == device)
+    }
+
+    /// The executable of the first device that has one.
+    pub fn executable(&self) -> ClResult<&Arc<Executable>> {
+        self.builds.iter().find_map(|build| build.executable.as_ref()).ok_or_else(|| {
+            let failed = self.builds.iter().find(|build| build.status == CL_BUILD_ERROR);
+            let error = failed.and_then(|build| build.log.lines().find(|line| line.contains("error")));
+            let why =
+                error.map_or("it has not been built or linked".into(), |error| format!("its build failed: {error}"));
+            rejection!(CL_INVALID_PROGRAM_EXECUTABLE, "`program` has no executable, since {why}")
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! All that one simulator knows.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clrig::raw::Entry;
+use clrig::raw::sys::cl_int;
+use clrig_interp::{DEFAULT_STEP_BUDGET, Executable};
+
+use super::command::{Command, Tick};
+use super::graph::Graph;
+use super::hazards::Hazards;
+use super::job::Job;
+use super::mapping::{MappingId, Mappings};
+use super::memory::{Svm, Touched};
+use super::objects::{Callback, Device, Platform};
+use super::profile::Profile;
+use super::quarantine::Quarantine;
+use super::table::{AnyId, Id, Table};
+use super::transfers::{TransferId, Transfers};
+use crate::report::{Coverage, HostCall, Kind, Log, Sink};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub profile: Arc<Profile>,
+    pub devices: usize,
+    pub seed: u64,
+    pub step_budget: u64,
+    pub deadlock_timeout: Duration,
+    pub coverage: bool,
+    pub capture_printf: bool,
+    pub allowed: BTreeSet<Kind>,
+    pub sink: Option<Sink>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            profile: Profile::standard(),
+            devices: 1,
+            seed: 0,
+            step_budget: DEFAULT_STEP_BUDGET,
+            deadlock_timeout: Duration::from_secs(30),
+            coverage: false,
+            capture_printf: false,
+            allowed: BTreeSet::new(),
+            sink: None,
+        }
+    }
+}
+
+/// A job, and the objects that live at least until it has run.
+pub struct Work {
+    pub job: Job,
+    pub holds: Vec<AnyId>,
+}
+
+/// What is left to do when the host learns that a command has ended.
+#[derive(Default)]
+pub struct Aftermath {
+    pub transfers: Vec<TransferId>,
+    pub unmapped: Option<MappingId>,
+    /// SVM, which the host must not free until then.
+    pub holds: Vec<AnyId>,
+}
+
+/// A callback that waits for an event to reach a status. It holds the event.
+pub struct Listener {
+    pub event: AnyId,
+    pub command: Arc<Command>,
+    pub status: cl_int,
+    pub notify: Box<dyn FnOnce(cl_int) + Send>,
+}
+
+/// A callback that is due.
+pub struct Notification {
+    pub callback: Callback,
+    /// The commands of whose end it tells the host.
+    pub ended: Vec<Tick>,
+    /// What must live until it returns.
+    pub holds: Vec<AnyId>,
+}
+
+pub struct State {
+    pub settings: Settings,
+    pub log: Log,
+    pub objects: Table,
+    pub platform: Id<Platform>,
+    pub devices: Vec<Id<Device>>,
+    /// The bytes of global memory in use.
+    pub allocated: u64,
+    pub storages_made: u64,
+    /// Live allocations, by address.
+    pub svm: BTreeMap<usize, Id<Svm>>,
+    pub quarantine: Quarantine,
+    pub mappings: Mappings,
+    pub transfers: Transfers,
+    pub hazards: Hazards<Touched>,
+    pub graph: Graph<Work>,
+    pub aftermaths: BTreeMap<Tick, Aftermath>,
+    pub listeners: BTreeMap<Tick, Vec<Listener>>,
+    pub notifications: VecDeque<Notification>,
+    pub printed: Vec<u8>,
+    /// Executables whose counts may still grow, and the sum of the others.
+    pub covered: (Vec<Arc<Executable>>, Coverage),
+    /// The process is exiting, so memory that the host lent may be gone.
+    pub is_exiting: bool,
+}
+
+impl State {
+    pub fn new(settings: Settings) -> Self {
+        let mut objects = Table::new();
+        let found_by = |entry| HostCall { entry, site: None };
+        let platform = objects.insert(Platform, Vec::new(), found_by(Entry::GetPlatformIds));
+        let devices = (0..settings.devices).map(|_| objects.insert(Device, Vec::new(), found_by(Entry::GetDeviceIds)));
+        let devices = devices.collect();
+        objects.excuse_all();
+        Self {
+            log: Log::new(settings.allowed.clone(), settings.sink.clone()),
+            graph: Graph::new(settings.seed),
+            settings,
+            objects,
+            platform,
+            devices,
+            allocated: 0,
+            storages_made: 0,
+            svm: BTreeMap::new(),
+            quarantine: Quarantine::default(),
+            mappings: Mappings::default(),
+            transfers: Transfers::default(),
+            hazards: Hazards::default(),
+            aftermaths: BTreeMap::new(),
+            listeners: BTreeMap::new(),
+            notifications: VecDeque::new(),
+            printed: Vec::new(),
+            covered: Default::default(),
+            is_exiting: false,
+        }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.settings.profile
+    }
+}

@@ -1,0 +1,132 @@
+//! Memory in the host's address space: the only way in which the simulator touches it.
+
+use std::alloc::{self, Layout};
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+use std::slice;
+
+use clrig_interp::Memory;
+
+/// What the simulator puts where the host must not look. As a number of any type it is absurd.
+pub const POISON: u8 = 0xDB;
+
+/// Bytes that the host program has lent for a call, a command or the life of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostBytes {
+    address: usize,
+    size: usize,
+}
+
+impl HostBytes {
+    /// # Safety
+    /// The bytes stay valid for as long as the specification obliges the host to keep them, and the value is used
+    /// only during that time and in the direction that the call has.
+    pub unsafe fn new(start: *mut u8, size: usize) -> Self {
+        Self { address: start.expose_provenance(), size }
+    }
+
+    pub fn address(self) -> usize {
+        self.address
+    }
+
+    pub fn size(self) -> usize {
+        self.size
+    }
+
+    pub fn addresses(self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
+    pub fn pointer(self) -> *mut u8 {
+        ptr::with_exposed_provenance_mut(self.address)
+    }
+
+    pub fn part(self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.size, "{range:?} is outside {} host bytes", self.size);
+        Self { address: self.address + range.start, size: range.len() }
+    }
+
+    pub fn read<R>(self, reader: impl FnOnce(&[u8]) -> R) -> R {
+        // SAFETY: the contract of `new`; the borrow ends with the call.
+        reader(unsafe { slice::from_raw_parts(self.pointer(), self.size) })
+    }
+
+    pub fn write<R>(self, writer: impl FnOnce(&mut [u8]) -> R) -> R {
+        // SAFETY: the contract of `new`; the borrow ends with the call.
+        writer(unsafe { slice::from_raw_parts_mut(self.pointer(), self.size) })
+    }
+
+    /// The bytes as the storage of a buffer. They are not empty.
+    pub fn as_memory(self) -> Memory {
+        let start = NonNull::new(self.pointer()).expect("a null pointer is refused before it is lent");
+        // SAFETY: the contract of `new`.
+        Memory::from_host(unsafe { clrig_interp::HostBytes::new(start, self.size) })
+    }
+
+    pub fn poison(self) {
+        // SAFETY: the contract of `new`.
+        unsafe { self.pointer().write_bytes(POISON, self.size) }
+    }
+
+    /// The offset of the first byte that is not poison.
+    pub fn first_unpoisoned(self) -> Option<usize> {
+        const BLOCK: [u8; 4096] = [POISON; 4096];
+        self.read(|bytes| {
+            let mut blocks = bytes.chunks(BLOCK.len()).enumerate();
+            blocks
+                .find_map(|(index, block)| Some(index * BLOCK.len() + first_difference(block, &BLOCK[..block.len()])?))
+        })
+    }
+
+    /// Whether the host has given the bytes back to the system, as `free` does with a large block.
+    pub fn is_gone(self) -> bool {
+        #[cfg(unix)]
+        if self.size >= 4096 {
+            // SAFETY: `sysconf` has no requirements, and `msync` only looks the addresses up.
+            return unsafe {
+                let skew = self.address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+                libc::msync(self.pointer().wrapping_sub(skew).cast(), self.size + skew, libc::MS_ASYNC) != 0
+                    && std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
+            };
+        }
+        false
+    }
+}
+
+/// The first offset at which two slices of one length differ.
+pub fn first_difference(one: &[u8], other: &[u8]) -> Option<usize> {
+    if one == other { None } else { one.iter().zip(other).position(|(a, b)| a != b) }
+}
+
+/// Memory of the simulator's that the host is given a pointer to: a mapping, or SVM. It starts as poison.
+#[derive(Debug)]
+pub struct HostAllocation {
+    bytes: HostBytes,
+    layout: Layout,
+}
+
+impl HostAllocation {
+    /// That of the largest type, `long16`.
+    pub const ALIGNMENT: usize = 128;
+
+    pub fn new(size: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(size.max(1), Self::ALIGNMENT).ok()?;
+        // SAFETY: the layout is not empty.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        // SAFETY: the bytes live as long as `self`, whose owners revoke each use of them before they drop it.
+        let bytes = unsafe { HostBytes::new(start.as_ptr(), size) };
+        bytes.poison();
+        Some(Self { bytes, layout })
+    }
+
+    pub fn bytes(&self) -> HostBytes {
+        self.bytes
+    }
+}
+
+impl Drop for HostAllocation {
+    fn drop(&mut self) {
+        // SAFETY: allocated in `new` with this layout.
+        unsafe { alloc::dealloc(self.bytes.pointer(), self.layout) }
+    }
+}

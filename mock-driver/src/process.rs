@@ -1,0 +1,24 @@
+//! What the simulator needs to know of the process that it lives in.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+static FORKS: AtomicU64 = AtomicU64::new(0);
+
+/// A number that changes in the child of each `fork`. Unlike the process id, it costs no system call.
+pub fn generation() -> u64 {
+    #[cfg(all(unix, not(target_os = "android")))]
+    {
+        extern "C" fn count_fork() {
+            FORKS.fetch_add(1, Ordering::Relaxed);
+        }
+        static WATCH: std::sync::Once = std::sync::Once::new();
+        // SAFETY: the handler touches one atomic, which is allowed between `fork` and `exec`.
+        WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
+    }
+    FORKS.load(Ordering::Relaxed)
+}
+
+/// How many threads the process has, where the system tells.
+pub fn thread_count() -> Option<usize> {
+    std::fs::read_dir("/proc/self/task").ok().map(Iterator::count)
+}

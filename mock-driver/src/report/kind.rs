@@ -1,0 +1,98 @@
+//! The kinds of finding, and their names.
+
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $Kind:ident $name:literal,)*) => {
+        /// What sort of thing a [`Finding`](crate::Finding) is. It displays and parses as its name.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Kind {
+            $($(#[$doc])* $Kind,)*
+        }
+
+        impl Kind {
+            /// Every kind.
+            pub const ALL: &[Self] = &[$(Self::$Kind),*];
+
+            /// The name in reports and on the command line, such as `out-of-bounds`.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$Kind => $name,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// An access outside the object that the pointer came from.
+    OutOfBounds "out-of-bounds",
+    /// An access through a null pointer.
+    NullPointer "null-pointer",
+    /// An access through a pointer that is not aligned for its type.
+    Misaligned "misaligned",
+    /// A kernel wrote read-only memory, or read write-only memory.
+    AccessFlags "access-flags",
+    /// Image coordinates out of range, where no sampler defines the result.
+    ImageBounds "image-bounds",
+    /// A sampler or an image function that does not suit the coordinates or the image's format.
+    ImageMismatch "image-mismatch",
+    /// An uninitialised value decided a branch or an address, or something computed from it reached the host.
+    Uninitialised "uninitialised",
+    /// An integer division by zero.
+    DivisionByZero "division-by-zero",
+    /// Work-items touched the same bytes with no order between them, and one wrote.
+    DataRace "data-race",
+    /// Only some work-items of a group reached a barrier or another collective function.
+    Divergence "divergence",
+    /// An asynchronous copy was not waited for, or its memory was touched early.
+    AsyncCopy "async-copy",
+    /// A kernel used up its step budget.
+    NoProgress "no-progress",
+    /// An object was used or released after its last release, or SVM after it was freed.
+    UseAfterRelease "use-after-release",
+    /// An object was never released.
+    Leak "leak",
+    /// Host memory changed or went away during a non-blocking transfer.
+    HostRace "host-race",
+    /// Commands touched the same bytes with no order between them, and one wrote.
+    QueueRace "queue-race",
+    /// A command used mapped memory, or the host wrote where a mapping does not let it.
+    Mapping "mapping",
+    /// A wait that nothing can end.
+    Deadlock "deadlock",
+    /// A call returned one of the specification's error codes. This is explained, but is no defect.
+    RejectedCall "rejected-call",
+    /// The program asked for something that the simulator does not support. This is no defect.
+    Unsupported "unsupported",
+    /// The simulator itself failed, so its other results cannot be trusted.
+    Internal "internal",
+}
+
+impl Kind {
+    /// Whether a finding of this kind fails a test.
+    pub const fn is_defect(self) -> bool {
+        !matches!(self, Self::RejectedCall | Self::Unsupported)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// A name that no [`Kind`] has.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is no kind of finding; the kinds are {names}", names = Kind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", "))]
+pub struct UnknownKind(String);
+
+impl FromStr for Kind {
+    type Err = UnknownKind;
+
+    fn from_str(name: &str) -> Result<Self, UnknownKind> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| UnknownKind(name.into()))
+    }
+}

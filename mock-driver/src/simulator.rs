@@ -1,0 +1,244 @@
+//! The simulator as a test sees it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clrig::Cl;
+use clrig::raw::Driver;
+
+use crate::api::SimulatedDriver;
+use crate::core::session::{Session, Shared};
+use crate::core::state::Settings;
+use crate::report::{Coverage, Finding, Kind};
+
+/// An OpenCL platform with a device of its own, which checks all that is done with it.
+///
+/// Simulators are independent of each other, and each may be used from many threads.
+///
+/// # Panics
+/// Dropping it does what [`finish`](Self::finish) does, and panics if that finds a defect, unless the thread is
+/// already panicking. After that, any call through its [`Cl`] other than a release panics.
+pub struct Simulator {
+    shared: Arc<Shared>,
+}
+
+/// The settings of a [`Simulator`] that is yet to be made.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Builder {
+    settings: Settings,
+}
+
+impl Builder {
+    /// Picks the order of whatever the specification leaves unordered: commands, work-groups and atomics.
+    /// The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Does not report this kind.
+    pub fn allow(mut self, kind: Kind) -> Self {
+        self.settings.allowed.insert(kind);
+        self
+    }
+
+    /// The steps that one work-group may take before it is ended as [`Kind::NoProgress`].
+    /// The default is a few seconds' worth.
+    pub fn step_budget(mut self, steps: u64) -> Self {
+        self.settings.step_budget = steps;
+        self
+    }
+
+    /// How long a wait gives other threads to set a user event, before it is ended as [`Kind::Deadlock`].
+    /// The default is 30 seconds.
+    pub fn deadlock_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.deadlock_timeout = timeout;
+        self
+    }
+
+    /// Whether to keep the counts for [`Simulator::coverage`].
+    pub fn coverage(mut self, is_wanted: bool) -> Self {
+        self.settings.coverage = is_wanted;
+        self
+    }
+
+    /// How many devices the platform has. They are alike, and the default is one.
+    pub fn devices(mut self, count: usize) -> Self {
+        self.settings.devices = count;
+        self
+    }
+
+    /// Whether what kernels print goes to [`Simulator::take_printf`] instead of standard output.
+    pub fn capture_printf(mut self, is_captured: bool) -> Self {
+        self.settings.capture_printf = is_captured;
+        self
+    }
+
+    /// Calls `sink` with each finding as it first arises, before the OpenCL call returns. Repeats only raise its count.
+    ///
+    /// The simulator is locked meanwhile, so `sink` must not use it.
+    pub fn on_finding(mut self, sink: impl Fn(&Finding) + Send + Sync + 'static) -> Self {
+        self.settings.sink = Some(Arc::new(sink));
+        self
+    }
+
+    /// Makes the simulator.
+    pub fn build(self) -> Simulator {
+        Simulator { shared: Shared::new(self.settings) }
+    }
+}
+
+impl Simulator {
+    /// A simulator with the default settings.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// The default settings, to change.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The safe API on this simulator.
+    pub fn cl(&self) -> Cl {
+        Cl::new(self.driver())
+    }
+
+    /// The C API on this simulator, to call or to wrap in a layer.
+    pub fn driver(&self) -> Arc<dyn Driver> {
+        Arc::new(SimulatedDriver(self.shared.clone()))
+    }
+
+    /// Does not report this kind from now on, and drops the findings of it so far.
+    pub fn allow(&self, kind: Kind) {
+        self.session().log.allow(kind);
+    }
+
+    /// Runs the commands that can run, and takes the findings so far. What is taken no longer fails the test.
+    pub fn take_findings(&self) -> Vec<Finding> {
+        self.drained().log.take(|_| true)
+    }
+
+    /// Runs the commands that can run, and takes the first finding of this kind.
+    ///
+    /// Leaks are only judged at the end: look for them in what [`finish`](Self::finish) returns.
+    ///
+    /// # Panics
+    /// If there is none.
+    #[track_caller]
+    pub fn expect(&self, kind: Kind) -> Finding {
+        let mut session = self.drained();
+        let mut wanted = Some(kind);
+        if let Some(finding) =
+            session.log.take(|finding| wanted.take_if(|kind| *kind == finding.kind()).is_some()).pop()
+        {
+            return finding;
+        }
+        let others = listed(session.log.findings());
+        drop(session);
+        panic!("expected a finding of kind `{kind}`, but the simulator has {others}")
+    }
+
+    /// Runs the commands that can run, and takes what kernels have printed. Needs [`Builder::capture_printf`].
+    pub fn take_printf(&self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.drained().printed)).into_owned()
+    }
+
+    /// Runs the commands that can run, and tells what has run of every program built so far.
+    ///
+    /// It is empty without [`Builder::coverage`].
+    pub fn coverage(&self) -> Coverage {
+        self.drained().coverage()
+    }
+
+    /// Runs what is left in the queues, judges leaks, and returns the findings that have not been taken.
+    #[must_use = "the findings no longer fail the test by themselves"]
+    pub fn finish(self) -> Vec<Finding> {
+        self.close()
+    }
+
+    /// As [`finish`](Self::finish), for the end of a process: the driver goes on answering calls.
+    #[doc(hidden)]
+    pub fn judge_at_exit(&self) -> Vec<Finding> {
+        if self.shared.is_inherited() {
+            return Vec::new();
+        }
+        let mut session = self.session();
+        session.is_exiting = true;
+        judge(&mut session);
+        session.log.findings().to_vec()
+    }
+
+    fn close(&self) -> Vec<Finding> {
+        let Some(mut session) = self.shared.visit() else { return Vec::new() };
+        if !session.is_closed() {
+            judge(&mut session);
+            session.close();
+        }
+        session.log.take(|_| true)
+    }
+
+    fn session(&self) -> Session<'_> {
+        self.shared.visit().expect("the process forked while another thread was using the simulator")
+    }
+
+    fn drained(&self) -> Session<'_> {
+        let mut session = self.session();
+        session.drain();
+        session.judge_late_writes();
+        session
+    }
+}
+
+fn judge(session: &mut Session<'_>) {
+    // Nobody will wait for what is still in flight, and the memory that it was given may be gone.
+    session.transfers.revoke_all();
+    session.drain();
+    session.judge_stuck_commands();
+    session.drain();
+    session.judge_late_writes();
+    session.judge_leaks();
+}
+
+fn listed(findings: &[Finding]) -> String {
+    let reports: String = findings.iter().map(|finding| format!("\n\n{finding}")).collect();
+    match findings.len() {
+        0 => "no findings".into(),
+        1 => format!("1 finding:{reports}\n"),
+        count => format!("{count} findings:{reports}\n"),
+    }
+}
+
+impl Default for Simulator {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        let findings = self.close();
+        if !std::thread::panicking() {
+            assert!(!findings.iter().any(Finding::is_defect), "the simulator has {}", listed(&findings));
+        } else if !findings.is_empty() {
+            // They are the likeliest cause of the panic in progress.
+            eprintln!("the simulator has {}", listed(&findings));
+        }
+    }
+}
+
+impl fmt::Debug for Simulator {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Simulator").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Builder").field("seed", &self.settings.seed).finish_non_exhaustive()
+    }
+}
+
+static_assertions::assert_impl_all!(Simulator: Send, Sync);
