@@ -1,0 +1,67 @@
+/* The least of an OpenCL library, in the variants that the macros choose. It needs no OpenCL headers. */
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef NAME
+#define NAME "small"
+#endif
+#ifndef VERSION
+#define VERSION "OpenCL 1.1 small"
+#endif
+#ifdef LOOK_UP
+#define API static
+#else
+#define API
+#endif
+
+enum { INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001, PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902 };
+
+static int platform;
+int is_defined_nowhere(void);
+
+API int clGetPlatformIDs(unsigned room, void **platforms, unsigned *count) {
+#if defined(STUB)
+    return 0;
+#elif defined(NO_PLATFORM)
+    return PLATFORM_NOT_FOUND;
+#elif defined(UNRESOLVED)
+    return is_defined_nowhere();
+#endif
+    if (room) *platforms = &platform;
+    if (count) *count = 1;
+    return 0;
+}
+
+API int clGetPlatformInfo(void *id, unsigned name, size_t room, void *value, size_t *size) {
+    const char *text = name == PLATFORM_VERSION ? VERSION : name == PLATFORM_NAME ? NAME : "";
+    if (value && room <= strlen(text)) return INVALID_VALUE;
+    if (value) strcpy(value, text);
+    if (size) *size = strlen(text) + 1;
+    return 0;
+}
+
+API int clGetDeviceIDs(void) { return -1; }
+
+#ifndef PARTIAL
+API void *clCreateContext(void) { return NULL; }
+#endif
+
+/* New in OpenCL 1.2. A loader exports it always, and would jump through an older platform's empty slot. */
+#if defined(EMPTY_SLOT)
+API int clUnloadPlatformCompiler(void *id) { abort(); }
+#elif defined(NEWER)
+API int clUnloadPlatformCompiler(void *id) { return 0; }
+#endif
+
+#ifdef LOOK_UP
+static int enabled;
+
+void enableOpenCL(void) { enabled = 1; }
+
+void *loadOpenCLPointer(const char *name) {
+#define OFFER(function) if (enabled && !strcmp(name, #function)) return (void *)function;
+    OFFER(clGetPlatformIDs) OFFER(clGetPlatformInfo) OFFER(clGetDeviceIDs) OFFER(clCreateContext)
+    return NULL;
+}
+#endif
