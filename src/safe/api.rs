@@ -79,14 +79,14 @@ impl Api {
     /// Calls a function that returns a status.
     #[track_caller]
     pub fn status(&self, call: impl FnOnce(&Self) -> Reply<cl_int>) -> Result<()> {
-        let _site = CallSite::caller().enter();
+        let _site = user_site().enter();
         call(self).status()
     }
 
     /// Calls a function that returns a pointer, giving it its `errcode_ret`.
     #[track_caller]
     pub fn create(&self, call: impl FnOnce(&Self, *mut cl_int) -> Reply<*mut c_void>) -> Result<*mut c_void> {
-        let _site = CallSite::caller().enter();
+        let _site = user_site().enter();
         let mut status = CL_SUCCESS;
         let reply = call(self, &mut status);
         reply.pointer(status)
@@ -135,4 +135,12 @@ pub(crate) fn array<T>(items: &[T]) -> (cl_uint, *const T) {
 
 pub(crate) fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error::invalid(CL_INVALID_VALUE, format!("{text:?} contains a NUL character")))
+}
+
+/// The caller's place, or if that is under a `Drop` of ours, the user's place that the `Drop` has entered.
+#[track_caller]
+pub(crate) fn user_site() -> CallSite {
+    let caller = CallSite::caller();
+    let is_ours = || caller.file().starts_with(file!().trim_end_matches("api.rs"));
+    CallSite::current().filter(|_| is_ours()).unwrap_or(caller)
 }

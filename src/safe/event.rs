@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::api::Api;
@@ -161,24 +161,26 @@ impl Event {
 
     #[track_caller]
     pub(crate) fn flush(&self) -> Result<()> {
-        let Some(queue) = self.0.queue.upgrade() else { return Ok(()) };
+        let Some(queue) = self.queue() else { return Ok(()) };
         // SAFETY: the queue is live.
         unsafe { self.api().status(|api| api.flush(queue.raw())) }
     }
 
-    /// Drops `memory` once the command has ended, without blocking if the driver allows. It is for `Drop`.
-    pub(crate) fn keep_alive(&self, memory: impl Send + 'static) {
+    /// Keeps a clone of `memory` until the command has ended, without blocking if the driver allows. It is for `Drop`.
+    ///
+    /// An error means that the driver may yet touch the memory, and will not say when it is done.
+    pub(crate) fn keep_alive(&self, memory: &Arc<impl Send + Sync + 'static>) -> Result<()> {
         let _site = self.0.object.site.enter();
         if self.poll() {
-            return;
+            return Ok(());
         }
-        let memory = Arc::new(Mutex::new(memory));
         let kept = memory.clone();
-        if let Err(error) = self.on_complete(move |_| drop(kept)).or_else(|_| self.settle().map(drop)) {
-            // The driver may yet touch it, and a leak is the lesser harm.
-            std::mem::forget(memory);
-            self.api().defer::<()>(Err(error));
-        }
+        self.on_complete(move |_| drop(kept)).or_else(|_| self.settle().map(drop))
+    }
+
+    /// The queue that the command was sent to, unless that has been dropped.
+    pub(crate) fn queue(&self) -> Option<Arc<Owned>> {
+        self.0.queue.upgrade()
     }
 
     fn api(&self) -> &Arc<Api> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::api::{Api, Reply};
+use super::api::{Api, Reply, user_site};
 use super::error::Result;
 use crate::raw::CallSite;
 use crate::raw::sys::*;
@@ -41,7 +41,7 @@ impl Owned {
     /// `raw` carries a reference that `release` gives up.
     #[track_caller]
     pub unsafe fn adopt(api: &Arc<Api>, raw: *mut c_void, release: Counter) -> Self {
-        Self { api: api.clone(), handle: Handle(raw), release, site: CallSite::caller() }
+        Self { api: api.clone(), handle: Handle(raw), release, site: user_site() }
     }
 
     /// # Safety

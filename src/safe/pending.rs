@@ -1,6 +1,7 @@
 //! Host memory that the driver is still using.
 
 use std::fmt;
+use std::sync::{Arc, Mutex};
 
 use super::error::Result;
 use super::event::Event;
@@ -41,9 +42,16 @@ impl<T: Send + 'static> AsRef<Event> for Pending<T> {
 
 impl<T: Send + 'static> Drop for Pending<T> {
     fn drop(&mut self) {
-        if !self.data.is_empty() {
-            self.event.keep_alive(std::mem::take(&mut self.data));
+        if self.data.is_empty() {
+            return;
         }
+        let data = Arc::new(Mutex::new(std::mem::take(&mut self.data)));
+        let kept = self.event.keep_alive(&data);
+        if kept.is_err() {
+            // The driver may yet touch it, and a leak is the lesser harm.
+            std::mem::forget(data);
+        }
+        self.event.context().api().defer(kept);
     }
 }
 

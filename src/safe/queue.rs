@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use super::api::{Api, Reply, array};
+use super::api::{Api, Reply, array, user_site};
 use super::constants::QueueFlags;
 use super::context::Context;
 use super::device::Device;
@@ -12,8 +12,8 @@ use super::event::Event;
 use super::info::{Info, queries};
 use super::ledger::Access;
 use super::object::{Owned, identified_by_handle};
+use crate::raw::Entry;
 use crate::raw::sys::*;
-use crate::raw::{CallSite, Entry};
 
 /// Sends commands to one device. Dropping it does not stop them.
 #[derive(Clone)]
@@ -179,7 +179,7 @@ impl Queue {
     /// `call` succeeds exactly if it has enqueued one command on this queue with the `Order` that it is given.
     #[track_caller]
     pub(crate) unsafe fn submit(&self, call: impl FnOnce(&Api, Order) -> Result<()>) -> Result<Event> {
-        let _site = CallSite::caller().enter();
+        let _site = user_site().enter();
         let mut waits = Vec::new();
         for event in &self.after {
             self.context.require_same(event.context(), "an event of the wait list")?;

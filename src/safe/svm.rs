@@ -3,10 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::ptr::null_mut;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 
+use super::api::array;
 use super::constants::{MemFlags, MigrateFlags, SvmCapabilities};
 use super::context::Context;
 use super::error::{Error, Result};
@@ -38,10 +41,15 @@ struct Block {
     context: Context,
     address: Handle,
     site: CallSite,
+    /// Set if commands may outlive this value.
+    disowned: AtomicBool,
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
+        if *self.disowned.get_mut() {
+            return;
+        }
         let _site = self.site.enter();
         let api = self.context.api();
         // SAFETY: the address came from this context, and every command that used it has ended.
@@ -57,9 +65,26 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        for event in self.ledger.unfinished() {
-            event.keep_alive(self.block.clone());
+        let events = self.ledger.unfinished();
+        if let Err(error) = events.iter().try_for_each(|event| event.keep_alive(&self.block)) {
+            self.block.disowned.store(true, Ordering::Relaxed);
+            self.block.context.api().defer(self.block.free_after(&events).unwrap_or(Err(error)));
         }
+    }
+}
+
+impl Block {
+    /// The last resort, for a driver that will not tell when commands end. It needs one of their queues to be left.
+    fn free_after(&self, events: &[Event]) -> Option<Result<()>> {
+        let queue = events.iter().find_map(Event::queue)?;
+        let waits: Vec<_> = events.iter().map(Event::as_raw).collect();
+        let ((count, waits), mut address) = (array(&waits), self.address.0);
+        let _site = self.site.enter();
+        // SAFETY: the address came from the queue's context, and the command waits for all that use it.
+        let reply = unsafe {
+            queue.api.enqueue_svm_free(queue.raw(), 1, &mut address, None, null_mut(), count, waits, null_mut())
+        };
+        Some(reply.status())
     }
 }
 
@@ -88,7 +113,8 @@ impl Allocator<'_> {
             address => address?,
         });
         let ledger = Ledger::new(context);
-        let block = Arc::new(Block { context: context.clone(), address, site: CallSite::caller() });
+        let block =
+            Arc::new(Block { context: context.clone(), address, site: CallSite::caller(), disowned: false.into() });
         let owner = Arc::new(Allocation { block, ledger: ledger.clone() });
         let storage = Storage { place: Place::Svm(address), ledger, extent: 0..size, owner };
         Ok(Svm { storage, fine_grained: self.flags.contains(MemFlags::SVM_FINE_GRAIN_BUFFER), element: PhantomData })
