@@ -1,1 +1,8 @@
-//! clrig's simulator as an installable OpenCL driver.
+//! clrig for programs in any language: one shared library that is an ICD, a loader layer and an OpenCL library.
+//!
+//! The `clrig` command carries it, and talks to it through [`session`]. On its own it prints findings to stderr:
+//! `OCL_ICD_VENDORS=path/to/libclrig_capi.so PROGRAM`.
+
+#[cfg(all(feature = "library", unix))]
+mod library;
+pub mod session;

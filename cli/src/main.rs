@@ -1,3 +1,44 @@
 //! The clrig command: runs any OpenCL program on a checking simulator.
 
-fn main() {}
+mod carried;
+mod check;
+mod child;
+mod info;
+mod lcov;
+mod run;
+mod session;
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs OpenCL programs on a checking simulator, and under injected faults.
+#[derive(Parser)]
+#[command(name = "clrig", version)]
+enum Command {
+    /// Runs a program, and its children, with the simulator as the only OpenCL platform
+    Run(run::Options),
+    /// Fails each of a program's OpenCL calls in turn, and checks that it survives
+    Sweep(sweep::Options),
+    /// Compiles an OpenCL C file, as clBuildProgram would
+    Check(check::Options),
+    /// Shows which OpenCL library loads and why, and its platforms and devices
+    Info,
+}
+
+/// The status for a mistake in the use of the command, as clap has it.
+const MISUSE: u8 = 2;
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(options) => run::main(options),
+        Command::Sweep(options) => sweep::main(options),
+        Command::Check(options) => check::main(options),
+        Command::Info => info::main(),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("clrig: {error:#}");
+        ExitCode::from(error.downcast_ref().map_or(MISUSE, child::CannotRun::status))
+    })
+}

@@ -21,9 +21,11 @@ mod host;
 mod process;
 mod report;
 mod simulator;
+mod sweep;
 
 pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
 pub use simulator::{Builder, Simulator};
+pub use sweep::{Sweep, for_each_fault_point};
 
 #[doc(hidden)]
 pub use crate::core::handle::set_icd_dispatch;

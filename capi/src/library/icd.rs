@@ -1,0 +1,107 @@
+//! The simulator as an ICD, and under the OpenCL functions' own names for programs that load it directly.
+
+use std::ffi::CStr;
+use std::mem::offset_of;
+use std::sync::{Arc, LazyLock};
+
+use clrig::raw::sys::cl_icd::cl_icd_dispatch;
+use clrig::raw::sys::*;
+use clrig::raw::{Call, Driver, Entry, Word};
+
+use super::entry_points::{DispatchTable, Route, address, dispatch_table, enter};
+use super::{loader_layer, process, unsupported};
+
+static TABLE: LazyLock<DispatchTable> = LazyLock::new(|| {
+    let mut table = dispatch_table::<Icd>();
+    table[offset_of!(cl_icd_dispatch, clGetKernelSubGroupInfoKHR) / size_of::<usize>()] = address::<Icd>(Entry::GetKernelSubGroupInfo);
+    unsupported::fill(&mut table);
+    table
+});
+
+static SIMULATOR: LazyLock<Arc<dyn Driver>> = LazyLock::new(|| {
+    clrig_mock::set_icd_dispatch(TABLE.as_ptr().cast());
+    process::simulator()
+});
+
+static UNDER_LAYERS: LazyLock<Arc<dyn Driver>> = LazyLock::new(|| process::under_layers(SIMULATOR.clone()));
+
+/// Calls from a loader.
+struct Icd;
+
+impl Route for Icd {
+    unsafe fn send(call: Call) -> u64 {
+        use Entry::*;
+        // A loader too old for layers still gets faults and trace, but not on what may be its own probing.
+        let may_be_probing = matches!(call.entry(), GetPlatformIds | GetPlatformInfo | GetDeviceIds);
+        let driver = if may_be_probing || loader_layer::is_active() { &SIMULATOR } else { &UNDER_LAYERS };
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { look_up(call).unwrap_or_else(|| call.send(&***driver)) }
+    }
+}
+
+/// Calls by name, from a program that uses no loader.
+struct Direct;
+
+impl Route for Direct {
+    unsafe fn send(call: Call) -> u64 {
+        // SAFETY: the caller vouches for the arguments.
+        unsafe { look_up(call).unwrap_or_else(|| call.send(&**UNDER_LAYERS)) }
+    }
+}
+
+/// Answers a look-up of an extension function, which the simulator cannot do as it has no C functions.
+unsafe fn look_up(call: Call) -> Option<u64> {
+    let (Call::GetExtensionFunctionAddress { func_name } | Call::GetExtensionFunctionAddressForPlatform { func_name, .. }) = call else {
+        return None;
+    };
+    // SAFETY: the caller vouches for a name that is not null.
+    let name = (!func_name.is_null()).then(|| unsafe { CStr::from_ptr(func_name) }.to_bytes());
+    let entry = match name {
+        Some(b"clIcdGetPlatformIDsKHR") => Entry::GetPlatformIds,
+        Some(b"clGetPlatformInfo") => Entry::GetPlatformInfo,
+        Some(b"clGetKernelSubGroupInfoKHR") => Entry::GetKernelSubGroupInfo,
+        Some(b"clCreateCommandQueueWithPropertiesKHR") => Entry::CreateCommandQueueWithProperties,
+        _ => return Some(0),
+    };
+    Some(address::<Icd>(entry) as u64)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clIcdGetPlatformIDsKHR(num_entries: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int {
+    // SAFETY: the loader vouches for the arguments.
+    Word::from_word(unsafe { enter::<Icd>(Call::GetPlatformIds { num_entries, platforms, num_platforms }) })
+}
+
+macro_rules! exports {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "system" fn $symbol($($arg: $ty),*) -> $ret {
+            // SAFETY: the C caller vouches for the arguments.
+            Word::from_word(unsafe { enter::<Direct>(Call::$Entry { $($arg),* }) })
+        }
+    )*};
+}
+clrig::for_each_entry_point!(exports);
+
+#[cfg(test)]
+mod tests {
+    use std::{mem, ptr};
+
+    use super::*;
+
+    #[test]
+    fn no_dispatch_slot_is_empty() {
+        assert_eq!(TABLE.iter().position(|&slot| slot == 0), None);
+        assert_eq!(size_of_val(&*TABLE), offset_of!(cl_icd_dispatch, clSetContextDestructorCallback) + size_of::<usize>());
+    }
+
+    #[test]
+    fn a_creator_that_is_not_simulated_gives_null_and_a_code() {
+        type CreateFromGlBuffer = unsafe extern "C" fn(cl_context, cl_mem_flags, cl_uint, *mut cl_int) -> cl_mem;
+        let slot = TABLE[offset_of!(cl_icd_dispatch, clCreateFromGLBuffer) / size_of::<usize>()];
+        let mut code = CL_SUCCESS;
+        // SAFETY: that is the slot's signature.
+        let buffer = unsafe { mem::transmute::<usize, CreateFromGlBuffer>(slot)(ptr::null_mut(), 0, 1, &mut code) };
+        assert_eq!((buffer, code), (ptr::null_mut(), CL_INVALID_OPERATION));
+    }
+}

@@ -1,0 +1,11 @@
+//! The shared library.
+
+mod entry_points;
+mod exit;
+mod icd;
+mod journal;
+mod loader_layer;
+mod process;
+mod settings;
+mod site;
+mod unsupported;

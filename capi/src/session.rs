@@ -1,0 +1,133 @@
+//! What the command tells the library in each process, and what it hears back.
+//!
+//! Both ends come from one build, so these formats have no version.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The environment variable that holds the [`Settings`], as JSON.
+pub const SETTINGS_VARIABLE: &str = "CLRIG_SETTINGS";
+
+/// The name of the library's [`CheckSettings`] function.
+pub const CHECK_SETTINGS_SYMBOL: &[u8] = b"clrigCheckSettings";
+
+/// Given [`Settings`] as JSON, returns null if they are usable, else a message, which is never freed.
+pub type CheckSettings = unsafe extern "C" fn(*const std::ffi::c_char) -> *const std::ffi::c_char;
+
+/// How the library is to behave.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The file to which each process appends its [`Message`]s, one a line. Without it, findings go to stderr.
+    pub journal: Option<PathBuf>,
+    /// The kinds of finding that are not reported.
+    pub allow: Vec<String>,
+    /// Picks the order of what may be reordered.
+    pub seed: Option<u64>,
+    /// The steps that a kernel may take before it counts as stuck.
+    pub step_budget: Option<u64>,
+    /// How long a wait may last before it counts as a deadlock.
+    pub deadlock_timeout: Option<Duration>,
+    /// Whether to send [`Message::Coverage`].
+    pub coverage: bool,
+    /// The faults to inject, as text.
+    pub faults: Vec<String>,
+    /// Whether to send [`Message::Trace`].
+    pub trace: bool,
+    /// Whether to send [`Message::Call`].
+    pub list_calls: bool,
+}
+
+/// News from one process.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// A finding, as soon as it is first made.
+    Finding(Finding),
+    /// As a process exits: all its findings again, with their final counts.
+    Totals(Vec<Finding>),
+    /// As a process exits: its kernels' coverage, as lcov.
+    Coverage(String),
+    /// A fault fired.
+    Injection(Injection),
+    /// Events of a Chrome trace.
+    Trace(Vec<serde_json::Value>),
+    /// A call was made.
+    Call {
+        /// The process's id.
+        pid: u32,
+        /// The function's name.
+        name: String,
+    },
+}
+
+/// The thread on which something happened.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    /// The process's id.
+    pub pid: u32,
+    /// The process's executable.
+    pub program: String,
+    /// The thread's name, as the system has it.
+    pub thread: String,
+}
+
+/// A finding, as `--report` writes it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// Its kind, such as `out-of-bounds`.
+    pub kind: String,
+    /// Whether it fails the run.
+    pub defect: bool,
+    /// What happened, in one line.
+    pub message: String,
+    /// How often it happened.
+    pub count: u64,
+    /// The seed that replays it.
+    pub seed: Option<u64>,
+    /// The places in kernel source, the main one first.
+    pub locations: Vec<Location>,
+    /// The global id of the first work-item at fault.
+    pub work_item: Option<[usize; 3]>,
+    /// The objects involved.
+    pub objects: Vec<String>,
+    /// Further explanation.
+    pub notes: Vec<String>,
+    /// The function, if a call was rejected.
+    pub call: Option<String>,
+    /// The code with which it was.
+    pub code: Option<String>,
+    /// Where it was found.
+    pub origin: Origin,
+    /// The whole report, as printed.
+    pub rendered: String,
+}
+
+/// A place in kernel source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// The source's name.
+    pub file: String,
+    /// The line, counting from 1.
+    pub line: u64,
+    /// The column, counting from 1.
+    pub column: u64,
+    /// What happened there.
+    pub label: String,
+}
+
+/// A fault that fired, as `--report` writes it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Injection {
+    /// The fault's position among those given, counting from 0.
+    pub fault: usize,
+    /// The function whose call it struck.
+    pub call: String,
+    /// The code that the call or its command failed with, if it did.
+    pub code: Option<String>,
+    /// The calling function and line, as far as the program's symbols tell, for a fault's first firing.
+    pub site: Option<String>,
+    /// Where it fired.
+    pub origin: Origin,
+}

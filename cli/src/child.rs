@@ -1,0 +1,90 @@
+//! Stands in for a child process: passes signals down to it, and its end up.
+
+use std::ffi::{c_int, c_void};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::{fmt, io, mem, ptr};
+
+/// The program could not be started.
+#[derive(Debug)]
+pub struct CannotRun {
+    program: String,
+    cause: io::Error,
+}
+
+impl CannotRun {
+    /// The status that a shell gives.
+    pub fn status(&self) -> u8 {
+        if self.cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
+    }
+}
+
+impl fmt::Display for CannotRun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot run `{}`: {}", self.program, self.cause)
+    }
+}
+
+impl std::error::Error for CannotRun {}
+
+/// Starts a child that does not outlive this thread, even if the command is killed.
+pub fn spawn(command: &mut Command) -> Result<Child, CannotRun> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    command.spawn().map_err(|cause| CannotRun { program: command.get_program().to_string_lossy().into(), cause })
+}
+
+/// Waits for `child`, passing on the signals that are sent to the command meanwhile.
+pub fn wait_in_its_place(child: &mut Child) -> io::Result<ExitStatus> {
+    static CHILD: AtomicI32 = AtomicI32::new(0);
+
+    extern "C" fn pass_on(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+        let child = CHILD.load(Ordering::Relaxed);
+        // SAFETY: the system passes valid info, and `kill` may be called from a handler.
+        unsafe {
+            // What the terminal sends has no sender, and has reached the child already.
+            if child != 0 && (*info).si_pid() != 0 {
+                libc::kill(child, signal);
+            }
+        }
+    }
+
+    CHILD.store(child.id() as i32, Ordering::Relaxed);
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2] {
+        // SAFETY: all zeros is a valid action, and the handler has the signature that SA_SIGINFO asks for.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = pass_on as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
+    }
+    let status = child.wait();
+    CHILD.store(0, Ordering::Relaxed);
+    status
+}
+
+/// Ends as the child did: by its signal, or with its status.
+pub fn end_as(status: ExitStatus) -> ExitCode {
+    let Some(signal) = status.signal() else { return ExitCode::from(status.code().unwrap_or(1) as u8) };
+    // SAFETY: these only set how this process ends. A core dump of the command would replace the child's.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+    ExitCode::from(128 + signal as u8)
+}
+
+/// Kills a child that leads a process group, with all its descendants in that group.
+pub fn kill_group(child: &Child) {
+    // SAFETY: always safe. The child has not been waited for, so the id is still its own.
+    unsafe { libc::killpg(child.id() as i32, libc::SIGKILL) };
+}

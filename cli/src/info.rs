@@ -1,0 +1,90 @@
+//! `clrig info`: what a program that uses clrig's real driver would find on this machine.
+
+use std::env;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clrig::raw::{Entry, Library};
+use clrig::{Cl, Device, DeviceType, Platform};
+
+/// The variables that decide what a loader finds.
+const LOADER_VARIABLES: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS"];
+
+pub fn main() -> Result<ExitCode> {
+    let out = &mut io::stdout();
+    let library = match Library::system() {
+        Ok(library) => library,
+        Err(error) => {
+            writeln!(out, "{error}\n`clrig run` needs none.")?;
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    let is_named = env::var_os(Library::VARIABLE).is_some_and(|path| path == library.path());
+    let why = if is_named { format!("named by {}", Library::VARIABLE) } else { "the first usable in the search".into() };
+    writeln!(out, "Library {} ({why})", library.path().display())?;
+    for attempt in library.passed_over() {
+        writeln!(out, "  passed over {attempt}")?;
+    }
+    for (variable, value) in LOADER_VARIABLES.into_iter().filter_map(|variable| Some((variable, env::var_os(variable)?))) {
+        writeln!(out, "  {variable}={}", value.display())?;
+    }
+
+    let platforms = Cl::new(Arc::new(library)).platforms()?;
+    if platforms.is_empty() {
+        writeln!(out, "\nNo platform is installed.")?;
+    }
+    for platform in &platforms {
+        section(out, "\nPlatform", platform.name(), &platform_rows(platform))?;
+        for device in platform.devices(DeviceType::ALL)? {
+            section(out, "\n  Device", device.name(), &device_rows(&device))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+type Row = (&'static str, clrig::Result<String>);
+
+fn platform_rows(platform: &Platform) -> Vec<Row> {
+    let missing = Entry::ALL.iter().filter(|&&entry| !platform.provides(entry)).map(|entry| entry.name());
+    vec![
+        ("vendor", platform.vendor()),
+        ("version", platform.version_text()),
+        ("extensions", platform.extensions().map(words)),
+        ("missing functions", Ok(words(missing))),
+    ]
+}
+
+fn device_rows(device: &Device) -> Vec<Row> {
+    let bytes = |bytes| indicatif::HumanBytes(bytes).to_string();
+    vec![
+        ("type", device.device_type().map(|flags| words(flags.iter_names().map(|(name, _)| name)))),
+        ("version", device.version_text()),
+        ("language", device.opencl_c_version()),
+        ("driver", device.driver_version()),
+        ("compute units", device.max_compute_units().map(|units| units.to_string())),
+        ("largest work-group", device.max_work_group_size().map(|size| size.to_string())),
+        ("global memory", device.global_mem_size().map(bytes)),
+        ("largest allocation", device.max_mem_alloc_size().map(bytes)),
+        ("local memory", device.local_mem_size().map(bytes)),
+        ("images", device.image_support().map(|has| if has { "yes" } else { "no" }.into())),
+        ("SVM", device.svm_capabilities().map(|flags| words(flags.iter_names().map(|(name, _)| name)))),
+        ("features", device.opencl_c_features().map(|features| words(features.iter().map(|feature| &feature.name)))),
+        ("extensions", device.extensions().map(words)),
+    ]
+}
+
+fn section(out: &mut impl Write, heading: &str, name: clrig::Result<String>, rows: &[Row]) -> Result<()> {
+    writeln!(out, "{heading} {}", name?)?;
+    for (label, value) in rows {
+        writeln!(out, "    {label:<20}{}", value.as_deref().unwrap_or("not reported"))?;
+    }
+    Ok(())
+}
+
+fn words(items: impl IntoIterator<Item = impl Display>) -> String {
+    let words: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if words.is_empty() { "none".into() } else { words.join(" ") }
+}

@@ -1,0 +1,94 @@
+//! The command, end to end. The tests that are ignored need OpenCL's headers, an ICD loader and a real driver.
+
+mod check;
+mod faults;
+mod findings;
+mod process;
+mod sweep;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
+use std::{fs, thread};
+
+const CLRIG: &str = env!("CARGO_BIN_EXE_clrig");
+const TEMPORARY: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// The path of `programs/sample.c`, built.
+static SAMPLE: LazyLock<String> = LazyLock::new(|| {
+    let cc = |arguments: &[&str]| {
+        let sources = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/programs");
+        assert!(Command::new("cc").args(arguments).current_dir(sources).status().unwrap().success());
+    };
+    let (library, sample) = (format!("{TEMPORARY}/libdestructor.so"), format!("{TEMPORARY}/sample"));
+    cc(&["-shared", "-fPIC", "destructor.c", "-o", &library]);
+    cc(&["-g", "sample.c", "-o", &sample, &library, "-lOpenCL"]);
+    sample
+});
+
+#[derive(Debug)]
+struct Run {
+    status: ExitStatus,
+    stdout: String,
+    stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    fn exits(self, code: i32) -> Self {
+        assert_eq!(self.status.code(), Some(code), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn is_silent(self) -> Self {
+        assert_eq!(self.stderr, "");
+        self
+    }
+}
+
+/// An empty folder of the current test's own, in which its commands run.
+fn folder() -> PathBuf {
+    thread_local!(static FOLDER: PathBuf = {
+        let folder = Path::new(TEMPORARY).join(thread::current().name().unwrap().replace("::", "-"));
+        let _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder).unwrap();
+        folder
+    });
+    FOLDER.with(PathBuf::clone)
+}
+
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(CLRIG);
+    command.args(arguments).current_dir(folder()).env("XDG_CACHE_HOME", TEMPORARY);
+    command
+}
+
+fn finish(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status, stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn clrig(arguments: &[&str]) -> Run {
+    finish(&mut command(arguments))
+}
+
+/// Runs `clrig OPTIONS -- sample ARGUMENTS`.
+fn on_sample(options: &str, arguments: &str) -> Run {
+    clrig(&options.split(' ').chain(["--", &SAMPLE]).chain(arguments.split(' ')).collect::<Vec<_>>())
+}
+
+fn read(name: &str) -> String {
+    fs::read_to_string(folder().join(name)).unwrap()
+}
+
+fn json(name: &str) -> serde_json::Value {
+    serde_json::from_str(&read(name)).unwrap()
+}

@@ -1,0 +1,73 @@
+//! Commands that are accepted, and then go wrong.
+
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use clrig::layer::{Fault, Trace};
+use clrig::raw::Entry;
+use clrig::raw::sys::*;
+use clrig::Cl;
+
+use crate::{Driver, under};
+
+on_both_drivers! {
+    an_aborted_command_does_not_run_and_its_waiter_hears
+    an_aborted_commands_error_reaches_its_dependant_and_callback
+    a_slow_command_ends_no_sooner_than_its_delay
+    a_lost_device_takes_no_more_work
+    a_wait_that_fails_has_still_waited
+}
+
+fn an_aborted_command_does_not_run_and_its_waiter_hears(driver: Driver) {
+    let (_faults, context) = under(Fault::on(Entry::EnqueueFillBuffer).abort(), driver);
+    let buffer = context.buffer_from(&[7]).unwrap();
+    let fill = context.queue().unwrap().fill(&buffer, 0).unwrap();
+    assert!(fill.wait().is_err());
+    assert_eq!(context.queue().unwrap().read(&buffer).unwrap(), [7]);
+}
+
+fn an_aborted_commands_error_reaches_its_dependant_and_callback(driver: Driver) {
+    let (_faults, context) = under(Fault::on(Entry::EnqueueFillBuffer).nth(1).abort(), driver);
+    let buffer = context.buffer_from(&[7]).unwrap();
+    let (first, second) = (context.queue().unwrap(), context.queue().unwrap());
+    let fill = first.fill(&buffer, 0).unwrap();
+    let (sender, outcome) = mpsc::channel();
+    fill.on_complete(move |result| sender.send(result.is_err()).unwrap()).unwrap();
+    let dependant = second.after([&fill]).fill(&buffer, 1).unwrap();
+    first.flush().unwrap();
+
+    assert!(dependant.wait().is_err());
+    assert_eq!(outcome.recv_timeout(Duration::from_secs(60)), Ok(true));
+}
+
+fn a_slow_command_ends_no_sooner_than_its_delay(driver: Driver) {
+    let delay = Duration::from_millis(50);
+    let (_faults, context) = under(Fault::any().slow(delay), driver);
+    let (queue, buffer) = (context.queue().unwrap(), context.buffer_from(&[7]).unwrap());
+    let began = Instant::now();
+    queue.fill(&buffer, 3).unwrap().wait().unwrap();
+    assert!(began.elapsed() >= delay);
+    assert_eq!(queue.read(&buffer).unwrap(), [3]);
+    assert!(began.elapsed() >= 2 * delay);
+}
+
+fn a_lost_device_takes_no_more_work(driver: Driver) {
+    let (_faults, context) = under(Fault::on(Entry::EnqueueFillBuffer).nth(2).device_lost(), driver);
+    let (queue, buffer) = (context.queue().unwrap(), context.buffer::<i32>(1).unwrap());
+    queue.fill(&buffer, 1).unwrap();
+    assert!(context.device().available().unwrap());
+
+    assert!(queue.fill(&buffer, 2).unwrap_err().is(CL_OUT_OF_RESOURCES));
+    assert!(queue.read(&buffer).unwrap_err().is(CL_OUT_OF_RESOURCES));
+    assert!(queue.finish().unwrap_err().is(CL_OUT_OF_RESOURCES));
+    assert!(!context.device().available().unwrap());
+    assert!(context.device().context().unwrap_err().is(CL_DEVICE_NOT_AVAILABLE));
+}
+
+fn a_wait_that_fails_has_still_waited(driver: Driver) {
+    let below = Trace::new();
+    let faults = clrig::layer::Faults::new().with(Fault::on(Entry::Finish).nth(1));
+    let queue = Cl::new(faults.over(below.over(driver))).context().unwrap().queue().unwrap();
+    assert!(queue.finish().is_err());
+    assert_eq!(below.count(Entry::Finish), 1);
+}

@@ -1,0 +1,69 @@
+//! Failing each call in turn.
+
+use std::mem;
+
+use clrig::Cl;
+use clrig::layer::Trace;
+use clrig::raw::Entry;
+use clrig_mock::{Simulator, Sweep, for_each_fault_point};
+
+use crate::{panic_message, twice};
+
+fn doubled(cl: &Cl) -> clrig::Result<Vec<i32>> {
+    let context = cl.context()?;
+    let (queue, buffer) = (context.queue()?, context.buffer::<i32>(2)?);
+    queue.write_async(&buffer, vec![1, 2])?.wait()?;
+    queue.launch(&twice(&context)?, 2, (&buffer,))?;
+    queue.read_async(&buffer)?.wait()
+}
+
+fn leaks_if_the_second_buffer_fails(cl: &Cl) -> clrig::Result<()> {
+    let context = cl.context()?;
+    let first = mem::ManuallyDrop::new(context.buffer::<u8>(1)?);
+    context.buffer::<u8>(1)?;
+    drop(mem::ManuallyDrop::into_inner(first));
+    Ok(())
+}
+
+#[test]
+fn sound_code_survives_the_failure_of_each_call_that_is_not_clean_up() {
+    let (simulator, trace) = (Simulator::new(), Trace::new());
+    doubled(&Cl::new(trace.over(simulator.driver()))).unwrap();
+    let releases = trace.calls().iter().filter(|call| call.entry.name().starts_with("clRelease")).count();
+
+    assert_eq!(Sweep::new().run(doubled), trace.calls().len() - releases);
+    assert_eq!(Sweep::new().releases().run(doubled), trace.calls().len());
+}
+
+#[test]
+fn a_leak_on_an_error_path_is_found_and_replayed() {
+    let message = panic_message(|| for_each_fault_point(leaks_if_the_second_buffer_fails));
+    let call = "when call 2 of clCreateBuffer fails, the code has a defect";
+    let site = format!("clCreateBuffer failed with CL_MEM_OBJECT_ALLOCATION_FAILURE at {}:", file!());
+    for expected in [call, &site, "Sweep::new().only(Entry::CreateBuffer, 2)", "[leak]"] {
+        assert!(message.contains(expected), "no `{expected}` in:\n{message}");
+    }
+
+    let replay = |nth| Sweep::new().only(Entry::CreateBuffer, nth).run(leaks_if_the_second_buffer_fails);
+    assert!(panic_message(|| _ = replay(2)).starts_with("1 of 1 faults"));
+    assert_eq!(replay(1), 1);
+}
+
+#[test]
+fn a_panic_on_an_error_path_is_found() {
+    let message = panic_message(|| for_each_fault_point(|cl| cl.context().map(|context| drop(context.buffer::<u8>(1).unwrap()))));
+    assert!(message.contains("when call 1 of clCreateBuffer fails, the code panics"), "{message}");
+}
+
+#[test]
+fn a_retry_without_end_is_found_when_the_fault_persists() {
+    let retries = |cl: &Cl| cl.context().map(|context| while context.buffer::<u8>(1).is_err() {});
+    let message = panic_message(|| _ = Sweep::new().only(Entry::CreateBuffer, 1).run(retries));
+    assert!(message.contains("and every call after it fail") && message.contains("still retrying"), "{message}");
+}
+
+#[test]
+fn code_that_fails_with_no_fault_is_not_swept() {
+    let message = panic_message(|| for_each_fault_point(|cl| cl.context()?.buffer::<u8>(0)));
+    assert!(message.starts_with("with no fault injected, the code fails"), "{message}");
+}
