@@ -1,0 +1,74 @@
+//! Running one test on each driver, and what the tests share.
+
+use std::fmt::Debug;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use clrig::raw::sys::cl_int;
+use clrig::{Cl, Context, Kernel, Queue, Result};
+use clrig_mock::Simulator;
+
+/// Makes a test on the simulator, and a twin on the real driver, of each `fn(&Cl) -> Result<()>`.
+macro_rules! on_both_drivers {
+    ($($test:ident),* $(,)?) => {
+        mod simulator {
+            $(#[test]
+            fn $test() {
+                crate::drivers::on_simulator(super::$test);
+            })*
+        }
+
+        mod real {
+            $(#[test]
+            #[ignore = "needs an OpenCL driver"]
+            fn $test() {
+                crate::drivers::on_real_driver(super::$test);
+            })*
+        }
+    };
+}
+
+/// How long a test waits for a callback before it fails instead of hanging.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn on_simulator(test: fn(&Cl) -> Result<()>) {
+    let simulator = Simulator::builder().devices(2).build();
+    run(&simulator.cl(), test);
+}
+
+pub fn on_real_driver(test: fn(&Cl) -> Result<()>) {
+    // PoCL races when threads first ask for its devices, and when one makes a context as another releases the last.
+    static FIRST: OnceLock<Context> = OnceLock::new();
+    let first = FIRST.get_or_init(|| Cl::system().and_then(|cl| cl.context()).unwrap());
+    println!("device: {}", first.device().name().unwrap());
+    run(&Cl::system().unwrap(), test);
+}
+
+fn run(cl: &Cl, test: fn(&Cl) -> Result<()>) {
+    test(cl).unwrap();
+    let deferred = cl.take_deferred_errors();
+    assert!(deferred.is_empty(), "{deferred:?}");
+}
+
+pub fn context_and_queue(cl: &Cl) -> Result<(Context, Queue)> {
+    let context = cl.context()?;
+    let queue = context.queue()?;
+    Ok((context, queue))
+}
+
+/// Builds `source`, and gives its kernel `k`.
+pub fn kernel(context: &Context, source: &str) -> Result<Kernel> {
+    // SAFETY: the tests' kernels keep to their arguments, as the runs on the simulator show.
+    unsafe { context.build(source) }?.kernel("k")
+}
+
+pub const ADD: &str = "kernel void k(global int *data, int amount) { data[get_global_id(0)] += amount; }";
+
+pub fn count_to(len: i32) -> Vec<i32> {
+    (0..len).collect()
+}
+
+#[track_caller]
+pub fn assert_fails<T: Debug>(result: Result<T>, code: cl_int) {
+    assert_eq!(result.unwrap_err().code(), Some(code.into()));
+}
