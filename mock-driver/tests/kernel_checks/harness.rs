@@ -1,0 +1,89 @@
+//! Runs a kernel's body in a standard setting.
+//!
+//! There are two groups of 64 work-items. `i` is the global id and `l` the local one. `out` holds 128 zeros, `data` the
+//! numbers to 127, and `fresh` 128 ints that were never written; `row` is 64 ints of local memory, and `n` is 64. Text
+//! before `---` goes above the kernel.
+
+use clrig::{Context, Kernel, Local, NdRange, Queue, Result};
+use clrig_mock::{Finding, Kind, Simulator};
+
+/// Tests in which `BAD` chooses between a defect, on the line marked `//!`, and a legal kernel.
+macro_rules! twins {
+    ($($kind:ident $name:ident $source:literal)*) => {$(
+        #[test]
+        fn $name() {
+            crate::harness::assert_twins(clrig_mock::Kind::$kind, $source, crate::harness::launch);
+        }
+    )*};
+}
+
+/// Tests of legal kernels, each with what it must leave in `out[i]`.
+macro_rules! legal {
+    ($($name:ident $source:literal $expected:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            crate::harness::assert_legal($source, $expected);
+        }
+    )*};
+}
+
+pub const ITEMS: usize = 128;
+pub const GROUP: usize = 64;
+
+/// Gives a kernel its arguments, launches it and reads `out`.
+pub type Launcher = fn(&Context, &Queue, &Kernel) -> Result<Vec<i32>>;
+
+pub fn launch(context: &Context, queue: &Queue, kernel: &Kernel) -> Result<Vec<i32>> {
+    let (out, fresh) = (context.buffer_from(&[0; ITEMS])?, context.buffer::<i32>(ITEMS)?);
+    let data = context.buffer_from(&Vec::from_iter(0..ITEMS as i32))?;
+    let arguments = (&out, &data, &fresh, Local::<i32>::new(GROUP), GROUP as i32);
+    queue.launch(kernel, NdRange::new(ITEMS).local(GROUP), arguments)?;
+    queue.read(&out)
+}
+
+/// A source with a kernel of its own is left as it is.
+fn whole_source(source: &str) -> String {
+    if source.contains("kernel void") {
+        return source.into();
+    }
+    let (above, body) = source.split_once("---").unwrap_or(("", source));
+    let parameters = "global int *out, global int *data, global int *fresh, local int *row, int n";
+    format!("{above}kernel void k({parameters}) {{ int i = get_global_id(0), l = get_local_id(0); {body}\n}}")
+}
+
+pub fn run(source: &str, bad: bool, seed: u64, launcher: Launcher) -> (Result<Vec<i32>>, Vec<Finding>) {
+    let simulator = Simulator::builder().seed(seed).step_budget(2_000_000).build();
+    let result = simulator.cl().context().and_then(|context| {
+        let options = format!("-cl-std=CL3.0 -D BAD={}", u8::from(bad));
+        // SAFETY: the simulator contains whatever a kernel does.
+        let program = unsafe { context.build_with(&whole_source(source), &options) };
+        launcher(&context, &context.queue()?, &program.unwrap_or_else(|error| panic!("{error}")).kernel("k")?)
+    });
+    (result, simulator.finish())
+}
+
+pub fn rendered(findings: &[Finding]) -> String {
+    findings.iter().map(|finding| format!("{finding}\n")).collect()
+}
+
+pub fn assert_twins(kind: Kind, source: &str, launcher: Launcher) {
+    let marked: Vec<_> = (1..).zip(source.lines()).filter(|(_, text)| text.contains("//!")).map(|line| line.0).collect();
+    for seed in 0..3 {
+        let (result, findings) = run(source, false, seed, launcher);
+        assert!(findings.is_empty(), "a false alarm with seed {seed}:\n{}", rendered(&findings));
+        result.unwrap();
+
+        let (_, findings) = run(source, true, seed, launcher);
+        let right = |finding: &Finding| finding.kind() == kind && marked.contains(&finding.locations()[0].line());
+        assert!(!findings.is_empty(), "missed with seed {seed}");
+        assert!(findings.iter().all(right), "expected {kind} on {marked:?} with seed {seed}:\n{}", rendered(&findings));
+    }
+}
+
+pub fn assert_legal(source: &str, expected: fn(i32) -> i32) {
+    for seed in 0..3 {
+        let (result, findings) = run(source, false, seed, launch);
+        assert!(findings.is_empty(), "a false alarm with seed {seed}:\n{}", rendered(&findings));
+        assert_eq!(result.unwrap(), Vec::from_iter((0..ITEMS as i32).map(expected)));
+    }
+}

@@ -1,0 +1,13 @@
+//! The checks inside kernels: each defect in several shapes, each beside a legal twin that must draw no finding.
+
+#[macro_use]
+mod harness;
+
+mod addresses;
+mod groups;
+mod images;
+mod legal;
+mod race_model;
+mod races;
+mod reports;
+mod values;
