@@ -19,13 +19,17 @@ mod api;
 mod core;
 mod host;
 mod process;
+mod profile;
 mod report;
 mod simulator;
 mod sweep;
+mod variants;
 
+pub use profile::{DeviceProfile, ProfileError};
 pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
 pub use simulator::{Builder, Simulator};
 pub use sweep::{Sweep, for_each_fault_point};
+pub use variants::{for_each_profile, for_each_seed};
 
 #[doc(hidden)]
 pub use crate::core::handle::set_icd_dispatch;

@@ -10,6 +10,7 @@ use clrig::raw::Driver;
 use crate::api::SimulatedDriver;
 use crate::core::session::{Session, Shared};
 use crate::core::state::Settings;
+use crate::profile::DeviceProfile;
 use crate::report::{Coverage, Finding, Kind};
 
 /// An OpenCL platform with a device of its own, which checks all that is done with it.
@@ -35,6 +36,12 @@ impl Builder {
     /// The default is 0.
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
+        self
+    }
+
+    /// The device to imitate.
+    pub fn profile(mut self, profile: DeviceProfile) -> Self {
+        self.settings.profile = profile.profile;
         self
     }
 

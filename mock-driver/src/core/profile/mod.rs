@@ -40,6 +40,14 @@ impl Profile {
         STANDARD.clone()
     }
 
+    pub fn new(values: BTreeMap<cl_device_info, Value>, target: Target) -> Self {
+        Self { values, target }
+    }
+
+    pub fn values(&self) -> &BTreeMap<cl_device_info, Value> {
+        &self.values
+    }
+
     pub fn value(&self, query: cl_device_info) -> Option<&Value> {
         self.values.get(&query)
     }

@@ -1,0 +1,46 @@
+//! Why a profile cannot be had.
+
+use std::path::PathBuf;
+
+/// Why a [`DeviceProfile`](crate::DeviceProfile) cannot be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProfileError {
+    /// The name is not that of a built-in profile, nor of a file that can be read.
+    #[error("`{}` is not a built-in profile ({built_in}), and cannot be read as a file: {cause}", path.display())]
+    #[non_exhaustive]
+    Unreadable {
+        /// The name that was given.
+        path: PathBuf,
+        /// The names that would have worked.
+        built_in: String,
+        /// What reading it gave.
+        cause: std::io::Error,
+    },
+    /// The text is not the output of `clinfo --raw`.
+    #[error("line {line} of the profile: {reason}")]
+    #[non_exhaustive]
+    Malformed {
+        /// Counts from 1.
+        line: usize,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The file has several devices, or none that fits the choice.
+    #[error("choose one device with FILE#NUMBER or FILE#PART-OF-ITS-NAME; the file has {}", numbered(devices))]
+    #[non_exhaustive]
+    Choice {
+        /// The names of the file's devices, in order.
+        devices: Vec<String>,
+    },
+}
+
+impl ProfileError {
+    pub(super) fn malformed(line: usize, reason: impl Into<String>) -> Self {
+        Self::Malformed { line, reason: reason.into() }
+    }
+}
+
+fn numbered(devices: &[String]) -> String {
+    devices.iter().enumerate().map(|(index, name)| format!("#{index} `{name}`")).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,108 @@
+//! Devices to imitate: the built-in ones, and those that users bring as the output of `clinfo --raw`.
+
+mod clinfo;
+mod error;
+mod imitate;
+mod queries;
+
+use std::fmt;
+use std::io::Read;
+use std::sync::{Arc, LazyLock};
+
+use clrig::raw::sys::CL_DEVICE_NAME;
+
+use crate::core::profile::Profile;
+pub use error::ProfileError;
+
+/// A machine with a hundred devices prints less.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+macro_rules! built_in {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!("built_in/", $name, ".clinfo")))),*] };
+}
+const BUILT_IN: [(&str, &str); 8] = built_in!("minimum" "opencl-1.2" "nvidia" "mali" "adreno" "apple" "intel" "amd");
+
+/// A device for the simulator to be. Its limits are enforced, what it lacks does not compile, and calls newer than its
+/// version are missing.
+///
+/// ```
+/// use clrig_mock::{DeviceProfile, Simulator};
+///
+/// let simulator = Simulator::builder().profile(DeviceProfile::load("apple")?).build();
+/// assert!(!simulator.cl().device()?.has_extension("cl_khr_fp64")?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct DeviceProfile {
+    name: String,
+    pub(crate) profile: Arc<Profile>,
+}
+
+impl DeviceProfile {
+    /// `default`, `minimum`, `opencl-1.2`, `nvidia`, `mali`, `adreno`, `apple`, `intel` and `amd`.
+    pub fn built_in() -> Vec<Self> {
+        static ALL: LazyLock<Vec<DeviceProfile>> = LazyLock::new(|| {
+            let parsed = BUILT_IN.map(|(name, text)| DeviceProfile {
+                name: name.into(),
+                ..DeviceProfile::from_clinfo(text).expect("the built-in profiles are valid").remove(0)
+            });
+            [DeviceProfile::default()].into_iter().chain(parsed).collect()
+        });
+        ALL.clone()
+    }
+
+    /// A built-in profile by its name, or the device in a file that holds the output of `clinfo --raw`.
+    ///
+    /// If the file has several devices, `FILE#1` chooses the second, and `FILE#Radeon` the one with that in its name.
+    pub fn load(name_or_file: &str) -> Result<Self, ProfileError> {
+        if let Some(built_in) = Self::built_in().into_iter().find(|built_in| built_in.name == name_or_file) {
+            return Ok(built_in);
+        }
+        let split = name_or_file.rsplit_once('#').filter(|_| !std::path::Path::new(name_or_file).exists());
+        let (path, choice) = split.unwrap_or((name_or_file, ""));
+        let devices = Self::from_clinfo(&read(path)?)?;
+        let by_number = choice.parse().ok().and_then(|index: usize| devices.get(index));
+        let by_name: Vec<_> = devices.iter().filter(|device| device.name.contains(choice)).collect();
+        match (by_number, &by_name[..]) {
+            (Some(device), _) | (None, &[device]) => Ok(Self { name: name_or_file.into(), ..device.clone() }),
+            _ => Err(ProfileError::Choice { devices: devices.into_iter().map(|device| device.name).collect() }),
+        }
+    }
+
+    /// Every device in the output of `clinfo --raw`, in order. There is at least one.
+    pub fn from_clinfo(text: &str) -> Result<Vec<Self>, ProfileError> {
+        let profiles = clinfo::parse(text)?.into_iter().map(imitate::imitate);
+        Ok(profiles
+            .map(|profile| Self { name: profile.text(CL_DEVICE_NAME).into(), profile: profile.into() })
+            .collect())
+    }
+
+    /// What [`load`](Self::load) was given, or the device's name if it came from [`from_clinfo`](Self::from_clinfo).
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+fn read(path: &str) -> Result<String, ProfileError> {
+    let mut bytes = Vec::new();
+    let cause = match std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(length) if length as u64 <= MAX_FILE_BYTES => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(_) => std::io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)),
+        Err(cause) => cause,
+    };
+    let built_in = DeviceProfile::built_in().into_iter().map(|profile| profile.name).collect::<Vec<_>>().join(", ");
+    Err(ProfileError::Unreadable { path: path.into(), built_in, cause })
+}
+
+impl Default for DeviceProfile {
+    /// An OpenCL 3.0 GPU with all that the simulator implements.
+    fn default() -> Self {
+        Self { name: "default".into(), profile: Profile::standard() }
+    }
+}
+
+impl fmt::Debug for DeviceProfile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("DeviceProfile").field(&self.name).finish()
+    }
+}
