@@ -1,5 +1,7 @@
 //! OpenCL behind a trait.
 
+#[cfg(feature = "gl")]
+pub mod gl;
 pub mod layer;
 pub mod raw;
 mod safe;

@@ -17,6 +17,8 @@
 
 mod api;
 mod core;
+#[cfg(feature = "gl")]
+pub mod gl;
 mod host;
 mod process;
 mod profile;

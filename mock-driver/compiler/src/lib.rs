@@ -14,6 +14,8 @@
 
 pub mod binary;
 pub mod diagnostic;
+#[cfg(feature = "glsl")]
+pub mod glsl;
 pub mod ir;
 pub mod literal;
 pub mod options;

@@ -1,0 +1,1 @@
+//! Simulated EGL, GLES and GLX.

@@ -1,0 +1,1 @@
+//! GLES compute, and sharing between OpenCL and GL.
