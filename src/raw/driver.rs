@@ -7,12 +7,13 @@ use super::code::ErrorCode;
 use super::entry::Entry;
 use super::sys::*;
 
-macro_rules! driver {
+macro_rules! the_trait {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
         /// An OpenCL implementation: a real one, a simulated one, or a layer over either.
         ///
-        /// Each C function is a method of the same name in snake case, without the `cl`. A method that is not
-        /// overridden fails with [`ErrorCode::NOT_PROVIDED`], so new ones can be added without breaking implementors.
+        /// Each C function is a method of the same name in snake case, without the `cl` and any vendor's suffix.
+        /// A method that is not overridden fails with [`ErrorCode::NOT_PROVIDED`], so new ones can be added without
+        /// breaking implementors.
         ///
         /// # Safety
         /// Each method behaves as the specification says of its C function. The safe API relies on that: for example,
@@ -24,7 +25,8 @@ macro_rules! driver {
 
             /// The driver to use for one platform and its objects, or `None` if this one serves as it is.
             ///
-            /// A loader exports the functions of every version, whatever each platform implements.
+            /// A loader exports the functions of every version, whatever each platform implements, and each platform
+            /// has extension functions of its own.
             ///
             /// # Safety
             /// `platform` came from this driver.
@@ -60,7 +62,7 @@ macro_rules! driver {
         }
     };
 }
-crate::for_each_entry_point!(driver);
+crate::for_each_entry_point!(the_trait);
 
 static_assertions::assert_obj_safe!(Driver);
 static_assertions::assert_impl_all!(Arc<dyn Driver>: Send, Sync);

@@ -17,6 +17,10 @@ pub enum Origin {
         /// The minor version.
         minor: u32,
     },
+    /// In the extension of this name, such as `cl_khr_semaphore`.
+    Extension(&'static str),
+    /// In Android's own libraries, from API level 26 on.
+    Android,
 }
 
 struct Facts {
@@ -27,6 +31,14 @@ struct Facts {
 
 const fn core(major: u32, minor: u32, slot: usize, failures: &'static [ErrorCode]) -> Facts {
     Facts { origin: Origin::Core { major, minor }, slot: Some(slot), failures }
+}
+
+const fn extension(name: &'static str, slot: Option<usize>, failures: &'static [ErrorCode]) -> Facts {
+    Facts { origin: Origin::Extension(name), slot, failures }
+}
+
+const fn android() -> Facts {
+    Facts { origin: Origin::Android, slot: None, failures: &[] }
 }
 
 const ALLOCATION: ErrorCode = ErrorCode(sys::CL_MEM_OBJECT_ALLOCATION_FAILURE);
@@ -57,14 +69,25 @@ macro_rules! entries {
         const NAMES: &[&str] = &[$(stringify!($symbol)),*];
         const RESULT_TYPES: &[&str] = &[$(stringify!($ret)),*];
         const FACTS: &[Facts] = &[$($facts),*];
-
-        $(static_assertions::const_assert_eq!(
-            Entry::$Entry.dispatch_slot().unwrap() * size_of::<usize>(),
-            offset_of!(cl_icd_dispatch, $symbol)
-        );)*
     };
 }
 crate::for_each_entry_point!(entries);
+
+/// Holds each row's slot against the layout of `cl_icd_dispatch`.
+macro_rules! assert_slots {
+    (@row $Entry:ident $symbol:ident (android())) => {};
+    (@row $Entry:ident $symbol:ident (extension($name:literal, None, $failures:expr))) => {};
+    (@row $Entry:ident $symbol:ident $facts:tt) => {
+        static_assertions::const_assert_eq!(
+            Entry::$Entry.dispatch_slot().unwrap() * size_of::<usize>(),
+            offset_of!(cl_icd_dispatch, $symbol)
+        );
+    };
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident $args:tt -> $ret:ty;)*) => {
+        $(assert_slots!(@row $Entry $symbol $facts);)*
+    };
+}
+crate::for_each_entry_point!(assert_slots);
 
 impl Entry {
     /// The C name, such as `clCreateBuffer`.

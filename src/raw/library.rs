@@ -8,6 +8,7 @@ use std::{env, fmt, mem, ptr};
 use super::call::{Call, Word};
 use super::code::ErrorCode;
 use super::driver::Driver;
+use super::dynamic;
 use super::entry::{Entry, Origin};
 use super::search::Os;
 use super::sys::*;
@@ -111,7 +112,7 @@ impl Library {
     unsafe fn load(path: &Path) -> Result<Self, String> {
         // SAFETY: the caller vouches for the library and its functions, and it is never closed.
         let library = unsafe {
-            let opened = mem::ManuallyDrop::new(open_now(path).map_err(|error| without_path(&error, path))?);
+            let opened = mem::ManuallyDrop::new(dynamic::open(path)?);
             Self::from_addresses(path.into(), resolver(&opened))
         };
         if let Some(missing) = ESSENTIAL.into_iter().find(|&entry| !library.provides(entry)) {
@@ -135,24 +136,6 @@ impl Library {
         let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;
         Some((major.parse().ok()?, minor.parse().ok()?))
     }
-}
-
-/// Binds every symbol at once, so that an unresolved one is an error here and not an abort later.
-#[cfg(unix)]
-unsafe fn open_now(path: &Path) -> Result<libloading::Library, libloading::Error> {
-    use libloading::os::unix;
-    // SAFETY: the caller vouches for the library.
-    unsafe { unix::Library::open(Some(path), unix::RTLD_NOW | unix::RTLD_LOCAL) }.map(Into::into)
-}
-
-#[cfg(not(unix))]
-unsafe fn open_now(path: &Path) -> Result<libloading::Library, libloading::Error> {
-    // SAFETY: the caller vouches for the library.
-    unsafe { libloading::Library::new(path) }
-}
-
-fn without_path(error: &libloading::Error, path: &Path) -> String {
-    error.to_string().trim_start_matches(&format!("{}: ", path.display())).into()
 }
 
 /// Finds functions among the exports, or through the look-up function that Pixel phones' libraries have instead.
@@ -209,8 +192,7 @@ unsafe impl Driver for Library {
         let version = unsafe { self.version_of(platform) }?;
         let mut bound = self.clone();
         for &entry in Entry::ALL {
-            let Origin::Core { major, minor } = entry.origin();
-            if (major, minor) > version {
+            if !matches!(entry.origin(), Origin::Core { major, minor } if (major, minor) <= version) {
                 bound.functions[entry as usize] = None;
             }
         }

@@ -7,11 +7,13 @@ mod call;
 mod call_site;
 mod code;
 mod driver;
+pub(crate) mod dynamic;
 mod entry;
 mod library;
 mod search;
 pub mod sys;
 mod table;
+mod vendor;
 
 pub use call::Call;
 #[doc(hidden)]

@@ -4,7 +4,10 @@
 
 pub use std::ffi::{c_char, c_void};
 
+pub use opencl_sys::cl_egl::*;
 pub use opencl_sys::*;
+
+pub use super::vendor::*;
 
 /// Receives a context's errors: message, private data, its size, user data.
 pub type ContextNotify = Option<unsafe extern "system" fn(*const c_char, *const c_void, usize, *mut c_void)>;

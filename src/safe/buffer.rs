@@ -83,7 +83,11 @@ impl<T: Pod> Buffer<T> {
     #[track_caller]
     pub unsafe fn from_raw(context: &Context, raw: cl_mem) -> Result<Self> {
         // SAFETY: the caller vouches for the buffer.
-        let object = unsafe { MemObject::retain(context, raw) }?;
+        Self::from_object(unsafe { MemObject::retain(context, raw) }?)
+    }
+
+    /// `object` is a buffer.
+    pub(crate) fn from_object(object: MemObject) -> Result<Self> {
         object.0.require_whole::<T>()?;
         Ok(Self { root: object.clone(), object, element: PhantomData })
     }

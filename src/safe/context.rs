@@ -37,6 +37,14 @@ impl Context {
     /// A new context over devices of one platform. A device that is given twice counts once.
     #[track_caller]
     pub fn new(devices: &[Device]) -> Result<Self> {
+        // SAFETY: there are no properties.
+        unsafe { Self::with_properties(devices, &[]) }
+    }
+
+    /// # Safety
+    /// `extra` holds pairs of names and values that are valid for `clCreateContext`, with no platform and no final 0.
+    #[track_caller]
+    pub(crate) unsafe fn with_properties(devices: &[Device], extra: &[cl_context_properties]) -> Result<Self> {
         let platform = devices.first().ok_or(Error::NoDevice)?.platform();
         let mut distinct = Vec::new();
         for device in devices {
@@ -49,7 +57,7 @@ impl Context {
         }
         let ids: Vec<_> = distinct.iter().map(Device::as_raw).collect();
         let (count, ids) = array(&ids);
-        let properties = [CL_CONTEXT_PLATFORM, platform.as_raw() as cl_context_properties, 0];
+        let properties = [&[CL_CONTEXT_PLATFORM, platform.as_raw() as cl_context_properties], extra, &[0]].concat();
         // SAFETY: the devices are the platform's, and the properties end with 0.
         let object = unsafe {
             Owned::create(&platform.api, Api::release_context, |api, status| {

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use super::constants::*;
-use super::error::Result;
+use super::error::{Error, Result};
 use super::info::{Info, queries};
 use super::object::{Handle, identified_by_handle};
 use super::platform::Platform;
@@ -60,6 +60,11 @@ impl Device {
     #[track_caller]
     pub fn has_extension(&self, name: &str) -> Result<bool> {
         Ok(self.extensions()?.iter().any(|extension| extension == name))
+    }
+
+    #[track_caller]
+    pub(crate) fn require_extension(&self, name: &'static str) -> Result<()> {
+        self.has_extension(name)?.then_some(()).ok_or(Error::MissingExtension { name })
     }
 
     /// The host's timer, in nanoseconds.

@@ -29,6 +29,11 @@ pub enum Error {
     #[non_exhaustive]
     Missing { call: Entry },
 
+    /// The device lacks the extension `name`, so no call was made.
+    #[error("the device does not have the extension {name}")]
+    #[non_exhaustive]
+    MissingExtension { name: &'static str },
+
     /// The function `call` returned `code`.
     #[error("{call} failed with {code}")]
     #[non_exhaustive]

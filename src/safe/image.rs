@@ -168,7 +168,12 @@ impl<P: Pod> Image<P> {
     #[track_caller]
     pub unsafe fn from_raw(context: &Context, raw: cl_mem) -> Result<Self> {
         // SAFETY: the caller vouches for the image.
-        let mut object = unsafe { MemObject::retain(context, raw) }?;
+        Self::from_object(unsafe { MemObject::retain(context, raw) }?)
+    }
+
+    /// `object` is an image, whose format and shape the driver is asked for.
+    #[track_caller]
+    pub(crate) fn from_object(mut object: MemObject) -> Result<Self> {
         // Drivers may give an image's size as 0, and an empty claim would conflict with nothing.
         object.0.extent.end = object.0.extent.end.max(1);
         let mem_type = object.mem_type()?;

@@ -42,6 +42,24 @@ impl MemObject {
     pub(crate) unsafe fn retain(context: &Context, raw: cl_mem) -> Result<Self> {
         // SAFETY: the caller vouches for the object.
         let object = unsafe { Owned::retain(context.api(), raw, Api::retain_mem_object, Api::release_mem_object) }?;
+        Self::measured(context, object)
+    }
+
+    /// An object over memory from elsewhere, whose size the driver knows.
+    ///
+    /// # Safety
+    /// `call` makes a memory object of `context` with the `errcode_ret` that it is given.
+    #[track_caller]
+    pub(crate) unsafe fn create(
+        context: &Context,
+        call: impl FnOnce(&Api, *mut cl_int) -> Reply<cl_mem>,
+    ) -> Result<Self> {
+        // SAFETY: the caller vouches for `call`.
+        Self::measured(context, unsafe { Owned::create(context.api(), Api::release_mem_object, call) }?)
+    }
+
+    #[track_caller]
+    fn measured(context: &Context, object: Owned) -> Result<Self> {
         let mut object = Self::root(context, object, 0);
         object.0.extent.end = object.size()?;
         Ok(object)

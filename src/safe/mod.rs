@@ -2,7 +2,7 @@
 //!
 //! A module adds the methods that make or use its type to the types below it: `Context::buffer` is in `buffer.rs`.
 
-mod api;
+pub(crate) mod api;
 mod arg;
 mod buffer;
 mod build;
@@ -19,7 +19,7 @@ mod image;
 mod image_format;
 mod image_map;
 mod image_transfer;
-mod info;
+pub(crate) mod info;
 mod kernel;
 mod launch;
 mod ledger;
@@ -27,16 +27,16 @@ mod map;
 mod mapping;
 mod memory;
 mod nd_range;
-mod object;
+pub(crate) mod object;
 mod param;
 mod pending;
 mod platform;
 mod program;
-mod queue;
+pub(crate) mod queue;
 mod rect;
 mod sampler;
 mod span;
-mod storage;
+pub(crate) mod storage;
 mod svm;
 mod transfer;
 mod version;

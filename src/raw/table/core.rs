@@ -1,15 +1,11 @@
-//! The table of entry points, from which everything that has one item for each OpenCL function is generated.
+//! The rows of OpenCL 1.0 to 3.0.
 
-/// Calls the macro `$generate` with every row of the table.
-///
-/// A row matches `$Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;`, and its
-/// types need `raw::sys::*` in scope. The facts are an expression for `entry.rs`: the version that introduced the
-/// function, its slot in the ICD dispatch table, and the ways in which the specification lets a correct call fail.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! for_each_entry_point {
+macro_rules! core_rows {
     ($generate:ident) => {
-        $generate! {
+        $crate::extension_rows! {
+            $generate
             GetPlatformIds clGetPlatformIDs (core(1, 0, 0, &[HOST]))
             fn get_platform_ids(num_entries: cl_uint, platforms: *mut cl_platform_id,
                 num_platforms: *mut cl_uint) -> cl_int;

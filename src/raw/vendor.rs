@@ -1,0 +1,98 @@
+//! Declarations that no Khronos header has: `cl_qcom_recordable_queues` and Android's hardware buffers.
+
+#![allow(non_camel_case_types, reason = "these are C types")]
+
+use std::ffi::c_void;
+
+use opencl_sys::{cl_command_queue_properties, cl_device_info, cl_uint};
+use static_assertions::assert_eq_size;
+
+/// The property of a queue whose kernels are recorded and not run.
+pub const CL_QUEUE_RECORDABLE_QCOM: cl_command_queue_properties = 1 << 30;
+/// The most kernels that one recording holds, as a `cl_uint`.
+pub const CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE: cl_device_info = 0x41DE;
+
+/// A recorded sequence of kernel launches.
+pub type cl_recording_qcom = *mut c_void;
+
+/// Replaces an argument of a recorded launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct cl_array_arg_qcom {
+    /// The launch, counting from 0.
+    pub dispatch_index: cl_uint,
+    /// The argument, counting from 0.
+    pub arg_index: cl_uint,
+    /// As for `clSetKernelArg`.
+    pub arg_size: usize,
+    /// As for `clSetKernelArg` or, in a list of SVM arguments, as for `clSetKernelArgSVMPointer`.
+    pub arg_value: *const c_void,
+}
+
+/// Replaces the global offset of a recorded launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct cl_offset_qcom {
+    /// The launch, counting from 0.
+    pub dispatch_index: cl_uint,
+    /// The offset along each axis.
+    pub offsets: [usize; 3],
+}
+
+/// Replaces the global or local size of a recorded launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct cl_workgroup_qcom {
+    /// The launch, counting from 0.
+    pub dispatch_index: cl_uint,
+    /// One size for each of its dimensions.
+    pub workgroup_size: *const usize,
+}
+
+/// Replaces what `clSetKernelExecInfo` set for a recorded launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct cl_array_kernel_exec_info_qcom {
+    /// The launch, counting from 0.
+    pub dispatch_index: cl_uint,
+    /// What is set.
+    pub param_name: cl_uint,
+    /// The value's size in bytes.
+    pub param_value_size: usize,
+    /// The value.
+    pub param_value: *const c_void,
+}
+
+/// Four bytes a pixel.
+pub const AHARDWAREBUFFER_FORMAT_R8G8B8A8_UNORM: u32 = 1;
+/// Plain bytes, as many as the width says.
+pub const AHARDWAREBUFFER_FORMAT_BLOB: u32 = 0x21;
+/// YUV 4:2:0, in planes.
+pub const AHARDWAREBUFFER_FORMAT_Y8CB8CR8_420: u32 = 0x23;
+
+/// What `AHardwareBuffer_describe` says of a buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct AHardwareBuffer_Desc {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// The number of images.
+    pub layers: u32,
+    /// One of the `AHARDWAREBUFFER_FORMAT_*` values.
+    pub format: u32,
+    /// Android's usage bits.
+    pub usage: u64,
+    /// The distance between rows, in pixels.
+    pub stride: u32,
+    /// Reserved.
+    pub rfu0: u32,
+    /// Reserved.
+    pub rfu1: u64,
+}
+
+assert_eq_size!(cl_array_arg_qcom, cl_array_kernel_exec_info_qcom, ([u32; 2], [usize; 2]));
+assert_eq_size!(cl_offset_qcom, [usize; 4]);
+assert_eq_size!(cl_workgroup_qcom, [usize; 2]);
+assert_eq_size!(AHardwareBuffer_Desc, [u8; 40]);
