@@ -21,7 +21,7 @@ use crate::report::{Coverage, Finding, Kind};
 /// Dropping it does what [`finish`](Self::finish) does, and panics if that finds a defect, unless the thread is
 /// already panicking. After that, any call through its [`Cl`] other than a release panics.
 pub struct Simulator {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
 }
 
 /// The settings of a [`Simulator`] that is yet to be made.

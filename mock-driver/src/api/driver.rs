@@ -53,37 +53,40 @@ impl SimulatedDriver {
         body: impl FnOnce(&mut Session<'_>) -> ClResult<R::Value>,
     ) -> R {
         let (mut body, mut value) = (Some(body), None);
-        let outcome = self.serve(entry, &mut |session| {
+        let mut once = |session: &mut Session<'_>| {
             value = body.take().map(|body| body(session)).transpose()?;
             Ok(())
-        });
+        };
+        let outcome = match self.provides(entry) {
+            true => serve(&self.0, entry, &mut once),
+            false => Err(Rejection::quiet(ErrorCode::NOT_PROVIDED.0)),
+        };
         code.set(outcome.as_ref().map_or_else(|rejection| rejection.code, |()| CL_SUCCESS));
         R::new(outcome.and(value.ok_or(Rejection::quiet(CL_SUCCESS))))
     }
+}
 
-    /// Not generic, so that it is compiled once and not for each entry point.
-    fn serve(&self, entry: Entry, body: &mut dyn FnMut(&mut Session<'_>) -> ClResult) -> ClResult {
-        let call = HostCall { entry, site: CallSite::current() };
-        let mut session = self.0.enter(call).ok_or(Rejection::quiet(CL_OUT_OF_RESOURCES))?;
-        if session.is_closed() {
-            drop(session);
-            return after_the_end(call);
-        }
-        if !is_in(session.profile().version(), entry) {
-            return Err(Rejection::quiet(ErrorCode::NOT_PROVIDED.0));
-        }
-        let served = catch_unwind(AssertUnwindSafe(move || {
-            let mut outcome = body(&mut session);
-            if let Err(rejection) = &mut outcome {
-                explain(rejection, call).into_iter().for_each(|finding| session.log.add(finding));
-            }
-            outcome
-        }));
-        served.unwrap_or_else(|panic| {
-            self.0.visit().into_iter().for_each(|mut session| session.log.add(internal_error(&*panic, call)));
-            Err(Rejection::quiet(CL_OUT_OF_RESOURCES))
-        })
+/// Runs one call under the simulator's lock, explains its rejection, and contains its panic.
+///
+/// Not generic, so that it is compiled once and not for each entry point.
+pub fn serve(shared: &Arc<Shared>, entry: Entry, body: &mut dyn FnMut(&mut Session<'_>) -> ClResult) -> ClResult {
+    let call = HostCall { entry, site: CallSite::current() };
+    let mut session = shared.enter(call).ok_or(Rejection::quiet(CL_OUT_OF_RESOURCES))?;
+    if session.is_closed() {
+        drop(session);
+        return after_the_end(call);
     }
+    let served = catch_unwind(AssertUnwindSafe(move || {
+        let mut outcome = body(&mut session);
+        if let Err(rejection) = &mut outcome {
+            explain(rejection, call).into_iter().for_each(|finding| session.log.add(finding));
+        }
+        outcome
+    }));
+    served.unwrap_or_else(|panic| {
+        shared.visit().into_iter().for_each(|mut session| session.log.add(internal_error(&panic, call)));
+        Err(Rejection::quiet(CL_OUT_OF_RESOURCES))
+    })
 }
 
 fn is_in(version: Version, entry: Entry) -> bool {
@@ -111,9 +114,8 @@ fn explain(rejection: &mut Rejection, call: HostCall) -> Option<Finding> {
     Some(finding.called_by(call))
 }
 
-fn internal_error(panic: &(dyn Any + Send), call: HostCall) -> Finding {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    let message = format!("the simulator failed during {}: {}", call.entry, text.unwrap_or("a panic"));
+fn internal_error(panic: &Box<dyn Any + Send>, call: HostCall) -> Finding {
+    let message = format!("the simulator failed during {}: {}", call.entry, panic_message::panic_message(panic));
     Finding::new(Kind::Internal, "panic", message).called_by(call).note("this is a bug in clrig, not in the program")
 }
 

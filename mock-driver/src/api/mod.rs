@@ -29,3 +29,5 @@ mod sampler;
 mod svm;
 
 pub use driver::SimulatedDriver;
+#[cfg(feature = "gl")]
+pub use driver::serve;

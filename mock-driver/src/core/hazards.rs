@@ -47,11 +47,13 @@ pub struct Hazards<O> {
     recorded: VecDeque<Arc<Command>>,
     /// While each command follows the one before, as in one in-order queue, nothing can race and nothing is recorded.
     backlog: VecDeque<(Clock, Vec<Access<O>>)>,
+    /// The latest command, and whether it follows all the others that are kept.
+    latest: Option<(Arc<Command>, bool)>,
 }
 
 impl<O> Default for Hazards<O> {
     fn default() -> Self {
-        Self { history: BTreeMap::new(), recorded: VecDeque::new(), backlog: VecDeque::new() }
+        Self { history: BTreeMap::new(), recorded: VecDeque::new(), backlog: VecDeque::new(), latest: None }
     }
 }
 
@@ -59,7 +61,8 @@ impl<O> Hazards<O> {
     /// Notes what a command has touched. Gives the first conflict of each access that has one.
     pub fn record(&mut self, clock: &Clock, accesses: Vec<Access<O>>, horizon: Tick) -> Vec<(Access<O>, Conflict)> {
         self.forget_learned(horizon);
-        let is_in_line = self.backlog.back().is_none_or(|(last, _)| clock.follows(&last.command));
+        let is_in_line = self.all_precede(clock);
+        self.latest = Some((clock.command.clone(), is_in_line));
         if is_in_line && self.recorded.is_empty() && self.backlog.len() < BACKLOG {
             self.backlog.push_back((clock.clone(), accesses));
             return Vec::new();
@@ -68,6 +71,11 @@ impl<O> Hazards<O> {
             self.enter(&earlier, accesses);
         }
         self.enter(clock, accesses)
+    }
+
+    /// Whether the command is sure to follow all that have run, and so cannot race with any of them.
+    pub fn all_precede(&self, clock: &Clock) -> bool {
+        self.latest.as_ref().is_none_or(|(latest, is_in_line)| *is_in_line && clock.follows(latest))
     }
 
     /// Drops the history of memory that no longer exists.
@@ -80,6 +88,7 @@ impl<O> Hazards<O> {
         while self.recorded.pop_front_if(|command| command.was_learned_before(horizon)).is_some() {}
         if self.recorded.is_empty() {
             self.history.clear();
+            self.latest.take_if(|_| self.backlog.is_empty());
         }
     }
 

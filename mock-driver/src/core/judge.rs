@@ -52,6 +52,9 @@ impl State {
             self.log.add(finding.about(label.created).note(format!("it was created by {}", label.created)));
         }
         self.objects.excuse_all();
+        if let Some(graphics) = &mut self.graphics {
+            graphics.judge_leaks(&mut self.log);
+        }
     }
 
     /// What helps to tell which object this is, where no call site does.

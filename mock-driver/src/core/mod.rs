@@ -5,10 +5,12 @@
 #![forbid(unsafe_code)]
 
 pub mod command;
-mod defects;
+pub mod defects;
 pub mod error;
 mod execute;
 pub mod graph;
+#[allow(dead_code, reason = "the simulated GL is optional")]
+pub mod graphics;
 pub mod handle;
 mod hazards;
 mod intervals;

@@ -55,7 +55,7 @@ impl State {
             self.cancel(job, &mut aftermath);
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
         } else {
-            let can_race = command.tick > awaited || !self.graph.is_alone(command);
+            let can_race = command.tick > awaited || !self.graph.is_alone(command) || !self.hazards.all_precede(&clock);
             self.execute(job, &clock, can_race, &mut aftermath)
         };
         for held in holds {

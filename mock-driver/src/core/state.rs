@@ -10,6 +10,7 @@ use clrig_interp::{DEFAULT_STEP_BUDGET, Executable};
 
 use super::command::{Command, Tick};
 use super::graph::Graph;
+use super::graphics::Graphics;
 use super::hazards::Hazards;
 use super::job::Job;
 use super::mapping::{MappingId, Mappings};
@@ -101,6 +102,8 @@ pub struct State {
     pub aftermaths: BTreeMap<Tick, Aftermath>,
     pub listeners: BTreeMap<Tick, Vec<Listener>>,
     pub notifications: VecDeque<Notification>,
+    /// The simulated GL, from its first call on.
+    pub graphics: Option<Box<dyn Graphics>>,
     pub printed: Vec<u8>,
     /// Executables whose counts may still grow, and the sum of the others.
     pub covered: (Vec<Arc<Executable>>, Coverage),
@@ -133,6 +136,7 @@ impl State {
             aftermaths: BTreeMap::new(),
             listeners: BTreeMap::new(),
             notifications: VecDeque::new(),
+            graphics: None,
             printed: Vec::new(),
             covered: Default::default(),
             is_exiting: false,

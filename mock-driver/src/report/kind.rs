@@ -63,6 +63,16 @@ kinds! {
     Mapping "mapping",
     /// A wait that nothing can end.
     Deadlock "deadlock",
+    /// OpenCL used memory of another API's that it had not acquired.
+    NotAcquired "not-acquired",
+    /// Memory that OpenCL holds was used by the other API, or acquired again.
+    StillAcquired "still-acquired",
+    /// A binary semaphore was signalled twice in a row, or waited for twice in a row.
+    Semaphore "semaphore",
+    /// GL used what a shader wrote, with no `glMemoryBarrier` of the right bit in between.
+    MissingBarrier "missing-barrier",
+    /// A GL call on a thread with no current context.
+    NoContext "no-context",
     /// A call returned one of the specification's error codes. This is explained, but is no defect.
     RejectedCall "rejected-call",
     /// The program asked for something that the simulator does not support. This is no defect.

@@ -1,0 +1,82 @@
+//! What the OpenCL side knows of the simulated GL: enough to share its objects.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use clrig_interp::image::Layout;
+
+use super::command::Command;
+use super::error::ClResult;
+use super::memory::Storage;
+use super::table::Label;
+use crate::report::{HostCall, Log};
+
+/// `CL_EGL_DISPLAY_KHR` or `CL_GLX_DISPLAY_KHR`, with its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Display {
+    Egl(usize),
+    Glx(usize),
+}
+
+/// GL contexts that have their objects in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ShareGroup(pub usize);
+
+/// A GL object, as a `clCreateFromGL*` function names it.
+#[derive(Clone, Copy, Debug)]
+pub enum GlName {
+    Buffer(u32),
+    Renderbuffer(u32),
+    Texture { target: u32, level: i32, name: u32 },
+}
+
+/// The data store of a GL buffer, a renderbuffer or one level of a texture.
+pub struct Store {
+    pub label: Label,
+    /// It does not count towards the device's allocated memory.
+    pub storage: Arc<Storage>,
+    pub size: usize,
+    pub image: Option<Layout>,
+    pub custody: Mutex<Custody>,
+}
+
+/// Which of the two APIs may use a [`Store`].
+#[derive(Default)]
+pub struct Custody {
+    /// The acquire that no release has followed yet.
+    pub acquired: Option<HostCall>,
+    /// The latest release.
+    pub release: Option<Arc<Command>>,
+    /// The latest use by GL, until a `glFinish` or a fence has been waited for.
+    pub unfinished: Option<HostCall>,
+    /// The GL call that gave the object another store, after which OpenCL must not use this one.
+    pub replaced: Option<HostCall>,
+}
+
+impl Store {
+    /// Never contended: the simulator's lock is held.
+    pub fn custody(&self) -> MutexGuard<'_, Custody> {
+        self.custody.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The simulated GL. Its rejections carry the codes of the OpenCL function that asks.
+pub trait Graphics: Any + Send {
+    /// The group of a live context on this display.
+    fn share_group(&self, display: Display, context: usize) -> ClResult<ShareGroup>;
+
+    fn store(&self, group: ShareGroup, name: GlName) -> ClResult<Arc<Store>>;
+
+    fn egl_image(&self, display: usize, image: usize) -> ClResult<Arc<Store>>;
+
+    /// Counts the commands before a `GLsync` as finished, so that an event made from it is complete.
+    fn pass_gl_sync(&mut self, group: ShareGroup, sync: usize) -> ClResult;
+
+    /// The same for an `EGLSync`.
+    fn pass_egl_sync(&mut self, display: usize, sync: usize) -> ClResult;
+
+    /// Finishes the commands of this thread's current context, as an acquire does under `cl_khr_gl_event`.
+    fn finish_current(&mut self);
+
+    fn judge_leaks(&mut self, log: &mut Log);
+}
