@@ -2,7 +2,9 @@
 
 use crate::{build, on_both};
 use bytemuck::Pod;
-use clrig::{Addressing, ChannelType, Context, Filter, ImageFormat, ImageShape, MemFlags, Program, Result};
+use clrig::{
+    Addressing, ChannelOrder, ChannelType, Context, Filter, ImageFormat, ImageShape, MemFlags, Program, Result,
+};
 use fastrand::Rng;
 
 const POINTS: usize = 128;
@@ -33,11 +35,14 @@ fn suffix(format: ImageFormat) -> &'static str {
 }
 
 /// Each combination that the specification defines for the format.
-fn samplers(format: ImageFormat) -> Vec<(bool, Addressing, Filter)> {
+fn samplers(Case { format, shape, sampled_axes }: Case) -> Vec<(bool, Addressing, Filter)> {
     let filters: &[_] = if suffix(format) == "f" { &[Filter::NEAREST, Filter::LINEAR] } else { &[Filter::NEAREST] };
     let unnormalized = [Addressing::NONE, Addressing::CLAMP_TO_EDGE, Addressing::CLAMP];
     let normalized = unnormalized.into_iter().chain([Addressing::REPEAT, Addressing::MIRRORED_REPEAT]);
     let modes = unnormalized.map(|mode| (false, mode)).into_iter().chain(normalized.map(|mode| (true, mode)));
+    // PoCL 3.1 scales the index into an array as if it were normalised too.
+    let is_array = shape.size()[sampled_axes..].iter().any(|&layers| layers > 1);
+    let modes = modes.filter(|&(normalized, _)| !(normalized && is_array));
     modes.flat_map(|(normalized, mode)| filters.iter().map(move |&filter| (normalized, mode, filter))).collect()
 }
 
@@ -73,13 +78,15 @@ fn observe<P: Pod + Send>(program: &Program, case: Case) -> Result<Observations>
     let bytes = bytemuck::cast_slice::<P, u8>(&queue.read_image(&image)?).iter().map(|&byte| byte.into()).collect();
     let mut observations = vec![(format!("{format:?} written"), bytes)];
     let (read, out) = (program.kernel(&format!("read_{}", suffix(format)))?, context.buffer::<[f32; 4]>(POINTS)?);
-    for (normalized, mode, filter) in samplers(format) {
+    for (normalized, mode, filter) in samplers(case) {
         let sampler =
             if normalized { context.normalized_sampler(mode, filter) } else { context.sampler(mode, filter) }?;
         let at = context.buffer_from(&points(case, normalized, mode == Addressing::NONE, &mut random))?;
         queue.launch(&read, POINTS, (&image, &sampler, &at.cast::<[f32; 4]>()?, &out))?;
         let label = format!("{format:?} read with {mode:?}, {filter:?}, normalized: {normalized}");
-        observations.push((label, queue.read(&out)?.into_flattened()));
+        // PoCL 3.1 often gives 0 for an alpha that the format lacks.
+        let components = if format.order == ChannelOrder::R { 3 } else { 4 };
+        observations.push((label, queue.read(&out)?.iter().flat_map(|color| &color[..components]).copied().collect()));
     }
     Ok(observations)
 }
@@ -96,7 +103,10 @@ fn observe_any(program: &Program, case: Case) -> Result<Observations> {
 
 fn compare(type_name: &str, axes: &str, sampled_axes: usize, shape: ImageShape) {
     let [ours, theirs] = on_both(|context| context.image_formats(MemFlags::READ_WRITE, shape.mem_type()));
-    let formats: Vec<_> = ours.into_iter().filter(|format| theirs.contains(format)).collect();
+    // PoCL 3.1 writes a single `half` wrongly.
+    let is_one_half =
+        |format: &ImageFormat| format.channel_type == ChannelType::HALF_FLOAT && format.pixel_size() == Some(2);
+    let formats: Vec<_> = ours.into_iter().filter(|format| theirs.contains(format) && !is_one_half(format)).collect();
     assert!(formats.contains(&ImageFormat::RGBA8));
     let [simulated, real] = on_both(|context: &Context| {
         let program = build(context, &format!("#define IMAGE {type_name}\n#define AXES {axes}{SOURCE}"))?;

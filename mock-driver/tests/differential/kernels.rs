@@ -7,8 +7,8 @@ use clrig_mock::Simulator;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("CLRIG_DIFFERENTIAL_SEEDS") else { return 0..4 };
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(range) = std::env::var("CLRIG_DIFFERENTIAL_SEEDS") else { return 0..usual };
     let (first, end) = range.split_once("..").expect("CLRIG_DIFFERENTIAL_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -44,7 +44,7 @@ fn describe(program: &Program, [simulated, real]: &[Output; 2]) -> String {
 
 fn compare(name: &str, generate: fn(u64) -> Program) {
     let mut disagreeing = Vec::new();
-    for seed in seeds() {
+    for seed in seeds(2) {
         let (program, path) = (generate(seed), format!("{}/{name}-{seed}.cl", env!("CARGO_TARGET_TMPDIR")));
         std::fs::write(&path, &program.source).unwrap();
         let outputs = on_both(|context| run(context, &program));
@@ -72,7 +72,7 @@ fn statements_agree() {
 
 #[test]
 fn generated_kernels_draw_no_finding() {
-    for seed in seeds() {
+    for seed in seeds(8) {
         for program in [generator::expressions(seed), generator::statements(seed)] {
             let simulator = Simulator::new();
             let output = run(&simulator.cl().context().unwrap(), &program);

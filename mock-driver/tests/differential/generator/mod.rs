@@ -79,6 +79,7 @@ pub fn statements(seed: u64) -> Program {
 
 impl Writer {
     fn open_kernel(&mut self) {
+        self.may_enter_loops = false;
         self.line("kernel void generated(global const uchar *in, global ulong *slots, global uint *rows, global uint *counters) {");
         self.line("uint id = get_global_id(0); global ulong *out = slots + id * SLOTS;");
     }
@@ -106,7 +107,7 @@ impl Writer {
         let [result, value, pointee] = [(); 3].map(|()| self.assignable_shape());
         let name = self.name("f");
         self.line(format!(
-            "{}({CONTEXT}, {}, {}) {{",
+            "__attribute__((noinline)) {}({CONTEXT}, {}, {}) {{",
             result.declare(&name),
             value.declare("a"),
             pointee.declare("*b")

@@ -24,12 +24,23 @@ pub struct Writer {
     /// The statements that may leave the current block, such as `break;`.
     pub exits: Vec<String>,
     pub slots: usize,
+    /// Whether a `goto` may lead into a loop. In a kernel's own body that crashes PoCL 3.1.
+    pub may_enter_loops: bool,
     names: usize,
 }
 
 impl Writer {
     pub fn new(expressions: Expressions, source: String) -> Self {
-        Self { expressions, source, records: vec![], functions: vec![], exits: vec![], slots: 0, names: 0 }
+        Self {
+            expressions,
+            source,
+            records: vec![],
+            functions: vec![],
+            exits: vec![],
+            slots: 0,
+            may_enter_loops: true,
+            names: 0,
+        }
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
@@ -222,7 +233,7 @@ impl Writer {
     /// A `goto` that goes forwards, backwards, or into the middle of a loop.
     fn jump(&mut self, depth: u32) {
         let (label, counter, trips) = (self.name("label"), self.name("i"), self.trips());
-        match self.expressions.random.u8(..3) {
+        match self.expressions.random.u8(..if self.may_enter_loops { 3 } else { 2 }) {
             0 => {
                 self.block(depth, &[&format!("goto {label};")]);
                 self.line(format!("{label}:;"));
