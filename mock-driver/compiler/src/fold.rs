@@ -156,7 +156,7 @@ pub fn float_bits(value: f64, element: Scalar) -> u64 {
     }
 }
 
-fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
+pub fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
     match (from.is_float(), to.is_float()) {
         _ if from == to => bits,
         (false, false) => from.integer(bits) as u64 & to.mask(),
@@ -171,7 +171,7 @@ fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
     }
 }
 
-fn unary(op: UnaryOp, element: Scalar, bits: u64) -> u64 {
+pub fn unary(op: UnaryOp, element: Scalar, bits: u64) -> u64 {
     match op {
         UnaryOp::Negate if element.is_float() => bits ^ 1 << (element.bits() - 1),
         UnaryOp::Negate => bits.wrapping_neg() & element.mask(),
@@ -180,7 +180,7 @@ fn unary(op: UnaryOp, element: Scalar, bits: u64) -> u64 {
 }
 
 /// None for an integer division by zero, which is left for the run to find.
-fn binary(op: BinaryOp, element: Scalar, x: u64, y: u64) -> Option<u64> {
+pub fn binary(op: BinaryOp, element: Scalar, x: u64, y: u64) -> Option<u64> {
     if element.is_float() {
         let (x, y) = (float_value(x, element), float_value(y, element));
         let value = match op {
@@ -209,7 +209,7 @@ fn binary(op: BinaryOp, element: Scalar, x: u64, y: u64) -> Option<u64> {
     Some(value as u64 & element.mask())
 }
 
-fn compare(comparison: Comparison, element: Scalar, x: u64, y: u64) -> bool {
+pub fn compare(comparison: Comparison, element: Scalar, x: u64, y: u64) -> bool {
     let order = match element.is_float() {
         true => float_value(x, element).partial_cmp(&float_value(y, element)),
         false => Some(element.integer(x).cmp(&element.integer(y))),

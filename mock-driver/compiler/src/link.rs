@@ -137,8 +137,7 @@ pub fn check_calls(routines: &[Routine], diagnostics: &mut Diagnostics) {
                 Visit::NotYet => chain.push((callee, calls(callee), 1)),
                 Visit::Active => {
                     let name = &routines[callee].name;
-                    return diagnostics
-                        .error(span, format!("recursion is not supported in OpenCL C: '{name}' calls itself"));
+                    return diagnostics.error(span, format!("recursion is not supported: '{name}' calls itself"));
                 }
                 Visit::Done(limits::CALL_DEPTH) => {
                     return diagnostics

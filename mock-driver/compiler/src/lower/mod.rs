@@ -1,6 +1,6 @@
 //! From the checked [`Program`] to the IR, operation for operation as the source has them.
 
-mod builder;
+pub mod builder;
 mod builtin;
 mod expression;
 mod memory;

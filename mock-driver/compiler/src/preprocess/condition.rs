@@ -24,8 +24,9 @@ impl Value {
     }
 }
 
-pub(super) fn evaluate(tokens: &[Lexeme], end: Span, names: &Names) -> Result<bool, Problem> {
-    let mut parser = Parser { rest: tokens, end, names, depth: 0 };
+/// If `strict`, a name that is no macro is an error rather than 0.
+pub(super) fn evaluate(tokens: &[Lexeme], end: Span, names: &Names, strict: bool) -> Result<bool, Problem> {
+    let mut parser = Parser { rest: tokens, end, names, strict, depth: 0 };
     let value = parser.expression(0, true)?;
     match parser.rest.first() {
         Some(extra) => Err((extra.span, "token is not a valid binary operator in a preprocessor expression".into())),
@@ -37,6 +38,7 @@ struct Parser<'a> {
     rest: &'a [Lexeme],
     end: Span,
     names: &'a Names,
+    strict: bool,
     depth: usize,
 }
 
@@ -129,6 +131,9 @@ impl Parser<'_> {
                     Punct::Bang => Value::signed(value.bits == 0),
                     _ => value,
                 })
+            }
+            TokenKind::Identifier(name) if self.strict && evaluated => {
+                Err((token.span, format!("'{}' is not a macro", self.names.text(name))))
             }
             kind => constant(kind, kind.text(self.names)).map_err(|message| (token.span, message)),
         }

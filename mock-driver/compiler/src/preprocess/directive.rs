@@ -41,6 +41,9 @@ impl Preprocessor<'_> {
     }
 
     fn directive(&mut self, name: Lexeme, opens_file: bool) {
+        if self.shader.is_some() && self.shader_directive(name, opens_file) {
+            return;
+        }
         let span = name.span;
         if let TokenKind::Number(_) = name.kind {
             let line = [vec![name], self.rest_of_line()].concat();
@@ -83,7 +86,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn end_directive(&mut self, directive: &str) {
         if let Some(extra) = self.rest_of_line().first() {
-            self.diagnostics.warning(extra.span, format!("extra tokens at end of #{directive} directive"));
+            self.frown(extra.span, format!("extra tokens at end of #{directive} directive"));
         }
     }
 
@@ -103,11 +106,13 @@ impl Preprocessor<'_> {
 
     fn define(&mut self, directive: Span) {
         let Some((name, span)) = self.macro_name(directive) else { return };
-        let parsed = Macro::parse(span, self.rest_of_line(), self.names);
+        let written = self.rest_of_line();
+        self.check_shader_macro(name, span, &written);
+        let parsed = Macro::parse(span, written, self.names);
         let Some(new) = self.report(parsed) else { return };
         match self.meaning(name) {
             Meaning::Macro(old) if !old.is_same_as(&new) => {
-                self.diagnostics.warning(span, format!("'{}' macro redefined", self.names.text(name)));
+                self.frown(span, format!("'{}' macro redefined", self.names.text(name)));
                 if !old.span.is_nowhere() {
                     self.diagnostics.note(old.span, "previous definition is here");
                 }
@@ -119,7 +124,8 @@ impl Preprocessor<'_> {
     }
 
     fn undefine(&mut self, directive: Span) {
-        if let Some((name, _)) = self.macro_name(directive) {
+        if let Some((name, span)) = self.macro_name(directive) {
+            self.check_shader_macro(name, span, &[]);
             self.set_meaning(name, Meaning::Undefined);
             self.end_directive("undef");
         }
@@ -158,7 +164,7 @@ impl Preprocessor<'_> {
         if directive.ends_with("if") {
             let line = self.rest_of_line();
             let tokens = self.read_alone(line, Self::next_in_condition);
-            let value = condition::evaluate(&tokens, self.file.lexer.here(), self.names);
+            let value = condition::evaluate(&tokens, self.file.lexer.here(), self.names, self.shader.is_some());
             return (self.report(value).unwrap_or(false), None);
         }
         let Some((name, _)) = self.macro_name(span) else { return (false, None) };

@@ -13,8 +13,10 @@ mod lexer;
 mod limits;
 mod pragma;
 mod predefined;
+mod shader;
 mod state;
 
+pub use shader::{ShaderDirective, ShaderMacros};
 pub use state::{ExtensionPragma, Preprocessed};
 
 use crate::diagnostic::Diagnostics;
@@ -36,11 +38,35 @@ pub fn preprocess(
     names: &mut Names,
     diagnostics: &mut Diagnostics,
 ) -> Preprocessed {
+    run(unit, options, target, None, sources, names, diagnostics)
+}
+
+/// Preprocesses a shader, in the manner of GLSL ES.
+pub fn preprocess_shader(
+    unit: &mut Unit,
+    macros: ShaderMacros,
+    sources: &mut SourceMap,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+) -> Preprocessed {
+    run(unit, &Options::default(), &Target::default(), Some(macros), sources, names, diagnostics)
+}
+
+fn run(
+    unit: &mut Unit,
+    options: &Options,
+    target: &Target,
+    shader: Option<ShaderMacros>,
+    sources: &mut SourceMap,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+) -> Preprocessed {
     diagnostics.set_warnings(options.warnings);
     let source = Header { name: unit.name.clone(), text: unit.source.clone() };
     let mut preprocessor = Preprocessor {
         options,
         target,
+        shader,
         sources,
         names,
         diagnostics,

@@ -5,6 +5,7 @@ use super::files::Files;
 use super::lexer::{Lexeme, Lexer};
 use super::limits::{MAX_EXPANSION, MAX_SOURCE_BYTES, MIN_FILE_BYTES};
 use super::predefined;
+use super::shader::{ShaderDirective, ShaderMacros};
 use crate::diagnostic::Diagnostics;
 use crate::options::Options;
 use crate::source::{SourceMap, Span};
@@ -33,6 +34,8 @@ pub struct Preprocessed {
     pub tokens: Vec<Token>,
     /// The extension pragmas, in order.
     pub extensions: Vec<ExtensionPragma>,
+    /// Of a shader, in order.
+    pub directives: Vec<ShaderDirective>,
 }
 
 /// A macro whose value depends on where it is used, or on a question in parentheses.
@@ -90,6 +93,8 @@ pub(super) struct Replacement {
 pub(super) struct Preprocessor<'a> {
     pub options: &'a Options,
     pub target: &'a Target,
+    /// Set if the source is a shader.
+    pub shader: Option<ShaderMacros>,
     pub sources: &'a mut SourceMap,
     pub names: &'a mut Names,
     pub diagnostics: &'a mut Diagnostics,
@@ -186,8 +191,12 @@ impl Preprocessor<'_> {
 
     fn predefined(&mut self, name: Symbol) -> Meaning {
         Meaning::Dynamic(match self.names.text(name) {
-            "__FILE__" => Dynamic::File,
             "__LINE__" => Dynamic::Line,
+            text if self.shader.is_some() => {
+                let body = self.shader.and_then(|macros| macros(text, &self.output.directives));
+                return self.defined_as(body.map(|body| format!(" {body}")));
+            }
+            "__FILE__" => Dynamic::File,
             "__COUNTER__" => Dynamic::Counter,
             "__INCLUDE_LEVEL__" => Dynamic::IncludeLevel,
             "__has_include" => Dynamic::HasInclude,
@@ -195,12 +204,13 @@ impl Preprocessor<'_> {
             "__has_builtin" | "__has_feature" | "__has_extension" | "__has_warning" | "__has_c_attribute" => {
                 Dynamic::HasOther
             }
-            text => {
-                let tokens = predefined::definition(text, self.options, self.target)
-                    .map(|definition| Lexer::tokenize(&definition, self.names));
-                let parsed = tokens.and_then(|tokens| Macro::parse(Span::default(), tokens, self.names).ok());
-                return parsed.map_or(Meaning::Undefined, |parsed| Meaning::Macro(Rc::new(parsed)));
-            }
+            text => return self.defined_as(predefined::definition(text, self.options, self.target)),
         })
+    }
+
+    fn defined_as(&mut self, definition: Option<String>) -> Meaning {
+        let tokens = definition.map(|definition| Lexer::tokenize(&definition, self.names));
+        let parsed = tokens.and_then(|tokens| Macro::parse(Span::default(), tokens, self.names).ok());
+        parsed.map_or(Meaning::Undefined, |parsed| Meaning::Macro(Rc::new(parsed)))
     }
 }

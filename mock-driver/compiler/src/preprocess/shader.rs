@@ -1,0 +1,77 @@
+//! Where the preprocessor of GLSL ES differs from that of C.
+
+use super::lexer::Lexeme;
+use super::state::Preprocessor;
+use crate::source::Span;
+use crate::token::{Punct, Symbol, TokenKind};
+
+/// The body of a predefined macro of a shader, given its name and the directives so far.
+pub type ShaderMacros = fn(&str, &[ShaderDirective]) -> Option<String>;
+
+/// A `#version` or an `#extension`, which the caller judges.
+#[derive(Clone, Debug)]
+pub struct ShaderDirective {
+    /// The index of the first token after it.
+    pub before_token: usize,
+    /// Whether no token or directive comes before it.
+    pub opens_file: bool,
+    /// Its name.
+    pub span: Span,
+    /// Its name and its operands.
+    pub words: Vec<String>,
+}
+
+impl Preprocessor<'_> {
+    /// Handles a directive that means something else in a shader. False if it is as in C.
+    pub(super) fn shader_directive(&mut self, name: Lexeme, opens_file: bool) -> bool {
+        let Lexeme { kind, span, .. } = name;
+        match kind.text(self.names) {
+            "define" | "undef" | "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" | "error" => return false,
+            "pragma" => _ = self.rest_of_line(),
+            "version" | "extension" => {
+                let line = [vec![name], self.rest_of_line()].concat();
+                let words = line.iter().map(|word| word.kind.text(self.names).into()).collect();
+                let before_token = self.output.tokens.len();
+                self.output.directives.push(ShaderDirective { before_token, opens_file, span, words });
+            }
+            "line" => self.renumber_shader(span),
+            _ => {
+                self.rest_of_line();
+                self.error(span, "invalid preprocessing directive");
+            }
+        }
+        true
+    }
+
+    /// The second operand numbers a source string, and a log names none.
+    fn renumber_shader(&mut self, directive: Span) {
+        let line = self.rest_of_line();
+        let line = self.read_alone(line, Self::next_expanded);
+        let numbers: Vec<_> = line.iter().map(|number| number.kind.text(self.names).parse().ok()).collect();
+        match numbers[..] {
+            [Some(line)] | [Some(line), Some(_)] => self.sources.renumber(self.file.lexer.here(), line, None),
+            _ => self.error(directive, "#line takes one or two integers"),
+        }
+    }
+
+    /// Refuses to change the implementation's macros, and the operators that only C has.
+    pub(super) fn check_shader_macro(&mut self, name: Symbol, span: Span, written: &[Lexeme]) {
+        if self.shader.is_none() {
+            return;
+        }
+        let text = self.names.text(name);
+        if text.starts_with("GL_") || matches!(text, "__LINE__" | "__FILE__" | "__VERSION__") {
+            self.error(span, format!("the macro name '{text}' is reserved"));
+        }
+        for token in written {
+            if let TokenKind::Punct(punct @ (Punct::Hash | Punct::HashHash | Punct::Ellipsis)) = token.kind {
+                self.error(token.span, format!("GLSL ES has no '{}' in macros", punct.text()));
+            }
+        }
+    }
+
+    /// Reports what C lets pass with a warning and a shader may not do.
+    pub(super) fn frown(&mut self, span: Span, message: String) {
+        if self.shader.is_some() { self.error(span, message) } else { self.diagnostics.warning(span, message) }
+    }
+}
