@@ -1,23 +1,20 @@
 //! The real driver: an OpenCL library, loaded at run time.
 
-use std::ffi::{CStr, CString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fmt, mem, ptr};
+use std::{env, fmt, ptr};
 
-use super::call::{Call, Word};
 use super::code::ErrorCode;
 use super::driver::Driver;
-use super::dynamic;
-use super::entry::{Entry, Origin};
+use super::dynamic::Exports;
+use super::entry::Entry;
+use super::functions::Functions;
 use super::search::Os;
 use super::sys::*;
 
 /// Without these a library is of no use to any program.
 const ESSENTIAL: [Entry; 4] =
     [Entry::GetPlatformIds, Entry::GetPlatformInfo, Entry::GetDeviceIds, Entry::CreateContext];
-
-type Function = unsafe extern "system" fn();
 
 /// A library that was tried and passed over.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,12 +38,15 @@ pub struct LoadError {
 
 /// A real OpenCL implementation, usually the system's ICD loader.
 ///
-/// The library stays loaded until the process ends: drivers start threads and exit handlers that would outlive it.
+/// It has the core functions. Those of extensions come with [`Driver::for_platform`], if the platform or one of its
+/// devices lists the extension.
+///
+/// The library stays loaded until the process ends, unless [`unload`](Self::unload) is called.
 #[derive(Clone)]
 pub struct Library {
     path: PathBuf,
     passed_over: Vec<Attempt>,
-    functions: [Option<Function>; Entry::ALL.len()],
+    functions: Functions,
 }
 
 impl Library {
@@ -56,10 +56,37 @@ impl Library {
     /// Loads the library that `CLRIG_LIBRARY` names or, if that is unset or empty, the first usable one of
     /// [`Os::search_list`].
     pub fn system() -> Result<Self, LoadError> {
-        let named = env::var_os(Self::VARIABLE).filter(|path| !path.is_empty());
-        let candidates = named.map_or_else(|| Os::CURRENT.search_list(), |path| vec![path.into()]);
         // SAFETY: whoever set up the system and the environment is trusted, as for any linked library.
-        unsafe { Self::first_of(candidates) }
+        unsafe {
+            match named() {
+                // With nothing to fall back on, a probe would only add a call that the program did not make.
+                Some(path) => Self::search([path], |_| Ok(())),
+                None => Self::first_of(Os::CURRENT.search_list()),
+            }
+        }
+    }
+
+    /// As [`system`](Self::system), for a stand-in that exports the function `mark`: no library that has it is taken.
+    ///
+    /// The stand-in answers to the bare names, so the folders of `LD_LIBRARY_PATH` are gone through one by one.
+    #[doc(hidden)]
+    pub fn behind(mark: &str) -> Result<Self, LoadError> {
+        const ITSELF: &str = "it is the drop-in itself";
+        let is_other = |library: &Self| if library.export(mark).is_null() { Ok(()) } else { Err(ITSELF.to_owned()) };
+        // SAFETY: as in `system`.
+        unsafe {
+            match named().map(|path| Self::search([path], is_other)) {
+                Some(Err(error)) if error.attempts[0].reason == ITSELF => {}
+                Some(outcome) => return outcome,
+                None => {}
+            }
+            let folders = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+            let listed = env::split_paths(&folders).filter(|folder| folder.is_absolute());
+            let listed = listed.map(|folder| folder.join("libOpenCL.so.1")).filter(|path| path.exists());
+            Self::search(listed.chain(Os::CURRENT.search_list()), |library| {
+                is_other(library).and_then(|()| library.probe())
+            })
+        }
     }
 
     /// Loads the library at `path`.
@@ -76,16 +103,8 @@ impl Library {
     /// # Safety
     /// As for [`open`](Self::open), for each candidate.
     pub unsafe fn first_of(candidates: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, LoadError> {
-        let mut attempts = Vec::new();
-        for candidate in candidates {
-            let path = candidate.as_ref();
-            // SAFETY: the caller vouches for the library.
-            match unsafe { Self::load(path) } {
-                Ok(library) => return Ok(Self { passed_over: attempts, ..library }),
-                Err(reason) => attempts.push(Attempt { path: path.into(), reason }),
-            }
-        }
-        Err(LoadError { attempts })
+        // SAFETY: the caller vouches for the libraries.
+        unsafe { Self::search(candidates, Self::probe) }
     }
 
     /// A driver over functions that are already in memory, such as a dispatch table's.
@@ -94,9 +113,8 @@ impl Library {
     /// `address` gives null, or that OpenCL function, which stays loaded.
     #[doc(hidden)]
     pub unsafe fn from_addresses(path: PathBuf, address: impl Fn(Entry) -> *const c_void) -> Self {
-        // SAFETY: an optional function pointer is an address, with null for none.
-        let function = |index| unsafe { mem::transmute::<*const c_void, Option<Function>>(address(Entry::ALL[index])) };
-        Self { path, passed_over: Vec::new(), functions: std::array::from_fn(function) }
+        // SAFETY: the contract is the same.
+        Self { path, passed_over: Vec::new(), functions: unsafe { Functions::new(address) } }
     }
 
     /// The path or bare name by which the library was loaded.
@@ -109,53 +127,57 @@ impl Library {
         &self.passed_over
     }
 
-    unsafe fn load(path: &Path) -> Result<Self, String> {
-        // SAFETY: the caller vouches for the library and its functions, and it is never closed.
-        let library = unsafe {
-            let opened = mem::ManuallyDrop::new(dynamic::open(path)?);
-            Self::from_addresses(path.into(), resolver(&opened))
-        };
-        if let Some(missing) = ESSENTIAL.into_iter().find(|&entry| !library.provides(entry)) {
-            return Err(format!("it has no {missing}"));
+    /// The address of a function that the library exports, or null. It is valid while the library is loaded.
+    pub fn export(&self, name: &str) -> *const c_void {
+        self.functions.exports().map_or(ptr::null(), |exports| exports.address(name))
+    }
+
+    /// Has the library closed once its clones, and every object made through them, have been dropped.
+    ///
+    /// Finish the queues first: a driver is not asked whether it still has work. If the last object goes inside one of
+    /// the driver's callbacks, the library stays loaded.
+    pub fn unload(self) {
+        self.functions.exports().into_iter().for_each(Exports::close_on_drop);
+    }
+
+    unsafe fn search(
+        candidates: impl IntoIterator<Item = impl AsRef<Path>>,
+        judge: impl Fn(&Self) -> Result<(), String>,
+    ) -> Result<Self, LoadError> {
+        let mut attempts = Vec::new();
+        for candidate in candidates {
+            let path = candidate.as_ref();
+            // SAFETY: the caller vouches for the library.
+            match unsafe { Self::load(path) }.and_then(|library| judge(&library).map(|()| library)) {
+                Ok(library) => return Ok(Self { passed_over: attempts, ..library }),
+                Err(reason) => attempts.push(Attempt { path: path.into(), reason }),
+            }
         }
+        Err(LoadError { attempts })
+    }
+
+    unsafe fn load(path: &Path) -> Result<Self, String> {
+        // SAFETY: the caller vouches for the library and its functions.
+        let functions = unsafe { Functions::of(Arc::new(Exports::open(path)?)) };
+        match ESSENTIAL.into_iter().find(|&entry| !functions.provides(entry)) {
+            Some(missing) => Err(format!("it has no {missing}")),
+            None => Ok(Self { path: path.into(), passed_over: Vec::new(), functions }),
+        }
+    }
+
+    fn probe(&self) -> Result<(), String> {
         let mut count = cl_uint::MAX;
         // SAFETY: this asks for the count alone.
-        match unsafe { library.get_platform_ids(0, ptr::null_mut(), &mut count) } {
+        match unsafe { self.get_platform_ids(0, ptr::null_mut(), &mut count) } {
             CL_SUCCESS if count == cl_uint::MAX => Err("it is a stub: clGetPlatformIDs does nothing".into()),
-            CL_SUCCESS | CL_PLATFORM_NOT_FOUND_KHR => Ok(library),
+            CL_SUCCESS | CL_PLATFORM_NOT_FOUND_KHR => Ok(()),
             code => Err(format!("clGetPlatformIDs gave {}", ErrorCode(code))),
         }
     }
-
-    unsafe fn version_of(&self, platform: cl_platform_id) -> Option<(u32, u32)> {
-        let mut text = [0u8; 1024];
-        let value = text.as_mut_ptr().cast();
-        // SAFETY: the caller vouches for the platform. A failed query leaves the text empty.
-        unsafe { self.get_platform_info(platform, CL_PLATFORM_VERSION, text.len(), value, ptr::null_mut()) };
-        let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
-        let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;
-        Some((major.parse().ok()?, minor.parse().ok()?))
-    }
 }
 
-/// Finds functions among the exports, or through the look-up function that Pixel phones' libraries have instead.
-unsafe fn resolver(library: &libloading::Library) -> impl Fn(Entry) -> *const c_void {
-    type LookUp = unsafe extern "C" fn(*const c_char) -> *const c_void;
-    // SAFETY: these are the two functions' signatures, and the first must be called before the second.
-    let look_up = unsafe {
-        if let Ok(enable) = library.get::<unsafe extern "C" fn()>(b"enableOpenCL") {
-            enable();
-        }
-        library.get::<LookUp>(b"loadOpenCLPointer").ok()
-    };
-    move |entry| {
-        let name = CString::new(entry.name()).expect("an identifier has no NUL");
-        // SAFETY: the name is a C string, and an export is read only as an address.
-        unsafe {
-            let found = look_up.as_ref().map(|look_up| look_up(name.as_ptr())).filter(|address| !address.is_null());
-            found.or_else(|| library.get(name.as_bytes_with_nul()).ok().map(|export| *export)).unwrap_or(ptr::null())
-        }
-    }
+fn named() -> Option<PathBuf> {
+    env::var_os(Library::VARIABLE).filter(|path| !path.is_empty()).map(Into::into)
 }
 
 impl fmt::Debug for Library {
@@ -164,40 +186,25 @@ impl fmt::Debug for Library {
     }
 }
 
-macro_rules! forward {
+macro_rules! delegate {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
         unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
-            // SAFETY: the function has this row's signature, and the caller vouches for the arguments.
-            unsafe {
-                match self.functions[Entry::$Entry as usize] {
-                    Some(function) => {
-                        mem::transmute::<Function, unsafe extern "system" fn($($ty),*) -> $ret>(function)($($arg),*)
-                    }
-                    None => Word::from_word(Call::$Entry { $($arg),* }.fail(ErrorCode::NOT_PROVIDED)),
-                }
-            }
+            // SAFETY: the contract is the same.
+            unsafe { self.functions.$method($($arg),*) }
         }
     )*};
 }
 
-// SAFETY: each method is the library's own function, for which whoever loaded it vouched.
+// SAFETY: each method is that of another driver.
 unsafe impl Driver for Library {
     fn provides(&self, entry: Entry) -> bool {
-        self.functions[entry as usize].is_some()
+        self.functions.provides(entry)
     }
 
-    /// Leaves out what is newer than the platform, for which a loader would jump through an empty dispatch slot.
     unsafe fn for_platform(&self, platform: cl_platform_id) -> Option<Arc<dyn Driver>> {
-        // SAFETY: the caller vouches for the platform.
-        let version = unsafe { self.version_of(platform) }?;
-        let mut bound = self.clone();
-        for &entry in Entry::ALL {
-            if !matches!(entry.origin(), Origin::Core { major, minor } if (major, minor) <= version) {
-                bound.functions[entry as usize] = None;
-            }
-        }
-        Some(Arc::new(bound))
+        // SAFETY: the contract is the same.
+        unsafe { self.functions.for_platform(platform) }
     }
 
-    crate::for_each_entry_point!(forward);
+    crate::for_each_entry_point!(delegate);
 }

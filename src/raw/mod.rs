@@ -9,6 +9,12 @@ mod code;
 mod driver;
 pub(crate) mod dynamic;
 mod entry;
+mod functions;
+#[cfg(feature = "gl")]
+#[doc(hidden)]
+pub mod gl_sys;
+#[cfg(feature = "gl")]
+mod gl_table;
 mod library;
 mod search;
 pub mod sys;
@@ -22,5 +28,6 @@ pub use call_site::{CallSite, CallSiteGuard};
 pub use code::ErrorCode;
 pub use driver::Driver;
 pub use entry::{Entry, Origin};
+pub(crate) use functions::implies;
 pub use library::{Attempt, Library, LoadError};
 pub use search::Os;

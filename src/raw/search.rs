@@ -1,5 +1,7 @@
 //! Where each operating system keeps its OpenCL library.
 
+use std::env::consts::ARCH;
+use std::fmt::Display;
 use std::path::PathBuf;
 
 /// An operating system, as far as the search for OpenCL can tell them apart.
@@ -41,10 +43,7 @@ impl Os {
         match self {
             // The unversioned name comes only with a development package, and may be a link-time stub.
             Self::Linux => [
-                paths(
-                    &["", "/usr/lib/", "/usr/local/lib/", "/usr/lib64/", "/usr/lib32/"],
-                    &["libOpenCL.so.1", "libOpenCL.so"],
-                ),
+                paths(&linux_folders(), &["libOpenCL.so.1", "libOpenCL.so"]),
                 paths(&["/usr/local/lib/"], &["libpocl.so"]),
                 paths(&[""], &["libGLES_mali.so", "libmali.so"]),
             ]
@@ -68,15 +67,28 @@ impl Os {
     }
 }
 
+fn linux_folders() -> Vec<String> {
+    let multiarch = match ARCH {
+        "x86" => "i386-linux-gnu".into(),
+        "arm" => "arm-linux-gnueabihf".into(),
+        "powerpc64" if cfg!(target_endian = "little") => "powerpc64le-linux-gnu".into(),
+        other => format!("{other}-linux-gnu"),
+    };
+    let by_arch = ["/usr/lib", "/lib", "/usr/local/lib"].map(|root| format!("{root}/{multiarch}/"));
+    let others =
+        ["/usr/lib/", "/usr/local/lib/", "/usr/lib64/", "/usr/lib32/", "/usr/local/cuda/lib64/", "/opt/rocm/lib/"];
+    [String::new()].into_iter().chain(by_arch).chain(others.map(String::from)).collect()
+}
+
 fn android(lib: &str) -> Vec<PathBuf> {
     let bare = ["libOpenCL.so", "libGLES_mali.so", "libmali.so", "libOpenCL-pixel.so", "libOpenCL-car.so"];
     let mut list = paths(&[""], &bare);
     for name in ["libOpenCL.so", "egl/libGLES_mali.so", "libPVROCL.so"] {
-        list.extend(["/system/vendor", "/system"].map(|root| PathBuf::from(format!("{root}/{lib}/{name}"))));
+        list.extend(["/system/vendor", "/vendor", "/system"].map(|root| PathBuf::from(format!("{root}/{lib}/{name}"))));
     }
     list
 }
 
-fn paths(folders: &[&str], names: &[&str]) -> Vec<PathBuf> {
+fn paths(folders: &[impl Display], names: &[&str]) -> Vec<PathBuf> {
     folders.iter().flat_map(|folder| names.iter().map(move |name| format!("{folder}{name}").into())).collect()
 }

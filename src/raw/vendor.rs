@@ -1,4 +1,4 @@
-//! Declarations that no Khronos header has: `cl_qcom_recordable_queues` and Android's hardware buffers.
+//! Declarations that no Khronos header has: Qualcomm's extensions and Android's hardware buffers.
 
 #![allow(non_camel_case_types, reason = "these are C types")]
 
@@ -61,6 +61,21 @@ pub struct cl_array_kernel_exec_info_qcom {
     pub param_value_size: usize,
     /// The value.
     pub param_value: *const c_void,
+}
+
+/// The `allocation_type` of a [`cl_mem_ahardwarebuffer_host_ptr`].
+pub const CL_MEM_ANDROID_AHARDWAREBUFFER_HOST_PTR_QCOM: cl_uint = 0x4119;
+
+/// The `host_ptr` with which `cl_qcom_android_ahardwarebuffer_host_ptr` has `clCreateBuffer` import a hardware buffer.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct cl_mem_ahardwarebuffer_host_ptr {
+    /// [`CL_MEM_ANDROID_AHARDWAREBUFFER_HOST_PTR_QCOM`].
+    pub allocation_type: cl_uint,
+    /// Such as `CL_MEM_HOST_WRITEBACK_QCOM`.
+    pub host_cache_policy: cl_uint,
+    /// The `AHardwareBuffer*`.
+    pub hardware_buffer: *mut c_void,
 }
 
 /// Four bytes a pixel.

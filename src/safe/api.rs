@@ -141,6 +141,7 @@ pub(crate) fn c_string(text: &str) -> Result<CString> {
 #[track_caller]
 pub(crate) fn user_site() -> CallSite {
     let caller = CallSite::caller();
-    let is_ours = || caller.file().starts_with(file!().trim_end_matches("api.rs"));
+    let in_crate = caller.file().strip_prefix(&file!()[..file!().len() - "safe/api.rs".len()]);
+    let is_ours = || in_crate.is_some_and(|path| matches!(path.split(['/', '\\']).next(), Some("safe" | "gl")));
     CallSite::current().filter(|_| is_ours()).unwrap_or(caller)
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::api::{Api, Reply};
 use super::error::{Error, Result};
+use crate::raw::dynamic::in_callback;
 use crate::raw::sys::*;
 
 struct Callback {
@@ -29,10 +30,12 @@ pub(crate) unsafe fn register(
 }
 
 pub(crate) unsafe extern "system" fn on_event(object: *mut c_void, status: cl_int, user_data: *mut c_void) {
-    // SAFETY: this is the box that `register` made, and the only call with it.
-    let Callback { api, run } = *unsafe { Box::from_raw(user_data.cast::<Callback>()) };
-    let outcome = catch_unwind(AssertUnwindSafe(|| run(object, status)));
-    api.defer(outcome.map_err(|payload| Error::CallbackPanicked { message: panic_message(payload) }));
+    in_callback(|| {
+        // SAFETY: this is the box that `register` made, and the only call with it.
+        let Callback { api, run } = *unsafe { Box::from_raw(user_data.cast::<Callback>()) };
+        let outcome = catch_unwind(AssertUnwindSafe(|| run(object, status)));
+        api.defer(outcome.map_err(|payload| Error::CallbackPanicked { message: panic_message(payload) }));
+    });
 }
 
 pub(crate) unsafe extern "system" fn on_destroy(object: *mut c_void, user_data: *mut c_void) {

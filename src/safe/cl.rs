@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::api::Api;
 use super::constants::DeviceType;
@@ -23,6 +23,13 @@ impl Cl {
     /// Loads the system's OpenCL library, or the one that the variable `CLRIG_LIBRARY` names.
     pub fn system() -> Result<Self> {
         Ok(Self::new(Arc::new(Library::system()?)))
+    }
+
+    /// Whether [`system`](Self::system) finds a library that has a platform. Only the first call looks.
+    pub fn is_available() -> bool {
+        static ANSWER: LazyLock<bool> =
+            LazyLock::new(|| Cl::system().and_then(|cl| cl.platforms()).is_ok_and(|platforms| !platforms.is_empty()));
+        *ANSWER
     }
 
     /// Uses any driver.

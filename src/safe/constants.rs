@@ -142,6 +142,16 @@ enumerations! {
         READ_ONLY = CL_KERNEL_ARG_ACCESS_READ_ONLY, WRITE_ONLY = CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
         READ_WRITE = CL_KERNEL_ARG_ACCESS_READ_WRITE, NONE = CL_KERNEL_ARG_ACCESS_NONE,
     }
+    /// How urgent a queue's commands are.
+    Priority(cl_uint) {
+        HIGH = CL_QUEUE_PRIORITY_HIGH_KHR, MEDIUM = CL_QUEUE_PRIORITY_MED_KHR, LOW = CL_QUEUE_PRIORITY_LOW_KHR,
+    }
+    /// The kind of handle by which another API shares a semaphore: its state, or with `SYNC_FD`, one signal.
+    SemaphoreHandle(cl_uint) { OPAQUE_FD = CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR, SYNC_FD = CL_SEMAPHORE_HANDLE_SYNC_FD_KHR, }
+    /// The kind of handle by which another API shares memory.
+    MemoryHandle(cl_uint) {
+        OPAQUE_FD = CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, DMA_BUF = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
+    }
     /// The kind of command that an event stands for.
     CommandType(cl_uint) {
         NDRANGE_KERNEL = CL_COMMAND_NDRANGE_KERNEL, TASK = CL_COMMAND_TASK, NATIVE_KERNEL = CL_COMMAND_NATIVE_KERNEL,

@@ -123,6 +123,15 @@ impl Context {
         }
     }
 
+    /// Checks that all its devices have an extension.
+    #[track_caller]
+    pub(crate) fn require_extension(&self, name: &'static str) -> Result<()> {
+        for device in self.devices() {
+            device.require_extension(name)?;
+        }
+        Ok(())
+    }
+
     /// The handle of one of its own devices.
     pub(crate) fn device_id(&self, device: &Device) -> Result<cl_device_id> {
         let own = self.devices().contains(device).then(|| device.as_raw());

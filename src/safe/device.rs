@@ -8,6 +8,7 @@ use super::info::{Info, queries};
 use super::object::{Handle, identified_by_handle};
 use super::platform::Platform;
 use super::version::{NameVersion, Version};
+use crate::raw::implies;
 use crate::raw::sys::*;
 
 /// A GPU, CPU or accelerator. A query that is newer than its version of OpenCL fails with `CL_INVALID_VALUE`.
@@ -64,7 +65,13 @@ impl Device {
 
     #[track_caller]
     pub(crate) fn require_extension(&self, name: &'static str) -> Result<()> {
-        self.has_extension(name)?.then_some(()).ok_or(Error::MissingExtension { name })
+        self.offers(name)?.then_some(()).ok_or(Error::MissingExtension { name })
+    }
+
+    /// Whether it lists the extension, or one that includes it.
+    #[track_caller]
+    pub(crate) fn offers(&self, name: &str) -> Result<bool> {
+        Ok(self.extensions()?.iter().any(|listed| implies(listed, name)))
     }
 
     /// The host's timer, in nanoseconds.
@@ -94,7 +101,7 @@ impl Device {
     }
 
     #[track_caller]
-    fn info<T: Info>(&self, query: cl_device_info) -> Result<T> {
+    pub(crate) fn info<T: Info>(&self, query: cl_device_info) -> Result<T> {
         let raw = self.as_raw();
         // SAFETY: the device is the driver's.
         unsafe { self.platform.api.info(|api, size, value, ret| api.get_device_info(raw, query, size, value, ret)) }

@@ -95,6 +95,11 @@ impl Error {
         self.code() == Some(ErrorCode(code))
     }
 
+    #[cfg(unix)]
+    pub(crate) fn not_a_descriptor(kind: impl fmt::Debug) -> Self {
+        Self::invalid(crate::raw::sys::CL_INVALID_VALUE, format!("the handle type {kind:?} is not a file descriptor"))
+    }
+
     pub(crate) fn invalid(code: cl_int, reason: impl Into<String>) -> Self {
         Self::Invalid { code: ErrorCode(code), reason: reason.into() }
     }

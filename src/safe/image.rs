@@ -97,9 +97,7 @@ impl Allocator<'_> {
         shape: ImageShape,
         contents: Contents<P>,
     ) -> Result<Image<P>> {
-        require_pixel::<P>(format, format.pixel_size())?;
-        let too_large = |_| Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} is more than memory can hold"));
-        let size = byte_size::<P>(shape.pixels()).map_err(too_large)?;
+        let size = image_size::<P>(format, shape)?;
         require_same_len(contents.len().unwrap_or(shape.pixels()), shape.pixels())?;
         let (context, description) = (self.context.as_raw(), shape.describe(null_mut()));
         // SAFETY: any contents have the shape's pixels, each of the format's size.
@@ -142,6 +140,13 @@ impl<P: Pod> Buffer<P> {
     }
 }
 
+/// The size in bytes of an image's packed pixels, if `P` suits its format.
+pub(crate) fn image_size<P>(format: ImageFormat, shape: ImageShape) -> Result<usize> {
+    require_pixel::<P>(format, format.pixel_size())?;
+    let too_large = |_| Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} is more than memory can hold"));
+    byte_size::<P>(shape.pixels()).map_err(too_large)
+}
+
 fn require_pixel<P>(format: ImageFormat, size: Option<usize>) -> Result<()> {
     let reason = match size {
         Some(size) if size == size_of::<P>() => return Ok(()),
@@ -156,7 +161,7 @@ fn require_pixel<P>(format: ImageFormat, size: Option<usize>) -> Result<()> {
 impl<P: Pod> Image<P> {
     /// Transfers trust the pixel's size, so the driver has the last word on it.
     #[track_caller]
-    fn new(object: MemObject, format: ImageFormat, shape: ImageShape) -> Result<Self> {
+    pub(crate) fn new(object: MemObject, format: ImageFormat, shape: ImageShape) -> Result<Self> {
         require_pixel::<P>(format, Some(image_info(&object, CL_IMAGE_ELEMENT_SIZE)?))?;
         Ok(Self { object, format, shape, pixel: PhantomData })
     }

@@ -1,16 +1,19 @@
 //! Launching a kernel.
 
 use std::ptr::null;
+use std::sync::MutexGuard;
 
-use super::api::lock;
+use super::api::{Api, Reply, lock};
 use super::arg::{Arg, Args, Kind};
+use super::context::Context;
 use super::coords::Coords;
 use super::error::{Error, Result};
 use super::event::Event;
 use super::kernel::Kernel;
 use super::ledger::Access;
 use super::nd_range::NdRange;
-use super::queue::Queue;
+use super::queue::{Order, Queue};
+use super::storage::Storage;
 use crate::raw::ErrorCode;
 use crate::raw::sys::*;
 
@@ -25,43 +28,68 @@ impl Queue {
 
     #[track_caller]
     fn launch_with(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
-        self.context().require_same(kernel.program().context(), "the kernel")?;
-        let dimensions = range.dimensions()?;
-        if args.len() != kernel.arity() {
-            let reason =
-                format!("kernel `{}` takes {} arguments, but got {}", kernel.name(), kernel.arity(), args.len());
-            return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, reason));
-        }
+        // The indirect memory is kept until the command is in its ledgers, even if another thread replaces it.
+        let (prepared, accesses, _indirect) = kernel.prepare(self.context(), range, args)?;
+        // SAFETY: the program's maker vouches that the kernel keeps to `accesses`.
+        unsafe { self.enqueue(&accesses, |api, order| prepared.enqueue(api, self.as_raw(), order)) }
+    }
+}
 
-        let mut accesses = Vec::with_capacity(args.len());
-        let locked = lock(&kernel.0.indirect);
-        // Kept until the command is in their ledgers, even if another thread replaces them.
-        let indirect = locked.clone();
-        accesses.extend(indirect.iter().map(|storage| storage.access(true)));
-        for (index, arg) in args.iter().enumerate() {
-            let argument = arg.value().0;
-            accesses.extend(kernel.check(index, &argument)?);
-            // SAFETY: the lock is held, and the argument has been checked.
-            unsafe { kernel.set(index, &argument) }?;
-        }
+/// A kernel whose arguments are set, and stay so until it has been enqueued.
+pub(crate) struct Prepared<'a> {
+    kernel: &'a Kernel,
+    range: &'a NdRange,
+    dimensions: cl_uint,
+    _locked: MutexGuard<'a, Vec<Storage>>,
+}
 
+impl Prepared<'_> {
+    /// # Safety
+    /// `queue` is a live queue of the kernel's context, and the memory that the kernel uses is accounted for.
+    pub unsafe fn enqueue(self, api: &Api, queue: cl_command_queue, o: Order) -> Reply<cl_int> {
+        let Self { kernel, range, dimensions, .. } = self;
         let start = |part: Option<&Coords>| part.map_or(null(), |part| part.as_slice().as_ptr());
         let (offset, global, local) =
             (start(range.offset.as_ref()), start(Some(&range.global)), start(range.local.as_ref()));
-        let (queue, kernel) = (self.as_raw(), kernel.as_raw());
-        // SAFETY: the arrays have `dimensions` entries, and the program's maker vouches that the kernel keeps to `accesses`.
+        let kernel = kernel.as_raw();
+        // SAFETY: the arrays have `dimensions` entries, and the caller vouches for the rest.
         unsafe {
-            self.enqueue(&accesses, move |api, o| {
-                let _until_enqueued = locked;
-                api.enqueue_nd_range_kernel(queue, kernel, dimensions, offset, global, local, o.count, o.waits, o.event)
-            })
+            api.enqueue_nd_range_kernel(queue, kernel, dimensions, offset, global, local, o.count, o.waits, o.event)
         }
     }
 }
 
 impl Kernel {
+    /// Checks and sets the arguments. It also gives the accesses that a launch makes, and the indirect memory.
+    #[track_caller]
+    pub(crate) fn prepare<'a>(
+        &'a self,
+        context: &Context,
+        range: &'a NdRange,
+        args: &[&dyn Arg],
+    ) -> Result<(Prepared<'a>, Vec<Access>, Vec<Storage>)> {
+        context.require_same(self.program().context(), "the kernel")?;
+        let dimensions = range.dimensions()?;
+        if args.len() != self.arity() {
+            let reason = format!("kernel `{}` takes {} arguments, but got {}", self.name(), self.arity(), args.len());
+            return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, reason));
+        }
+
+        let mut accesses = Vec::with_capacity(args.len());
+        let locked = lock(&self.0.indirect);
+        let indirect = locked.clone();
+        accesses.extend(indirect.iter().map(|storage| storage.access(true)));
+        for (index, arg) in args.iter().enumerate() {
+            let argument = arg.value().0;
+            accesses.extend(self.check(index, &argument)?);
+            // SAFETY: the lock is held, and the argument has been checked.
+            unsafe { self.set(index, &argument) }?;
+        }
+        Ok((Prepared { kernel: self, range, dimensions, _locked: locked }, accesses, indirect))
+    }
+
     /// Checks an argument, and gives the access that the kernel makes through it.
-    fn check(&self, index: usize, argument: &Kind) -> Result<Option<Access>> {
+    pub(crate) fn check(&self, index: usize, argument: &Kind) -> Result<Option<Access>> {
         let expected = self.0.expected.get(index);
         if let (Some(expected), Some(params)) = (expected, self.params())
             && !expected.accepts(argument)

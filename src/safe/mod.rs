@@ -8,6 +8,7 @@ mod buffer;
 mod build;
 mod builtin_type;
 mod callback;
+mod capability;
 mod cl;
 mod constants;
 mod context;
@@ -15,6 +16,8 @@ mod coords;
 mod device;
 mod error;
 mod event;
+mod ext;
+mod gpu_family;
 mod image;
 mod image_format;
 mod image_map;
@@ -43,6 +46,7 @@ mod version;
 
 pub use arg::{Arg, Args, Local, Null};
 pub use buffer::Buffer;
+pub use capability::{Capability, Requirement};
 pub use cl::Cl;
 pub use constants::*;
 pub use context::Context;
@@ -50,6 +54,8 @@ pub use coords::Coords;
 pub use device::Device;
 pub use error::{Error, Result};
 pub use event::{Event, Status, UserEvent};
+pub use ext::{ExternalGuard, Overrides, Pages, Recorder, Recording, Semaphore};
+pub use gpu_family::{GpuFamily, MaliArchitecture};
 pub use image::{Image, ImageRegion};
 pub use image_format::{ImageFormat, ImageShape};
 pub use image_map::{MappedImage, MappedImageMut};
@@ -73,3 +79,4 @@ macro_rules! assert_shareable {
 }
 assert_shareable!(Cl, Error, Platform, Device, Context, Queue, Program, Kernel, Event, UserEvent, Sampler);
 assert_shareable!(Buffer<f32>, Svm<f32>, Image<f32>, Pending<f32>, MappedMut<f32>, MappedImageMut<f32>);
+assert_shareable!(Semaphore, ExternalGuard, Recorder, Recording, Pages<f32>);

@@ -4,7 +4,8 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use super::api::{Api, Reply, array, user_site};
-use super::constants::QueueFlags;
+use super::capability::Capability;
+use super::constants::{Priority, QueueFlags};
 use super::context::Context;
 use super::device::Device;
 use super::error::Result;
@@ -45,8 +46,20 @@ impl Context {
     /// A new queue to one of the context's devices.
     #[track_caller]
     pub fn queue_with(&self, device: &Device, flags: QueueFlags) -> Result<Queue> {
+        self.create_queue(device, flags, &[])
+    }
+
+    /// As [`queue_with`](Self::queue_with), with a priority. It needs [`Capability::QueuePriorities`].
+    #[track_caller]
+    pub fn queue_with_priority(&self, device: &Device, flags: QueueFlags, priority: Priority) -> Result<Queue> {
+        device.require(Capability::QueuePriorities)?;
+        self.create_queue(device, flags, &[CL_QUEUE_PRIORITY_KHR, priority.0.into()])
+    }
+
+    #[track_caller]
+    fn create_queue(&self, device: &Device, flags: QueueFlags, more: &[cl_queue_properties]) -> Result<Queue> {
         let (context, id) = (self.as_raw(), self.device_id(device)?);
-        let properties = [CL_QUEUE_PROPERTIES.into(), flags.bits(), 0];
+        let properties = [&[CL_QUEUE_PROPERTIES.into(), flags.bits()], more, &[0]].concat();
         // SAFETY: the device is the context's, and the properties end with 0.
         let object = unsafe {
             Owned::create(self.api(), Api::release_command_queue, |api, status| {

@@ -1,0 +1,194 @@
+//! A driver that is a table of C functions, and the narrowing of that table to one platform.
+
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, OnceLock};
+use std::{mem, ptr};
+
+use super::call::{Call, Word};
+use super::code::ErrorCode;
+use super::driver::Driver;
+use super::dynamic::{Exports, android_function};
+use super::entry::{Entry, Origin};
+use super::sys::*;
+
+type Function = unsafe extern "system" fn();
+type Table = [Option<Function>; Entry::ALL.len()];
+
+/// Real drivers' longest answers are a few thousand bytes.
+const MAX_ANSWER: usize = 1 << 20;
+
+/// # Safety
+/// `address` gives null, or that OpenCL function.
+unsafe fn table(address: impl Fn(Entry) -> *const c_void) -> Table {
+    // SAFETY: an optional function pointer is an address, with null for none.
+    std::array::from_fn(|index| unsafe {
+        mem::transmute::<*const c_void, Option<Function>>(address(Entry::ALL[index]))
+    })
+}
+
+/// A driver over functions that are in memory.
+#[derive(Clone)]
+pub(super) struct Functions {
+    table: Table,
+    /// Keeps the functions loaded.
+    exports: Option<Arc<Exports>>,
+    /// The platform that this is for, and its extension functions, which are looked up when one is first wanted.
+    platform: Option<(usize, OnceLock<Table>)>,
+}
+
+impl Functions {
+    /// # Safety
+    /// `address` gives null, or that OpenCL function, which stays loaded.
+    pub unsafe fn new(address: impl Fn(Entry) -> *const c_void) -> Self {
+        // SAFETY: the caller vouches for the functions.
+        Self { table: unsafe { table(address) }, exports: None, platform: None }
+    }
+
+    /// Leaves out the extensions: that a library exports a function does not mean that a platform survives its call.
+    ///
+    /// # Safety
+    /// The library's functions are the OpenCL ones that their names claim.
+    pub unsafe fn of(exports: Arc<Exports>) -> Self {
+        let address = |entry: Entry| match (entry.origin(), exports.address(entry.name())) {
+            (Origin::Extension(_), _) => ptr::null(),
+            (Origin::Android, own) if own.is_null() => android_function("libnativewindow.so", entry.name()),
+            (_, own) => own,
+        };
+        // SAFETY: the caller vouches for the functions, and the result keeps them loaded.
+        Self { table: unsafe { table(address) }, exports: Some(exports), platform: None }
+    }
+
+    pub fn exports(&self) -> Option<&Exports> {
+        self.exports.as_deref()
+    }
+
+    fn get(&self, entry: Entry) -> Option<Function> {
+        let table = match (&self.platform, entry.origin()) {
+            (Some((platform, table)), Origin::Extension(_)) => {
+                // SAFETY: `narrowed` was given the platform by a caller who vouched for it.
+                table.get_or_init(|| unsafe { self.extension_functions(*platform as cl_platform_id) })
+            }
+            _ => &self.table,
+        };
+        *table.get(entry as usize)?
+    }
+
+    /// Leaves out what is newer than the platform, for which a loader would jump through an empty dispatch slot.
+    ///
+    /// # Safety
+    /// `platform` came from these functions.
+    unsafe fn narrowed(&self, platform: cl_platform_id) -> Option<Arc<dyn Driver>> {
+        let mut text = [0u8; 1024];
+        // SAFETY: the caller vouches for the platform. A failed query leaves the text empty.
+        unsafe {
+            self.get_platform_info(platform, CL_PLATFORM_VERSION, text.len(), text.as_mut_ptr().cast(), ptr::null_mut())
+        };
+        let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
+        let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;
+        let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
+
+        let mut narrowed = Self { platform: Some((platform as usize, OnceLock::new())), ..self.clone() };
+        for (function, entry) in narrowed.table.iter_mut().zip(Entry::ALL) {
+            function.take_if(|_| matches!(entry.origin(), Origin::Core { major, minor } if (major, minor) > version));
+        }
+        Some(Arc::new(narrowed))
+    }
+
+    /// The functions of the extensions that the platform or one of its devices lists.
+    unsafe fn extension_functions(&self, platform: cl_platform_id) -> Table {
+        // SAFETY: the caller vouches for the platform, and a driver's look-up gives the function of that name.
+        unsafe {
+            let listed = self.extensions(platform);
+            table(|entry| match entry.origin() {
+                Origin::Extension(name) if listed.split([' ', '\0']).any(|listed| implies(listed, name)) => {
+                    self.look_up(platform, entry.name())
+                }
+                _ => ptr::null(),
+            })
+        }
+    }
+
+    unsafe fn extensions(&self, platform: cl_platform_id) -> String {
+        // SAFETY: the caller vouches for the platform, and each call is given the room that it is told of.
+        unsafe {
+            let mut count = 0;
+            self.get_device_ids(platform, CL_DEVICE_TYPE_ALL, 0, ptr::null_mut(), &mut count);
+            let mut devices = vec![ptr::null_mut(); (count as usize).min(MAX_ANSWER)];
+            if count > 0 {
+                self.get_device_ids(
+                    platform,
+                    CL_DEVICE_TYPE_ALL,
+                    devices.len() as cl_uint,
+                    devices.as_mut_ptr(),
+                    ptr::null_mut(),
+                );
+            }
+            let mut names =
+                text(|room, out, size| self.get_platform_info(platform, CL_PLATFORM_EXTENSIONS, room, out, size));
+            for device in devices.into_iter().filter(|device| !device.is_null()) {
+                names += &text(|room, out, size| self.get_device_info(device, CL_DEVICE_EXTENSIONS, room, out, size));
+            }
+            names
+        }
+    }
+
+    unsafe fn look_up(&self, platform: cl_platform_id, name: &str) -> *const c_void {
+        let c_name = CString::new(name).expect("an identifier has no NUL");
+        // SAFETY: the caller vouches for the platform, and the name is a C string.
+        let address = unsafe {
+            if self.provides(Entry::GetExtensionFunctionAddressForPlatform) {
+                self.get_extension_function_address_for_platform(platform, c_name.as_ptr())
+            } else {
+                self.get_extension_function_address(c_name.as_ptr())
+            }
+        };
+        // GL sharing's older functions are only exported, and so are some vendors' own.
+        self.exports.as_ref().filter(|_| address.is_null()).map_or(address, |exports| exports.address(name))
+    }
+}
+
+/// The answer to a query for text, with a separator after it. A failed query gives no words.
+fn text(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
+    let mut size = 0;
+    ask(0, ptr::null_mut(), &mut size);
+    let mut bytes = vec![0u8; size.min(MAX_ANSWER) + 1];
+    ask(bytes.len() - 1, bytes.as_mut_ptr().cast(), ptr::null_mut());
+    String::from_utf8_lossy(&bytes).into()
+}
+
+/// Whether a driver that lists the extension `listed` has `wanted`.
+///
+/// NVIDIA's 525 driver lists the external semaphores without the extension that they build on.
+pub(crate) fn implies(listed: &str, wanted: &str) -> bool {
+    listed == wanted || (listed, wanted) == ("cl_khr_external_semaphore", "cl_khr_semaphore")
+}
+
+macro_rules! forward {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
+        unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
+            // SAFETY: the function has this row's signature, and the caller vouches for the arguments.
+            unsafe {
+                match self.get(Entry::$Entry) {
+                    Some(function) => {
+                        mem::transmute::<Function, unsafe extern "system" fn($($ty),*) -> $ret>(function)($($arg),*)
+                    }
+                    None => Word::from_word(Call::$Entry { $($arg),* }.fail(ErrorCode::NOT_PROVIDED)),
+                }
+            }
+        }
+    )*};
+}
+
+// SAFETY: each method is a driver's own function, for which whoever made the table vouched.
+unsafe impl Driver for Functions {
+    fn provides(&self, entry: Entry) -> bool {
+        self.get(entry).is_some()
+    }
+
+    unsafe fn for_platform(&self, platform: cl_platform_id) -> Option<Arc<dyn Driver>> {
+        // SAFETY: the contract is the same.
+        unsafe { self.narrowed(platform) }
+    }
+
+    crate::for_each_entry_point!(forward);
+}

@@ -1,0 +1,124 @@
+//! `cl_arm_import_memory`: buffers that share the caller's pages, and never copy them.
+
+use std::ops::DerefMut;
+#[cfg(unix)]
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::{Arc, Mutex};
+
+use bytemuck::Pod;
+
+use crate::raw::CallSite;
+use crate::raw::sys::*;
+use crate::safe::api::lock;
+use crate::safe::buffer::Buffer;
+use crate::safe::capability::ARM_HARDWARE_BUFFERS;
+use crate::safe::error::Result;
+use crate::safe::memory::{Allocator, MemObject};
+use crate::safe::platform::Platform;
+
+impl Allocator<'_> {
+    /// A buffer over host memory, such as [`Pages`](crate::Pages) or a mapped file, which is dropped when the driver is
+    /// done with it.
+    ///
+    /// The host gets at the elements by [mapping](crate::Queue::map) the buffer.
+    #[track_caller]
+    pub fn import_host<T: Pod>(self, memory: impl DerefMut<Target = [T]> + Send + 'static) -> Result<Buffer<T>> {
+        // Declared before the object, so that on an error it is freed after it.
+        let backing = Arc::new(Mutex::new(memory));
+        let elements: *mut [T] = &raw mut **lock(&backing);
+        let size = elements.len() * size_of::<T>();
+        // SAFETY: nothing moves or borrows the memory again until the object is destroyed.
+        let object =
+            unsafe { self.import_arm("cl_arm_import_memory_host", CL_IMPORT_TYPE_HOST_ARM, elements.cast(), size) }?;
+        let kept = backing.clone();
+        object.on_destroy(move || drop(kept))?;
+        Buffer::from_object(object)
+    }
+
+    /// A buffer over the first `len` elements of a dma_buf. The descriptor stays the caller's.
+    ///
+    /// # Safety
+    /// The memory's other users leave it alone while a command uses the buffer or it is mapped.
+    #[cfg(unix)]
+    #[track_caller]
+    pub unsafe fn import_dma_buf<T: Pod>(self, descriptor: BorrowedFd<'_>, len: usize) -> Result<Buffer<T>> {
+        let (mut number, size) = (descriptor.as_raw_fd(), crate::safe::storage::byte_size::<T>(len)?);
+        let memory = (&raw mut number).cast();
+        // SAFETY: this type of import takes a pointer to the descriptor, and the caller vouches for the memory.
+        Buffer::from_object(unsafe {
+            self.import_arm("cl_arm_import_memory_dma_buf", CL_IMPORT_TYPE_DMA_BUF_ARM, memory, size)
+        }?)
+    }
+
+    /// A buffer over the whole of an Android hardware buffer, to which it holds a reference.
+    ///
+    /// A device that lacks Arm's extension may have `cl_qcom_android_ahardwarebuffer_host_ptr`, which serves as well.
+    ///
+    /// # Safety
+    /// `hardware_buffer` is a live `AHardwareBuffer*`, and its other users leave it alone while a command uses the
+    /// buffer or it is mapped.
+    #[track_caller]
+    pub unsafe fn import_hardware_buffer<T: Pod>(self, hardware_buffer: *mut c_void) -> Result<Buffer<T>> {
+        let kind = CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM;
+        // SAFETY: the caller vouches for the buffer, and the largest size stands for all of it.
+        Buffer::from_object(unsafe {
+            if self.context.device().imports_as_adreno()? {
+                self.import_on_adreno(hardware_buffer)
+            } else {
+                self.import_arm(ARM_HARDWARE_BUFFERS, kind, hardware_buffer, usize::MAX)
+            }
+        }?)
+    }
+
+    /// # Safety
+    /// `hardware_buffer` is a live `AHardwareBuffer*`.
+    #[track_caller]
+    unsafe fn import_on_adreno(self, hardware_buffer: *mut c_void) -> Result<MemObject> {
+        let mut host = cl_mem_ahardwarebuffer_host_ptr {
+            allocation_type: CL_MEM_ANDROID_AHARDWAREBUFFER_HOST_PTR_QCOM,
+            host_cache_policy: CL_MEM_HOST_WRITEBACK_QCOM,
+            hardware_buffer,
+        };
+        let flags = self.flags.bits() | CL_MEM_USE_HOST_PTR | cl_mem_flags::from(CL_MEM_EXT_HOST_PTR_QCOM);
+        // SAFETY: the caller vouches for the buffer, and with these flags the host pointer is such a struct.
+        unsafe {
+            MemObject::create(self.context, |api, status| {
+                api.create_buffer(self.context.as_raw(), flags, 0, (&raw mut host).cast(), status)
+            })
+        }
+    }
+
+    /// # Safety
+    /// `memory` and `size` are as `clImportMemoryARM` takes them for `kind`.
+    #[track_caller]
+    unsafe fn import_arm(
+        self,
+        extension: &'static str,
+        kind: cl_import_properties_arm,
+        memory: *mut c_void,
+        size: usize,
+    ) -> Result<MemObject> {
+        self.context.require_extension(extension)?;
+        let (context, properties) = (self.context.as_raw(), [CL_IMPORT_TYPE_ARM, kind, 0]);
+        // SAFETY: the caller vouches for the memory, and the properties end with 0.
+        unsafe {
+            MemObject::create(self.context, |api, status| {
+                api.import_memory(context, self.flags.bits(), properties.as_ptr(), memory, size, status)
+            })
+        }
+    }
+}
+
+impl Platform {
+    /// The size, format and stride of an Android hardware buffer (`AHardwareBuffer_describe`).
+    ///
+    /// # Safety
+    /// `hardware_buffer` is a live `AHardwareBuffer*`.
+    #[track_caller]
+    pub unsafe fn describe_hardware_buffer(&self, hardware_buffer: *mut c_void) -> Result<AHardwareBuffer_Desc> {
+        let (_site, mut description) = (CallSite::caller().enter(), AHardwareBuffer_Desc::default());
+        // SAFETY: the caller vouches for the buffer.
+        unsafe { self.api.describe_hardware_buffer(hardware_buffer, &mut description) }.provided()?;
+        Ok(description)
+    }
+}

@@ -1,0 +1,100 @@
+//! Buffers and images over another API's memory: `cl_khr_external_memory` with descriptors.
+
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
+use std::ptr::null_mut;
+
+use bytemuck::Pod;
+
+use crate::raw::sys::*;
+use crate::safe::api::{Api, Reply};
+use crate::safe::buffer::Buffer;
+use crate::safe::constants::MemoryHandle;
+use crate::safe::error::{Error, Result};
+use crate::safe::image::{Image, image_size};
+use crate::safe::image_format::{ImageFormat, ImageShape};
+use crate::safe::memory::{Allocator, MemObject};
+use crate::safe::object::Owned;
+use crate::safe::storage::byte_size;
+
+impl Allocator<'_> {
+    /// A buffer of `len` elements over memory that another API has exported. Commands may use it only while it is
+    /// [acquired](crate::Queue::acquire_external).
+    ///
+    /// The descriptor becomes the driver's, or is closed if the import fails.
+    ///
+    /// # Safety
+    /// The memory has room for the elements, and its other users leave it alone while it is acquired or mapped.
+    #[track_caller]
+    pub unsafe fn import_buffer<T: Pod>(
+        self,
+        kind: MemoryHandle,
+        descriptor: OwnedFd,
+        len: usize,
+    ) -> Result<Buffer<T>> {
+        let (context, flags, size) = (self.context.as_raw(), self.flags.bits(), byte_size::<T>(len)?);
+        // SAFETY: the caller vouches for the memory.
+        Buffer::from_object(unsafe {
+            self.import(kind, descriptor, size, |api, properties, status| {
+                api.create_buffer_with_properties(context, properties, flags, size, null_mut(), status)
+            })
+        }?)
+    }
+
+    /// As [`import_buffer`](Self::import_buffer), for an image.
+    ///
+    /// # Safety
+    /// The memory holds an image of this format and shape, and its other users leave it alone while it is acquired or
+    /// mapped.
+    #[track_caller]
+    pub unsafe fn import_image<P: Pod>(
+        self,
+        kind: MemoryHandle,
+        descriptor: OwnedFd,
+        format: ImageFormat,
+        shape: impl Into<ImageShape>,
+    ) -> Result<Image<P>> {
+        let (context, flags, shape) = (self.context.as_raw(), self.flags.bits(), shape.into());
+        let (raw_format, description) = ((&raw const format).cast(), shape.describe(null_mut()));
+        // SAFETY: the caller vouches for the memory, and `ImageFormat` has the layout of the C struct.
+        let object = unsafe {
+            self.import(kind, descriptor, image_size::<P>(format, shape)?, |api, properties, status| {
+                api.create_image_with_properties(
+                    context,
+                    properties,
+                    flags,
+                    raw_format,
+                    &description,
+                    null_mut(),
+                    status,
+                )
+            })
+        }?;
+        Image::new(object, format, shape)
+    }
+
+    /// # Safety
+    /// `create` makes a memory object of `size` bytes with the properties and `errcode_ret` that it is given.
+    #[track_caller]
+    unsafe fn import(
+        self,
+        kind: MemoryHandle,
+        descriptor: OwnedFd,
+        size: usize,
+        create: impl FnOnce(&Api, *const cl_mem_properties, *mut cl_int) -> Reply<cl_mem>,
+    ) -> Result<MemObject> {
+        self.context.require_extension(match kind {
+            MemoryHandle::OPAQUE_FD => "cl_khr_external_memory_opaque_fd",
+            MemoryHandle::DMA_BUF => "cl_khr_external_memory_dma_buf",
+            other => return Err(Error::not_a_descriptor(other)),
+        })?;
+        let properties = [kind.0.into(), descriptor.as_raw_fd() as cl_mem_properties, 0];
+        // SAFETY: the caller vouches for `create`, the descriptor is ours to give, and the properties end with 0.
+        let object = unsafe {
+            Owned::create(self.context.api(), Api::release_mem_object, |api, status| {
+                create(api, properties.as_ptr(), status)
+            })
+        }?;
+        let _the_drivers = descriptor.into_raw_fd();
+        Ok(MemObject::root(self.context, object, size))
+    }
+}

@@ -1,0 +1,16 @@
+//! Wrappers for extensions. Each checks that the device lists its extension before it makes a call.
+
+mod acquire;
+mod arm_import;
+#[cfg(unix)]
+mod external_memory;
+mod pages;
+mod recorder;
+mod recording;
+mod semaphore;
+
+pub use acquire::ExternalGuard;
+pub use pages::Pages;
+pub use recorder::Recorder;
+pub use recording::{Overrides, Recording};
+pub use semaphore::Semaphore;

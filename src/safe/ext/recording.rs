@@ -1,0 +1,249 @@
+//! Replaying a recording: the second half of `cl_qcom_recordable_queues`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ptr::null;
+use std::sync::{Arc, Mutex};
+
+use crate::raw::sys::*;
+use crate::safe::api::{Api, Reply, array, lock};
+use crate::safe::arg::{Arg, Kind};
+use crate::safe::error::{Error, Result};
+use crate::safe::event::Event;
+use crate::safe::kernel::Kernel;
+use crate::safe::ledger::Access;
+use crate::safe::nd_range::NdRange;
+use crate::safe::object::{Handle, Owned, identified_by_handle};
+use crate::safe::queue::{Order, Queue};
+use crate::safe::storage::Storage;
+
+/// Launches that a [`Recorder`](crate::Recorder) captured, which a queue can [replay](Queue::replay) in one call.
+#[derive(Clone)]
+pub struct Recording(Arc<Inner>);
+
+struct Inner {
+    object: Owned,
+    queue: Queue,
+    launches: Vec<Launch>,
+    /// Nothing says whether an override outlasts its replay, so whatever has had one is given in every later replay.
+    overridden: Mutex<Overridden>,
+}
+
+#[derive(Default)]
+struct Overridden {
+    args: BTreeSet<(usize, usize)>,
+    ranges: BTreeSet<usize>,
+}
+
+identified_by_handle!(Recording);
+
+pub(super) struct Launch {
+    pub kernel: Kernel,
+    pub range: NdRange,
+    pub args: Vec<Captured>,
+    pub indirect: Vec<Storage>,
+}
+
+/// An argument that has been checked, and that keeps what it refers to alive.
+pub(super) struct Captured {
+    value: Value,
+    access: Option<Access>,
+    _owner: Option<Arc<dyn Send + Sync>>,
+}
+
+enum Value {
+    Plain(Vec<u8>),
+    Local(usize),
+    Object(Handle),
+    Svm(Handle),
+}
+
+impl Captured {
+    pub fn new(kernel: &Kernel, index: usize, arg: &dyn Arg) -> Result<Self> {
+        let argument = arg.value().0;
+        let access = kernel.check(index, &argument)?;
+        let (value, _owner) = match argument {
+            Kind::Plain(bytes, _) => (Value::Plain(bytes.into()), None),
+            Kind::Local(size, _) => (Value::Local(size), None),
+            Kind::Null => (Value::Object(Handle(std::ptr::null_mut())), None),
+            Kind::Sampler(sampler) => (Value::Object(Handle(sampler.as_raw())), Some(Arc::new(sampler.clone()) as _)),
+            Kind::Global(storage, _) | Kind::Image(storage, _) => {
+                let value = if storage.is_svm() { Value::Svm } else { Value::Object };
+                (value(Handle(storage.raw())), Some(storage.owner.clone()))
+            }
+        };
+        Ok(Self { value, access, _owner })
+    }
+}
+
+/// What differs in one replay from what was recorded. The next replay is as recorded again.
+///
+/// Launches go by the numbers that [`Recorder::launch`](crate::Recorder::launch) gave.
+#[derive(Default)]
+#[must_use]
+pub struct Overrides<'a> {
+    args: BTreeMap<(usize, usize), Box<dyn Arg + 'a>>,
+    ranges: BTreeMap<usize, NdRange>,
+}
+
+impl<'a> Overrides<'a> {
+    /// None so far.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the argument at `index`, counting from 0. It is checked like any other.
+    pub fn arg(mut self, launch: usize, index: usize, value: impl Arg + 'a) -> Self {
+        self.args.insert((launch, index), Box::new(value));
+        self
+    }
+
+    /// Replaces the global size, and the local size and the offset if `range` has them.
+    ///
+    /// The number of dimensions stays, and a local size can be replaced only if one was recorded.
+    pub fn range(mut self, launch: usize, range: impl Into<NdRange>) -> Self {
+        self.ranges.insert(launch, range.into());
+        self
+    }
+}
+
+impl fmt::Debug for Overrides<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overrides").field("args", &self.args.keys()).field("ranges", &self.ranges).finish()
+    }
+}
+
+impl Recording {
+    pub(super) fn new(object: Owned, queue: Queue, launches: Vec<Launch>) -> Self {
+        Self(Arc::new(Inner { object, queue, launches, overridden: Mutex::default() }))
+    }
+
+    /// The C handle, which is valid while this value lives.
+    pub fn as_raw(&self) -> cl_recording_qcom {
+        self.0.object.raw()
+    }
+
+    fn launch(&self, number: usize) -> Result<&Launch> {
+        let count = self.0.launches.len();
+        let unknown =
+            || Error::invalid(CL_INVALID_VALUE, format!("there is no launch {number} in a recording of {count}"));
+        self.0.launches.get(number).ok_or_else(unknown)
+    }
+}
+
+impl Launch {
+    fn checked_arg(&self, index: usize, arg: &dyn Arg) -> Result<Captured> {
+        if index >= self.args.len() {
+            let reason = format!("kernel `{}` has no argument {index}", self.kernel.name());
+            return Err(Error::invalid(CL_INVALID_ARG_INDEX, reason));
+        }
+        Captured::new(&self.kernel, index, arg)
+    }
+
+    fn merged_range(&self, new: &NdRange) -> Result<NdRange> {
+        let recorded = self.range;
+        let invalid = |code, what| Err(Error::invalid(code, format!("{new:?} {what} the recorded {recorded:?}")));
+        if new.dimensions()? != recorded.dimensions()? {
+            return invalid(CL_INVALID_WORK_DIMENSION, "differs in its dimensions from");
+        }
+        if new.local.is_some() && recorded.local.is_none() {
+            return invalid(CL_INVALID_WORK_GROUP_SIZE, "has a local size, unlike");
+        }
+        Ok(NdRange { global: new.global, local: new.local.or(recorded.local), offset: new.offset.or(recorded.offset) })
+    }
+}
+
+impl Queue {
+    /// Starts the recording's launches, in their order, as one command.
+    #[track_caller]
+    pub fn replay(&self, recording: &Recording) -> Result<Event> {
+        self.replay_with(recording, &Overrides::new())
+    }
+
+    /// As [`replay`](Self::replay), with other arguments or ranges.
+    #[track_caller]
+    pub fn replay_with(&self, recording: &Recording, overrides: &Overrides<'_>) -> Result<Event> {
+        self.context().require_same(recording.0.queue.context(), "the recording")?;
+        let (mut args, mut ranges) = (BTreeMap::new(), BTreeMap::new());
+        for (&(launch, index), arg) in &overrides.args {
+            args.insert((launch, index), recording.launch(launch)?.checked_arg(index, &**arg)?);
+        }
+        for (&launch, range) in &overrides.ranges {
+            ranges.insert(launch, recording.launch(launch)?.merged_range(range)?);
+        }
+        let launches = &recording.0.launches;
+        let arg = |launch: usize, index: usize| args.get(&(launch, index)).unwrap_or(&launches[launch].args[index]);
+
+        let mut accesses = Vec::new();
+        for (number, launch) in launches.iter().enumerate() {
+            accesses.extend(launch.indirect.iter().map(|storage| storage.access(true)));
+            accesses.extend((0..launch.args.len()).filter_map(|index| arg(number, index).access.clone()));
+        }
+        // SAFETY: the lists point into checked values that outlive the call, and `accesses` claims the memory in them.
+        unsafe {
+            self.enqueue(&accesses, |api, order| {
+                let (mut overridden, mut lists) = (lock(&recording.0.overridden), Lists::default());
+                overridden.args.extend(args.keys());
+                overridden.ranges.extend(ranges.keys());
+                for &(launch, index) in &overridden.args {
+                    lists.add_arg(launch as cl_uint, index as cl_uint, &arg(launch, index).value);
+                }
+                for &launch in &overridden.ranges {
+                    lists.add_range(launch as cl_uint, ranges.get(&launch).unwrap_or(&launches[launch].range));
+                }
+                lists.enqueue(api, self.as_raw(), recording.as_raw(), order)
+            })
+        }
+    }
+}
+
+/// Overrides as the C functions take them. They point into the values that they were made from.
+#[derive(Default)]
+struct Lists {
+    args: Vec<cl_array_arg_qcom>,
+    svm: Vec<cl_array_arg_qcom>,
+    offsets: Vec<cl_offset_qcom>,
+    global: Vec<cl_workgroup_qcom>,
+    local: Vec<cl_workgroup_qcom>,
+}
+
+impl Lists {
+    fn add_arg(&mut self, dispatch_index: cl_uint, arg_index: cl_uint, value: &Value) {
+        let (list, arg_size, arg_value) = match value {
+            Value::Plain(bytes) => (&mut self.args, bytes.len(), bytes.as_ptr().cast()),
+            Value::Local(size) => (&mut self.args, *size, null()),
+            Value::Object(handle) => (&mut self.args, size_of::<Handle>(), (&raw const *handle).cast()),
+            Value::Svm(address) => (&mut self.svm, size_of::<Handle>(), address.0.cast_const()),
+        };
+        list.push(cl_array_arg_qcom { dispatch_index, arg_index, arg_size, arg_value });
+    }
+
+    fn add_range(&mut self, dispatch_index: cl_uint, range: &NdRange) {
+        let size = |size: &[usize]| cl_workgroup_qcom { dispatch_index, workgroup_size: size.as_ptr() };
+        self.offsets
+            .push(cl_offset_qcom { dispatch_index, offsets: range.offset.map_or([0; 3], |offset| offset.origin()) });
+        self.global.push(size(range.global.as_slice()));
+        self.local.extend(range.local.as_ref().map(|local| size(local.as_slice())));
+    }
+
+    /// # Safety
+    /// The handles are live, and so is all that the lists point to.
+    #[rustfmt::skip]
+    unsafe fn enqueue(&self, api: &Api, queue: cl_command_queue, recording: cl_recording_qcom, o: Order) -> Reply<cl_int> {
+        let Self { args, svm, offsets, global, local } = self;
+        // SAFETY: the caller vouches for the arguments.
+        unsafe {
+            if svm.is_empty() {
+                api.enqueue_recording(
+                    queue, recording, args.len(), array(args).1, offsets.len(), array(offsets).1,
+                    global.len(), array(global).1, local.len(), array(local).1, o.count, o.waits, o.event,
+                )
+            } else {
+                api.enqueue_recording_svm(
+                    queue, recording, args.len(), array(args).1, svm.len(), svm.as_ptr(), offsets.len(), array(offsets).1,
+                    global.len(), array(global).1, local.len(), array(local).1, 0, null(), o.count, o.waits, o.event,
+                )
+            }
+        }
+    }
+}
