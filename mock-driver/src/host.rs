@@ -10,6 +10,9 @@ use clrig_interp::Memory;
 /// What the simulator puts where the host must not look. As a number of any type it is absurd.
 pub const POISON: u8 = 0xDB;
 
+/// The smallest that any system has.
+pub const PAGE_SIZE: usize = 4096;
+
 /// Bytes that the host program has lent for a call, a command or the life of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HostBytes {
@@ -35,6 +38,10 @@ impl HostBytes {
 
     pub fn addresses(self) -> Range<usize> {
         self.address..self.address + self.size
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.address < other.addresses().end && other.address < self.addresses().end
     }
 
     pub fn pointer(self) -> *mut u8 {
@@ -80,15 +87,19 @@ impl HostBytes {
 
     /// Whether the host has given the bytes back to the system, as `free` does with a large block.
     pub fn is_gone(self) -> bool {
+        self.size >= PAGE_SIZE && self.is_unmapped()
+    }
+
+    /// Whether the system says that some of the bytes are not there.
+    pub fn is_unmapped(self) -> bool {
         #[cfg(unix)]
-        if self.size >= 4096 {
-            // SAFETY: `sysconf` has no requirements, and `msync` only looks the addresses up.
-            return unsafe {
-                let skew = self.address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-                libc::msync(self.pointer().wrapping_sub(skew).cast(), self.size + skew, libc::MS_ASYNC) != 0
-                    && std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
-            };
+        // SAFETY: `sysconf` has no requirements, and `msync` only looks the addresses up.
+        unsafe {
+            let skew = self.address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::msync(self.pointer().wrapping_sub(skew).cast(), self.size + skew, libc::MS_ASYNC) != 0
+                && std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
         }
+        #[cfg(not(unix))]
         false
     }
 }
@@ -98,10 +109,14 @@ pub fn first_difference(one: &[u8], other: &[u8]) -> Option<usize> {
     if one == other { None } else { one.iter().zip(other).position(|(a, b)| a != b) }
 }
 
-/// Memory of the simulator's that the host is given a pointer to: a mapping, or SVM. It starts as poison.
+/// Memory of the simulator's that the host is given a pointer to: a mapping, or SVM.
+///
+/// It starts as poison, except that the far end of a large one is left as zero pages, which cost nothing.
 #[derive(Debug)]
 pub struct HostAllocation {
     bytes: HostBytes,
+    /// How far the bytes lie from the start of what was allocated.
+    padding: usize,
     layout: Layout,
 }
 
@@ -109,14 +124,18 @@ impl HostAllocation {
     /// That of the largest type, `long16`.
     pub const ALIGNMENT: usize = 128;
 
+    const MOST_POISON: usize = 8 << 20;
+
     pub fn new(size: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(1), Self::ALIGNMENT).ok()?;
+        // The allocator leaves zero pages untouched only if it is asked for no alignment.
+        let layout = Layout::array::<u8>(size.checked_add(Self::ALIGNMENT)?).ok()?;
         // SAFETY: the layout is not empty.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.as_ptr();
+        let padding = start.addr().wrapping_neg() % Self::ALIGNMENT;
         // SAFETY: the bytes live as long as `self`, whose owners revoke each use of them before they drop it.
-        let bytes = unsafe { HostBytes::new(start.as_ptr(), size) };
-        bytes.poison();
-        Some(Self { bytes, layout })
+        let bytes = unsafe { HostBytes::new(start.add(padding), size) };
+        bytes.part(0..size.min(Self::MOST_POISON)).poison();
+        Some(Self { bytes, padding, layout })
     }
 
     pub fn bytes(&self) -> HostBytes {
@@ -127,6 +146,6 @@ impl HostAllocation {
 impl Drop for HostAllocation {
     fn drop(&mut self) {
         // SAFETY: allocated in `new` with this layout.
-        unsafe { alloc::dealloc(self.bytes.pointer(), self.layout) }
+        unsafe { alloc::dealloc(self.bytes.pointer().sub(self.padding), self.layout) }
     }
 }

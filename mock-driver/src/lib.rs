@@ -17,9 +17,11 @@
 
 mod api;
 mod core;
+mod descriptor;
 #[cfg(feature = "gl")]
 pub mod gl;
 mod host;
+mod other_api;
 mod process;
 mod profile;
 mod report;
@@ -27,6 +29,9 @@ mod simulator;
 mod sweep;
 mod variants;
 
+pub use other_api::HardwareBuffer;
+#[cfg(unix)]
+pub use other_api::{ExternalMemory, ExternalSemaphore};
 pub use profile::{DeviceProfile, ProfileError};
 pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
 pub use simulator::{Builder, Simulator};

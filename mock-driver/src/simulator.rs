@@ -58,8 +58,8 @@ impl Builder {
         self
     }
 
-    /// How long a wait gives other threads to set a user event, before it is ended as [`Kind::Deadlock`].
-    /// The default is 30 seconds.
+    /// How long a wait gives other threads to set a user event or signal a semaphore, before it
+    /// is ended as [`Kind::Deadlock`]. The default is 30 seconds.
     pub fn deadlock_timeout(mut self, timeout: Duration) -> Self {
         self.settings.deadlock_timeout = timeout;
         self
@@ -120,7 +120,7 @@ impl Simulator {
 
     /// Does not report this kind from now on, and drops the findings of it so far.
     pub fn allow(&self, kind: Kind) {
-        self.session().log.allow(kind);
+        self.shared.inspect().log.allow(kind);
     }
 
     /// Runs the commands that can run, and takes the findings so far. What is taken no longer fails the test.
@@ -172,7 +172,7 @@ impl Simulator {
         if self.shared.is_inherited() {
             return Vec::new();
         }
-        let mut session = self.session();
+        let mut session = self.shared.inspect();
         session.is_exiting = true;
         judge(&mut session);
         session.log.findings().to_vec()
@@ -187,12 +187,8 @@ impl Simulator {
         session.log.take(|_| true)
     }
 
-    fn session(&self) -> Session<'_> {
-        self.shared.visit().expect("the process forked while another thread was using the simulator")
-    }
-
     fn drained(&self) -> Session<'_> {
-        let mut session = self.session();
+        let mut session = self.shared.inspect();
         session.drain();
         session.judge_late_writes();
         session

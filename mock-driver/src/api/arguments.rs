@@ -85,6 +85,13 @@ impl<T: Copy> In<T> {
 }
 
 impl In<usize> {
+    /// The sizes along 1 to 3 axes, and `unused` for the others. `None` for a null pointer or another count.
+    pub fn axes(self, dimensions: cl_uint, unused: usize) -> Option<[usize; 3]> {
+        let is_given = !self.is_null() && (1..=3).contains(&dimensions);
+        let sizes = is_given.then(|| self.list(dimensions as usize))?;
+        Some(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(unused)))
+    }
+
     /// An origin or a region.
     pub fn triple(self, name: &str) -> ClResult<[usize; 3]> {
         self.list(3).try_into().map_err(|_| rejection!(CL_INVALID_VALUE, "`{name}` is null, and must point to 3 sizes"))
@@ -108,6 +115,32 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
     }
 }
 
+/// Properties of which some have a zero-terminated list for a value.
+#[derive(Default)]
+pub struct Nested {
+    /// As given, with the terminator, or empty.
+    pub given: Vec<u64>,
+    pub entries: Vec<(u64, Vec<u64>)>,
+}
+
+impl In<u64> {
+    pub fn nested_properties(self, names_of_lists: &[u64]) -> ClResult<Nested> {
+        let mut given = Vec::new();
+        let mut words = (0..).map_while(|index| self.get(index)).inspect(|&word| given.push(word));
+        let mut entries: Vec<(u64, Vec<u64>)> = Vec::new();
+        while let Some(name) = words.next().filter(|&name| name != 0) {
+            let is_new = entries.iter().all(|&(earlier, _)| earlier != name);
+            require!(is_new, CL_INVALID_PROPERTY, "`properties` has the name {name:#x} twice");
+            let values = match names_of_lists.contains(&name) {
+                true => words.by_ref().take_while(|&value| value != 0).collect(),
+                false => words.next().into_iter().collect(),
+            };
+            entries.push((name, values));
+        }
+        Ok(Nested { given, entries })
+    }
+}
+
 /// The names and values of a list of properties.
 pub fn pairs<T: Copy>(list: &[T]) -> impl Iterator<Item = (T, T)> {
     list.chunks_exact(2).map(|pair| (pair[0], pair[1]))
@@ -122,6 +155,11 @@ impl<T: Copy> Out<T> {
 
     pub fn is_null(self) -> bool {
         self.0.is_null()
+    }
+
+    /// For a list that the C declaration fails to mark as `const`.
+    pub fn as_input(self) -> In<T> {
+        In(self.0)
     }
 
     pub fn set(self, value: T) {
@@ -148,6 +186,11 @@ impl<T: Copy> Out<T> {
 pub struct Pointer(usize);
 
 impl Pointer {
+    /// A pointer that is a field of one of the host's arguments, and so is vouched for with it.
+    pub fn in_argument<T>(field: *const T) -> Self {
+        Self(field.expose_provenance())
+    }
+
     pub fn is_null(self) -> bool {
         self.0 == 0
     }
@@ -243,6 +286,10 @@ impl Answer {
     pub fn destinations(self, count: usize) -> ClResult<Vec<Pointer>> {
         self.reserve(count * size_of::<Pointer>())?;
         Ok(In(self.value.0.cast::<Pointer>()).list(count))
+    }
+
+    pub fn is_for_size(self) -> bool {
+        self.value.is_null()
     }
 
     /// How many bytes the host has room for.

@@ -2,7 +2,7 @@
 
 use clrig::raw::sys::*;
 
-use super::arguments::{Answer, In, Pointer, pairs};
+use super::arguments::{Answer, In, Pointer};
 use super::callbacks::{self, ObjectNotify};
 use super::image::image_type;
 use crate::core::error::{ClResult, rejection, require};
@@ -12,15 +12,6 @@ use crate::core::objects::Context;
 use crate::core::session::Session;
 use crate::core::table::Id;
 use crate::host::HostBytes;
-
-/// The core specification defines none.
-pub fn memory_properties(properties: In<cl_mem_properties>) -> ClResult<Vec<cl_mem_properties>> {
-    let list = properties.properties(CL_INVALID_PROPERTY)?;
-    if let Some((name, _)) = pairs(&list).next() {
-        return Err(rejection!(CL_INVALID_PROPERTY, "`properties` has {name:#x}, which no memory object takes"));
-    }
-    Ok(list)
-}
 
 pub fn require_host_pointer(flags: MemFlags, host_ptr: Pointer) -> ClResult {
     const FLAGS: &str = "CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR";
@@ -50,8 +41,16 @@ impl Session<'_> {
         host_ptr: Pointer,
     ) -> ClResult<Handle> {
         let context = self.objects.find(context, "context")?;
-        let (properties, flags) = (memory_properties(properties)?, MemFlags::new(flags)?);
+        let (properties, external) = self.memory_properties(context, properties, flags, host_ptr)?;
+        if self.is_qcom_import(flags) && external.is_none() {
+            return self.qcom_import(context, flags, size, host_ptr);
+        }
+        let flags = MemFlags::new(flags)?;
         self.require_allocation_size(size)?;
+        if let Some(external) = external {
+            let size = (size, CL_INVALID_BUFFER_SIZE);
+            return self.create_external(context, flags, external, size, |mem| mem.properties = properties);
+        }
         require_host_pointer(flags, host_ptr)?;
         if let Some(svm) = self.svm_at(host_ptr.address()) {
             let room = self.objects[svm].allocation.bytes().addresses().end - host_ptr.address();
@@ -62,8 +61,9 @@ impl Session<'_> {
             );
         }
         if flags.has(CL_MEM_USE_HOST_PTR) {
-            return Ok(self
-                .create_on_host(context, flags, host_ptr.bytes(size, "host_ptr")?, |mem| mem.properties = properties));
+            let id = self
+                .create_on_host(context, flags, host_ptr.bytes(size, "host_ptr")?, |mem| mem.properties = properties);
+            return Ok(self.objects.handle(id));
         }
         let contents = flags.has(CL_MEM_COPY_HOST_PTR).then(|| host_ptr.bytes(size, "host_ptr")).transpose()?;
         let label = self.objects.next_label("buffer", self.call);
@@ -89,7 +89,7 @@ impl Session<'_> {
         flags: MemFlags,
         bytes: HostBytes,
         complete: impl FnOnce(&mut Mem),
-    ) -> Handle {
+    ) -> Id<Mem> {
         let svm = self.svm_at(bytes.address());
         let svm = svm.filter(|&svm| bytes.addresses().end <= self.objects[svm].allocation.bytes().addresses().end);
         let storage = svm.map_or_else(
@@ -104,7 +104,7 @@ impl Session<'_> {
         if svm.is_none() {
             self.transfers.share(bytes, id.0.serial);
         }
-        self.objects.handle(id)
+        id
     }
 
     pub(super) fn create_sub_buffer(
@@ -165,14 +165,15 @@ impl Session<'_> {
         let id = self.objects.find::<Mem>(mem, "memobj")?;
         let mem = &self.objects[id];
         let (context, parent) = (mem.context, mem.parent);
-        match name {
+        match self.known(name) {
             CL_MEM_TYPE => answer.value(mem.image.map_or(CL_MEM_OBJECT_BUFFER, |layout| image_type(layout.kind))),
             CL_MEM_FLAGS => answer.value(mem.flags.0),
             CL_MEM_SIZE => answer.value(mem.size()),
             CL_MEM_HOST_PTR => {
-                answer.value(mem.storage.host_bytes().map_or(0, |host| host.address() + mem.bytes.start))
+                let host = mem.storage.host_bytes().filter(|_| mem.flags.has(CL_MEM_USE_HOST_PTR));
+                answer.value(host.map_or(0, |host| host.address() + mem.bytes.start))
             }
-            CL_MEM_MAP_COUNT => answer.count(self.mappings.open(mem.storage.space(), id.0).count()),
+            CL_MEM_MAP_COUNT => answer.count(self.mappings.open(id.0, 0..=usize::MAX).count()),
             CL_MEM_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
             CL_MEM_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_MEM_ASSOCIATED_MEMOBJECT => {

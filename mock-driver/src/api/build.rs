@@ -37,6 +37,11 @@ impl Session<'_> {
             listed.map(|device| Ok(self.build_of(id, device, "device_list")?.device)).collect::<ClResult<Vec<_>>>()?;
         let (program, label) = (&self.objects[id], self.objects.label(id));
         require!(
+            program.source().is_none() || self.profile().has(CL_DEVICE_COMPILER_AVAILABLE),
+            CL_COMPILER_NOT_AVAILABLE,
+            "{label} was created from source, and CL_DEVICE_COMPILER_AVAILABLE is false"
+        );
+        require!(
             program.kernels == 0,
             CL_INVALID_OPERATION,
             "{label} cannot be built while it has kernel objects, and {} have not been released",
@@ -61,7 +66,7 @@ impl Session<'_> {
             let keeps_binary = matches!(program.origin, Origin::Binaries);
             let Some(build) = program.builds.iter_mut().find(|build| build.device == device) else { continue };
             build.binary.take_if(|_| !keeps_binary);
-            succeeded &= build.make(units, kind, options, profile.target());
+            succeeded &= build.make(units, kind, options, &profile);
             build.executable.clone().into_iter().for_each(|executable| self.cover(&executable));
         }
         if let Ok(callback) = callbacks::about_object(notify, self.objects.handle(id), user_data) {
@@ -158,6 +163,7 @@ impl Session<'_> {
         let programs =
             programs.map(|program| self.objects.find(program, "input_programs")).collect::<ClResult<Vec<_>>>()?;
         let (options, parsed) = parse_options(options, LinkOptions::parse, CL_INVALID_LINKER_OPTIONS)?;
+        require!(self.profile().has(CL_DEVICE_LINKER_AVAILABLE), CL_LINKER_NOT_AVAILABLE, "the device has no linker");
         let inputs = self.link_inputs(context, &devices, &programs)?;
 
         let (builds, call) = (devices.into_iter().map(|device| Build::new(device, None)).collect(), self.call);

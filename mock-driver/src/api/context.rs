@@ -5,6 +5,7 @@ use clrig::raw::sys::*;
 use super::arguments::{Answer, In, Pointer, pairs};
 use super::callbacks::{self, ObjectNotify};
 use crate::core::error::{ClResult, rejection, require};
+use crate::core::graphics::ShareGroup;
 use crate::core::handle::Handle;
 use crate::core::objects::{Context, Device};
 use crate::core::session::Session;
@@ -63,7 +64,11 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn context_properties(&self, properties: In<cl_context_properties>) -> ClResult<Vec<cl_context_properties>> {
+    /// The properties as given, and the share group of the GL context that they name.
+    pub(super) fn context_properties(
+        &self,
+        properties: In<cl_context_properties>,
+    ) -> ClResult<(Vec<cl_context_properties>, Option<ShareGroup>)> {
         let properties = properties.properties(CL_INVALID_PROPERTY)?;
         for (name, value) in pairs(&properties) {
             match name {
@@ -76,10 +81,26 @@ impl Session<'_> {
                     CL_INVALID_PROPERTY,
                     "the value of CL_CONTEXT_INTEROP_USER_SYNC is {value}, and must be CL_TRUE or CL_FALSE"
                 ),
+                CL_GL_CONTEXT_KHR..=CL_CGL_SHAREGROUP_KHR => require!(
+                    self.profile().has_extension("cl_khr_gl_sharing"),
+                    CL_INVALID_PROPERTY,
+                    "`properties` has {name:#x}, which needs cl_khr_gl_sharing"
+                ),
                 _ => return Err(rejection!(CL_INVALID_PROPERTY, "`properties` has {name:#x}, which no context takes")),
             }
         }
-        Ok(properties)
+        let share_group = self.share_group(&properties)?;
+        Ok((properties, share_group))
+    }
+
+    fn new_context(&mut self, context: Context) -> ClResult<Handle> {
+        require!(self.profile().has(CL_DEVICE_AVAILABLE), CL_DEVICE_NOT_AVAILABLE, "CL_DEVICE_AVAILABLE is false");
+        require!(
+            context.share_group.is_none() || context.devices == self.gl_devices(),
+            CL_INVALID_OPERATION,
+            "`devices` has one that cannot share with the GL context; clGetGLContextInfoKHR lists those that can"
+        );
+        Ok(self.create(context, Vec::new()))
     }
 
     /// The simulator has no errors to tell `notify` of that it does not report itself.
@@ -91,7 +112,7 @@ impl Session<'_> {
         notify: ContextNotify,
         user_data: Pointer,
     ) -> ClResult<Handle> {
-        let properties = self.context_properties(properties)?;
+        let (properties, share_group) = self.context_properties(properties)?;
         callbacks::require_function_for_data(&notify, user_data)?;
         let mut devices = Vec::new();
         for handle in handles.required_list(count, ["num_devices", "devices"])? {
@@ -100,7 +121,7 @@ impl Session<'_> {
                 devices.push(device);
             }
         }
-        Ok(self.create(Context { devices, properties, destructors: Vec::new() }, Vec::new()))
+        self.new_context(Context { devices, properties, share_group, destructors: Vec::new() })
     }
 
     pub(super) fn create_context_from_type(
@@ -110,10 +131,11 @@ impl Session<'_> {
         notify: ContextNotify,
         user_data: Pointer,
     ) -> ClResult<Handle> {
-        let properties = self.context_properties(properties)?;
+        let (properties, share_group) = self.context_properties(properties)?;
         callbacks::require_function_for_data(&notify, user_data)?;
-        let devices = self.devices_of_type(device_type)?;
-        Ok(self.create(Context { devices, properties, destructors: Vec::new() }, Vec::new()))
+        let mut devices = self.devices_of_type(device_type)?;
+        devices.retain(|device| share_group.is_none() || self.gl_devices().contains(device));
+        self.new_context(Context { devices, properties, share_group, destructors: Vec::new() })
     }
 
     pub(super) fn retain_context(&mut self, context: Handle) -> ClResult {
@@ -127,7 +149,7 @@ impl Session<'_> {
     pub(super) fn get_context_info(&mut self, context: Handle, name: cl_context_info, answer: Answer) -> ClResult {
         let id = self.objects.find::<Context>(context, "context")?;
         let devices = self.objects[id].devices.clone();
-        match name {
+        match self.known(name) {
             CL_CONTEXT_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
             CL_CONTEXT_NUM_DEVICES => answer.count(devices.len()),
             CL_CONTEXT_DEVICES => answer.list(&self.device_handles(&devices)),

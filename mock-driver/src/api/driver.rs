@@ -11,6 +11,7 @@ use clrig_compiler::target::Version;
 use super::arguments::{Decode, Out};
 use crate::core::error::{ClResult, Rejection};
 use crate::core::handle::Handle;
+use crate::core::profile::Profile;
 use crate::core::session::{Session, Shared};
 use crate::report::{Finding, HostCall, Kind};
 
@@ -89,8 +90,12 @@ pub fn serve(shared: &Arc<Shared>, entry: Entry, body: &mut dyn FnMut(&mut Sessi
     })
 }
 
-fn is_in(version: Version, entry: Entry) -> bool {
-    matches!(entry.origin(), Origin::Core { major, minor } if Version(100 * major + 10 * minor) <= version)
+fn has_function(profile: &Profile, entry: Entry) -> bool {
+    match entry.origin() {
+        Origin::Core { major, minor } => Version(100 * major + 10 * minor) <= profile.version(),
+        Origin::Extension(name) => profile.has_extension(name),
+        origin => origin == Origin::Android,
+    }
 }
 
 /// Objects that outlive the simulator were reported as leaks, and may still be dropped. Anything else is a mistake.
@@ -107,7 +112,7 @@ fn explain(rejection: &mut Rejection, call: HostCall) -> Option<Finding> {
     let (entry, code) = (call.entry, ErrorCode(rejection.code));
     let outcome = match entry {
         Entry::SvmAlloc => "returned null".into(),
-        Entry::SvmFree => "was misused".into(),
+        Entry::SvmFree | Entry::DescribeHardwareBuffer => "was misused".into(),
         _ => format!("returned {}", finding.code.insert(code)),
     };
     finding.message = format!("{entry} {outcome}: {}", finding.message);
@@ -141,13 +146,13 @@ macro_rules! forward {
     };
 }
 
-macro_rules! driver {
+macro_rules! simulated_driver {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
         // SAFETY: each method does as the specification says, which is the simulator's whole purpose.
         #[allow(clippy::unused_unit, unused_unsafe, reason = "some functions have no result, or no arguments")]
         unsafe impl Driver for SimulatedDriver {
             fn provides(&self, entry: Entry) -> bool {
-                is_in(self.0.version(), entry)
+                has_function(self.0.profile(), entry)
             }
 
             $(unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
@@ -157,4 +162,4 @@ macro_rules! driver {
         }
     };
 }
-clrig::for_each_entry_point!(driver);
+clrig::for_each_entry_point!(simulated_driver);

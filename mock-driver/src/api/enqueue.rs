@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clrig::raw::Entry;
 use clrig::raw::sys::*;
 
 use super::arguments::{Events, Out};
@@ -14,7 +15,8 @@ use crate::core::memory::{Mem, Place};
 use crate::core::objects::{Context, Event, Queue};
 use crate::core::region::Region;
 use crate::core::session::Session;
-use crate::core::table::Id;
+use crate::core::state::State;
+use crate::core::table::{AnyId, Id};
 use crate::core::transfers::{Direction, HostRegion, TransferId};
 
 /// Where a command goes and what it waits for, checked.
@@ -22,38 +24,71 @@ pub struct Submission {
     pub queue: Id<Queue>,
     pub context: Id<Context>,
     pub placement: Placement,
-    wait_list: Vec<Arc<Command>>,
+    pub wait_list: Vec<Arc<Command>>,
     event: Out<Handle>,
+}
+
+fn is_from_fence(entry: Entry) -> bool {
+    matches!(entry, Entry::CreateEventFromGlSync | Entry::CreateEventFromEglSync)
+}
+
+fn is_graphics_handover(entry: Entry) -> bool {
+    use Entry::*;
+    matches!(
+        entry,
+        EnqueueAcquireGlObjects | EnqueueReleaseGlObjects | EnqueueAcquireEglObjects | EnqueueReleaseEglObjects
+    )
 }
 
 impl Session<'_> {
     pub(super) fn submission(&self, queue: Handle, Events { count, list, event }: Events) -> ClResult<Submission> {
         let queue = self.objects.find::<Queue>(queue, "command_queue")?;
         let context = self.objects[queue].context;
+        require!(
+            !self.objects[queue].is_recordable(),
+            CL_INVALID_OPERATION,
+            "`command_queue` has CL_QUEUE_RECORDABLE_QCOM, and so takes nothing but kernels to record"
+        );
         let recoded = |rejection| Rejection { code: CL_INVALID_EVENT_WAIT_LIST, ..rejection };
         let mut wait_list = Vec::new();
         for handle in list.optional_list(count, ["num_events_in_wait_list", "event_wait_list"]).map_err(recoded)? {
             let awaited = self.objects.find::<Event>(handle, "event_wait_list").map_err(recoded)?;
             self.require_context(awaited, self.objects[awaited].context, context, "event_wait_list")?;
-            wait_list.push(self.objects[awaited].command.clone());
+            let command = &self.objects[awaited].command;
+            require!(
+                !is_from_fence(command.call.entry) || is_graphics_handover(self.call.entry),
+                CL_INVALID_EVENT,
+                "`event_wait_list` has an event from {}, for which only an acquire or a release may wait",
+                command.call.entry
+            );
+            wait_list.push(command.clone());
         }
         Ok(Submission { queue, context, placement: self.objects[queue].placement(), wait_list, event })
     }
 
     pub(super) fn submit(&mut self, submission: Submission, job: Job, blocking: bool) -> ClResult {
+        self.submit_command(submission, job, blocking).map(drop)
+    }
+
+    pub(super) fn submit_command(
+        &mut self,
+        submission: Submission,
+        job: Job,
+        blocking: bool,
+    ) -> ClResult<Arc<Command>> {
         let Submission { queue, context, placement, wait_list, event } = submission;
         let call = self.call;
         let command = self.enqueue(queue.0, placement, &wait_list, call, job);
         let holds = vec![context.0, queue.0];
         let made = (!event.is_null())
             .then(|| self.objects.insert(Event { context, queue: Some(queue), command: command.clone() }, holds, call));
-        let outcome = if blocking { self.wait_for_success(&[command]) } else { Ok(()) };
+        let outcome = if blocking { self.wait_for_success(std::slice::from_ref(&command)) } else { Ok(()) };
         match made {
             Some(made) if outcome.is_ok() => event.set(self.objects.handle(made)),
             Some(made) => self.objects.release(made, "event", call)?,
             None => {}
         }
-        outcome
+        outcome.map(|()| command)
     }
 
     /// What made a command fail has been reported, or was the host's own doing.
@@ -106,6 +141,19 @@ impl Session<'_> {
             Direction::Download => Job::Download { from: place, to: transfer },
         };
         self.submit(submission, job, blocking)
+    }
+
+    /// An acquire or a release of lent objects, as `hand_over` records it.
+    pub(super) fn submit_handover(
+        &mut self,
+        submission: Submission,
+        objects: &[Id<Mem>],
+        hand_over: fn(&mut State, AnyId, &Arc<Command>),
+    ) -> ClResult {
+        let job = Job::Handover(objects.iter().map(|&id| self.whole(id)).collect());
+        let command = self.submit_command(submission, job, false)?;
+        objects.iter().for_each(|id| hand_over(self, id.0, &command));
+        Ok(())
     }
 
     pub(super) fn submit_copy(&mut self, submission: Submission, from: Place, to: Place) -> ClResult {

@@ -25,7 +25,7 @@ impl Session<'_> {
         let id = self.objects.find::<Event>(event, "event")?;
         let (command, label) = (self.objects[id].command.clone(), self.objects.label(id));
         require!(
-            command.queue.is_none(),
+            command.call.entry == Entry::CreateUserEvent,
             CL_INVALID_EVENT,
             "`event` is {label}, of {command}, and must be a user event"
         );
@@ -70,7 +70,7 @@ impl Session<'_> {
     }
 
     /// Lets the command run, as a device would while the host looks, and tells the host how far it is.
-    fn poll(&mut self, command: &Command) -> cl_int {
+    pub(super) fn poll(&mut self, command: &Command) -> cl_int {
         if command.queue.is_some() {
             self.flush_queue(command.queue);
         }
@@ -83,7 +83,7 @@ impl Session<'_> {
     pub(super) fn get_event_info(&mut self, event: Handle, name: cl_event_info, answer: Answer) -> ClResult {
         let id = self.objects.find::<Event>(event, "event")?;
         let Event { context, queue, ref command } = self.objects[id];
-        match name {
+        match self.known(name) {
             CL_EVENT_COMMAND_QUEUE => answer.handle(queue.map_or(Handle::NULL, |queue| self.objects.lend(queue))),
             CL_EVENT_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_EVENT_COMMAND_TYPE => answer.value(command_type(command.call.entry)),
@@ -126,7 +126,7 @@ impl Session<'_> {
             CL_PROFILING_INFO_NOT_AVAILABLE,
             "{label} is not from a queue with CL_QUEUE_PROFILING_ENABLE"
         );
-        let stage = match name {
+        let stage = match self.known(name) {
             CL_PROFILING_COMMAND_QUEUED => CL_QUEUED,
             CL_PROFILING_COMMAND_SUBMIT => CL_SUBMITTED,
             CL_PROFILING_COMMAND_START => CL_RUNNING,
@@ -151,7 +151,7 @@ impl Session<'_> {
 
 fn command_type(entry: Entry) -> cl_command_type {
     match entry {
-        Entry::EnqueueNdRangeKernel => CL_COMMAND_NDRANGE_KERNEL,
+        Entry::EnqueueNdRangeKernel | Entry::EnqueueRecording | Entry::EnqueueRecordingSvm => CL_COMMAND_NDRANGE_KERNEL,
         Entry::EnqueueTask => CL_COMMAND_TASK,
         Entry::EnqueueReadBuffer => CL_COMMAND_READ_BUFFER,
         Entry::EnqueueWriteBuffer => CL_COMMAND_WRITE_BUFFER,
@@ -178,6 +178,16 @@ fn command_type(entry: Entry) -> cl_command_type {
         Entry::EnqueueSvmMap => CL_COMMAND_SVM_MAP,
         Entry::EnqueueSvmUnmap => CL_COMMAND_SVM_UNMAP,
         Entry::EnqueueSvmMigrateMem => CL_COMMAND_SVM_MIGRATE_MEM,
+        Entry::EnqueueWaitSemaphores => CL_COMMAND_SEMAPHORE_WAIT_KHR,
+        Entry::EnqueueSignalSemaphores => CL_COMMAND_SEMAPHORE_SIGNAL_KHR,
+        Entry::EnqueueAcquireExternalMemObjects => CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR,
+        Entry::EnqueueReleaseExternalMemObjects => CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR,
+        Entry::EnqueueAcquireGlObjects => CL_COMMAND_ACQUIRE_GL_OBJECTS,
+        Entry::EnqueueReleaseGlObjects => CL_COMMAND_RELEASE_GL_OBJECTS,
+        Entry::EnqueueAcquireEglObjects => CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR,
+        Entry::EnqueueReleaseEglObjects => CL_COMMAND_RELEASE_EGL_OBJECTS_KHR,
+        Entry::CreateEventFromGlSync => CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR,
+        Entry::CreateEventFromEglSync => CL_COMMAND_EGL_FENCE_SYNC_OBJECT_KHR,
         _ => CL_COMMAND_USER,
     }
 }

@@ -2,10 +2,11 @@
 
 use clrig::raw::sys::*;
 use clrig_compiler::ir::ImageKind::{self, *};
+use clrig_compiler::target::Version;
 use clrig_interp::image::{Format, Layout};
 
 use super::arguments::{Answer, In, Out, Pointer};
-use super::buffer::{memory_properties, require_host_pointer};
+use super::buffer::require_host_pointer;
 use crate::core::error::{ClResult, Rejection, rejection, require};
 use crate::core::handle::Handle;
 use crate::core::memory::{Mem, MemFlags};
@@ -15,10 +16,6 @@ use crate::core::session::Session;
 use crate::core::table::Id;
 
 const KINDS: [ImageKind; 6] = [Image1d, Image1dBuffer, Image1dArray, Image2d, Image2dArray, Image3d];
-
-/// Pairs of channel orders that may view the same pixels.
-const COMPATIBLE_ORDERS: [[cl_channel_order; 2]; 5] =
-    [[CL_sBGRA, CL_BGRA], [CL_sRGBA, CL_RGBA], [CL_sRGB, CL_RGB], [CL_sRGBx, CL_RGBx], [CL_DEPTH, CL_R]];
 
 pub fn image_type(kind: ImageKind) -> cl_mem_object_type {
     match kind {
@@ -105,10 +102,12 @@ impl Session<'_> {
 
     /// An sRGB image may be read-write, since that is the default, but is listed and allowed only for what reads.
     fn supports(&self, format: Format, kind: ImageKind, is_written: bool) -> bool {
-        let has = |extension| self.profile().text(CL_DEVICE_EXTENSIONS).split(' ').any(|name| name == extension);
+        let has = |extension| self.profile().has_extension(extension);
         let suits = match format.order() {
             CL_DEPTH => matches!(kind, Image2d | Image2dArray) && has("cl_khr_depth_images"),
-            order if [CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA].contains(&order) => !is_written,
+            order if [CL_sRGB, CL_sRGBx, CL_sRGBA, CL_sBGRA].contains(&order) => {
+                !is_written && self.profile().version() >= Version::V2_0
+            }
             _ => true,
         };
         format.is_supported() && suits && (kind != Image3d || !is_written || has("cl_khr_3d_image_writes"))
@@ -209,13 +208,15 @@ impl Session<'_> {
     ) -> ClResult<Handle> {
         let context = self.objects.find(context, "context")?;
         self.require_images()?;
-        let (properties, flags, format) = (memory_properties(properties)?, MemFlags::new(flags)?, format_of(format)?);
+        let (properties, external) = self.memory_properties(context, properties, flags, host_ptr)?;
+        let (flags, format) = (MemFlags::new(flags)?, format_of(format)?);
         let description = description.ok_or_else(|| rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "`image_desc` is null"))?;
         let parent = Handle(description.buffer.addr());
         if parent == Handle::NULL || !host_ptr.is_null() {
             require_host_pointer(flags, host_ptr)?;
         }
-        let layout = self.layout(format, &description, !host_ptr.is_null() || parent != Handle::NULL)?;
+        let has_pixels = !host_ptr.is_null() || parent != Handle::NULL || external.is_some();
+        let layout = self.layout(format, &description, has_pixels)?;
         require!(
             self.supports(format, layout.kind, !flags.kernel_reads()),
             CL_IMAGE_FORMAT_NOT_SUPPORTED,
@@ -224,16 +225,24 @@ impl Session<'_> {
             format.channel_type()
         );
         if parent != Handle::NULL || layout.kind == Image1dBuffer {
+            require!(
+                external.is_none(),
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "external memory cannot also come from `mem_object`"
+            );
             let (parent, view) = self.image_view(context, flags, layout, parent)?;
             return Ok(self.create(Mem { properties, ..view }, vec![parent.0]));
         }
         let too_large = || rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "the pitches overflow the address space");
         let given = pixels(layout).ok_or_else(too_large)?;
         let contents = (!host_ptr.is_null()).then(|| host_ptr.bytes(given.span().end, "host_ptr")).transpose()?;
+        let complete = |mem: &mut Mem| (mem.image, mem.properties) = (Some(layout), properties.clone());
+        if let Some(external) = external {
+            return self.create_external(context, flags, external, (given.span().end, CL_INVALID_IMAGE_SIZE), complete);
+        }
         if let Some(bytes) = contents.filter(|_| flags.has(CL_MEM_USE_HOST_PTR)) {
-            return Ok(self.create_on_host(context, flags, bytes, |mem| {
-                (mem.image, mem.properties) = (Some(layout), properties)
-            }));
+            let id = self.create_on_host(context, flags, bytes, complete);
+            return Ok(self.objects.handle(id));
         }
         let (size, label) = (given.size(), self.objects.next_label("image", self.call));
         self.require_allocation_size(size)
@@ -305,72 +314,13 @@ impl Session<'_> {
         Ok(size)
     }
 
-    /// An image that shares the pixels of a buffer, or of another image.
-    fn image_view(
-        &self,
-        context: Id<Context>,
-        flags: MemFlags,
-        mut layout: Layout,
-        parent: Handle,
-    ) -> ClResult<(Id<Mem>, Mem)> {
-        const CODE: cl_int = CL_INVALID_IMAGE_DESCRIPTOR;
-        let id = self
-            .objects
-            .find::<Mem>(parent, "mem_object")
-            .map_err(|rejection| Rejection { code: CODE, ..rejection })?;
-        let (parent, label) = (&self.objects[id], self.objects.label(id));
-        self.require_context(id, parent.context, context, "mem_object")?;
-        let flags = parent.flags.inherit(flags.0)?;
-        let size = match (layout.kind, parent.image) {
-            (Image1dBuffer, None) => layout.size[0] * layout.format.pixel_size(),
-            (Image2d, None) => self.size_in_buffer(layout, parent)?,
-            (Image2d, Some(original)) => {
-                require_compatible(layout, original)?;
-                layout.pitch = original.pitch;
-                parent.size()
-            }
-            _ => {
-                return Err(rejection!(
-                    CODE,
-                    "`mem_object` is {label}, from which an image of this type cannot be made"
-                ));
-            }
-        };
-        require!(
-            size <= parent.size(),
-            CL_INVALID_IMAGE_SIZE,
-            "the image takes {size} bytes, and {label} has {}",
-            parent.size()
-        );
-        let view = Mem::new(context, flags, parent.storage.clone(), parent.bytes.start..parent.bytes.start + size);
-        Ok((id, Mem { parent: Some(id), image: Some(layout), ..view }))
-    }
-
-    fn size_in_buffer(&self, Layout { format, pitch: [row, size], .. }: Layout, buffer: &Mem) -> ClResult<usize> {
-        const CODE: cl_int = CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
-        let [pitch, base] = [CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT]
-            .map(|pixels| self.profile().size(pixels) * format.pixel_size());
-        require!(pitch != 0, CL_INVALID_OPERATION, "the device cannot make a 2D image from a buffer");
-        require!(
-            row.is_multiple_of(pitch),
-            CODE,
-            "the row pitch is {row}, and must be a multiple of {pitch} bytes (CL_DEVICE_IMAGE_PITCH_ALIGNMENT)"
-        );
-        require!(
-            (buffer.storage.base() + buffer.bytes.start).is_multiple_of(base.max(1)),
-            CODE,
-            "the buffer must start at a multiple of {base} bytes (CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT)"
-        );
-        Ok(size)
-    }
-
     pub(super) fn get_image_info(&mut self, image: Handle, name: cl_image_info, answer: Answer) -> ClResult {
         let id = self.objects.find::<Mem>(image, "image")?;
         let layout = self.layout_of(id, "image")?;
         let Layout { kind, format, size, .. } = layout;
         let buffer = self.objects[id].parent.filter(|&parent| self.objects[parent].image.is_none());
         let along = |axis: usize, kinds: &[ImageKind]| answer.value(if kinds.contains(&kind) { size[axis] } else { 0 });
-        match name {
+        match self.known(name) {
             CL_IMAGE_FORMAT => answer.list(&[format.order(), format.channel_type()]),
             CL_IMAGE_ELEMENT_SIZE => answer.value(format.pixel_size()),
             CL_IMAGE_ROW_PITCH => answer.value(api_pitches(layout)[0]),
@@ -391,21 +341,4 @@ impl Session<'_> {
             .image
             .ok_or_else(|| rejection!(CL_INVALID_MEM_OBJECT, "`{argument}` is {label}, and must be an image"))
     }
-}
-
-fn require_compatible(view: Layout, original: Layout) -> ClResult {
-    require!(
-        (view.kind, view.size) == (original.kind, original.size),
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "an image made from another must have its type and its size"
-    );
-    let (ours, theirs) = (view.format.order(), original.format.order());
-    let has_order =
-        ours == theirs || COMPATIBLE_ORDERS.iter().any(|pair| pair.contains(&ours) && pair.contains(&theirs));
-    require!(
-        has_order && view.format.channel_type() == original.format.channel_type(),
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-        "an image made from another must have its data type, and a channel order that is compatible with {theirs:#x}"
-    );
-    Ok(())
 }

@@ -92,7 +92,7 @@ impl Session<'_> {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
         let (Kernel { context, program, .. }, signature) = (&self.objects[id], self.objects[id].signature());
         let (context, program) = (*context, *program);
-        match name {
+        match self.known(name) {
             CL_KERNEL_FUNCTION_NAME => answer.text(&signature.name),
             CL_KERNEL_NUM_ARGS => answer.count(signature.parameters.len()),
             CL_KERNEL_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
@@ -125,7 +125,7 @@ impl Session<'_> {
         answer: Answer,
     ) -> ClResult {
         let ((kernel, entrance), profile) = (self.kernel_on(kernel, device)?, self.profile());
-        match name {
+        match self.known(name) {
             CL_KERNEL_WORK_GROUP_SIZE => answer.value(profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
                 answer.list(&entrance.kernel().required_group_size.unwrap_or_default())
@@ -154,7 +154,7 @@ impl Session<'_> {
             require!(!input.is_null(), CL_INVALID_VALUE, "`input_value` is null");
             Ok(input.cast::<usize>().list(count).into_iter().fold(1, usize::saturating_mul))
         };
-        match name {
+        match self.known(name) {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => answer.value(size.min(product(3)?)),
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => answer.value(product(3)?.div_ceil(size)),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
@@ -170,19 +170,6 @@ impl Session<'_> {
         }
     }
 
-    /// A kernel that has an argument of this index.
-    pub(super) fn kernel_with_argument(&self, kernel: Handle, index: cl_uint) -> ClResult<Id<Kernel>> {
-        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
-        let ir::Kernel { name, parameters, .. } = self.objects[id].signature();
-        let count = parameters.len();
-        require!(
-            (index as usize) < count,
-            CL_INVALID_ARG_INDEX,
-            "`arg_index` is {index}, but kernel `{name}` has {count} arguments, counted from 0"
-        );
-        Ok(id)
-    }
-
     pub(super) fn get_kernel_arg_info(
         &mut self,
         kernel: Handle,
@@ -190,13 +177,13 @@ impl Session<'_> {
         name: cl_kernel_arg_info,
         answer: Answer,
     ) -> ClResult {
-        let kernel = &self.objects[self.kernel_with_argument(kernel, index)?];
+        let kernel = &self.objects[self.objects.find::<Kernel>(kernel, "kernel")?];
+        let parameter = kernel.parameter(index)?;
         if !self.objects[kernel.program].builds.iter().any(|build| build.has_argument_info()) {
             // Wrappers ask on the off chance.
             return Err(Rejection::quiet(CL_KERNEL_ARG_INFO_NOT_AVAILABLE));
         }
-        let parameter = &kernel.signature().parameters[index as usize];
-        match name {
+        match self.known(name) {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => answer.value(match parameter.kind {
                 ParameterKind::Pointer(AddressSpace::Global) | ParameterKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
                 ParameterKind::Pointer(AddressSpace::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,

@@ -19,24 +19,25 @@ fn handle_in(size: usize, value: Pointer, type_name: &str) -> ClResult<Handle> {
     Ok(value.cast().get(0).unwrap_or(Handle::NULL))
 }
 
+/// What `setting` makes of an argument. It is named in any rejection.
+fn for_argument(
+    kernel: &Kernel,
+    index: cl_uint,
+    setting: impl FnOnce(Id<Context>, ParameterKind) -> ClResult<Setting>,
+) -> ClResult<Setting> {
+    let setting = setting(kernel.context, kernel.parameter(index)?.kind);
+    setting.map_err(|rejection| rejection.concerning(&kernel.describe_argument(index as usize)))
+}
+
 impl Session<'_> {
-    /// Sets an argument to what `setting` makes of it, and names the argument in any rejection.
-    fn set_argument(
-        &mut self,
-        kernel: Handle,
-        index: cl_uint,
-        setting: impl FnOnce(&Self, Id<Context>, ParameterKind) -> ClResult<Setting>,
-    ) -> ClResult {
-        let (id, index) = (self.kernel_with_argument(kernel, index)?, index as usize);
-        let kernel = &self.objects[id];
-        let setting = setting(self, kernel.context, kernel.signature().parameters[index].kind);
-        let setting = setting.map_err(|rejection| rejection.concerning(&kernel.describe_argument(index)))?;
-        self.objects[id].arguments[index] = Some(setting);
+    pub(super) fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, size: usize, value: Pointer) -> ClResult {
+        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        self.objects[id].arguments[index as usize] = Some(self.setting(&self.objects[id], index, size, value)?);
         Ok(())
     }
 
-    pub(super) fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, size: usize, value: Pointer) -> ClResult {
-        self.set_argument(kernel, index, |session, context, kind| match kind {
+    pub(super) fn setting(&self, kernel: &Kernel, index: cl_uint, size: usize, value: Pointer) -> ClResult<Setting> {
+        for_argument(kernel, index, |context, kind| match kind {
             ParameterKind::Pointer(AddressSpace::Local) => {
                 require!(
                     value.is_null(),
@@ -46,14 +47,14 @@ impl Session<'_> {
                 require!(size > 0, CL_INVALID_ARG_SIZE, "`arg_size` is 0, and local memory cannot be empty");
                 Ok(Setting::Local(size))
             }
-            ParameterKind::Pointer(_) => session.buffer_setting(context, handle_in(size, value, "cl_mem")?),
+            ParameterKind::Pointer(_) => self.buffer_setting(context, handle_in(size, value, "cl_mem")?),
             ParameterKind::Image(kind, access) => {
-                session.image_setting(context, handle_in(size, value, "cl_mem")?, kind, access)
+                self.image_setting(context, handle_in(size, value, "cl_mem")?, kind, access)
             }
             ParameterKind::Sampler => {
-                let id = session.objects.find::<Sampler>(handle_in(size, value, "cl_sampler")?, "*arg_value")?;
-                session.require_context(id, session.objects[id].context, context, "*arg_value")?;
-                Ok(Setting::Sampler(id, session.objects.label(id)))
+                let id = self.objects.find::<Sampler>(handle_in(size, value, "cl_sampler")?, "*arg_value")?;
+                self.require_context(id, self.objects[id].context, context, "*arg_value")?;
+                Ok(Setting::Sampler(id, self.objects.label(id)))
             }
             ParameterKind::Number { .. } | ParameterKind::Aggregate { .. } => {
                 let wanted = kind.value_size().unwrap_or_default();
@@ -122,13 +123,19 @@ impl Session<'_> {
     }
 
     pub(super) fn set_kernel_arg_svm_pointer(&mut self, kernel: Handle, index: cl_uint, pointer: Pointer) -> ClResult {
-        self.set_argument(kernel, index, |session, context, kind| {
-            session.require_svm()?;
+        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        self.objects[id].arguments[index as usize] = Some(self.svm_setting(&self.objects[id], index, pointer)?);
+        Ok(())
+    }
+
+    pub(super) fn svm_setting(&self, kernel: &Kernel, index: cl_uint, pointer: Pointer) -> ClResult<Setting> {
+        for_argument(kernel, index, |context, kind| {
+            self.require_svm()?;
             let takes_svm = matches!(kind, ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant));
             require!(takes_svm, CL_INVALID_ARG_VALUE, "only a global or constant pointer can be given SVM");
             match pointer.address() {
                 0 => Ok(Setting::Null),
-                address => session.svm_pointer(context, address, "arg_value", CL_INVALID_ARG_VALUE).map(Setting::Svm),
+                address => self.svm_pointer(context, address, "arg_value", CL_INVALID_ARG_VALUE).map(Setting::Svm),
             }
         })
     }
@@ -141,6 +148,18 @@ impl Session<'_> {
         value: Pointer,
     ) -> ClResult {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        self.objects[id].indirect = self.indirect_after(&self.objects[id], name, size, value)?;
+        Ok(())
+    }
+
+    /// The SVM that a kernel may reach through pointers, once it has been given this execution information.
+    pub(super) fn indirect_after(
+        &self,
+        kernel: &Kernel,
+        name: cl_kernel_exec_info,
+        size: usize,
+        value: Pointer,
+    ) -> ClResult<Vec<SvmPointer>> {
         self.require_svm()?;
         require!(
             size == 0 || !value.is_null(),
@@ -157,10 +176,8 @@ impl Session<'_> {
                 );
                 let addresses =
                     value.cast::<usize>().list(size / size_of::<usize>()).into_iter().filter(|&address| address != 0);
-                let pointer =
-                    |address| self.svm_pointer(self.objects[id].context, address, "param_value", CL_INVALID_VALUE);
-                self.objects[id].indirect = addresses.map(pointer).collect::<ClResult<_>>()?;
-                Ok(())
+                let pointer = |address| self.svm_pointer(kernel.context, address, "param_value", CL_INVALID_VALUE);
+                addresses.map(pointer).collect()
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 require!(
@@ -169,7 +186,7 @@ impl Session<'_> {
                     "`param_value_size` is {size}, and must be that of a cl_bool"
                 );
                 match value.cast::<cl_bool>().get(0) {
-                    Some(CL_FALSE) => Ok(()),
+                    Some(CL_FALSE) => Ok(kernel.indirect.clone()),
                     _ => Err(Rejection::unsupported(CL_INVALID_OPERATION, "fine-grained system SVM")),
                 }
             }

@@ -7,9 +7,11 @@ use super::arguments::{Events, In};
 use crate::core::error::{ClResult, rejection, require};
 use crate::core::handle::Handle;
 use crate::core::job::{Dispatch, Job};
-use crate::core::kernel::{Binding, Entrance, Kernel, Setting, SvmPointer};
+use crate::core::kernel::{Binding, Entrance, Extent, Kernel, Setting, SvmPointer};
 use crate::core::memory::Place;
+use crate::core::objects::{Device, Queue};
 use crate::core::session::Session;
+use crate::core::table::Id;
 
 /// The limits on how many arguments of a sort a kernel may have.
 const ARGUMENT_LIMITS: [(fn(ParameterKind) -> bool, cl_device_info, &str); 5] = [
@@ -43,46 +45,37 @@ impl Session<'_> {
         local: In<usize>,
         events: Events,
     ) -> ClResult {
-        let axes = |sizes: In<usize>, unused: usize| {
-            let size = |axis: usize| if axis < dimensions as usize { sizes.get(axis) } else { Some(unused) };
-            Some([sizes.get(0).filter(|_| dimensions > 0)?, size(1)?, size(2)?])
-        };
-        let is_valid = (1..=3).contains(&dimensions);
-        let [offset, global, local] = [(offset, 0), (global, 1), (local, 1)]
-            .map(|(sizes, unused)| is_valid.then(|| axes(sizes, unused)).flatten());
+        let offset = offset.axes(dimensions, 0).unwrap_or_default();
+        let (global, local) = (global.axes(dimensions, 1).unwrap_or_default(), local.axes(dimensions, 1));
+        self.enqueue_kernel(queue, kernel, Extent { dimensions, offset, global, local }, events)
+    }
+
+    pub(super) fn enqueue_task(&mut self, queue: Handle, kernel: Handle, events: Events) -> ClResult {
         self.enqueue_kernel(
             queue,
             kernel,
-            dimensions,
-            [offset.unwrap_or([0; 3]), global.unwrap_or([0; 3])],
-            local,
+            Extent { dimensions: 1, offset: [0; 3], global: [1; 3], local: Some([1; 3]) },
             events,
         )
     }
 
-    pub(super) fn enqueue_task(&mut self, queue: Handle, kernel: Handle, events: Events) -> ClResult {
-        self.enqueue_kernel(queue, kernel, 1, [[0; 3], [1; 3]], Some([1; 3]), events)
+    fn enqueue_kernel(&mut self, queue: Handle, kernel: Handle, extent: Extent, events: Events) -> ClResult {
+        let (on, id) =
+            (self.objects.find::<Queue>(queue, "command_queue")?, self.objects.find::<Kernel>(kernel, "kernel")?);
+        let (Queue { context, device, .. }, kernel) = (&self.objects[on], &self.objects[id]);
+        self.require_context(id, kernel.context, *context, "kernel")?;
+        let dispatch = self.dispatch(kernel, *device, extent);
+        if self.objects[on].is_recordable() {
+            return dispatch.and_then(|_| self.record(on, id, extent, events));
+        }
+        self.submit(self.submission(queue, events)?, Job::Launch(vec![dispatch?]), false)
     }
 
-    fn enqueue_kernel(
-        &mut self,
-        queue: Handle,
-        kernel: Handle,
-        dimensions: cl_uint,
-        [offset, global]: [[usize; 3]; 2],
-        local: Option<[usize; 3]>,
-        events: Events,
-    ) -> ClResult {
-        let submission = self.submission(queue, events)?;
-        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
-        let kernel = &self.objects[id];
-        self.require_context(id, kernel.context, submission.context, "kernel")?;
-        let entrance = kernel.entrance(self.objects[submission.queue].device).cloned().ok_or_else(|| {
-            rejection!(
-                CL_INVALID_PROGRAM_EXECUTABLE,
-                "kernel `{}` is not built for the queue's device",
-                kernel.signature().name
-            )
+    /// Checks a launch, and fixes its arguments.
+    pub(super) fn dispatch(&self, kernel: &Kernel, device: Id<Device>, extent: Extent) -> ClResult<Dispatch> {
+        let (name, dimensions) = (&kernel.signature().name, extent.dimensions);
+        let entrance = (kernel.entrance(device).cloned()).ok_or_else(|| {
+            rejection!(CL_INVALID_PROGRAM_EXECUTABLE, "kernel `{name}` is not built for the queue's device")
         })?;
         require!(
             (1..=3).contains(&dimensions),
@@ -91,14 +84,11 @@ impl Session<'_> {
         );
         let arguments =
             (0..kernel.arguments.len()).map(|index| self.bind(kernel, index)).collect::<ClResult<Vec<_>>>()?;
-        let indirect = kernel
-            .indirect
-            .iter()
-            .map(|pointer| self.bind_svm(pointer, || "one of CL_KERNEL_EXEC_INFO_SVM_PTRS".into()));
-        let indirect = indirect.collect::<ClResult<_>>()?;
-        let range = entrance.range(self.profile(), dimensions, offset, global, local)?;
+        let role = || "one of CL_KERNEL_EXEC_INFO_SVM_PTRS".into();
+        let indirect = kernel.indirect.iter().map(|pointer| self.bind_svm(pointer, role)).collect::<ClResult<_>>()?;
+        let range = entrance.range(self.profile(), extent)?;
         self.require_resources(kernel, &entrance, &arguments)?;
-        self.submit(submission, Job::Launch(Box::new(Dispatch { entrance, range, arguments, indirect })), false)
+        Ok(Dispatch { entrance, range, arguments, indirect })
     }
 
     fn bind(&self, kernel: &Kernel, index: usize) -> ClResult<Binding> {

@@ -75,7 +75,8 @@ impl Session<'_> {
         }
         if flags.writes() {
             require_host_access(&place, Direction::Upload)?;
-            let mut others = self.mappings.in_space(place.storage.space()).map(|(_, other)| other);
+            let mut others =
+                self.mappings.near(place.storage.space(), place.addresses().span()).map(|(_, other)| other);
             if let Some(other) =
                 others.find(|other| other.is_open && other.flags.writes() && other.place.overlaps(&place))
             {
@@ -137,10 +138,7 @@ impl Session<'_> {
         argument: &str,
     ) -> ClResult {
         let (address, label) = (pointer.address(), owner.label);
-        let found = self
-            .mappings
-            .open(owner.storage.space(), owner.owner)
-            .find(|(_, open)| open.host.bytes.address() == address);
+        let found = self.mappings.open(owner.owner, address..=address).next();
         let (id, mapping) = found.ok_or_else(|| {
             rejection!(CL_INVALID_VALUE, "`{argument}` is not a mapping of {label}, or has already been unmapped")
         })?;
@@ -152,7 +150,7 @@ impl Session<'_> {
             self.log.add(finding.note(format!("it was mapped by {mapped_by} without CL_MAP_WRITE")).involving(label));
         }
         let upload = is_returned.then(|| self.begin_transfer(Direction::Upload, host, false)).transpose()?;
-        self.mappings.get_mut(id).into_iter().for_each(|mapping| mapping.is_open = false);
+        self.mappings.close(id);
         self.submit(submission, Job::Unmap { mapping: id, place, upload }, false)
     }
 }

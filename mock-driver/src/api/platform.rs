@@ -69,18 +69,22 @@ impl Session<'_> {
     pub(super) fn get_platform_info(&mut self, platform: Handle, name: cl_platform_info, answer: Answer) -> ClResult {
         self.require_platform(platform)?;
         let version = self.profile().version();
-        match name {
+        // A platform lists what all its devices have, and no loader takes one that does not list cl_khr_icd.
+        let mut extensions = match self.profile().value(CL_DEVICE_EXTENSIONS_WITH_VERSION) {
+            Some(Value::Names(names)) => names.iter().map(|(name, version)| (name.as_str(), *version)).collect(),
+            _ => Vec::from_iter(self.profile().text(CL_DEVICE_EXTENSIONS).split_whitespace().map(|name| (name, 0))),
+        };
+        extensions.extend((!self.profile().has_extension("cl_khr_icd")).then_some(("cl_khr_icd", 1 << 22)));
+        match self.known(name) {
             CL_PLATFORM_PROFILE => answer.text(self.profile().text(CL_DEVICE_PROFILE)),
             CL_PLATFORM_VERSION => answer.text(format!("OpenCL {version} clrig {}", env!("CARGO_PKG_VERSION"))),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => answer.text("clrig"),
-            CL_PLATFORM_EXTENSIONS => answer.text("cl_khr_icd"),
+            CL_PLATFORM_EXTENSIONS => answer.text(Vec::from_iter(extensions.iter().map(|&(name, _)| name)).join(" ")),
             CL_PLATFORM_ICD_SUFFIX_KHR => answer.text("CLRIG"),
-            CL_PLATFORM_HOST_TIMER_RESOLUTION if version.0 >= 210 => answer.value::<cl_ulong>(1),
-            CL_PLATFORM_NUMERIC_VERSION if version.0 >= 300 => answer.value(packed_version(version)),
-            CL_PLATFORM_EXTENSIONS_WITH_VERSION if version.0 >= 300 => {
-                answer.list(&names_with_versions(&[("cl_khr_icd", 1 << 22)]))
-            }
-            _ => answer.unknown(),
+            CL_PLATFORM_HOST_TIMER_RESOLUTION => answer.value::<cl_ulong>(1),
+            CL_PLATFORM_NUMERIC_VERSION => answer.value(packed_version(version)),
+            CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer.list(&names_with_versions(&extensions)),
+            _ => self.extension_platform_info(name, answer),
         }
     }
 
@@ -114,7 +118,7 @@ impl Session<'_> {
             Some(Value::Sizes(numbers)) => answer.list(numbers),
             Some(Value::Text(text)) => answer.text(text),
             Some(Value::Names(names)) => answer.list(&names_with_versions(names)),
-            None => answer.unknown(),
+            None => self.extension_device_info(name, answer),
         }
     }
 

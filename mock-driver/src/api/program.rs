@@ -79,7 +79,7 @@ impl Session<'_> {
         let binaries =
             || program.builds.iter().map(|build| build.binary.as_ref().map(Binary::encode).unwrap_or_default());
         let kernels = || program.executable().map(|executable| &executable.module().kernels);
-        match name {
+        match self.known(name) {
             CL_PROGRAM_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
             CL_PROGRAM_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_PROGRAM_NUM_DEVICES => answer.count(program.builds.len()),
@@ -121,7 +121,7 @@ impl Session<'_> {
         answer: Answer,
     ) -> ClResult {
         let build = self.build_of(self.objects.find(program, "program")?, device, "device")?;
-        match name {
+        match self.known(name) {
             CL_PROGRAM_BUILD_STATUS => answer.value(build.status),
             CL_PROGRAM_BUILD_OPTIONS => answer.text(&build.options),
             CL_PROGRAM_BUILD_LOG => answer.text(&build.log),

@@ -11,6 +11,8 @@ use crate::core::session::Session;
 
 const ON_HOST: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+/// They are hints, and no reason to run one queue before another.
+const PRIORITIES: [cl_uint; 3] = [CL_QUEUE_PRIORITY_HIGH_KHR, CL_QUEUE_PRIORITY_MED_KHR, CL_QUEUE_PRIORITY_LOW_KHR];
 
 impl Session<'_> {
     pub(super) fn create_command_queue(
@@ -30,10 +32,16 @@ impl Session<'_> {
     ) -> ClResult<Handle> {
         let list = properties.properties(CL_INVALID_VALUE)?;
         let (mut bits, mut is_sized) = (0, false);
+        let has_priorities = self.profile().has_extension("cl_khr_priority_hints");
         for (name, value) in pairs(&list) {
             match name.try_into() {
                 Ok(CL_QUEUE_PROPERTIES) => bits = value,
                 Ok(CL_QUEUE_SIZE) => is_sized = true,
+                _ if name == CL_QUEUE_PRIORITY_KHR && has_priorities => require!(
+                    PRIORITIES.map(u64::from).contains(&value),
+                    CL_INVALID_VALUE,
+                    "CL_QUEUE_PRIORITY_KHR is {value:#x}, and must be one of high, medium and low"
+                ),
                 _ => return Err(rejection!(CL_INVALID_VALUE, "`properties` has {name:#x}, which no queue takes")),
             }
         }
@@ -59,19 +67,21 @@ impl Session<'_> {
     ) -> ClResult<Handle> {
         let context = self.objects.find(context, "context")?;
         let device = self.device_of(context, device, "device")?;
-        let (unknown, supported) = (properties & !ON_HOST, self.profile().number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES));
+        let can_record = self.profile().has_extension("cl_qcom_recordable_queues");
+        let unknown = properties & !ON_HOST & !(if can_record { CL_QUEUE_RECORDABLE_QCOM } else { 0 });
+        let supported = self.profile().number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
         require!(
             unknown == 0,
             CL_INVALID_VALUE,
             "the properties are {properties:#x}, in which {unknown:#x} has no meaning"
         );
         require!(
-            properties & !supported == 0,
+            properties & ON_HOST & !supported == 0,
             CL_INVALID_QUEUE_PROPERTIES,
             "the properties are {properties:#x}, but CL_DEVICE_QUEUE_ON_HOST_PROPERTIES is {supported:#x}"
         );
         let number = self.objects.next_label("queue", self.call).number;
-        Ok(self.create(Queue { number, context, device, properties, property_list }, vec![context.0]))
+        Ok(self.create(Queue { number, context, device, properties, property_list, recording: None }, vec![context.0]))
     }
 
     pub(super) fn retain_command_queue(&mut self, queue: Handle) -> ClResult {
@@ -91,7 +101,7 @@ impl Session<'_> {
     ) -> ClResult {
         let id = self.objects.find::<Queue>(queue, "command_queue")?;
         let Queue { context, device, properties, .. } = self.objects[id];
-        match name {
+        match self.known(name) {
             CL_QUEUE_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_QUEUE_DEVICE => answer.handle(self.objects.handle(device)),
             CL_QUEUE_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),

@@ -73,7 +73,7 @@ impl Session<'_> {
     pub(super) fn get_sampler_info(&mut self, sampler: Handle, name: cl_sampler_info, answer: Answer) -> ClResult {
         let id = self.objects.find::<Sampler>(sampler, "sampler")?;
         let Sampler { context, normalized_coords, addressing_mode, filter_mode, .. } = self.objects[id];
-        match name {
+        match self.known(name) {
             CL_SAMPLER_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
             CL_SAMPLER_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_SAMPLER_NORMALIZED_COORDS => answer.boolean(normalized_coords),

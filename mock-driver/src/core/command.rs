@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::Relaxed};
 
+use clrig::raw::Entry;
 use clrig::raw::sys::{CL_COMPLETE, CL_QUEUED, cl_int};
 
 use crate::report::HostCall;
@@ -28,6 +29,8 @@ pub struct Command {
     status: AtomicI32,
     /// When the host learned that it had ended.
     learned_at: AtomicU64,
+    /// It is a user event or a gate that the host has lost the means to set.
+    is_abandoned: AtomicBool,
     /// Device times, indexed by status.
     times: [AtomicU64; 4],
 }
@@ -35,7 +38,17 @@ pub struct Command {
 impl Command {
     pub fn new(tick: Tick, queue: Option<u64>, lane: Tick, call: HostCall, kernel_name: Option<Arc<str>>) -> Self {
         let (status, learned_at) = (CL_QUEUED.into(), Tick::MAX.into());
-        Self { tick, queue, lane, call, kernel_name, status, learned_at, times: Default::default() }
+        Self {
+            tick,
+            queue,
+            lane,
+            call,
+            kernel_name,
+            status,
+            learned_at,
+            is_abandoned: false.into(),
+            times: Default::default(),
+        }
     }
 
     pub fn status(&self) -> cl_int {
@@ -58,6 +71,22 @@ impl Command {
 
     pub fn has_failed(&self) -> bool {
         self.status() < CL_COMPLETE
+    }
+
+    pub fn abandon(&self) {
+        self.is_abandoned.store(true, Relaxed);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned.load(Relaxed)
+    }
+
+    /// What a command that this user event or gate holds up is waiting for.
+    pub fn obstacle(&self) -> &'static str {
+        match self.call.entry {
+            Entry::CreateUserEvent => "a user event that is not set",
+            _ => "a semaphore that is not signalled",
+        }
     }
 
     pub fn mark_learned(&self, tick: Tick) {

@@ -56,7 +56,13 @@ impl State {
                 accesses.extend(self.unmap(mapping, &place, upload));
                 aftermath.unmapped = Some(mapping);
             }
-            Job::Launch(dispatch) => (status, accesses) = self.launch(&dispatch, command, can_race),
+            Job::Launch(dispatches) => {
+                let mut rest = dispatches.iter();
+                while let Some(dispatch) = rest.next().filter(|_| status == CL_COMPLETE) {
+                    status = self.launch(dispatch, command, can_race, &mut accesses);
+                }
+            }
+            Job::Handover(places) => accesses.extend(places.iter().map(|place| place.access(true))),
             Job::FreeSvm { places, callback } => {
                 accesses.extend(places.iter().map(|place| place.access(true)));
                 let ended = vec![command.tick];
@@ -82,12 +88,11 @@ impl State {
         accesses.retain(|access| !access.ranges.is_empty());
         let command = &*clock.command;
         if heeds_mappings(command.call.entry)
-            && let Some(finding) =
-                accesses.iter().find_map(|access| self.mappings.check(access, || command.to_string()))
+            && let Some(finding) = accesses.iter().find_map(|access| self.mappings.check(access, command))
         {
             self.log.add(finding.enqueued_by(command.call));
             // The mapping no longer holds what it did, and that is not the host's doing.
-            accesses.iter().for_each(|access| self.mappings.forget_originals(access.space));
+            accesses.iter().for_each(|access| self.mappings.forget_originals(access));
         }
         let conflicts = self.hazards.record(clock, accesses, self.graph.horizon());
         if let Some((access, conflict)) = conflicts.iter().max_by_key(|(access, _)| access.writes) {
@@ -101,9 +106,14 @@ impl State {
         }
     }
 
+    /// Whether the host's side of a transfer is also the device's, so that the bytes must go by way of a copy.
+    fn is_in_place(&self, transfer: TransferId, place: &Place) -> bool {
+        let sides = place.storage.host_bytes().zip(self.transfers.host_side(transfer));
+        sides.is_some_and(|(ours, (theirs, _))| ours.overlaps(theirs.bytes))
+    }
+
     fn upload(&mut self, transfer: TransferId, to: &Place) {
-        if to.storage.host_bytes().is_some() {
-            // The source may be this very memory.
+        if self.is_in_place(transfer, to) {
             let bytes = self.take_upload(transfer, to.region.size());
             store(to, &bytes);
         } else {
@@ -113,8 +123,7 @@ impl State {
     }
 
     fn download(&mut self, from: &Place, transfer: TransferId) {
-        if from.storage.host_bytes().is_some() {
-            // The destination may be this very memory.
+        if self.is_in_place(transfer, from) {
             self.give_download(transfer, &load(from));
         } else {
             let memory = from.storage.memory();

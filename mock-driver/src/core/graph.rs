@@ -227,6 +227,16 @@ impl<W> Graph<W> {
         }
     }
 
+    /// Orders a gate that is about to end after the signal that has just ended.
+    pub fn relay(&mut self, signal: &Command, gate: &Command) {
+        if let Some(clock) = self.nodes.get(&signal.tick).map(|node| node.clock.clone())
+            && let Some(node) = self.nodes.get_mut(&gate.tick)
+        {
+            node.clock.follow(&clock);
+            node.dependencies.push(signal.tick);
+        }
+    }
+
     /// The host now knows that these ended commands, and so all before them, have ended. Gives what is news, in order.
     pub fn learn(&mut self, mut stack: Vec<Tick>) -> Vec<Tick> {
         let (mut learned, now) = (Vec::new(), self.next_tick());

@@ -23,6 +23,13 @@ pub struct Access<O> {
     pub object: O,
 }
 
+impl<O> Access<O> {
+    /// From its first byte to past its last.
+    pub fn span(&self) -> Range<usize> {
+        self.ranges.first().zip(self.ranges.last()).map_or(0..0, |(first, last)| first.start..last.end)
+    }
+}
+
 /// An earlier access that a command is not ordered after.
 pub struct Conflict {
     pub earlier: Arc<Command>,
@@ -111,7 +118,8 @@ impl<O> Hazards<O> {
         self.split(space, range.end);
         let keys = (space, range.start)..(space, range.end);
         let conflict = self.history.range(keys.clone()).find_map(|(&(_, start), segment)| {
-            let readers = segment.readers.iter().filter(|_| writes).map(|reader| (reader, false));
+            let readers = if writes { &segment.readers[..] } else { &[] };
+            let readers = readers.iter().map(|reader| (reader, false));
             let mut others = segment.writer.iter().map(|writer| (writer, true)).chain(readers);
             let (earlier, earlier_writes) = others.find(|(other, _)| !clock.follows(other))?;
             Some(Conflict { earlier: earlier.clone(), earlier_writes, bytes: start..segment.end })

@@ -50,7 +50,10 @@ pub enum Job {
         place: Place,
         upload: Option<TransferId>,
     },
-    Launch(Box<Dispatch>),
+    /// One kernel, or those of a recording.
+    Launch(Vec<Dispatch>),
+    /// An acquire or a release, which every use of the memory must follow or precede.
+    Handover(Vec<Place>),
     /// The allocations are freed by the callback, or else as the command lets go of them.
     FreeSvm {
         places: Vec<Place>,
@@ -83,8 +86,10 @@ impl Job {
             | Self::Map { place, .. }
             | Self::Unmap { place, .. } => vec![place],
             Self::Copy { from, to } => vec![from, to],
-            Self::Migrate { places, .. } | Self::FreeSvm { places, .. } => places.iter().collect(),
-            Self::Launch(dispatch) => dispatch.places().collect(),
+            Self::Migrate { places, .. } | Self::FreeSvm { places, .. } | Self::Handover(places) => {
+                places.iter().collect()
+            }
+            Self::Launch(dispatches) => dispatches.iter().flat_map(Dispatch::places).collect(),
         }
     }
 
@@ -98,6 +103,7 @@ impl Job {
     }
 
     pub fn kernel_name(&self) -> Option<Arc<str>> {
-        if let Self::Launch(dispatch) = self { Some(dispatch.entrance.kernel().name.as_str().into()) } else { None }
+        let Self::Launch(dispatches) = self else { return None };
+        if let [only] = &dispatches[..] { Some(only.entrance.kernel().name.as_str().into()) } else { None }
     }
 }

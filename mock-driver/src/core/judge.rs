@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use clrig::raw::Entry;
 use clrig::raw::sys::CL_OUT_OF_RESOURCES;
 use clrig_interp::Executable;
 
@@ -17,21 +18,31 @@ impl State {
     /// Completes a deadlock's finding with the user events that cause it, and fails them so that the program goes on.
     pub(super) fn break_deadlock(&mut self, stuck: &[Arc<Command>], mut finding: Finding) {
         let events = self.graph.blockers(stuck);
-        if let Some(first) = events.first() {
-            finding = finding.also(format!("the user event was created by {}", first.call), first.call);
+        match events.first().map(|first| first.call) {
+            Some(call) if call.entry == Entry::CreateUserEvent => {
+                finding = finding.also(format!("the user event was created by {call}"), call);
+            }
+            Some(call) if finding.call != Some(call.entry) => {
+                finding = finding.also(format!("the wait was enqueued by {call}"), call);
+            }
+            _ => {}
         }
         if events.len() > 1 {
-            finding = finding.note(format!("{} more user events are unset too", events.len() - 1));
+            finding = finding.note(format!("it also waits for {} more user events or semaphores", events.len() - 1));
         }
         self.log.add(finding);
-        events.iter().for_each(|event| self.set_user_event(event, CL_OUT_OF_RESOURCES));
+        // Failing one may let a signal run, which ends another.
+        events
+            .iter()
+            .filter(|event| !event.has_ended())
+            .for_each(|event| self.set_user_event(event, CL_OUT_OF_RESOURCES));
     }
 
     /// Reports the commands that are still waiting although all that can run has run.
     pub fn judge_stuck_commands(&mut self) {
         let stuck = self.graph.unfinished();
-        if let Some(first) = stuck.first() {
-            let message = format!("{first} never ran, because it waits for a user event that was never set");
+        if let Some((first, blocker)) = stuck.first().zip(self.graph.blockers(&stuck).first()) {
+            let message = format!("{first} never ran, because it waits for {}", blocker.obstacle());
             self.break_deadlock(&stuck, Finding::new(Kind::Deadlock, "never ran", message).enqueued_by(first.call));
         }
     }

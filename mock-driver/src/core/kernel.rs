@@ -8,7 +8,7 @@ use clrig_compiler::target::Version;
 use clrig_interp::image::Layout;
 use clrig_interp::{Executable, NdRange};
 
-use super::error::{ClResult, require};
+use super::error::{ClResult, rejection, require};
 use super::memory::{Mem, Place, Svm};
 use super::objects::{Context, Device, Sampler};
 use super::profile::Profile;
@@ -23,6 +23,15 @@ const CHOSEN_GROUP_SIZE: usize = 256;
 pub struct Entrance {
     pub executable: Arc<Executable>,
     pub index: usize,
+}
+
+/// An index space as the host gives it. Axes that are not used have a size of 1 and an offset of 0.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub dimensions: u32,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    pub local: Option<[usize; 3]>,
 }
 
 /// An argument as the host set it. A kernel does not retain objects, so these may have been released since.
@@ -89,6 +98,17 @@ impl Kernel {
         self.entrances.iter().find(|(built_for, _)| *built_for == device).map(|(_, entrance)| entrance)
     }
 
+    pub fn parameter(&self, index: cl_uint) -> ClResult<&ir::Parameter> {
+        let ir::Kernel { name, parameters, .. } = self.signature();
+        let count = parameters.len();
+        parameters.get(index as usize).ok_or_else(|| {
+            rejection!(
+                CL_INVALID_ARG_INDEX,
+                "`arg_index` is {index}, but kernel `{name}` has {count} arguments, counted from 0"
+            )
+        })
+    }
+
     /// How reports name an argument.
     pub fn describe_argument(&self, index: usize) -> String {
         let (kernel, parameter) = (&self.signature().name, &self.signature().parameters[index]);
@@ -109,14 +129,7 @@ impl Entrance {
     }
 
     /// Checks an index space against the kernel and the device. `local` is chosen if it is not given.
-    pub fn range(
-        &self,
-        profile: &Profile,
-        dimensions: u32,
-        offset: [usize; 3],
-        global: [usize; 3],
-        local: Option<[usize; 3]>,
-    ) -> ClResult<NdRange> {
+    pub fn range(&self, profile: &Profile, Extent { dimensions, offset, global, local }: Extent) -> ClResult<NdRange> {
         let shown = |sizes: [usize; 3]| format!("{:?}", &sizes[..dimensions as usize]);
         let most = usize::MAX >> (usize::BITS as u64).saturating_sub(profile.number(CL_DEVICE_ADDRESS_BITS));
         require!(

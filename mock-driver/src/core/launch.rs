@@ -59,17 +59,19 @@ fn is_svm(place: &Place) -> bool {
 }
 
 impl State {
-    /// Gives the command's status and what the kernel touched.
+    /// Gives the command's status, and adds what the kernel touched to `accesses`.
     pub(super) fn launch(
         &mut self,
         dispatch: &Dispatch,
         command: &Command,
         can_race: bool,
-    ) -> (cl_int, Vec<Access<Touched>>) {
+        accesses: &mut Vec<Access<Touched>>,
+    ) -> cl_int {
         let mut memories = Memories::default();
         let arguments: Vec<_> = dispatch.arguments.iter().map(|binding| memories.argument(binding)).collect();
         let shared = memories.shared(dispatch);
-        let is_mapped = |place: &&Place| self.mappings.in_space(place.storage.space()).next().is_some();
+        let is_mapped =
+            |place: &&Place| self.mappings.near(place.storage.space(), place.storage.addresses()).next().is_some();
         let mut guards: Vec<_> = memories.0.iter().map(|place| place.storage.memory()).collect();
         let Outcome { defects, printed, footprints, abort } = dispatch.entrance.executable.launch(Launch {
             kernel: dispatch.entrance.index,
@@ -98,10 +100,10 @@ impl State {
             let message = format!("{command} needs more memory than the host can give the simulator");
             self.log.add(Finding::new(Kind::Unsupported, "launch", message).enqueued_by(command.call));
         }
-        let accesses = memories.0.iter().zip(footprints).flat_map(|(place, Footprint { read, written })| {
+        accesses.extend(memories.0.iter().zip(footprints).flat_map(|(place, Footprint { read, written })| {
             [place.access_to(written.into_iter(), true), place.access_to(read.into_iter(), false)]
-        });
-        (abort.map_or(CL_COMPLETE, |_| CL_OUT_OF_RESOURCES), accesses.collect())
+        }));
+        abort.map_or(CL_COMPLETE, |_| CL_OUT_OF_RESOURCES)
     }
 
     fn report_defect(&mut self, defect: &Defect, dispatch: &Dispatch, command: &Command) {

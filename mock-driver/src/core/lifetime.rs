@@ -7,13 +7,13 @@ use clrig_interp::Memory;
 
 use super::command::Tick;
 use super::error::{ClResult, rejection, require};
-use super::hazards::Space;
 use super::kernel::Kernel;
 use super::mapping::MappingId;
 use super::memory::{Backing, Mem, Storage, Svm};
-use super::objects::{Callback, Context};
+use super::objects::{Callback, Context, Event};
 use super::program::Program;
 use super::quarantine::Retired;
+use super::semaphore::Semaphore;
 use super::state::{Notification, State};
 use super::table::{AnyId, Label, Remains};
 use crate::report::{Finding, Kind};
@@ -54,6 +54,10 @@ impl State {
                 self.call_destructors(&mut context.destructors, &[]);
             } else if let Some(kernel) = object.downcast_ref::<Kernel>() {
                 self.objects.get_mut::<Program>(kernel.program.0).into_iter().for_each(|program| program.kernels -= 1);
+            } else if let Some(event) = object.downcast_ref::<Event>() {
+                event.command.abandon();
+            } else if let Some(semaphore) = object.downcast_ref::<Semaphore>() {
+                self.semaphores.leave(semaphore.payload);
             } else if let Ok(svm) = object.downcast::<Svm>() {
                 self.destroy_svm(id, *svm);
             }
@@ -67,11 +71,12 @@ impl State {
     }
 
     fn destroy_mem(&mut self, id: AnyId, mem: &mut Mem) {
-        self.end_open_mappings(mem.storage.space(), id);
+        self.end_open_mappings(id);
+        let is_own = self.loans.remove(id).is_none();
         let users: Vec<_> = mem.users.iter().map(|user| user.tick).collect();
         self.call_destructors(&mut mem.destructors, &users);
         match mem.storage.backing {
-            Backing::Device(_) if mem.parent.is_none() => {
+            Backing::Device(_) if mem.parent.is_none() && is_own => {
                 self.allocated -= mem.size() as u64;
                 self.hazards.forget(mem.storage.space());
             }
@@ -82,15 +87,15 @@ impl State {
 
     fn destroy_svm(&mut self, id: AnyId, Svm { allocation, label, .. }: Svm) {
         let bytes = allocation.bytes();
-        self.end_open_mappings(Space::Host, id);
+        self.end_open_mappings(id);
         self.svm.remove(&bytes.address());
         self.transfers.unshare(bytes, id.serial);
         self.allocated -= bytes.size() as u64;
         self.retire(Retired { allocation, label, was_mapping: false });
     }
 
-    fn end_open_mappings(&mut self, space: Space, owner: AnyId) {
-        let open: Vec<_> = self.mappings.open(space, owner).map(|(id, _)| id).collect();
+    fn end_open_mappings(&mut self, owner: AnyId) {
+        let open: Vec<_> = self.mappings.open(owner, 0..=usize::MAX).map(|(id, _)| id).collect();
         open.into_iter().for_each(|mapping| self.end_mapping(mapping));
     }
 

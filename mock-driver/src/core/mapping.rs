@@ -3,7 +3,8 @@
 //! A mapping of the device's own memory is a copy, made by a download and returned by an upload, so that it is guarded
 //! as any transfer is. A mapping of memory that has a host address is that memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
@@ -11,6 +12,7 @@ use clrig::raw::sys::*;
 use super::command::{Command, Tick};
 use super::error::{ClResult, require};
 use super::hazards::{Access, Space};
+use super::intervals::Intervals;
 use super::memory::{Place, Touched};
 use super::region::first_overlap;
 use super::table::AnyId;
@@ -69,61 +71,86 @@ impl Mapping {
         self.host.first_change(original).filter(|_| command.was_learned_before(Tick::MAX))
     }
 
-    fn used_by(&self, access: &Access<Touched>, user: &str) -> Option<Finding> {
+    fn used_by(&self, access: &Access<Touched>, user: &Command) -> Option<Finding> {
         let Touched::Object(label, origin) = access.object else { return None };
         let is_forbidden = self.is_in_force && (self.flags.writes() || access.writes);
-        let bytes =
-            first_overlap(self.place.addresses().rows().filter(|_| is_forbidden), access.ranges.iter().cloned())?;
+        let rows = is_forbidden.then(|| self.place.addresses().rows())?;
+        let bytes = first_overlap(rows, access.ranges.iter().cloned())?;
         let verb = if access.writes { "writes" } else { "reads" };
         let purpose = if self.flags.writes() { "writing" } else { "reading" };
         let (start, end) = (bytes.start.saturating_sub(origin), bytes.end.saturating_sub(origin));
         let message = format!("{user} {verb} bytes {start}..{end} of {label}, which the host has mapped for {purpose}");
-        let finding = Finding::new(Kind::Mapping, user, message).involving(label);
+        let finding = Finding::new(Kind::Mapping, user.to_string(), message).involving(label);
         Some(finding.also(format!("it was mapped by {}", self.call), self.call))
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct MappingId(Space, u64);
+pub type MappingId = u64;
 
 #[derive(Default)]
 pub struct Mappings {
     all: BTreeMap<MappingId, Mapping>,
-    count: u64,
+    /// By the span of their bytes.
+    spans: BTreeMap<Space, Intervals>,
+    /// Those that the host has yet to unmap, by object and by the pointer that it was given.
+    open: BTreeSet<(AnyId, usize, MappingId)>,
+    count: MappingId,
 }
 
 impl Mappings {
     pub fn insert(&mut self, mapping: Mapping) -> MappingId {
         self.count += 1;
-        let id = MappingId(mapping.place.storage.space(), self.count);
-        self.all.insert(id, mapping);
-        id
+        let Mapping { place, host, .. } = &mapping;
+        self.spans.entry(place.storage.space()).or_default().insert(place.addresses().span(), self.count);
+        self.open.insert((place.owner, host.bytes.address(), self.count));
+        self.all.insert(self.count, mapping);
+        self.count
     }
 
     pub fn get_mut(&mut self, id: MappingId) -> Option<&mut Mapping> {
         self.all.get_mut(&id)
     }
 
+    /// The host has enqueued the unmap.
+    pub fn close(&mut self, id: MappingId) {
+        if let Some(mapping) = self.all.get_mut(&id) {
+            mapping.is_open = false;
+            self.open.remove(&(mapping.place.owner, mapping.host.bytes.address(), id));
+        }
+    }
+
     pub fn remove(&mut self, id: MappingId) -> Option<Mapping> {
-        self.all.remove(&id)
+        self.close(id);
+        let mapping = self.all.remove(&id)?;
+        let space = mapping.place.storage.space();
+        let spans = self.spans.get_mut(&space)?;
+        spans.remove(mapping.place.addresses().span(), id);
+        if spans.is_empty() {
+            self.spans.remove(&space);
+        }
+        Some(mapping)
     }
 
-    pub fn in_space(&self, space: Space) -> impl Iterator<Item = (MappingId, &Mapping)> {
-        self.all.range(MappingId(space, 0)..=MappingId(space, u64::MAX)).map(|(&id, mapping)| (id, mapping))
+    /// The mappings whose span meets this one.
+    pub fn near(&self, space: Space, span: Range<usize>) -> impl Iterator<Item = (MappingId, &Mapping)> {
+        let spans = self.spans.get(&space).map(|spans| spans.overlapping(span));
+        spans.into_iter().flatten().map(|id| (id, &self.all[&id]))
     }
 
-    /// The mappings of one object that the host has yet to unmap.
-    pub fn open(&self, space: Space, owner: AnyId) -> impl Iterator<Item = (MappingId, &Mapping)> {
-        self.in_space(space).filter(move |(_, mapping)| mapping.is_open && mapping.place.owner == owner)
+    /// The mappings of one object, at these pointers, that the host has yet to unmap.
+    pub fn open(&self, owner: AnyId, pointers: RangeInclusive<usize>) -> impl Iterator<Item = (MappingId, &Mapping)> {
+        let keys = (owner, *pointers.start(), 0)..=(owner, *pointers.end(), MappingId::MAX);
+        self.open.range(keys).map(|&(.., id)| (id, &self.all[&id]))
     }
 
-    pub fn forget_originals(&mut self, space: Space) {
-        let all = self.all.range_mut(MappingId(space, 0)..=MappingId(space, u64::MAX));
-        all.for_each(|(_, mapping)| mapping.original = None);
+    pub fn forget_originals(&mut self, access: &Access<Touched>) {
+        for id in self.near(access.space, access.span()).map(|(id, _)| id).collect::<Vec<_>>() {
+            self.all.entry(id).and_modify(|mapping| mapping.original = None);
+        }
     }
 
     /// The defect in this access by `user`, if it touches what the host has mapped.
-    pub fn check(&self, access: &Access<Touched>, user: impl Fn() -> String) -> Option<Finding> {
-        self.in_space(access.space).find_map(|(_, mapping)| mapping.used_by(access, &user()))
+    pub fn check(&self, access: &Access<Touched>, user: &Command) -> Option<Finding> {
+        self.near(access.space, access.span()).find_map(|(_, mapping)| mapping.used_by(access, user))
     }
 }

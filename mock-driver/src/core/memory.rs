@@ -17,11 +17,11 @@ use super::table::{AnyId, Id, Label, Object};
 use crate::host::{HostAllocation, HostBytes};
 
 /// What kernels may do.
-const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 /// What the host may do.
-const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+pub const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 /// Where the bytes come from.
-const HOST_POINTER: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+pub const HOST_POINTER: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 /// A valid combination of `cl_mem_flags`.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,7 @@ impl MemFlags {
         Ok(flags)
     }
 
-    fn among(flags: cl_mem_flags, known: cl_mem_flags) -> ClResult<Self> {
+    pub fn among(flags: cl_mem_flags, known: cl_mem_flags) -> ClResult<Self> {
         let unknown = flags & !known;
         require!(unknown == 0, CL_INVALID_VALUE, "`flags` is {flags:#x}, in which {unknown:#x} has no meaning here");
         for (exclusive, names) in [
@@ -110,7 +110,7 @@ impl MemFlags {
 pub enum Backing {
     /// The device's, under a number of their own.
     Device(u64),
-    /// The host's, by `CL_MEM_USE_HOST_PTR`.
+    /// The host's, by `CL_MEM_USE_HOST_PTR` or an import.
     Borrowed(HostBytes),
     Svm(HostBytes),
 }
@@ -144,6 +144,11 @@ impl Storage {
 
     pub fn space(&self) -> Space {
         if let Backing::Device(number) = self.backing { Space::Device(number) } else { Space::Host }
+    }
+
+    /// Where all of it lies in its space. That of the device has a space to itself.
+    pub fn addresses(&self) -> Range<usize> {
+        self.host_bytes().map_or(0..usize::MAX, HostBytes::addresses)
     }
 
     /// Where offset 0 lies in its space.

@@ -6,7 +6,8 @@ use clrig::raw::sys::*;
 
 use super::command::Command;
 use super::graph::Placement;
-use super::table::{Id, Object};
+use super::graphics::ShareGroup;
+use super::table::{AnyId, Id, Object};
 
 /// A function of the host's, with its arguments. It is called without the simulator's lock.
 pub type Callback = Box<dyn FnOnce() + Send>;
@@ -20,6 +21,8 @@ pub struct Context {
     pub devices: Vec<Id<Device>>,
     /// As given, with the terminator, or empty.
     pub properties: Vec<cl_context_properties>,
+    /// That of the GL context that it was made from.
+    pub share_group: Option<ShareGroup>,
     pub destructors: Vec<Callback>,
 }
 
@@ -31,9 +34,15 @@ pub struct Queue {
     pub properties: cl_command_queue_properties,
     /// As given, with the terminator, or empty.
     pub property_list: Vec<cl_queue_properties>,
+    /// Its latest recording, which it does not hold.
+    pub recording: Option<AnyId>,
 }
 
 impl Queue {
+    pub fn is_recordable(&self) -> bool {
+        self.properties & CL_QUEUE_RECORDABLE_QCOM != 0
+    }
+
     /// The place of an ordinary command.
     pub fn placement(&self) -> Placement {
         let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;

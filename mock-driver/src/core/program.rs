@@ -5,13 +5,15 @@ use std::sync::Arc;
 use clrig::raw::sys::*;
 use clrig_compiler::Goal;
 use clrig_compiler::binary::{Binary, BinaryKind};
+use clrig_compiler::ir::{AddressSpace, Module};
 use clrig_compiler::options::Options;
-use clrig_compiler::target::Target;
 use clrig_compiler::unit::Unit;
 use clrig_interp::Executable;
 
+use super::build_cache;
 use super::error::{ClResult, rejection};
 use super::objects::{Context, Device};
+use super::profile::Profile;
 use super::table::{Id, Object};
 
 /// What a program was created from.
@@ -51,21 +53,21 @@ impl Build {
     }
 
     /// Compiles and links as far as `kind`, and tells whether that succeeded.
-    pub fn make(&mut self, mut units: Vec<Unit>, kind: BinaryKind, options: &str, target: &Target) -> bool {
+    pub fn make(&mut self, units: Vec<Unit>, kind: BinaryKind, options: &str, profile: &Profile) -> bool {
         let goal = match kind {
             BinaryKind::Object => Goal::Object,
             BinaryKind::Library => Goal::Library,
             BinaryKind::Executable => Goal::Executable,
         };
-        let mut built = clrig_compiler::build(&mut units, goal, target);
+        let mut built = build_cache::build(units, goal, profile.target());
         self.executable = None;
-        match built.module.map(|module| Executable::new(Arc::new(module))) {
+        match built.module.map(|module| load(module, profile)) {
             Some(Ok(executable)) => self.executable = Some(Arc::new(executable)),
             Some(Err(error)) => (built.succeeded, built.log) = (false, format!("{}error: {error}\n", built.log)),
             None => {}
         }
         if built.succeeded {
-            self.binary = Some(Binary { kind, units });
+            self.binary = Some(Binary { kind, units: built.units });
         }
         self.status = if built.succeeded { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
         (self.options, self.log) = (options.into(), built.log);
@@ -77,6 +79,18 @@ impl Build {
         let asked = |options: &str| Options::parse(options).is_ok_and(|options| options.kernel_arg_info);
         asked(&self.options) || self.binary.iter().flat_map(|binary| &binary.units).any(|unit| asked(&unit.options))
     }
+}
+
+/// Gives a module its program-scope variables, if the device has room for each.
+fn load(module: Arc<Module>, profile: &Profile) -> Result<Executable, String> {
+    let most = profile.number(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE);
+    let globals = module.variables.iter().filter(|variable| variable.space == AddressSpace::Global);
+    if let Some(size) = globals.map(|variable| variable.size).find(|&size| size > most) {
+        return Err(format!(
+            "a program-scope variable has {size} bytes, and CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE is {most}"
+        ));
+    }
+    Executable::new(module).map_err(|error| error.to_string())
 }
 
 impl Program {

@@ -25,7 +25,11 @@ impl State {
     ) -> Arc<Command> {
         let holds: Vec<_> = job.places().iter().map(|place| place.owner).chain([queue]).collect();
         holds.iter().for_each(|&held| self.objects.hold(held));
-        self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Work { job, holds })
+        let is_use = !self.loans.by_object.is_empty() && !matches!(job, Job::Handover(_));
+        let used = if is_use { holds.clone() } else { Vec::new() };
+        let command = self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Work { job, holds });
+        used.into_iter().for_each(|object| self.check_loan(object, &command));
+        command
     }
 
     /// Submits the commands of one queue, or of all, and runs those that can run.
@@ -91,6 +95,7 @@ impl State {
     fn end(&mut self, command: &Command, status: cl_int) {
         self.graph.end(command, status);
         self.wake_listeners(command.tick);
+        self.follow_signal(command).iter().for_each(|gate| self.end(gate, status));
     }
 
     pub fn set_user_event(&mut self, event: &Command, status: cl_int) {

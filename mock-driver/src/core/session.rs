@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use clrig::raw::Entry;
 use clrig::raw::sys::CL_OUT_OF_RESOURCES;
-use clrig_compiler::target::Version;
 
 use super::command::Command;
 use super::error::{ClResult, Rejection};
+use super::profile::Profile;
 use super::state::{Notification, Settings, State};
 use crate::process;
 use crate::report::{Finding, HostCall, Kind};
@@ -29,7 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub struct Shared {
     guarded: Mutex<Guarded>,
     changed: Condvar,
-    version: Version,
+    profile: Arc<Profile>,
     /// The process that the state belongs to; see [`process::generation`].
     generation: AtomicU64,
 }
@@ -60,14 +60,13 @@ pub struct Session<'a> {
 
 impl Shared {
     pub fn new(settings: Settings) -> Arc<Self> {
-        let (version, generation) = (settings.profile.version(), process::generation().into());
+        let (profile, generation) = (settings.profile.clone(), process::generation().into());
         let guarded = Guarded { state: State::new(settings), threads: Threads::default(), is_closed: false };
-        Arc::new(Self { guarded: guarded.into(), changed: Condvar::new(), version, generation })
+        Arc::new(Self { guarded: guarded.into(), changed: Condvar::new(), profile, generation })
     }
 
-    /// The device's version of OpenCL.
-    pub fn version(&self) -> Version {
-        self.version
+    pub fn profile(&self) -> &Profile {
+        &self.profile
     }
 
     /// `None` in the child of a `fork` that happened while another thread had the lock.
@@ -79,6 +78,11 @@ impl Shared {
     /// A turn for something other than a call of the host's.
     pub fn visit<'a>(self: &'a Arc<Self>) -> Option<Session<'a>> {
         self.enter(HostCall { entry: Entry::Finish, site: None })
+    }
+
+    /// A turn for a test, which has no error code to be given.
+    pub fn inspect<'a>(self: &'a Arc<Self>) -> Session<'a> {
+        self.visit().expect("the process forked while another thread was using the simulator")
     }
 
     /// Whether this is a forked child that has not used the simulator yet.
@@ -246,7 +250,7 @@ impl Session<'_> {
             let Guarded { state, threads, .. } = self.guarded();
             let is_pending = threads.is_notifying || !state.notifications.is_empty();
             let is_own = threads.notifier == Some(thread::current().id());
-            if !is_pending || is_own || start.elapsed() > state.settings.deadlock_timeout {
+            if !is_pending || is_own || start.elapsed() > state.settings.deadlock_timeout.max(10 * PATIENCE) {
                 return;
             }
             self.sleep(GLANCE);
@@ -263,7 +267,7 @@ impl Session<'_> {
         ended
     }
 
-    /// Waits for another thread to set a user event.
+    /// Waits for another thread to set a user event or signal a semaphore.
     fn block(&mut self, commands: &[Arc<Command>]) -> ClResult {
         let me = thread::current().id();
         self.guarded().threads.blocked.push((me, commands.to_vec()));
@@ -273,9 +277,11 @@ impl Session<'_> {
             if progress != self.graph.ended_count() {
                 (since, progress) = (Instant::now(), self.graph.ended_count());
             }
-            if let Some(reason) = self.why_hopeless(since) {
-                let message =
-                    format!("{} can never return: it waits for a user event that is not set", self.call.entry);
+            if let Some((blocker, reason)) = self.why_hopeless(commands, since) {
+                // Only the other API blocks in a wait for a semaphore.
+                let is_outside = self.call.entry == Entry::EnqueueWaitSemaphores;
+                let waiter = if is_outside { "the other API's wait" } else { self.call.entry.name() };
+                let message = format!("{waiter} can never return: it waits for {}", blocker.obstacle());
                 let finding = Finding::new(Kind::Deadlock, "wait", message).called_by(self.call).note(reason);
                 self.break_deadlock(commands, finding);
                 ended = Err(Rejection::quiet(CL_OUT_OF_RESOURCES));
@@ -287,14 +293,20 @@ impl Session<'_> {
         ended
     }
 
-    fn why_hopeless(&mut self, since: Instant) -> Option<String> {
-        let timeout = self.settings.deadlock_timeout;
-        let stuck = self.guarded().threads.blocked.iter().filter(|(_, commands)| !all_ended(commands)).count();
-        if process::thread_count() == Some(stuck) {
-            Some("every thread of the program is blocked in OpenCL, so none can set it".into())
-        } else {
-            (since.elapsed() >= timeout).then(|| format!("no other thread set it within the time-out of {timeout:?}"))
+    /// The user event or gate that will never end, and why not.
+    fn why_hopeless(&mut self, commands: &[Arc<Command>], since: Instant) -> Option<(Arc<Command>, String)> {
+        let (timeout, blockers) = (self.settings.deadlock_timeout, self.graph.blockers(commands));
+        if let Some(abandoned) = blockers.iter().find(|blocker| blocker.is_abandoned()) {
+            return Some((abandoned.clone(), "the host has released it, so no thread can change that".into()));
         }
+        let stuck = self.guarded().threads.blocked.iter().filter(|(_, commands)| !all_ended(commands)).count();
+        let reason = if process::thread_count() == Some(stuck) {
+            Some("every thread of the program is blocked in OpenCL, so none can change that".into())
+        } else {
+            (since.elapsed() >= timeout)
+                .then(|| format!("no other thread changed that within the time-out of {timeout:?}"))
+        };
+        blockers.into_iter().next().zip(reason)
     }
 }
 

@@ -13,11 +13,13 @@ use super::graph::Graph;
 use super::graphics::Graphics;
 use super::hazards::Hazards;
 use super::job::Job;
+use super::loan::Loans;
 use super::mapping::{MappingId, Mappings};
 use super::memory::{Svm, Touched};
 use super::objects::{Callback, Device, Platform};
 use super::profile::Profile;
 use super::quarantine::Quarantine;
+use super::semaphore::Semaphores;
 use super::table::{AnyId, Id, Table};
 use super::transfers::{TransferId, Transfers};
 use crate::report::{Coverage, HostCall, Kind, Log, Sink};
@@ -98,6 +100,8 @@ pub struct State {
     pub mappings: Mappings,
     pub transfers: Transfers,
     pub hazards: Hazards<Touched>,
+    pub loans: Loans,
+    pub semaphores: Semaphores,
     pub graph: Graph<Work>,
     pub aftermaths: BTreeMap<Tick, Aftermath>,
     pub listeners: BTreeMap<Tick, Vec<Listener>>,
@@ -133,6 +137,8 @@ impl State {
             mappings: Mappings::default(),
             transfers: Transfers::default(),
             hazards: Hazards::default(),
+            loans: Loans::default(),
+            semaphores: Semaphores::default(),
             aftermaths: BTreeMap::new(),
             listeners: BTreeMap::new(),
             notifications: VecDeque::new(),

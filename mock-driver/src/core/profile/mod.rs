@@ -75,6 +75,10 @@ impl Profile {
         if let Some(Value::Text(text)) = self.value(query) { text } else { "" }
     }
 
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.text(CL_DEVICE_EXTENSIONS).split(' ').any(|listed| listed == name)
+    }
+
     pub fn work_item_sizes(&self) -> [usize; 3] {
         let sizes =
             if let Some(Value::Sizes(sizes)) = self.value(CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };

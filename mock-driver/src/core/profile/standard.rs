@@ -11,8 +11,36 @@ use super::packed_version;
 
 const SUB_GROUP_SIZE: usize = 32;
 const MAX_ALLOCATION: usize = 1 << 30;
-/// The extensions of the API alone. Those of the language are the compiler's.
-const API_EXTENSIONS: [&str; 2] = ["cl_khr_icd", "cl_khr_image2d_from_buffer"];
+/// The extensions of the API alone, each group with whether this build has it. Those of the language are the compiler's.
+const API_EXTENSIONS: [(bool, &[&str]); 3] = [
+    (
+        true,
+        &[
+            "cl_arm_import_memory",
+            "cl_arm_import_memory_android_hardware_buffer",
+            "cl_arm_import_memory_host",
+            "cl_khr_icd",
+            "cl_khr_image2d_from_buffer",
+            "cl_khr_priority_hints",
+            "cl_khr_semaphore",
+            "cl_qcom_android_ahardwarebuffer_host_ptr",
+            "cl_qcom_recordable_queues",
+        ],
+    ),
+    (
+        cfg!(unix),
+        &[
+            "cl_arm_import_memory_dma_buf",
+            "cl_khr_external_memory",
+            "cl_khr_external_memory_dma_buf",
+            "cl_khr_external_memory_opaque_fd",
+            "cl_khr_external_semaphore",
+            "cl_khr_external_semaphore_opaque_fd",
+            "cl_khr_external_semaphore_sync_fd",
+        ],
+    ),
+    (cfg!(feature = "gl"), &["cl_khr_egl_event", "cl_khr_egl_image", "cl_khr_gl_event", "cl_khr_gl_sharing"]),
+];
 
 const IEEE_754: cl_device_fp_config =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
@@ -121,7 +149,9 @@ const NUMBERS: &[(cl_device_info, Value)] = &[
 ];
 
 pub(super) fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
-    let mut extensions: Vec<&str> = target.extensions.iter().map(String::as_str).chain(API_EXTENSIONS).collect();
+    let of_api = API_EXTENSIONS.into_iter().filter(|&(is_built, _)| is_built).flat_map(|(_, names)| names).copied();
+    let mut extensions: Vec<&str> = target.extensions.iter().map(String::as_str).chain(of_api).collect();
+    let version_of = |name: &str| if name.starts_with("cl_arm_import_memory") { Version::V1_1 } else { Version::V1_0 };
     extensions.sort_unstable();
     let named = |name: &str, version| (name.to_owned(), packed_version(version));
     let languages = target.language_versions.iter().map(|&version| named("OpenCL C", version));
@@ -136,7 +166,10 @@ pub(super) fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         (CL_DEVICE_OPENCL_C_ALL_VERSIONS, Names(languages.collect())),
         (CL_DEVICE_OPENCL_C_FEATURES, Names(target.features.iter().map(|name| named(name, Version::V3_0)).collect())),
         (CL_DEVICE_EXTENSIONS, Text(extensions.join(" "))),
-        (CL_DEVICE_EXTENSIONS_WITH_VERSION, Names(extensions.iter().map(|name| named(name, Version::V1_0)).collect())),
+        (
+            CL_DEVICE_EXTENSIONS_WITH_VERSION,
+            Names(extensions.iter().map(|name| named(name, version_of(name))).collect()),
+        ),
         (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, Text("v0000-01-01-00".into())),
         (CL_DEVICE_MAX_WORK_ITEM_SIZES, Sizes(vec![MAX_GROUP_SIZE; 3])),
         (CL_DEVICE_PARTITION_PROPERTIES, Sizes(vec![0])),

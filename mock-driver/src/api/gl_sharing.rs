@@ -1,0 +1,334 @@
+//! `cl_khr_gl_sharing`, `cl_khr_egl_image`, and the events that come from their fences.
+
+use std::sync::Arc;
+
+use clrig::raw::Entry;
+use clrig::raw::sys::*;
+use clrig_compiler::ir::ImageKind;
+
+use super::arguments::{Answer, Events, In, Out, Pointer, pairs};
+use super::enqueue::Submission;
+use crate::core::error::{ClResult, Rejection, rejection, require};
+use crate::core::graphics::{Display, GlName, Graphics, ShareGroup, Store};
+use crate::core::handle::Handle;
+use crate::core::loan::Lender;
+use crate::core::memory::{HOST_ACCESS, KERNEL_ACCESS, Mem, MemFlags};
+use crate::core::objects::{Context, Device, Event};
+use crate::core::session::Session;
+use crate::core::state::State;
+use crate::core::table::Id;
+
+const GL_TEXTURE_3D: cl_uint = 0x806F;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Api {
+    Gl,
+    Egl,
+}
+
+fn no_graphics(code: cl_int) -> Rejection {
+    rejection!(code, "the handle is not of the simulator's own GL, which is the only one that it can share with")
+}
+
+impl Session<'_> {
+    /// `code` is for a handle that cannot be valid, since GL has never been called.
+    fn gl(&self, code: cl_int) -> ClResult<&dyn Graphics> {
+        self.graphics.as_deref().ok_or_else(|| no_graphics(code))
+    }
+
+    /// GL runs on the first device.
+    pub(super) fn gl_devices(&self) -> &[Id<Device>] {
+        &self.devices[..self.devices.len().min(1)]
+    }
+
+    /// The group of the GL context that a context's properties name, if they name one.
+    pub(super) fn share_group(&self, properties: &[cl_context_properties]) -> ClResult<Option<ShareGroup>> {
+        const CODE: cl_int = CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR;
+        let given = || pairs(properties).filter(|&(_, value)| value != 0).map(|(name, value)| (name, value as usize));
+        let context = given().find(|&(name, _)| name == CL_GL_CONTEXT_KHR).map(|(_, context)| context);
+        let systems: Vec<_> =
+            given().filter(|(name, _)| (CL_EGL_DISPLAY_KHR..=CL_CGL_SHAREGROUP_KHR).contains(name)).collect();
+        let display = match systems[..] {
+            [] => None,
+            [(CL_EGL_DISPLAY_KHR, display)] => Some(Display::Egl(display)),
+            [(CL_GLX_DISPLAY_KHR, display)] => Some(Display::Glx(display)),
+            [_] => return Err(Rejection::unsupported(CL_INVALID_OPERATION, "sharing with WGL or CGL")),
+            _ => return Err(rejection!(CL_INVALID_OPERATION, "`properties` names more than one window system")),
+        };
+        let Some(context) = context else { return Ok(None) };
+        let display = display.ok_or_else(|| rejection!(CODE, "`properties` has a GL context, but not its display"))?;
+        self.gl(CODE)?.share_group(display, context).map(Some)
+    }
+
+    pub(super) fn get_gl_context_info(
+        &mut self,
+        properties: In<cl_context_properties>,
+        name: cl_gl_context_info,
+        answer: Answer,
+    ) -> ClResult {
+        let recoded = |rejection: Rejection| match rejection.code {
+            CL_INVALID_PROPERTY => Rejection { code: CL_INVALID_VALUE, ..rejection },
+            _ => rejection,
+        };
+        let (_, group) = self.context_properties(properties).map_err(recoded)?;
+        require!(group.is_some(), CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, "`properties` has no GL context");
+        let devices = self.gl_devices().to_vec();
+        match name {
+            CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR | CL_DEVICES_FOR_GL_CONTEXT_KHR => {
+                answer.list(&self.device_handles(&devices))
+            }
+            _ => answer.unknown(),
+        }
+    }
+
+    fn group_of(&self, context: Id<Context>) -> ClResult<ShareGroup> {
+        let (group, label) = (self.objects[context].share_group, self.objects.label(context));
+        group.ok_or_else(|| rejection!(CL_INVALID_CONTEXT, "{label} was not created from a GL context"))
+    }
+
+    fn create_over(
+        &mut self,
+        context: Id<Context>,
+        flags: MemFlags,
+        store: &Store,
+        lender: Lender,
+    ) -> ClResult<Handle> {
+        if store.image.is_some() {
+            self.require_images()?;
+        }
+        let (mem, call) = (Mem::new(context, flags, store.storage.clone(), 0..store.size), self.call);
+        let id = self.objects.insert(Mem { image: store.image, ..mem }, vec![context.0], call);
+        Ok(self.on_loan(id, lender))
+    }
+
+    fn create_from_gl(&mut self, context: Handle, flags: cl_mem_flags, name: GlName) -> ClResult<Handle> {
+        let context = self.objects.find(context, "context")?;
+        let (group, flags) = (self.group_of(context)?, MemFlags::among(flags, KERNEL_ACCESS)?);
+        let store = self.gl(CL_INVALID_GL_OBJECT)?.store(group, name)?;
+        self.create_over(context, flags, &store, Lender::Gl(store.clone(), name))
+    }
+
+    pub(super) fn create_from_gl_buffer(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        name: cl_uint,
+    ) -> ClResult<Handle> {
+        self.create_from_gl(context, flags, GlName::Buffer(name))
+    }
+
+    pub(super) fn create_from_gl_renderbuffer(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        name: cl_uint,
+    ) -> ClResult<Handle> {
+        self.create_from_gl(context, flags, GlName::Renderbuffer(name))
+    }
+
+    pub(super) fn create_from_gl_texture(
+        &mut self,
+        context: Handle,
+        flags: cl_mem_flags,
+        target: cl_uint,
+        level: cl_int,
+        name: cl_uint,
+    ) -> ClResult<Handle> {
+        let is_wrong = match self.call.entry {
+            Entry::CreateFromGlTexture2d => target == GL_TEXTURE_3D,
+            Entry::CreateFromGlTexture3d => target != GL_TEXTURE_3D,
+            _ => false,
+        };
+        require!(!is_wrong, CL_INVALID_VALUE, "`texture_target` is {target:#x}, which has other dimensions");
+        self.create_from_gl(context, flags, GlName::Texture { target, level, name })
+    }
+
+    pub(super) fn create_from_gl_texture_2d(
+        &mut self,
+        context: Handle,
+        flags: u64,
+        target: u32,
+        level: i32,
+        name: u32,
+    ) -> ClResult<Handle> {
+        self.create_from_gl_texture(context, flags, target, level, name)
+    }
+
+    pub(super) fn create_from_gl_texture_3d(
+        &mut self,
+        context: Handle,
+        flags: u64,
+        target: u32,
+        level: i32,
+        name: u32,
+    ) -> ClResult<Handle> {
+        self.create_from_gl_texture(context, flags, target, level, name)
+    }
+
+    pub(super) fn create_from_egl_image(
+        &mut self,
+        context: Handle,
+        display: Pointer,
+        image: Pointer,
+        flags: cl_mem_flags,
+        properties: In<cl_egl_image_properties_khr>,
+    ) -> ClResult<Handle> {
+        let (context, flags) =
+            (self.objects.find(context, "context")?, MemFlags::among(flags, KERNEL_ACCESS | HOST_ACCESS)?);
+        let name = properties.get(0).unwrap_or(0);
+        require!(name == 0, CL_INVALID_VALUE, "`properties` has {name:#x}, and no property is defined");
+        let store = self.gl(CL_INVALID_VALUE)?.egl_image(display.address(), image.address())?;
+        self.create_over(context, flags, &store, Lender::Egl(store.clone()))
+    }
+
+    fn gl_object(&self, mem: Handle) -> ClResult<(&Arc<Store>, GlName)> {
+        let id = self.objects.find::<Mem>(mem, "memobj")?;
+        match self.lender(id) {
+            Some(Lender::Gl(store, name)) => Ok((store, *name)),
+            // Wrappers ask in order to find out.
+            _ => Err(Rejection::quiet(CL_INVALID_GL_OBJECT)),
+        }
+    }
+
+    pub(super) fn get_gl_object_info(
+        &mut self,
+        mem: Handle,
+        kind: Out<cl_gl_object_type>,
+        name: Out<cl_uint>,
+    ) -> ClResult {
+        let (store, object) = self.gl_object(mem)?;
+        let (its_kind, its_name) = match (object, store.image.map(|layout| layout.kind)) {
+            (GlName::Buffer(name), _) => (CL_GL_OBJECT_BUFFER, name),
+            (GlName::Renderbuffer(name), _) => (CL_GL_OBJECT_RENDERBUFFER, name),
+            (GlName::Texture { name, .. }, Some(ImageKind::Image3d)) => (CL_GL_OBJECT_TEXTURE3D, name),
+            (GlName::Texture { name, .. }, Some(ImageKind::Image2dArray)) => (CL_GL_OBJECT_TEXTURE2D_ARRAY, name),
+            (GlName::Texture { name, .. }, _) => (CL_GL_OBJECT_TEXTURE2D, name),
+        };
+        kind.set(its_kind);
+        name.set(its_name);
+        Ok(())
+    }
+
+    pub(super) fn get_gl_texture_info(&mut self, mem: Handle, name: cl_gl_texture_info, answer: Answer) -> ClResult {
+        let (_, GlName::Texture { target, level, .. }) = self.gl_object(mem)? else {
+            return Err(rejection!(CL_INVALID_GL_OBJECT, "`memobj` was not created from a texture"));
+        };
+        match name {
+            CL_GL_TEXTURE_TARGET => answer.value(target),
+            CL_GL_MIPMAP_LEVEL => answer.value(level),
+            _ => answer.unknown(),
+        }
+    }
+
+    fn shared_objects(
+        &self,
+        api: Api,
+        queue: Handle,
+        (count, list): (cl_uint, In<Handle>),
+        events: Events,
+    ) -> ClResult<(Submission, Vec<Id<Mem>>)> {
+        let submission = self.submission(queue, events)?;
+        let handles = list.optional_list(count, ["num_objects", "mem_objects"])?;
+        if api == Api::Gl && count > 0 {
+            self.group_of(submission.context)?;
+        }
+        let object = |handle| {
+            let id = self.objects.find::<Mem>(handle, "mem_objects")?;
+            let code = if api == Api::Gl { CL_INVALID_CONTEXT } else { CL_INVALID_MEM_OBJECT };
+            let in_context = self.require_context(id, self.objects[id].context, submission.context, "mem_objects");
+            in_context.map_err(|rejection| Rejection { code, ..rejection })?;
+            let label = self.objects.label(id);
+            match (api, self.lender(id)) {
+                (Api::Gl, Some(Lender::Gl(..))) | (Api::Egl, Some(Lender::Egl(_))) => Ok(id),
+                (Api::Gl, _) => {
+                    Err(rejection!(CL_INVALID_GL_OBJECT, "`mem_objects` has {label}, which is not from GL"))
+                }
+                (Api::Egl, _) => {
+                    Err(rejection!(CL_INVALID_EGL_OBJECT_KHR, "`mem_objects` has {label}, which is not from EGL"))
+                }
+            }
+        };
+        let objects = handles.into_iter().map(object).collect::<ClResult<_>>()?;
+        Ok((submission, objects))
+    }
+
+    fn acquire_shared(&mut self, api: Api, queue: Handle, list: (cl_uint, In<Handle>), events: Events) -> ClResult {
+        let (submission, objects) = self.shared_objects(api, queue, list, events)?;
+        if self.profile().has_extension(if api == Api::Gl { "cl_khr_gl_event" } else { "cl_khr_egl_event" }) {
+            self.graphics.iter_mut().for_each(|graphics| graphics.finish_current());
+        }
+        self.submit_handover(submission, &objects, State::acquire)
+    }
+
+    fn release_shared(&mut self, api: Api, queue: Handle, list: (cl_uint, In<Handle>), events: Events) -> ClResult {
+        let (submission, objects) = self.shared_objects(api, queue, list, events)?;
+        self.submit_handover(submission, &objects, State::give_back)
+    }
+
+    pub(super) fn enqueue_acquire_gl_objects(
+        &mut self,
+        queue: Handle,
+        count: u32,
+        list: In<Handle>,
+        events: Events,
+    ) -> ClResult {
+        self.acquire_shared(Api::Gl, queue, (count, list), events)
+    }
+
+    pub(super) fn enqueue_release_gl_objects(
+        &mut self,
+        queue: Handle,
+        count: u32,
+        list: In<Handle>,
+        events: Events,
+    ) -> ClResult {
+        self.release_shared(Api::Gl, queue, (count, list), events)
+    }
+
+    pub(super) fn enqueue_acquire_egl_objects(
+        &mut self,
+        queue: Handle,
+        count: u32,
+        list: In<Handle>,
+        events: Events,
+    ) -> ClResult {
+        self.acquire_shared(Api::Egl, queue, (count, list), events)
+    }
+
+    pub(super) fn enqueue_release_egl_objects(
+        &mut self,
+        queue: Handle,
+        count: u32,
+        list: In<Handle>,
+        events: Events,
+    ) -> ClResult {
+        self.release_shared(Api::Egl, queue, (count, list), events)
+    }
+
+    /// GL has no commands in the background, so a fence is passed as soon as anything waits for it.
+    fn passed_fence(&mut self, context: Id<Context>) -> Handle {
+        let call = self.call;
+        let command = self.graph.add_user_event(call);
+        self.set_user_event(&command, CL_COMPLETE);
+        self.create(Event { context, queue: None, command }, vec![context.0])
+    }
+
+    pub(super) fn create_event_from_gl_sync(&mut self, context: Handle, sync: Pointer) -> ClResult<Handle> {
+        let context = self.objects.find(context, "context")?;
+        let group = self.group_of(context)?;
+        self.graphics.as_mut().ok_or_else(|| no_graphics(CL_INVALID_GL_OBJECT))?.pass_gl_sync(group, sync.address())?;
+        Ok(self.passed_fence(context))
+    }
+
+    pub(super) fn create_event_from_egl_sync(
+        &mut self,
+        context: Handle,
+        sync: Pointer,
+        display: Pointer,
+    ) -> ClResult<Handle> {
+        let context = self.objects.find(context, "context")?;
+        let graphics = self.graphics.as_mut().ok_or_else(|| no_graphics(CL_INVALID_EGL_OBJECT_KHR))?;
+        graphics.pass_egl_sync(display.address(), sync.address())?;
+        Ok(self.passed_fence(context))
+    }
+}

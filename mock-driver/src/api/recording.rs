@@ -1,0 +1,206 @@
+//! `cl_qcom_recordable_queues`. It has no public specification, so its error codes are our choice.
+
+use std::borrow::Cow;
+
+use clrig::raw::sys::*;
+
+use super::arguments::{Events, In, Pointer};
+use crate::core::error::{ClResult, rejection, require};
+use crate::core::handle::Handle;
+use crate::core::job::Job;
+use crate::core::kernel::{Extent, Kernel};
+use crate::core::objects::Queue;
+use crate::core::recording::{MOST_LAUNCHES, Recording};
+use crate::core::session::Session;
+use crate::core::table::Id;
+
+/// The launches of one replay. A kernel is copied only if something of it is overridden.
+struct Replay<'a>(Vec<(Cow<'a, Kernel>, Extent)>);
+
+impl<'a> Replay<'a> {
+    fn launch(&mut self, index: cl_uint) -> ClResult<&mut (Cow<'a, Kernel>, Extent)> {
+        let count = self.0.len();
+        self.0.get_mut(index as usize).ok_or_else(|| {
+            rejection!(
+                CL_INVALID_VALUE,
+                "a `dispatch_index` is {index}, but the recording has {count} launches, counted from 0"
+            )
+        })
+    }
+
+    /// The extent that an override of sizes is for, and the sizes.
+    fn sizes(&mut self, given: cl_workgroup_qcom) -> ClResult<(&mut Extent, Option<[usize; 3]>)> {
+        let (_, extent) = self.launch(given.dispatch_index)?;
+        let sizes = Pointer::in_argument(given.workgroup_size).cast::<usize>().axes(extent.dimensions, 1);
+        Ok((extent, sizes))
+    }
+}
+
+/// A list may be anything if its count is 0.
+fn overrides<T: Copy>(count: usize, list: In<T>, name: &str) -> ClResult<Vec<T>> {
+    require!(count == 0 || !list.is_null(), CL_INVALID_VALUE, "`{name}` is null, but its count is {count}");
+    Ok(list.list(count))
+}
+
+impl Session<'_> {
+    fn open_recording(&mut self, queue: Id<Queue>) -> Option<&mut Recording> {
+        let latest = self.objects[queue].recording?;
+        self.objects.get_mut::<Recording>(latest).filter(|recording| recording.is_open)
+    }
+
+    pub(super) fn new_recording(&mut self, queue: Handle) -> ClResult<Handle> {
+        let queue = self.objects.find::<Queue>(queue, "command_queue")?;
+        let (Queue { context, device, .. }, label) = (&self.objects[queue], self.objects.label(queue));
+        let (context, device, call) = (*context, *device, self.call);
+        require!(
+            self.objects[queue].is_recordable(),
+            CL_INVALID_COMMAND_QUEUE,
+            "{label} lacks CL_QUEUE_RECORDABLE_QCOM"
+        );
+        require!(
+            self.open_recording(queue).is_none(),
+            CL_INVALID_OPERATION,
+            "{label} has a recording that is not ended"
+        );
+        let id = self.objects.insert(
+            Recording { context, device, launches: Vec::new(), is_open: true },
+            vec![context.0],
+            call,
+        );
+        self.objects[queue].recording = Some(id.0);
+        Ok(self.objects.handle(id))
+    }
+
+    /// Keeps a launch that has been checked.
+    pub(super) fn record(&mut self, queue: Id<Queue>, kernel: Id<Kernel>, extent: Extent, events: Events) -> ClResult {
+        require!(
+            events.count == 0 && events.list.is_null() && events.event.is_null(),
+            CL_INVALID_OPERATION,
+            "a launch that is being recorded can have no wait list and no event"
+        );
+        let (kernel, label) = (self.objects[kernel].clone(), self.objects.label(queue));
+        let recording = (self.open_recording(queue))
+            .ok_or_else(|| rejection!(CL_INVALID_OPERATION, "{label} is recordable, but has no open recording"))?;
+        require!(
+            recording.launches.len() < MOST_LAUNCHES,
+            CL_OUT_OF_RESOURCES,
+            "the recording already has {MOST_LAUNCHES} launches (CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE)"
+        );
+        recording.launches.push((kernel, extent));
+        Ok(())
+    }
+
+    pub(super) fn end_recording(&mut self, recording: Handle) -> ClResult {
+        let id = self.objects.find::<Recording>(recording, "recording")?;
+        let was_open = std::mem::take(&mut self.objects[id].is_open);
+        require!(was_open, CL_INVALID_OPERATION, "{} has already been ended", self.objects.label(id));
+        Ok(())
+    }
+
+    pub(super) fn retain_recording(&mut self, recording: Handle) -> ClResult {
+        self.retain::<Recording>(recording, "recording")
+    }
+
+    pub(super) fn release_recording(&mut self, recording: Handle) -> ClResult {
+        self.release::<Recording>(recording, "recording")
+    }
+
+    pub(super) fn enqueue_recording(
+        &mut self,
+        queue: Handle,
+        recording: Handle,
+        argument_count: usize,
+        arguments: In<cl_array_arg_qcom>,
+        offset_count: usize,
+        offsets: In<cl_offset_qcom>,
+        global_count: usize,
+        globals: In<cl_workgroup_qcom>,
+        local_count: usize,
+        locals: In<cl_workgroup_qcom>,
+        events: Events,
+    ) -> ClResult {
+        self.enqueue_recording_svm(
+            queue,
+            recording,
+            argument_count,
+            arguments,
+            0,
+            In::NULL,
+            offset_count,
+            offsets,
+            global_count,
+            globals,
+            local_count,
+            locals,
+            0,
+            In::NULL,
+            events,
+        )
+    }
+
+    pub(super) fn enqueue_recording_svm(
+        &mut self,
+        queue: Handle,
+        recording: Handle,
+        argument_count: usize,
+        arguments: In<cl_array_arg_qcom>,
+        svm_count: usize,
+        svm_arguments: In<cl_array_arg_qcom>,
+        offset_count: usize,
+        offsets: In<cl_offset_qcom>,
+        global_count: usize,
+        globals: In<cl_workgroup_qcom>,
+        local_count: usize,
+        locals: In<cl_workgroup_qcom>,
+        info_count: usize,
+        infos: In<cl_array_kernel_exec_info_qcom>,
+        events: Events,
+    ) -> ClResult {
+        let submission = self.submission(queue, events)?;
+        let id = self.objects.find::<Recording>(recording, "recording")?;
+        let (&Recording { context, device, ref launches, is_open }, label) =
+            (&self.objects[id], self.objects.label(id));
+        self.require_context(id, context, submission.context, "recording")?;
+        require!(!is_open, CL_INVALID_OPERATION, "{label} has not been ended");
+        let is_same_device = device == self.objects[submission.queue].device;
+        require!(is_same_device, CL_INVALID_COMMAND_QUEUE, "{label} was made for another device");
+
+        let mut replay = Replay(launches.iter().map(|(kernel, extent)| (Cow::Borrowed(kernel), *extent)).collect());
+        for given in overrides(argument_count, arguments, "args")? {
+            let kernel = replay.launch(given.dispatch_index)?.0.to_mut();
+            let setting =
+                self.setting(kernel, given.arg_index, given.arg_size, Pointer::in_argument(given.arg_value))?;
+            kernel.arguments[given.arg_index as usize] = Some(setting);
+        }
+        for given in overrides(svm_count, svm_arguments, "svm_args")? {
+            let kernel = replay.launch(given.dispatch_index)?.0.to_mut();
+            let setting = self.svm_setting(kernel, given.arg_index, Pointer::in_argument(given.arg_value))?;
+            kernel.arguments[given.arg_index as usize] = Some(setting);
+        }
+        for given in overrides(info_count, infos, "exec_infos")? {
+            let (kernel, value) =
+                (replay.launch(given.dispatch_index)?.0.to_mut(), Pointer::in_argument(given.param_value));
+            kernel.indirect = self.indirect_after(kernel, given.param_name, given.param_value_size, value)?;
+        }
+        for given in overrides(offset_count, offsets, "global_offsets")? {
+            let (_, extent) = replay.launch(given.dispatch_index)?;
+            let axes = ..extent.dimensions as usize;
+            extent.offset[axes].copy_from_slice(&given.offsets[axes]);
+        }
+        for given in overrides(global_count, globals, "global_sizes")? {
+            let (extent, sizes) = replay.sizes(given)?;
+            extent.global =
+                sizes.ok_or_else(|| rejection!(CL_INVALID_GLOBAL_WORK_SIZE, "a `workgroup_size` is null"))?;
+        }
+        for given in overrides(local_count, locals, "local_sizes")? {
+            let (extent, sizes) = replay.sizes(given)?;
+            extent.local = sizes;
+        }
+        let dispatches = replay.0.iter().enumerate().map(|(index, (kernel, extent))| {
+            let dispatch = self.dispatch(kernel, device, *extent);
+            dispatch.map_err(|rejection| rejection.concerning(&format!("launch {index} of the recording")))
+        });
+        let job = Job::Launch(dispatches.collect::<ClResult<_>>()?);
+        self.submit(submission, job, false)
+    }
+}

@@ -1,0 +1,81 @@
+//! A simulated `AHardwareBuffer`.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use clrig::raw::sys::AHardwareBuffer_Desc;
+
+use crate::core::hardware_buffer::Hardware;
+use crate::core::session::Shared;
+use crate::simulator::Simulator;
+
+/// An Android hardware buffer that one simulator can describe and import. An import keeps its bytes alive.
+///
+/// Its layers follow each other. A layer of YUV has a plane of luma, and then two of chroma at half the stride.
+pub struct HardwareBuffer {
+    shared: Arc<Shared>,
+    hardware: Arc<Hardware>,
+}
+
+impl Simulator {
+    /// Allocates a hardware buffer of format `R8G8B8A8_UNORM`, `Y8CB8CR8_420` or `BLOB`.
+    ///
+    /// The simulator chooses the stride: the width, rounded up to 64 pixels unless the format is `BLOB`.
+    ///
+    /// # Panics
+    /// On another format, a width, height or layer count of 0, or a size that cannot be allocated.
+    #[track_caller]
+    pub fn hardware_buffer(&self, description: AHardwareBuffer_Desc) -> HardwareBuffer {
+        let hardware = match Hardware::new(description) {
+            Ok(hardware) => Arc::new(hardware),
+            Err(reason) => panic!("{reason}"),
+        };
+        let buffer = HardwareBuffer { shared: self.shared.clone(), hardware };
+        self.shared.inspect().loans.hardware_buffers.insert(buffer.as_raw().addr(), buffer.hardware.clone());
+        buffer
+    }
+}
+
+impl HardwareBuffer {
+    /// The `AHardwareBuffer*`, which is good until this is dropped.
+    pub fn as_raw(&self) -> *mut c_void {
+        Arc::as_ptr(&self.hardware).cast_mut().cast()
+    }
+
+    /// What `AHardwareBuffer_describe` says of it.
+    pub fn description(&self) -> AHardwareBuffer_Desc {
+        self.hardware.description
+    }
+
+    /// Writes at an offset in bytes.
+    ///
+    /// # Panics
+    /// If the data reaches past the end.
+    #[track_caller]
+    pub fn write<T: Pod>(&self, offset: usize, data: &[T]) {
+        let _no_kernel_runs = self.shared.inspect();
+        super::write(self.hardware.allocation.bytes(), offset, data);
+    }
+
+    /// All of it as it is now, with the padding of its rows. Commands that were not waited for may not have run.
+    pub fn read<T: Pod>(&self) -> Vec<T> {
+        let _no_kernel_runs = self.shared.inspect();
+        super::read(self.hardware.allocation.bytes())
+    }
+}
+
+impl Drop for HardwareBuffer {
+    fn drop(&mut self) {
+        if let Some(mut session) = self.shared.visit() {
+            session.loans.hardware_buffers.remove(&self.as_raw().addr());
+        }
+    }
+}
+
+impl fmt::Debug for HardwareBuffer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("HardwareBuffer").field(&self.description()).finish()
+    }
+}

@@ -1,0 +1,73 @@
+//! Memory that another API exports.
+
+use std::fs::{self, File};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use bytemuck::Pod;
+use clrig::raw::CallSite;
+
+use crate::core::loan::SharedFile;
+use crate::core::session::Shared;
+use crate::simulator::Simulator;
+
+/// The other API's side of memory that OpenCL imports from a file descriptor.
+///
+/// To touch it between an acquire and the end of its release is [`Kind::StillAcquired`](crate::Kind::StillAcquired).
+pub struct ExternalMemory {
+    shared: Arc<Shared>,
+    file: File,
+    mapped: Arc<SharedFile>,
+}
+
+/// A file that has no name by the time it is returned.
+fn anonymous_file() -> io::Result<File> {
+    use std::hash::{BuildHasher, RandomState};
+    let path = std::env::temp_dir().join(format!("clrig-{:x}", RandomState::new().hash_one(std::process::id())));
+    let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&path)?;
+    fs::remove_file(path).map(|()| file)
+}
+
+impl Simulator {
+    /// Allocates so many bytes of zeros, at least one, in a temporary file.
+    pub fn external_memory(&self, size: usize) -> io::Result<ExternalMemory> {
+        let file = anonymous_file()?;
+        file.set_len(size as u64)?;
+        let mapped = self.shared.inspect().loans.map_file(&file)?;
+        Ok(ExternalMemory { shared: self.shared.clone(), file, mapped })
+    }
+}
+
+impl ExternalMemory {
+    /// A new descriptor, which serves as an opaque one and as a dma_buf.
+    pub fn fd(&self) -> io::Result<OwnedFd> {
+        self.file.try_clone().map(OwnedFd::from)
+    }
+
+    /// Writes at an offset in bytes.
+    ///
+    /// # Panics
+    /// If the data reaches past the end.
+    #[track_caller]
+    pub fn write<T: Pod>(&self, offset: usize, data: &[T]) {
+        let mut session = self.shared.inspect();
+        session.check_outside_use(&self.mapped, "writes", CallSite::caller());
+        super::write(self.mapped.mapping.bytes, offset, data);
+    }
+
+    /// All of it.
+    #[track_caller]
+    pub fn read<T: Pod>(&self) -> Vec<T> {
+        let mut session = self.shared.inspect();
+        session.check_outside_use(&self.mapped, "reads", CallSite::caller());
+        super::read(self.mapped.mapping.bytes)
+    }
+}
+
+impl fmt::Debug for ExternalMemory {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ExternalMemory").field("size", &self.mapped.mapping.bytes.size()).finish()
+    }
+}
