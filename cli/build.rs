@@ -1,6 +1,7 @@
-//! Builds the shared library that the command carries: cargo installs only binaries, and cannot depend on a cdylib.
+//! Builds the shared libraries that the command carries: cargo installs only binaries, and cannot depend on a cdylib.
 //!
-//! `CLRIG_CARRY` names a library that is already built, to be carried instead.
+//! `CLRIG_CARRY` names a simulator library that is already built, to be carried instead. The drop-in's archive is then
+//! taken from the same folder.
 
 use std::error::Error;
 use std::hash::{DefaultHasher, Hasher};
@@ -38,12 +39,49 @@ fn main() -> Result<()> {
         Some(library) => watch(library.into()),
         None => build()?,
     };
-    let bytes = fs::read(&library).map_err(|error| format!("{}: {error}", library.display()))?;
+    let (out, drop_in) = (PathBuf::from(env::var("OUT_DIR")?), source("CLRIG_DROP_IN")?);
+    let files = [
+        ("library", read(&library)?),
+        ("drop-in", link_drop_in(&library.with_file_name("libclrig_drop_in.a"), &drop_in, &out)?),
+        ("header", read(&watch(drop_in.join("clrig_drop_in.h")))?),
+    ];
     let mut hasher = DefaultHasher::new();
-    hasher.write(&bytes);
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("library"), bytes)?;
+    for (name, bytes) in files {
+        hasher.write(&bytes);
+        fs::write(out.join(name), bytes)?;
+    }
     println!("cargo::rustc-env=LIBRARY_HASH={:016x}", hasher.finish());
     Ok(())
+}
+
+fn source(links: &str) -> Result<PathBuf> {
+    Ok(env::var(format!("DEP_{links}_SOURCE"))?.into())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    Ok(fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+/// Only a link of our own can give the symbols their versions.
+fn link_drop_in(archive: &Path, source: &Path, out: &Path) -> Result<Vec<u8>> {
+    if env::var("CARGO_CFG_TARGET_OS")? != "linux" {
+        return Ok(Vec::new());
+    }
+    if !archive.exists() {
+        return Err(format!("there is no {}: build clrig-drop-in beside CLRIG_CARRY", archive.display()).into());
+    }
+    if env::var_os("CLRIG_CARRY").is_some() {
+        watch(archive.into());
+    }
+    let linked = out.join("libOpenCL.so.1");
+    let mut cc = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
+    cc.args(["-shared", "-s", "-Wl,-soname,libOpenCL.so.1,--gc-sections,-z,nodelete,-z,defs,-Bsymbolic", "-o"]).arg(&linked);
+    cc.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(watch(source.join("symbols.map")));
+    cc.arg("-Wl,--whole-archive").arg(archive).args(["-Wl,--no-whole-archive,--as-needed", "-pthread", "-ldl", "-lm"]);
+    if !cc.status()?.success() {
+        return Err("the drop-in did not link".into());
+    }
+    read(&linked)
 }
 
 fn build() -> Result<PathBuf> {
@@ -51,10 +89,11 @@ fn build() -> Result<PathBuf> {
     // Beside this script's folder, not in it: each set of features and lints has its own, and they can share this.
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let folder = out.ancestors().nth(2).unwrap_or(&out).join("clrig-carried");
-    write_workspace(&folder, Path::new(&env::var("DEP_CLRIG_SOURCE")?))?;
+    write_workspace(&folder, &source("CLRIG")?, &source("CLRIG_DROP_IN")?)?;
 
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args(["build", "--target", &target, "--manifest-path"]).arg(folder.join("Cargo.toml"));
+    cargo.args(["-p", "clrig-carried", "-p", "clrig-drop-in"]);
     cargo.args((profile == "release").then_some("--release"));
     cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder).env_remove("RUSTC_WORKSPACE_WRAPPER");
     if !cargo.status()?.success() {
@@ -62,16 +101,19 @@ fn build() -> Result<PathBuf> {
     }
 
     let built = folder.join(target).join(profile);
-    let dependencies = fs::read_to_string(built.join("libclrig_carried.d"))?.replace("\\ ", "\0");
-    for source in dependencies.split_whitespace().skip(1) {
-        watch(source.replace('\0', " ").into());
+    for listing in ["libclrig_carried.d", "libclrig_drop_in.d"] {
+        let dependencies = fs::read_to_string(built.join(listing))?.replace("\\ ", "\0");
+        for source in dependencies.split_whitespace().skip(1) {
+            watch(source.replace('\0', " ").into());
+        }
     }
     let extension = if env::var("CARGO_CFG_TARGET_VENDOR")? == "apple" { "dylib" } else { "so" };
     Ok(built.join("libclrig_carried").with_extension(extension))
 }
 
-fn write_workspace(folder: &Path, capi: &Path) -> Result<()> {
-    let mut manifest = format!("{MANIFEST}\n[dependencies]\nclrig-capi.path = {capi:?}\n\n[patch.crates-io]\n");
+fn write_workspace(folder: &Path, capi: &Path, drop_in: &Path) -> Result<()> {
+    let mut manifest = format!("{MANIFEST}\n[dependencies]\nclrig-capi.path = {capi:?}\nclrig-drop-in.path = {drop_in:?}\n");
+    manifest += "\n[patch.crates-io]\n";
     // Packages that are not published yet can only be found where they were unpacked, side by side.
     for name in ["clrig", "clrig-compiler", "clrig-interp", "clrig-mock"] {
         let unpacked = capi.with_file_name(format!("{name}-{VERSION}"));

@@ -24,6 +24,10 @@ pub struct Settings {
     pub journal: Option<PathBuf>,
     /// The kinds of finding that are not reported.
     pub allow: Vec<String>,
+    /// The device to imitate: a built-in profile's name, or a file.
+    pub profile: Option<String>,
+    /// The folder that a relative path starts from, if not the process's own.
+    pub folder: Option<PathBuf>,
     /// Picks the order of what may be reordered.
     pub seed: Option<u64>,
     /// The steps that a kernel may take before it counts as stuck.

@@ -1,33 +1,52 @@
-//! The shared library that travels inside this executable.
+//! The shared libraries that travel inside this executable.
 
 use std::ffi::{CStr, CString};
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, mem};
 
 use anyhow::{Context, Result, bail};
 use clrig_capi::session::{CHECK_SETTINGS_SYMBOL, CheckSettings, Settings};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::{Builder, TempDir};
 
-const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library"));
-const FILE_NAME: &str = concat!("libclrig-", env!("LIBRARY_HASH"), ".so");
+/// Each file's name and contents.
+const SIMULATOR: (&str, &[u8]) = ("libclrig.so", include_bytes!(concat!(env!("OUT_DIR"), "/library")));
+pub const DROP_IN: (&str, &[u8]) = ("libOpenCL.so.1", include_bytes!(concat!(env!("OUT_DIR"), "/drop-in")));
 
-/// The library, as a file.
+/// The libraries, as files.
 pub struct Carried {
+    /// The simulator.
     pub path: PathBuf,
+    /// The folder that has it, and the drop-in.
+    pub folder: PathBuf,
     _temporary: Option<TempDir>,
 }
 
 impl Carried {
-    /// Unpacks it to the user's cache or, for a user with none that can be written, to a folder for this run alone.
+    /// Unpacks them to the user's cache or, for a user with none that can be written, to a folder for this run alone.
     pub fn unpack() -> Result<Self> {
         let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
         let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-        if let Some(Ok(path)) = cache.map(|cache| unpack_in(&cache.join("clrig"))) {
-            return Ok(Self { path, _temporary: None });
+        // The folder goes into lists of paths, which have no way to quote their separator.
+        let cache = cache.filter(|cache| !cache.to_string_lossy().contains([':', ';']));
+        if let Some(Ok(carried)) = cache.map(|cache| Self::unpack_in(cache.join("clrig").join(env!("LIBRARY_HASH")))) {
+            return Ok(carried);
         }
         let folder = TempDir::with_prefix("clrig-").context("cannot make a temporary folder")?;
-        Ok(Self { path: unpack_in(folder.path()).context("cannot unpack the simulator")?, _temporary: Some(folder) })
+        let carried = Self::unpack_in(folder.path().into()).context("cannot unpack the simulator")?;
+        Ok(Self { _temporary: Some(folder), ..carried })
+    }
+
+    fn unpack_in(folder: PathBuf) -> io::Result<Self> {
+        for (name, bytes) in [SIMULATOR, DROP_IN] {
+            if !fs::metadata(folder.join(name)).is_ok_and(|file| file.len() == bytes.len() as u64) {
+                write(&folder, name, bytes)?;
+                link_drop_in(&folder)?;
+            }
+        }
+        Ok(Self { path: folder.join(SIMULATOR.0), folder, _temporary: None })
     }
 
     /// Asks the library whether it can work with `settings`, so that a mistake is told once, before anything runs.
@@ -45,14 +64,17 @@ impl Carried {
     }
 }
 
-/// The file appears whole or not at all, so commands that start together cannot see half of it.
-fn unpack_in(folder: &Path) -> io::Result<PathBuf> {
-    let path = folder.join(FILE_NAME);
-    if !fs::metadata(&path).is_ok_and(|file| file.len() == BYTES.len() as u64) {
-        fs::create_dir_all(folder)?;
-        let mut file = NamedTempFile::new_in(folder)?;
-        file.write_all(BYTES)?;
-        file.persist(&path)?;
-    }
-    Ok(path)
+/// The file appears whole or not at all, so a process that starts meanwhile cannot see half of it.
+pub fn write(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    let mut file = Builder::new().permissions(Permissions::from_mode(0o644)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(folder.join(name))?;
+    Ok(())
+}
+
+/// Gives the drop-in the name that linkers, and many programs that load OpenCL themselves, ask for.
+pub fn link_drop_in(folder: &Path) -> io::Result<()> {
+    Builder::new().make_in(folder, |link| symlink(DROP_IN.0, link))?.persist(folder.join("libOpenCL.so"))?;
+    Ok(())
 }

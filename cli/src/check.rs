@@ -1,6 +1,6 @@
 //! `clrig check`: builds a file on the simulator, and shows the log.
 
-use std::fs;
+use std::{env, fs};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,11 +9,16 @@ use anyhow::{Context, Result};
 use clrig::raw::Library;
 use clrig::raw::sys::CL_BUILD_PROGRAM_FAILURE;
 use clrig::{Cl, Error};
+use clrig_capi::session::{SETTINGS_VARIABLE, Settings};
 
 use crate::carried::Carried;
+use crate::session;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// The device to compile for, as for `clrig run`
+    #[arg(long, value_name = "NAME|FILE", value_parser = session::profile)]
+    profile: Option<String>,
     /// The OpenCL C source; its folder is searched for includes
     #[arg(value_name = "FILE.cl")]
     file: PathBuf,
@@ -22,7 +27,7 @@ pub struct Options {
     build_options: Vec<String>,
 }
 
-pub fn main(Options { file, mut build_options }: Options) -> Result<ExitCode> {
+pub fn main(Options { profile, file, mut build_options }: Options) -> Result<ExitCode> {
     let bytes = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let text = String::from_utf8_lossy(&bytes);
     let source = format!("#line 1 {:?}\n{}", file.to_string_lossy(), text.trim_start_matches('\u{feff}'));
@@ -30,6 +35,10 @@ pub fn main(Options { file, mut build_options }: Options) -> Result<ExitCode> {
     let options: Vec<_> = build_options.iter().map(|word| word.replace('"', "\\\"").replace(' ', "\\ ")).collect();
 
     let carried = Carried::unpack()?;
+    let settings = Settings { profile, ..Settings::default() };
+    carried.check(&settings)?;
+    // SAFETY: the process has no other thread.
+    unsafe { env::set_var(SETTINGS_VARIABLE, serde_json::to_string(&settings)?) };
     // SAFETY: the library is ours.
     let context = Cl::new(Arc::new(unsafe { Library::open(&carried.path) }?)).context()?;
     // SAFETY: no kernel is run.

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clrig::raw::{Entry, Library};
-use clrig::{Cl, Device, DeviceType, Platform};
+use clrig::raw::{Entry, Library, Origin};
+use clrig::{Capability, Cl, Device, DeviceType, Platform, Requirement};
 
 /// The variables that decide what a loader finds.
 const LOADER_VARIABLES: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_LAYERS"];
@@ -40,6 +40,7 @@ pub fn main() -> Result<ExitCode> {
         section(out, "\nPlatform", platform.name(), &platform_rows(platform))?;
         for device in platform.devices(DeviceType::ALL)? {
             section(out, "\n  Device", device.name(), &device_rows(&device))?;
+            section(out, "\n  Capabilities of", device.name(), &capability_rows(&device))?;
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -48,7 +49,7 @@ pub fn main() -> Result<ExitCode> {
 type Row = (&'static str, clrig::Result<String>);
 
 fn platform_rows(platform: &Platform) -> Vec<Row> {
-    let missing = Entry::ALL.iter().filter(|&&entry| !platform.provides(entry)).map(|entry| entry.name());
+    let missing = Entry::ALL.iter().filter(|entry| matches!(entry.origin(), Origin::Core { .. }) && !platform.provides(**entry));
     vec![
         ("vendor", platform.vendor()),
         ("version", platform.version_text()),
@@ -61,6 +62,7 @@ fn device_rows(device: &Device) -> Vec<Row> {
     let bytes = |bytes| indicatif::HumanBytes(bytes).to_string();
     vec![
         ("type", device.device_type().map(|flags| words(flags.iter_names().map(|(name, _)| name)))),
+        ("family", device.gpu_family().map(|family| family.to_string())),
         ("version", device.version_text()),
         ("language", device.opencl_c_version()),
         ("driver", device.driver_version()),
@@ -76,7 +78,17 @@ fn device_rows(device: &Device) -> Vec<Row> {
     ]
 }
 
-fn section(out: &mut impl Write, heading: &str, name: clrig::Result<String>, rows: &[Row]) -> Result<()> {
+fn capability_rows(device: &Device) -> Vec<(String, clrig::Result<String>)> {
+    let verdict = |missing: Vec<_>| match missing[..] {
+        [] => "yes".into(),
+        // Without the extension its functions are missing as a matter of course.
+        [Requirement::Extension(name), ..] => format!("no: lacks {name}"),
+        _ => format!("no: lacks {}", words(missing)),
+    };
+    Capability::ALL.iter().map(|&capability| (format!("{capability:?}"), device.missing(capability).map(verdict))).collect()
+}
+
+fn section(out: &mut impl Write, heading: &str, name: clrig::Result<String>, rows: &[(impl Display, clrig::Result<String>)]) -> Result<()> {
     writeln!(out, "{heading} {}", name?)?;
     for (label, value) in rows {
         writeln!(out, "    {label:<20}{}", value.as_deref().unwrap_or("not reported"))?;

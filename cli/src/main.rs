@@ -3,6 +3,7 @@
 mod carried;
 mod check;
 mod child;
+mod drop_in;
 mod info;
 mod lcov;
 mod run;
@@ -25,6 +26,8 @@ enum Command {
     Check(check::Options),
     /// Shows which OpenCL library loads and why, and its platforms and devices
     Info,
+    /// Writes a libOpenCL.so.1 that finds the real driver at first use, and works without one
+    DropIn(drop_in::Options),
 }
 
 /// The status for a mistake in the use of the command, as clap has it.
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Command::Sweep(options) => sweep::main(options),
         Command::Check(options) => check::main(options),
         Command::Info => info::main(),
+        Command::DropIn(options) => drop_in::main(options),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clrig: {error:#}");

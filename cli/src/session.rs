@@ -2,12 +2,12 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clrig::raw::Library;
 use clrig_capi::session::{Message, SETTINGS_VARIABLE, Settings};
 use tempfile::NamedTempFile;
@@ -24,6 +24,9 @@ pub struct Options {
     /// Do not report this kind of finding, such as `leak` or `rejected-call`
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     pub allow: Vec<String>,
+    /// The device to imitate: a built-in profile, or the output of `clinfo --raw`, with #N or #NAME to pick one of its devices
+    #[arg(long, value_name = "NAME|FILE", value_parser = profile, conflicts_with = "real")]
+    profile: Option<String>,
     /// Pick the order of what may be reordered
     #[arg(long, value_name = "N", conflicts_with = "real")]
     seed: Option<u64>,
@@ -45,10 +48,18 @@ pub fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
+/// Each process reads the profile for itself, so it cannot come from a pipe.
+pub fn profile(text: &str) -> Result<String> {
+    let is_stream = fs::metadata(text).is_ok_and(|file| !file.is_file() && !file.is_dir());
+    ensure!(!is_stream, "it must be a regular file, since each process reads it");
+    Ok(text.into())
+}
+
 impl Options {
     pub fn settings(&self) -> Settings {
         Settings {
             allow: self.allow.iter().filter(|kind| *kind != UNFIRED_FAULT).cloned().collect(),
+            profile: self.profile.clone(),
             seed: self.seed,
             step_budget: self.step_budget,
             deadlock_timeout: self.deadlock_timeout,
@@ -59,6 +70,7 @@ impl Options {
     /// The options as they would be typed again, without the program.
     pub fn to_arguments(&self) -> Vec<String> {
         let valued = [
+            ("--profile", self.profile.clone()),
             ("--seed", self.seed.map(|seed| seed.to_string())),
             ("--step-budget", self.step_budget.map(|steps| steps.to_string())),
             ("--deadlock-timeout", self.deadlock_timeout.map(|timeout| timeout.as_secs_f64().to_string())),
@@ -72,7 +84,7 @@ impl Options {
     pub fn prepare(&self, library: &Carried, settings: Settings) -> Result<(Command, Journal)> {
         let file = NamedTempFile::with_prefix("clrig-").context("cannot make a temporary file")?;
         let needs_layer = !settings.faults.is_empty() || settings.trace || settings.list_calls;
-        let settings = Settings { journal: Some(file.path().into()), ..settings };
+        let settings = Settings { journal: Some(file.path().into()), folder: env::current_dir().ok(), ..settings };
 
         let mut command = Command::new(&self.program[0]);
         command.args(&self.program[1..]).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
@@ -81,15 +93,21 @@ impl Options {
             for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", Library::VARIABLE] {
                 command.env(variable, &library.path);
             }
+            // For programs that load OpenCL by name, and machines with no loader. It forwards to the library just named.
+            #[cfg(target_os = "linux")]
+            set_list(&mut command, "LD_LIBRARY_PATH", |others| [library.folder.clone().into()].into_iter().chain(others).collect());
         }
         if needs_layer {
             // The layer listed last is the nearest to the program.
-            let others = env::var_os("OPENCL_LAYERS").filter(|layers| !layers.is_empty());
-            let layers: Vec<_> = others.into_iter().chain([library.path.clone().into()]).collect();
-            command.env("OPENCL_LAYERS", layers.join(OsStr::new(":")));
+            set_list(&mut command, "OPENCL_LAYERS", |others| others.into_iter().chain([library.path.clone().into()]).collect());
         }
         Ok((command, Journal { reader: BufReader::new(file.reopen()?), line: Vec::new(), _file: file }))
     }
+}
+
+/// Sets a list of paths, given what it holds so far.
+fn set_list(command: &mut Command, variable: &str, list: impl FnOnce(Option<OsString>) -> Vec<OsString>) {
+    command.env(variable, list(env::var_os(variable).filter(|others| !others.is_empty())).join(OsStr::new(":")));
 }
 
 /// The file to which a run's processes append their messages.

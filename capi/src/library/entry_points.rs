@@ -1,5 +1,6 @@
 //! C functions for every entry point, made from the table.
 
+use std::ffi::CStr;
 use std::panic::{self, AssertUnwindSafe};
 
 use clrig::raw::sys::*;
@@ -36,6 +37,19 @@ pub unsafe fn enter<R: Route>(call: Call) -> u64 {
         // SAFETY: as above.
         unsafe { call.fail(ErrorCode(CL_OUT_OF_HOST_MEMORY)) }
     })
+}
+
+/// The name that the call asks for, if it is a look-up of an extension function.
+///
+/// # Safety
+/// As for [`Route::send`], and the name is not used after the call.
+pub unsafe fn wanted_function<'a>(call: Call) -> Option<&'a str> {
+    let (Call::GetExtensionFunctionAddress { func_name } | Call::GetExtensionFunctionAddressForPlatform { func_name, .. }) = call else {
+        return None;
+    };
+    // SAFETY: the caller vouches for a name that is not null.
+    let name = (!func_name.is_null()).then(|| unsafe { CStr::from_ptr(func_name) });
+    Some(name.unwrap_or_default().to_str().unwrap_or_default())
 }
 
 macro_rules! functions {

@@ -1,14 +1,14 @@
 //! The simulator as an ICD, and under the OpenCL functions' own names for programs that load it directly.
 
-use std::ffi::CStr;
 use std::mem::offset_of;
+use std::ptr;
 use std::sync::{Arc, LazyLock};
 
 use clrig::raw::sys::cl_icd::cl_icd_dispatch;
 use clrig::raw::sys::*;
-use clrig::raw::{Call, Driver, Entry, Word};
+use clrig::raw::{Call, Driver, Entry, Origin, Word};
 
-use super::entry_points::{DispatchTable, Route, address, dispatch_table, enter};
+use super::entry_points::{DispatchTable, Route, address, dispatch_table, enter, wanted_function};
 use super::{loader_layer, process, unsupported};
 
 static TABLE: LazyLock<DispatchTable> = LazyLock::new(|| {
@@ -51,19 +51,25 @@ impl Route for Direct {
 
 /// Answers a look-up of an extension function, which the simulator cannot do as it has no C functions.
 unsafe fn look_up(call: Call) -> Option<u64> {
-    let (Call::GetExtensionFunctionAddress { func_name } | Call::GetExtensionFunctionAddressForPlatform { func_name, .. }) = call else {
-        return None;
-    };
-    // SAFETY: the caller vouches for a name that is not null.
-    let name = (!func_name.is_null()).then(|| unsafe { CStr::from_ptr(func_name) }.to_bytes());
+    // SAFETY: the caller vouches for the name.
+    let name = unsafe { wanted_function(call) }?;
+    if let Call::GetExtensionFunctionAddressForPlatform { platform, .. } = call {
+        let mut ours = ptr::null_mut();
+        // SAFETY: there is room for one.
+        unsafe { SIMULATOR.get_platform_ids(1, &mut ours, ptr::null_mut()) };
+        if platform != ours {
+            return Some(0);
+        }
+    }
+    let is_offered = |entry: &Entry| matches!(entry.origin(), Origin::Extension(_)) && UNDER_LAYERS.provides(*entry);
     let entry = match name {
-        Some(b"clIcdGetPlatformIDsKHR") => Entry::GetPlatformIds,
-        Some(b"clGetPlatformInfo") => Entry::GetPlatformInfo,
-        Some(b"clGetKernelSubGroupInfoKHR") => Entry::GetKernelSubGroupInfo,
-        Some(b"clCreateCommandQueueWithPropertiesKHR") => Entry::CreateCommandQueueWithProperties,
-        _ => return Some(0),
+        "clIcdGetPlatformIDsKHR" => Some(Entry::GetPlatformIds),
+        "clGetPlatformInfo" => Some(Entry::GetPlatformInfo),
+        "clGetKernelSubGroupInfoKHR" => Some(Entry::GetKernelSubGroupInfo),
+        "clCreateCommandQueueWithPropertiesKHR" => Some(Entry::CreateCommandQueueWithProperties),
+        _ => Entry::from_name(name).filter(is_offered),
     };
-    Some(address::<Icd>(entry) as u64)
+    Some(entry.map_or(0, address::<Icd>) as u64)
 }
 
 #[unsafe(no_mangle)]
@@ -85,7 +91,7 @@ clrig::for_each_entry_point!(exports);
 
 #[cfg(test)]
 mod tests {
-    use std::{mem, ptr};
+    use std::mem;
 
     use super::*;
 
@@ -97,11 +103,11 @@ mod tests {
 
     #[test]
     fn a_creator_that_is_not_simulated_gives_null_and_a_code() {
-        type CreateFromGlBuffer = unsafe extern "C" fn(cl_context, cl_mem_flags, cl_uint, *mut cl_int) -> cl_mem;
-        let slot = TABLE[offset_of!(cl_icd_dispatch, clCreateFromGLBuffer) / size_of::<usize>()];
+        type CreateFromDirect3d = unsafe extern "C" fn(cl_context, cl_mem_flags, usize, *mut cl_int) -> cl_mem;
+        let slot = TABLE[offset_of!(cl_icd_dispatch, clCreateFromD3D11BufferKHR) / size_of::<usize>()];
         let mut code = CL_SUCCESS;
         // SAFETY: that is the slot's signature.
-        let buffer = unsafe { mem::transmute::<usize, CreateFromGlBuffer>(slot)(ptr::null_mut(), 0, 1, &mut code) };
+        let buffer = unsafe { mem::transmute::<usize, CreateFromDirect3d>(slot)(ptr::null_mut(), 0, 1, &mut code) };
         assert_eq!((buffer, code), (ptr::null_mut(), CL_INVALID_OPERATION));
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::{env, panic, ptr};
 
 use clrig::layer::{Fault, Faults};
-use clrig_mock::{Builder, Simulator};
+use clrig_mock::{Builder, DeviceProfile, Simulator};
 
 use crate::session::{CheckSettings, SETTINGS_VARIABLE, Settings};
 
@@ -31,6 +31,11 @@ pub fn simulator(settings: &Settings) -> Result<Builder, Box<dyn Error>> {
     let mut builder = Simulator::builder().coverage(settings.coverage);
     for kind in &settings.allow {
         builder = builder.allow(kind.parse()?);
+    }
+    if let Some(name) = &settings.profile {
+        let is_built_in = DeviceProfile::built_in().iter().any(|profile| profile.name() == name);
+        let folder = settings.folder.clone().filter(|_| !is_built_in).unwrap_or_default();
+        builder = builder.profile(DeviceProfile::load(&folder.join(name).to_string_lossy())?);
     }
     if let Some(seed) = settings.seed {
         builder = builder.seed(seed);

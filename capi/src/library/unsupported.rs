@@ -28,15 +28,10 @@ pub fn fill(table: &mut DispatchTable) {
         })*};
     }
     creators! {
-        (usize, usize): clCreateEventFromGLsyncKHR;
-        (usize, usize, usize): clCreateEventFromEGLSyncKHR;
-        (usize, cl_mem_flags, usize): clCreateFromGLBuffer clCreateFromGLRenderbuffer
-            clCreateFromD3D10BufferKHR clCreateFromD3D11BufferKHR;
+        (usize, cl_mem_flags, usize): clCreateFromD3D10BufferKHR clCreateFromD3D11BufferKHR;
         (usize, cl_mem_flags, usize, usize): clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
             clCreateFromD3D11Texture2DKHR clCreateFromD3D11Texture3DKHR;
-        (usize, cl_mem_flags, usize, usize, usize): clCreateFromGLTexture clCreateFromGLTexture2D
-            clCreateFromGLTexture3D clCreateFromDX9MediaSurfaceKHR;
-        (usize, usize, usize, cl_mem_flags, usize): clCreateFromEGLImageKHR;
+        (usize, cl_mem_flags, usize, usize, usize): clCreateFromDX9MediaSurfaceKHR;
     }
     table.iter_mut().filter(|slot| **slot == 0).for_each(|slot| *slot = status as *const () as usize);
 }

@@ -46,16 +46,16 @@ fn counting_leaves_out_the_loaders_probing() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn each_process_counts_for_itself() {
     let run = clrig(&["run", "--fail", "clCreateBuffer:1", "--", "sh", "-c", "$0 sound; $0 sound", &SAMPLE]);
     assert_eq!(run.stdout, "failed with -4\nfailed with -4\n");
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_loader_without_layers_still_gets_faults_on_the_simulator() {
-    let run = clrig(&["run", "--fail", "clCreateBuffer:1", "--", "env", "-u", "OPENCL_LAYERS", &SAMPLE, "sound"]);
+    let run = clrig(&["run", "--fail", "clCreateBuffer:1", "--", "env", "-u", "OPENCL_LAYERS", "-u", "LD_LIBRARY_PATH", &SAMPLE, "sound"]);
     assert_eq!(run.stdout, "failed with -4\n");
 }
 
@@ -74,5 +74,16 @@ fn a_trace_has_calls_on_threads_and_commands_on_queues() {
         };
         assert_eq!(on_track("queue 1"), ["count", "ReadBuffer"]);
         assert_eq!(on_track("thread 1")[..3], ["clGetPlatformIDs", "clGetDeviceIDs", "clCreateContext"]);
+    }
+}
+
+#[test]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
+fn a_fault_reaches_an_extension_function_by_either_route() {
+    for route in [&["env"][..], &["env", "-u", "LD_LIBRARY_PATH"]] {
+        let run = |options: &[&str]| clrig(&[&["run"], options, &["--"], route, &[&SAMPLE, "semaphore"]].concat());
+        run(&[]).exits(0).is_silent();
+        let failed = run(&["--fail", "clCreateSemaphoreWithPropertiesKHR:1"]).exits(3).is_silent();
+        assert_eq!(failed.stdout, "failed with -5\n");
     }
 }

@@ -1,4 +1,4 @@
-//! C programs on the simulator, through the system's ICD loader.
+//! C programs on the simulator.
 
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
@@ -7,13 +7,13 @@ use std::process::Stdio;
 use crate::{SAMPLE, clrig, command, finish, json, on_sample, read};
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_sound_program_computes_in_silence() {
     assert_eq!(on_sample("run", "sound").exits(0).is_silent().stdout, "0 1 2 3\n");
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn the_simulator_is_the_only_platform_whatever_was_set() {
     let mut run = command(&["run", "--", &SAMPLE, "platforms"]);
     run.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/").env("OCL_ICD_FILENAMES", "libpocl.so.2");
@@ -21,7 +21,7 @@ fn the_simulator_is_the_only_platform_whatever_was_set() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_defect_sets_the_status_only_if_the_programs_is_zero() {
     on_sample("run", "overrun").exits(1).says("error[out-of-bounds]").says("out[i] = i;");
     on_sample("run --error-exitcode 42", "overrun").exits(42);
@@ -30,21 +30,21 @@ fn a_defect_sets_the_status_only_if_the_programs_is_zero() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_rejected_call_is_explained_and_fails_nothing() {
     on_sample("run", "rejected").exits(0).says("[rejected-call]").says("CL_INVALID_BUFFER_SIZE");
     on_sample("run --allow rejected-call", "rejected").exits(0).is_silent();
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_finding_outlives_its_process() {
     on_sample("run", "overrun then-exit").exits(1).says("[out-of-bounds]");
     assert_eq!(on_sample("run", "overrun then-die").says("[out-of-bounds]").status.signal(), Some(libc::SIGKILL));
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_finding_is_printed_while_the_program_runs() {
     let mut run = command(&["run", "--", &SAMPLE, "overrun", "then-read"]);
     let mut child = run.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -54,20 +54,20 @@ fn a_finding_is_printed_while_the_program_runs() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_child_whose_stderr_is_swallowed_is_heard_and_named() {
     clrig(&["run", "--", "sh", "-c", "$0 overrun 2>/dev/null; true", &SAMPLE]).exits(1).says("= in process").says(&SAMPLE);
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_leak_is_reported_unless_allowed() {
     on_sample("run", "leak").exits(1).says("error[leak]");
     on_sample("run --allow leak", "leak").exits(0).is_silent();
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn what_is_released_late_or_inherited_is_no_leak() {
     for sample in ["release-at-exit", "release-in-destructor", "fork"] {
         on_sample("run", sample).exits(0).is_silent();
@@ -75,14 +75,14 @@ fn what_is_released_late_or_inherited_is_no_leak() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn the_step_budget_can_be_set() {
     on_sample("run", "spin").exits(0).is_silent();
     on_sample("run --step-budget 1000", "spin").exits(1).says("[no-progress]");
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn the_report_folds_repeats_and_has_the_place() {
     let run = on_sample("run --seed 5 --report report.json", "overrun again").exits(1).says("2 times in all");
     assert_eq!(run.stderr.matches("error[").count(), 1);
@@ -97,10 +97,20 @@ fn the_report_folds_repeats_and_has_the_place() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn coverage_adds_up_over_processes() {
     clrig(&["run", "--coverage", "lcov.info", "--", "sh", "-c", "$0 sound && $0 sound", &SAMPLE]).exits(0);
     let lcov = read("lcov.info");
     assert_eq!(lcov.matches("SF:").count(), 1, "{lcov}");
     assert!(lcov.contains("\nDA:4,8\n") && lcov.contains("\nDA:6,0\n") && lcov.contains("\nBRDA:3,"), "{lcov}");
+}
+
+#[test]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
+fn a_program_that_goes_through_the_systems_loader_is_checked_too() {
+    let through_loader = |sample| clrig(&["run", "--", "env", "-u", "LD_LIBRARY_PATH", &SAMPLE, sample]);
+    assert!(through_loader("platforms").exits(0).stdout.starts_with("1 clrig"));
+    through_loader("overrun").exits(1).says("error[out-of-bounds]");
+    through_loader("leak").exits(1).says("error[leak]");
+    through_loader("release-in-destructor").exits(0).is_silent();
 }

@@ -1,9 +1,11 @@
 //! The command, end to end. The tests that are ignored need OpenCL's headers, an ICD loader and a real driver.
 
 mod check;
+mod drop_in;
 mod faults;
 mod findings;
 mod process;
+mod profiles;
 mod sweep;
 
 use std::path::{Path, PathBuf};
@@ -16,15 +18,17 @@ const TEMPORARY: &str = env!("CARGO_TARGET_TMPDIR");
 
 /// The path of `programs/sample.c`, built.
 static SAMPLE: LazyLock<String> = LazyLock::new(|| {
-    let cc = |arguments: &[&str]| {
-        let sources = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/programs");
-        assert!(Command::new("cc").args(arguments).current_dir(sources).status().unwrap().success());
-    };
     let (library, sample) = (format!("{TEMPORARY}/libdestructor.so"), format!("{TEMPORARY}/sample"));
     cc(&["-shared", "-fPIC", "destructor.c", "-o", &library]);
     cc(&["-g", "sample.c", "-o", &sample, &library, "-lOpenCL"]);
     sample
 });
+
+/// Runs the C compiler in the folder of the tests' programs.
+fn cc(arguments: &[&str]) {
+    let sources = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/programs");
+    assert!(Command::new("cc").args(arguments).current_dir(sources).status().unwrap().success());
+}
 
 #[derive(Debug)]
 struct Run {

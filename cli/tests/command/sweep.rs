@@ -13,7 +13,7 @@ fn a_program_that_fails_unaided_or_makes_no_call_is_not_swept() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_sound_program_survives_every_failure() {
     // Five calls set up, four build, two launch and one reads; five release.
     on_sample("sweep", "sound").exits(0).says("survived the failure of 12 of 12 calls");
@@ -21,7 +21,7 @@ fn a_sound_program_survives_every_failure() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_leak_on_an_error_path_is_found_with_its_site_and_a_line_that_replays_it() {
     let sweep = on_sample("sweep --seed 3", "leak-on-error").exits(1).says("5 of 6");
     let sweep = sweep.says("when call 2 of clCreateBuffer fails, the program has a defect [leak]").says("sample.c:");
@@ -34,7 +34,7 @@ fn a_leak_on_an_error_path_is_found_with_its_site_and_a_line_that_replays_it() {
 }
 
 #[test]
-#[ignore = "needs an ICD loader"]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_hang_is_found() {
     on_sample("sweep --timeout 3", "hang-on-error").exits(1).says("when call 1 of clFlush fails, the program hangs");
 }

@@ -17,6 +17,7 @@ static const char *source = "kernel void count(global int *out) {\n"
                             "}\n"
                             "kernel void spin(global int *out) { for (int i = 0; i < 100000; i++) *out = i; }\n";
 
+static cl_platform_id platform;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
@@ -46,7 +47,6 @@ static cl_mem new_buffer(cl_int *status) {
 }
 
 static void set_up(void) {
-    cl_platform_id platform;
     cl_int status;
     check(clGetPlatformIDs(1, &platform, NULL));
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
@@ -74,12 +74,22 @@ static void launch(size_t items) {
 }
 
 static void print_platforms(void) {
-    cl_platform_id platform;
     cl_uint count;
     char name[100];
     check(clGetPlatformIDs(1, &platform, &count));
     check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
     printf("%u %s\n", count, name);
+}
+
+static void use_semaphore(void) {
+    const cl_ulong binary[] = {0x203D, 1, 0};
+    cl_int status;
+    void *(*create)(cl_context, const cl_ulong *, cl_int *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateSemaphoreWithPropertiesKHR");
+    cl_int (*release)(void *) = clGetExtensionFunctionAddressForPlatform(platform, "clReleaseSemaphoreKHR");
+    void *semaphore = create(context, binary, &status);
+    check(status);
+    check(release(semaphore));
 }
 
 #define IS(name) (!strcmp(argv[1], name))
@@ -111,6 +121,12 @@ int main(int argc, char **argv) {
         clFinish(queue);
     } else if (IS("rejected")) {
         clCreateBuffer(context, 0, 0, NULL, NULL);
+    } else if (IS("semaphore")) {
+        use_semaphore();
+    } else if (IS("much-local-memory")) {
+        source = "kernel void count(global int *out) { local int all[16384]; all[0] = 1; *out = all[0]; }";
+        build("count");
+        launch(1);
     } else if (IS("leak")) {
         buffer = NULL;
     } else if (IS("release-at-exit")) {

@@ -1,0 +1,107 @@
+//! The drop-in `libOpenCL.so.1`: each function finds the real driver at first use, and forwards to it.
+//!
+//! A cdylib cannot have versioned symbols, so the command's build script links this archive with `symbols.map`, which
+//! decides what is exported.
+#![cfg(unix)]
+
+use std::cell::Cell;
+use std::ffi::CString;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::{mem, ptr};
+
+use clrig::raw::sys::*;
+use clrig::raw::{Call, ErrorCode, Library, Word};
+
+/// The outcome of the search, unless this thread is in the middle of it.
+fn driver() -> Option<&'static Result<Library, CString>> {
+    static DRIVER: OnceLock<Result<Library, CString>> = OnceLock::new();
+    thread_local!(static IS_SEARCHING: Cell<bool> = const { Cell::new(false) });
+
+    // A library that is being loaded may call the first OpenCL in the process, which is this one.
+    if IS_SEARCHING.replace(true) {
+        return None;
+    }
+    let search = || Library::behind("clrigIsOpenCLAvailable");
+    let driver = DRIVER.get_or_init(|| search().map_err(|error| CString::new(error.to_string()).unwrap_or_default()));
+    IS_SEARCHING.set(false);
+    Some(driver)
+}
+
+/// The driver's function, or null.
+fn resolve(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
+    let mut address = known.load(Ordering::Acquire);
+    if address.is_null()
+        && let Some(Ok(library)) = driver()
+    {
+        address = library.export(name).cast_mut();
+        known.store(address, Ordering::Release);
+    }
+    address
+}
+
+/// The result of a call that has no function to go to.
+///
+/// # Safety
+/// The call's output pointers are null or valid.
+unsafe fn refuse(call: Call) -> u64 {
+    // SAFETY: the caller vouches for the pointers.
+    unsafe {
+        let Call::GetPlatformIds { num_platforms, .. } = call else { return call.fail(ErrorCode::NOT_PROVIDED) };
+        num_platforms.as_mut().into_iter().for_each(|count| *count = 0);
+        call.fail(ErrorCode(CL_PLATFORM_NOT_FOUND_KHR))
+    }
+}
+
+macro_rules! forward {
+    ($symbol:ident($($arg:ident: $ty:ty),*) -> $ret:ty, $otherwise:expr) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $symbol($($arg: $ty),*) -> $ret {
+            static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+            let address = resolve(&KNOWN, stringify!($symbol));
+            // SAFETY: the driver's function of this name has this signature, and the C caller vouches for the arguments.
+            unsafe {
+                match mem::transmute::<*mut c_void, Option<unsafe extern "C" fn($($ty),*) -> $ret>>(address) {
+                    Some(function) => function($($arg),*),
+                    None => $otherwise,
+                }
+            }
+        }
+    };
+}
+
+macro_rules! exports {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
+        $(forward!($symbol($($arg: $ty),*) -> $ret, Word::from_word(refuse(Call::$Entry { $($arg),* })));)*
+    };
+}
+clrig::for_each_entry_point!(exports);
+
+// Forerunners of core functions, which ocl-icd exports too.
+forward!(clRetainDeviceEXT(device: cl_device_id) -> cl_int, clRetainDevice(device));
+forward!(clReleaseDeviceEXT(device: cl_device_id) -> cl_int, clReleaseDevice(device));
+forward!(
+    clCreateSubDevicesEXT(
+        device: cl_device_id, properties: *const cl_ulong, room: cl_uint, devices: *mut cl_device_id, count: *mut cl_uint
+    ) -> cl_int,
+    ErrorCode::NOT_PROVIDED.0
+);
+forward!(
+    clGetKernelSubGroupInfoKHR(
+        kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize, input: *const c_void,
+        room: usize, value: *mut c_void, size: *mut usize
+    ) -> cl_int,
+    clGetKernelSubGroupInfo(kernel, device, name, input_size, input, room, value, size)
+);
+
+#[unsafe(no_mangle)]
+extern "C" fn clrigIsOpenCLAvailable() -> cl_int {
+    let mut count = 0;
+    // SAFETY: this asks for the count alone.
+    (unsafe { clGetPlatformIDs(0, ptr::null_mut(), &mut count) } == CL_SUCCESS && count > 0).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clrigLoadError() -> *const c_char {
+    driver().and_then(|driver| driver.as_ref().err()).map_or(ptr::null(), |text| text.as_ptr())
+}
