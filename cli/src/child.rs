@@ -41,6 +41,34 @@ pub fn spawn(command: &mut Command) -> Result<Child, CannotRun> {
     command.spawn().map_err(|cause| CannotRun { program: command.get_program().to_string_lossy().into(), cause })
 }
 
+const PASSED_ON: [c_int; 6] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2];
+
+/// Blocks or unblocks the signals that are passed on, and gives the mask from before.
+fn mask(how: c_int) -> libc::sigset_t {
+    // SAFETY: all zeros is an empty set.
+    unsafe {
+        let (mut signals, mut before) = mem::zeroed();
+        for signal in PASSED_ON {
+            libc::sigaddset(&mut signals, signal);
+        }
+        libc::pthread_sigmask(how, &signals, &mut before);
+        before
+    }
+}
+
+/// As [`spawn`], and holds signals back until [`wait_in_its_place`] can pass them on.
+pub fn spawn_to_stand_in_for(command: &mut Command) -> Result<Child, CannotRun> {
+    let before = mask(libc::SIG_BLOCK);
+    // SAFETY: `sigprocmask` may be called between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            libc::sigprocmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+            Ok(())
+        });
+    }
+    spawn(command)
+}
+
 /// Waits for `child`, passing on the signals that are sent to the command meanwhile.
 pub fn wait_in_its_place(child: &mut Child) -> io::Result<ExitStatus> {
     static CHILD: AtomicI32 = AtomicI32::new(0);
@@ -57,7 +85,7 @@ pub fn wait_in_its_place(child: &mut Child) -> io::Result<ExitStatus> {
     }
 
     CHILD.store(child.id() as i32, Ordering::Relaxed);
-    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2] {
+    for signal in PASSED_ON {
         // SAFETY: all zeros is a valid action, and the handler has the signature that SA_SIGINFO asks for.
         unsafe {
             let mut action: libc::sigaction = mem::zeroed();
@@ -66,6 +94,7 @@ pub fn wait_in_its_place(child: &mut Child) -> io::Result<ExitStatus> {
             libc::sigaction(signal, &action, ptr::null_mut());
         }
     }
+    mask(libc::SIG_UNBLOCK);
     let status = child.wait();
     CHILD.store(0, Ordering::Relaxed);
     status

@@ -64,7 +64,7 @@ fn run(options: &Options) -> Result<(ExitStatus, bool)> {
     let (report, coverage, trace) = (report?, coverage?, trace?);
 
     let (mut command, journal) = options.session.prepare(&library, settings)?;
-    let mut program = child::spawn(&mut command)?;
+    let mut program = child::spawn_to_stand_in_for(&mut command)?;
     let (running, ended) = mpsc::channel::<()>();
     let pid = program.id();
     let listener = thread::spawn(move || Heard::listen(journal, pid, ended));
