@@ -5,9 +5,6 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! extension_rows {
-    (driver $($core:tt)*) => {
-        driver! { $($core)* }
-    };
     ($generate:ident $($core:tt)*) => {
         $generate! {
             $($core)*
