@@ -14,7 +14,7 @@ pub struct Ast {
     pub expressions: Arena<Expression>,
     pub statements: Arena<Statement>,
     pub type_names: Arena<TypeName>,
-    pub bodies: Arena<Vec<Declaration>>,
+    pub bodies: Arena<Members>,
 }
 
 /// A declaration at program scope.
@@ -72,7 +72,7 @@ pub enum Base {
     Record {
         is_union: bool,
         tag: Option<Name>,
-        body: Option<Id<Vec<Declaration>>>,
+        body: Option<Id<Members>>,
         attributes: Vec<Attribute>,
     },
     Enum {
@@ -81,7 +81,16 @@ pub enum Base {
         attributes: Vec<Attribute>,
     },
     TypeOf(Subject),
+    /// `__auto_type`
+    Inferred,
     Atomic(Id<TypeName>),
+}
+
+/// The body of a struct or a union.
+pub struct Members {
+    pub declarations: Vec<Declaration>,
+    /// The greatest alignment that `#pragma pack` allows them.
+    pub packing: Option<u32>,
 }
 
 /// What `sizeof`, `__typeof__` or an attribute is given.

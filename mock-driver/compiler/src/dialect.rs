@@ -157,7 +157,8 @@ pub fn unsupported_part(name: &str) -> Option<&'static str> {
         "get_kernel_preferred_work_group_size_multiple",
         "kernel_enqueue_flags_t",
     ];
-    const SUB_GROUP_EXTENSIONS: [&str; 8] = [
+    const SUB_GROUP_EXTENSIONS: [&str; 9] = [
+        "sub_group_broadcast_first",
         "sub_group_shuffle",
         "sub_group_ballot",
         "sub_group_inverse_ballot",
@@ -170,6 +171,9 @@ pub fn unsupported_part(name: &str) -> Option<&'static str> {
     match name {
         _ if PIPES.contains(&name) || name.ends_with("_read_pipe") || name.ends_with("_write_pipe") => Some("pipes"),
         _ if ENQUEUE.contains(&name) => Some("kernels enqueued by the device"),
+        _ if name.starts_with("get_sub_group_") && name.ends_with("_mask") => Some("sub-group ballots"),
+        _ if name.starts_with("dot_acc_sat") || name.starts_with("dot_4x8packed") => Some("integer dot products"),
+        _ if name.starts_with("__sync_") || name.starts_with("__atomic_") => Some("GNU atomics"),
         _ if name.starts_with("image2d_") && name.contains("msaa") => Some("multi-sample images"),
         _ if SUB_GROUP_EXTENSIONS.iter().any(|prefix| name.starts_with(prefix)) => {
             Some("sub-group extensions beyond cl_khr_subgroups")

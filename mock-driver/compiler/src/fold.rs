@@ -1,10 +1,10 @@
 //! Constant expressions. Each node is folded as it is made, so nothing here recurses.
 
 use crate::arena::Id;
-use crate::ir::{BinaryOp, Comparison, Scalar, UnaryOp};
+pub use crate::ir::float_bits;
+use crate::ir::{BinaryOp, Comparison, Scalar, UnaryOp, float_value};
 use crate::tree::{Expression, ExpressionKind, Operation, Place, PlaceKind, Program, Variable};
 use crate::types::{Space, Type};
-use half::f16;
 
 /// The constant that an expression of type `ty` comes to, if its operands are constant.
 pub fn fold(program: &Program, kind: &ExpressionKind, ty: Type) -> Option<ExpressionKind> {
@@ -131,29 +131,6 @@ pub fn from_bytes(bytes: &[u8], ty: Type) -> Vec<u64> {
 
 fn swizzle(components: &[u64], lanes: &[u8]) -> Vec<u64> {
     lanes.iter().map(|&lane| components.get(usize::from(lane)).copied().unwrap_or(0)).collect()
-}
-
-fn float_value(bits: u64, element: Scalar) -> f64 {
-    match element {
-        Scalar::F16 => f16::from_bits(bits as u16).to_f64(),
-        Scalar::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    }
-}
-
-/// The nearest value of a floating type.
-pub fn float_bits(value: f64, element: Scalar) -> u64 {
-    match element {
-        Scalar::F16 => {
-            // Rounding to odd first keeps the two roundings from adding up.
-            let near = value as f32;
-            let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
-            let inexact = !value.is_nan() && f64::from(near) != value;
-            f16::from_f32(f32::from_bits(toward_zero | u32::from(inexact))).to_bits().into()
-        }
-        Scalar::F32 => (value as f32).to_bits().into(),
-        _ => value.to_bits(),
-    }
 }
 
 pub fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {

@@ -107,14 +107,7 @@ impl Session {
         self.tokens += text.tokens.len();
         let dialect = Dialect::new(&options, target);
         self.with_stack(|Self { names, program, diagnostics, .. }| {
-            check::check(
-                &parse::parse(&text.tokens, names, dialect),
-                &text.extensions,
-                names,
-                dialect,
-                program,
-                diagnostics,
-            );
+            check::check(&parse::parse(&text, names, dialect), &text.extensions, names, dialect, program, diagnostics);
         });
     }
 

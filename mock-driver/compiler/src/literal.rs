@@ -80,7 +80,7 @@ fn float(text: &str, radix: u32) -> Result<Number, String> {
     let suffix = match suffix_text {
         "" => FloatSuffix::None,
         "f" | "F" => FloatSuffix::Float,
-        "h" | "H" => FloatSuffix::Half,
+        "h" | "H" | "f16" | "F16" => FloatSuffix::Half,
         "l" | "L" => FloatSuffix::Long,
         _ => return Err(format!("invalid suffix '{suffix_text}' on floating constant")),
     };

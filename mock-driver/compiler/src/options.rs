@@ -47,6 +47,8 @@ pub struct Options {
     pub single_precision_constant: bool,
     /// `-cl-fp32-correctly-rounded-divide-sqrt`
     pub correctly_rounded_divide_sqrt: bool,
+    /// `-cl-denorms-are-zero`
+    pub denormals_are_zero: bool,
     /// `-cl-finite-math-only`
     pub finite_math_only: bool,
     /// `-cl-fast-relaxed-math`
@@ -57,8 +59,9 @@ pub struct Options {
     pub kernel_arg_info: bool,
 }
 
-/// Permissions that both the compiler and the linker take. The simulator uses none of them.
-const MATH_PERMISSIONS: [&str; 6] = [
+/// Permissions that both the compiler and the linker take. OpenCL 1.2 spells one of them with "zeroes".
+const MATH_PERMISSIONS: [&str; 7] = [
+    "-cl-no-signed-zeroes",
     "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
@@ -96,6 +99,7 @@ impl Options {
             "-Werror" if self.warnings != Warnings::Hidden => self.warnings = Warnings::Errors,
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
+            "-cl-denorms-are-zero" => self.denormals_are_zero = true,
             "-cl-finite-math-only" => self.finite_math_only = true,
             "-cl-fast-relaxed-math" => (self.fast_relaxed_math, self.finite_math_only) = (true, true),
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,

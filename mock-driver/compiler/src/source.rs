@@ -38,7 +38,7 @@ impl Span {
 
     /// The empty span just past this one, where a missing token belongs.
     pub fn after(self) -> Self {
-        Self { start: self.end, ..self }
+        Self::new(self.end, self.end)
     }
 
     /// Where the text stands in a macro's definition, if it came from one.

@@ -86,6 +86,8 @@ pub struct Body {
     pub labels: u32,
     /// The closing brace.
     pub end: Span,
+    /// Whether its `float` arithmetic gives zero for a subnormal result.
+    pub flushes_denormals: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

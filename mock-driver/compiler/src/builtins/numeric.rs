@@ -261,6 +261,9 @@ fn gnu(name: &str) -> Option<Overloads> {
         "rotateleft32" => one(Builtin::Map(F::Rotate), &[U32], Generic, 2),
         "rotateleft64" => one(Builtin::Map(F::Rotate), &[U64], Generic, 2),
         "abs" => one(Builtin::Map(F::Abs), &[I32], Generic, 1),
+        "frexp" | "frexpf" => mixed_math("frexp")?,
+        "modf" | "modff" => mixed_math("modf")?,
+        "ldexp" | "ldexpf" => with_scalars("ldexp")?,
         _ if name.starts_with("is") || name == "signbit" => relational(name)?,
         _ => match library(name) {
             Some((function, count)) => one(Builtin::Map(function), &[Scalar::F64], Generic, count),

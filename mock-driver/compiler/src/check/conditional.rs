@@ -84,7 +84,7 @@ impl Checker<'_> {
         let (left, right) = (self.type_of(then), self.type_of(otherwise));
         match (left, right) {
             _ if left.is_numeric() && right.is_numeric() => self.common_type(left, right, span),
-            _ if left == right => Ok(left),
+            _ if left == right && !matches!(left, Type::Image(_) | Type::Sampler) => Ok(left),
             (Type::Void, _) | (_, Type::Void) => Ok(Type::Void),
             (Type::Pointer(_), _) if self.is_null(otherwise) => Ok(left),
             (_, Type::Pointer(_)) if self.is_null(then) => Ok(right),

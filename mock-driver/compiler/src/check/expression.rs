@@ -132,10 +132,10 @@ impl<'a> Checker<'a> {
         let element = match suffix {
             FloatSuffix::Half => Scalar::F16,
             FloatSuffix::Float => Scalar::F32,
-            FloatSuffix::Long => return self.fail(span, "'long double' is not supported"),
+
             FloatSuffix::None if self.dialect.options.single_precision_constant => Scalar::F32,
-            FloatSuffix::None if self.dialect.has_double => Scalar::F64,
-            FloatSuffix::None => {
+            FloatSuffix::None | FloatSuffix::Long if self.dialect.has_double => Scalar::F64,
+            FloatSuffix::None | FloatSuffix::Long => {
                 self.warn(span, "double precision constant requires cl_khr_fp64, casting to single precision");
                 Scalar::F32
             }

@@ -130,6 +130,7 @@ impl Checker<'_> {
             statements: flow.statements,
             labels: flow.labels,
             end,
+            flushes_denormals: self.dialect.options.denormals_are_zero,
         }
     }
 

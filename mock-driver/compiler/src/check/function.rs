@@ -6,11 +6,11 @@ use super::{Checked, Checker, Entity, Reported};
 use crate::arena::Id;
 use crate::ast::{self, Base, Name, Specifiers, StatementKind, Storage, TypeName};
 use crate::ir::{self, ParameterKind};
-use crate::limits;
 use crate::source::Span;
 use crate::target::Version;
 use crate::tree::{Function, Kernel, Linkage};
 use crate::types::{Qualified, Signature, Space, Type};
+use crate::{builtins, limits};
 
 struct Parameter<'a> {
     syntax: &'a TypeName,
@@ -30,7 +30,13 @@ impl<'a> Checker<'a> {
         }
         let parameters = self.parameters(declared.parameters.unwrap_or_default());
         let result = self.result_type(name, specifiers, declared.ty)?;
-        let types: Checked<_> = parameters.iter().map(|parameter| parameter.ty.map(|ty| ty.ty)).collect();
+        let types: Checked<Vec<_>> = parameters.iter().map(|parameter| parameter.ty.map(|ty| ty.ty)).collect();
+        if body.is_none()
+            && declared.attributes.is_overloadable
+            && types.as_ref().is_ok_and(|types| self.is_builtin(name, types))
+        {
+            return Ok(());
+        }
         let function = types
             .and_then(|parameters| self.merge_function(name, specifiers, &declared, Signature { result, parameters }));
         let kernel = function.and_then(|function| self.describe_kernel(function, specifiers, declared, &parameters));
@@ -42,6 +48,14 @@ impl<'a> Checker<'a> {
             self.scoped(|checker| checker.define_function(function, name, &parameters, body))?;
         }
         kernel
+    }
+
+    /// Whether a builtin has this name and exactly these parameters, so that a prototype only repeats it.
+    fn is_builtin(&mut self, name: Name, parameters: &[Type]) -> bool {
+        builtins::find(self.text(name), parameters.first().copied(), &self.dialect).is_some_and(|overloads| {
+            let candidates = overloads.candidates(parameters, &self.dialect, &mut self.program.types);
+            candidates.iter().any(|candidate| candidate.parameters == parameters)
+        })
     }
 
     fn result_type(&mut self, name: Name, specifiers: &Specifiers, ty: Qualified) -> Checked<Type> {

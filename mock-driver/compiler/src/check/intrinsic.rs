@@ -9,7 +9,7 @@ use crate::ir::Scalar;
 use crate::source::Span;
 use crate::target::Version;
 use crate::tree::ExpressionKind;
-use crate::types::{Qualified, Qualifiers, Space, Type, is_vector_width, parse_number_type};
+use crate::types::{Space, Type, is_vector_width, parse_number_type};
 
 impl Checker<'_> {
     /// None if the name is not one of them.
@@ -45,6 +45,10 @@ impl Checker<'_> {
             "expect" => {
                 self.exactly(arguments, span).and_then(|[value, _]| self.implicit(value, Type::LONG, Context::Passing))
             }
+            "unpredictable" => {
+                self.exactly(arguments, span).and_then(|[value]| self.implicit(value, Type::LONG, Context::Passing))
+            }
+            "assume_aligned" => self.exactly(arguments, span).map(|[pointer, _]| pointer),
             "constant_p" => self
                 .exactly(arguments, span)
                 .map(|[value]| self.constant(self.program.constant(value).is_some().into(), Type::INT, span)),
@@ -64,30 +68,6 @@ impl Checker<'_> {
     fn exactly<const N: usize>(&mut self, arguments: &[Subject], span: Span) -> Checked<[Value; N]> {
         self.require_count(N, arguments.len(), span)?;
         self.arguments(arguments).map(|values| std::array::from_fn(|index| values[index]))
-    }
-
-    fn printf(&mut self, arguments: &[Subject], span: Span) -> Checked<Value> {
-        self.require_count(1, arguments.len().min(1), span)?;
-        let mut values = self.arguments(arguments)?;
-        let qualifiers = Qualifiers { is_const: true, ..Qualifiers::in_space(Space::Constant) };
-        let format = self.program.types.pointer_to(Qualified { ty: Type::CHAR, qualifiers });
-        values[0] = self.implicit(values[0], format, Context::Passing)?;
-        for value in &mut values[1..] {
-            let promoted = match self.type_of(*value) {
-                Type::Scalar(Scalar::F16 | Scalar::F32) => {
-                    Type::Scalar(if self.dialect.has_double { Scalar::F64 } else { Scalar::F32 })
-                }
-                ty if ty.is_numeric() || ty.is_pointer() => ty.promoted(),
-                ty => {
-                    return self.fail(
-                        self.span_of(*value),
-                        format!("cannot pass a value of type {} to 'printf'", self.show(ty)),
-                    );
-                }
-            };
-            *value = self.convert(*value, promoted);
-        }
-        Ok(self.make(ExpressionKind::Builtin(Builtin::Printf, values), Type::INT, span))
     }
 
     fn to_space(&mut self, space: Space, arguments: &[Subject], span: Span) -> Checked<Value> {

@@ -11,6 +11,7 @@ mod initializer;
 mod intrinsic;
 mod operator;
 mod place;
+mod printf;
 mod record;
 mod statement;
 mod static_data;

@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Entity, Reported, Syntax, Tag};
 use crate::arena::Id;
-use crate::ast::{Attribute, Base, Declaration, Declarator, Name, Specifiers};
+use crate::ast::{Attribute, Base, Declaration, Declarator, Members, Name, Specifiers};
 use crate::limits;
 use crate::source::Span;
 use crate::token::Symbol;
@@ -13,6 +13,7 @@ struct Draft {
     record: Record,
     layout: Layout,
     is_packed: bool,
+    packing: Option<u32>,
 }
 
 impl<'a> Checker<'a> {
@@ -20,7 +21,7 @@ impl<'a> Checker<'a> {
         &mut self,
         is_union: bool,
         tag: Option<Name>,
-        body: Option<Id<Vec<Declaration>>>,
+        body: Option<Id<Members>>,
         attributes: &'a [Attribute],
         span: Span,
     ) -> Checked<Type> {
@@ -37,8 +38,9 @@ impl<'a> Checker<'a> {
             record: Record { is_union, name: self.program.types.records[id].name.clone(), span, ..Record::default() },
             layout: Layout { size: 0, align: attributes.align.unwrap_or(1) },
             is_packed: attributes.is_packed,
+            packing: self.ast.bodies[body].packing,
         };
-        for declaration in &self.ast.bodies[body] {
+        for declaration in &self.ast.bodies[body].declarations {
             self.members(declaration, &mut draft);
         }
         let Draft { mut record, layout: Layout { size, align }, .. } = draft;
@@ -112,6 +114,10 @@ impl<'a> Checker<'a> {
         let declared = self.derive_object(base, specifiers, declarator)?;
         let ty = declared.ty;
         self.require_member_type(ty, span)?;
+        let is_flexible = |member: &Member| matches!(self.program.types.array(member.ty.ty), Some((_, None)));
+        if !draft.record.is_union && draft.record.members.last().is_some_and(is_flexible) {
+            return self.fail(span, "a flexible array member must be at the end of its struct");
+        }
         let name = declarator.name.map(|name| name.symbol);
         let is_pointer_sized = self.is_pointer_sized(specifiers, ty.ty);
         let (types, record) = (&self.program.types, &mut draft.record);
@@ -126,7 +132,7 @@ impl<'a> Checker<'a> {
             is_pointer_sized || innermost == Type::Bool || inner.is_some_and(|inner| inner.has_device_sized_member);
 
         let natural = if draft.is_packed || declared.attributes.is_packed { 1 } else { types.align(ty) };
-        let align = natural.max(declared.attributes.align.unwrap_or(1));
+        let align = natural.max(declared.attributes.align.unwrap_or(1)).min(draft.packing.unwrap_or(u32::MAX));
         let offset = if record.is_union { 0 } else { draft.layout.size.next_multiple_of(align.into()) };
         draft.layout =
             Layout { size: draft.layout.size.max(offset + types.size(ty.ty)), align: draft.layout.align.max(align) };

@@ -25,6 +25,17 @@ impl<'a> Checker<'a> {
             Declaration::Names(specifiers, declarators) if declarators.is_empty() => {
                 _ = self.lone_specifiers(specifiers)
             }
+            Declaration::Names(specifiers @ Specifiers { base: Base::Inferred, .. }, declarators) => {
+                for (declarator, initializer) in declarators {
+                    let Some(name) = declarator.name else { continue };
+                    let outcome = self.infer_variable(
+                        name,
+                        specifiers,
+                        initializer.filter(|_| declarator.derivations.is_empty()),
+                    );
+                    self.mark_invalid(name, outcome);
+                }
+            }
             Declaration::Names(specifiers, declarators) => {
                 let base = self.base_type(specifiers);
                 for (declarator, initializer) in declarators {
@@ -157,6 +168,7 @@ impl<'a> Checker<'a> {
                 Type::INT.into()
             }
             Base::Invalid => return Err(Reported),
+            Base::Inferred => return self.fail(span, "'__auto_type' is only allowed for a variable"),
             Base::Basic(ty) => (*ty).into(),
             Base::Named(name) => match self.ordinary.get(name.symbol) {
                 Some(Entity::Typedef { ty, .. }) => ty,
@@ -206,9 +218,9 @@ impl<'a> Checker<'a> {
         missing.map_or(Ok(()), |name| self.fail(span, format!("use of type {} requires {name} support", self.show(ty))))
     }
 
-    /// Refuses to hold a `half` by value unless the extension is enabled.
+    /// Refuses to hold a `half` by value unless the extension is enabled. As in clang, vectors need only the device.
     pub(super) fn require_half(&mut self, ty: Type, doing: &str, span: Span) -> Checked<()> {
-        if self.half_enabled || self.program.types.innermost(ty).register() != Some(Scalar::F16) {
+        if self.half_enabled || self.program.types.innermost(ty) != Type::Scalar(Scalar::F16) {
             return Ok(());
         }
         let cure = if self.dialect.has_half {

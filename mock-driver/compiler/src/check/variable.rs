@@ -65,6 +65,31 @@ impl Checker<'_> {
         }
     }
 
+    /// `__auto_type name = initializer`
+    pub(super) fn infer_variable(
+        &mut self,
+        name: Name,
+        specifiers: &Specifiers,
+        initializer: Option<Syntax>,
+    ) -> Checked<()> {
+        let is_private = specifiers.storage.is_none()
+            && self.ordinary.depth() > 0
+            && specifiers.qualifiers.space.is_none_or(|space| space == Space::Private);
+        let Some(syntax) = initializer.filter(|_| is_private) else {
+            return self.fail(
+                name.span,
+                "'__auto_type' is not supported but for a plain private variable with an initializer",
+            );
+        };
+        let value = self.value(syntax)?;
+        let ty = Qualified { ty: self.type_of(value), qualifiers: specifiers.qualifiers }.in_space(Space::Private);
+        self.require_complete(ty.ty, "variable has", name.span)?;
+        let variable = self.new_variable(Some(name.symbol), ty, name.span);
+        self.flow.note_variable(variable);
+        self.flow.push(Statement::Initialize(variable, vec![(0, Part::Value(value))]));
+        self.declare(name, Entity::Variable(variable))
+    }
+
     fn automatic_space(&mut self, ty: Qualified, span: Span) -> Checked<Space> {
         let space = ty.space();
         let word = &space.name()[2..];

@@ -79,6 +79,7 @@ pub enum ImageKind {
 
 impl ImageKind {
     /// How many coordinates name a pixel; an array's index is the last.
+    #[inline]
     pub const fn coordinates(self) -> usize {
         match self {
             Self::Image1d | Self::Image1dBuffer => 1,

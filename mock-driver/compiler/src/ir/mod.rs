@@ -14,12 +14,14 @@
 //! - No function calls itself, directly or not, so each register and variable has one place for each work-item.
 
 mod builtin;
+mod float;
 mod kernel;
 mod op;
 mod scalar;
 
 pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Reduction, WorkItemQuery};
 pub use builtin::{fence_flags, memory_order, memory_scope};
+pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
 pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};
 pub use op::{BinaryOp, Comparison, Op, PrintfArgument, Rounding, UnaryOp};
 pub use scalar::Scalar;

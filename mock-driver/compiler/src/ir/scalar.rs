@@ -19,6 +19,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The size in bytes.
+    #[inline]
     pub const fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
@@ -29,32 +30,38 @@ impl Scalar {
     }
 
     /// The size in bits.
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
     /// Ones in every bit that the type has.
+    #[inline]
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// Whether it is `half`, `float` or `double`.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether it is a signed integer.
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The value of an integer of this type, given its zero-extended bits.
+    #[inline]
     pub const fn integer(self, bits: u64) -> i128 {
         let spare = 64 - self.bits();
         if self.is_signed() { (((bits << spare) as i64) >> spare) as i128 } else { bits as i128 }
     }
 
     /// The name in OpenCL C.
+    #[inline]
     pub const fn name(self) -> &'static str {
         match self {
             Self::I8 => "char",

@@ -1,12 +1,16 @@
 //! The registers and blocks of one routine, and shorthands for its operations.
 
-use crate::ir::{BinaryOp, Block, BlockId, Comparison, Exit, Instruction, Op, Operand, Register, Rounding, Scalar};
+use crate::ir::{
+    BinaryOp, Block, BlockId, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding, Scalar,
+};
 use crate::source::Span;
 use crate::tree::Label;
 
 pub struct Builder {
     /// What the instructions that follow are blamed on.
     pub span: Span,
+    /// Whether `float` arithmetic gives zero for a subnormal result.
+    pub flushes_denormals: bool,
     registers: Vec<Scalar>,
     /// Until [`finish`](Self::finish), their exits name labels.
     blocks: Vec<Block>,
@@ -26,7 +30,15 @@ impl Builder {
     /// The checker has taken this many labels.
     pub fn new(labels: u32, span: Span) -> Self {
         let labels = vec![BlockId(0); labels as usize];
-        Self { span, registers: Vec::new(), blocks: Vec::new(), labels, instructions: Vec::new(), is_open: true }
+        Self {
+            span,
+            flushes_denormals: false,
+            registers: Vec::new(),
+            blocks: Vec::new(),
+            labels,
+            instructions: Vec::new(),
+            is_open: true,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -100,10 +112,20 @@ impl Builder {
     }
 
     pub fn emit(&mut self, op: Op, arguments: &[Operand], element: Scalar) -> Operand {
+        let is_arithmetic =
+            matches!(op, Op::Binary(_, Scalar::F32) | Op::Function(Function::Mad | Function::Fma, Scalar::F32));
         let result = Register(self.registers.len() as u32);
         self.registers.push(element);
         self.emit_into(op, arguments, &[result]);
-        Operand::Register(result)
+        let result = Operand::Register(result);
+        if is_arithmetic && self.flushes_denormals { self.flushed(result) } else { result }
+    }
+
+    /// The `float`, or only its sign if its exponent's field is 0.
+    fn flushed(&mut self, value: Operand) -> Operand {
+        let [exponent, sign] = [f32::INFINITY, -0.0]
+            .map(|mask| self.binary(BinaryOp::And, Scalar::U32, value, Operand::Constant(mask.to_bits().into())));
+        self.select(exponent, value, sign, Scalar::F32)
     }
 
     pub fn move_into(&mut self, registers: &[Register], values: &[Operand]) {

@@ -41,7 +41,8 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
     while let Some(function @ Function { body: Some(body), .. }) =
         objects.function(routines.len()).map(|id| &program.functions[id])
     {
-        let code = Builder::new(body.labels, function.span);
+        let mut code = Builder::new(body.labels, function.span);
+        code.flushes_denormals = body.flushes_denormals;
         let lowering =
             Lowering { program, objects: &mut objects, code, registers: Default::default(), result_pointer: None };
         routines.push(lowering.routine(function, body));

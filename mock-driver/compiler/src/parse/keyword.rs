@@ -48,6 +48,8 @@ pub enum Specifier {
     Union,
     Enum,
     TypeOf,
+    /// `__auto_type`
+    Inferred,
     Atomic,
     Attribute,
     AlignAs,
@@ -107,7 +109,7 @@ fn specifier(text: &str, version: Version) -> Option<Specifier> {
         "short" => Specifier::Word(TypeWord::Short),
         "int" => Specifier::Word(TypeWord::Int),
         "long" => Specifier::Word(TypeWord::Long),
-        "half" | "__fp16" => Specifier::Word(TypeWord::Half),
+        "half" | "__fp16" | "_Float16" => Specifier::Word(TypeWord::Half),
         "float" => Specifier::Word(TypeWord::Float),
         "double" => Specifier::Word(TypeWord::Double),
         "signed" | "__signed" | "__signed__" => Specifier::Word(TypeWord::Signed),
@@ -140,7 +142,7 @@ fn specifier(text: &str, version: Version) -> Option<Specifier> {
         "pipe" if version >= Version::V2_0 => Specifier::Unsupported("pipes are not supported"),
         "_Complex" | "_Imaginary" => Specifier::Unsupported("complex types are not supported"),
         "__int128" => Specifier::Unsupported("128-bit integers are not supported"),
-        "__auto_type" => Specifier::Unsupported("'__auto_type' is not supported; use '__typeof__'"),
+        "__auto_type" => Specifier::Inferred,
         _ => return None,
     })
 }

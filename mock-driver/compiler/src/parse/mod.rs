@@ -8,6 +8,7 @@ mod statement;
 
 use crate::ast::{Ast, Item, Name};
 use crate::dialect::{self, Dialect};
+use crate::preprocess::Preprocessed;
 use crate::scopes::Scopes;
 use crate::source::Span;
 use crate::token::{Names, Punct, Symbol, Token, TokenKind};
@@ -34,6 +35,7 @@ enum Class {
 }
 
 struct Parser<'a> {
+    text: &'a Preprocessed,
     tokens: &'a [Token],
     position: usize,
     names: &'a Names,
@@ -48,8 +50,10 @@ struct Parser<'a> {
 }
 
 /// Parses a translation unit, whose last token is [`TokenKind::End`].
-pub fn parse(tokens: &[Token], names: &Names, dialect: Dialect) -> Ast {
+pub fn parse(text: &Preprocessed, names: &Names, dialect: Dialect) -> Ast {
+    let tokens = &text.tokens;
     let mut parser = Parser {
+        text,
         tokens,
         position: 0,
         names,

@@ -3,7 +3,7 @@
 use super::keyword::{Keyword, Specifier, TypeWord};
 use super::{Class, Parsed, Parser};
 use crate::arena::Id;
-use crate::ast::{Attribute, Base, Declaration, Name, Specifiers, Storage, Subject};
+use crate::ast::{Attribute, Base, Declaration, Members, Name, Specifiers, Storage, Subject};
 use crate::ir::Scalar;
 use crate::target::Version;
 use crate::token::{Punct, TokenKind};
@@ -50,14 +50,18 @@ impl Parser<'_> {
     }
 
     fn specifier(&mut self, specifier: Specifier, has_type: bool, into: &mut Specifiers) -> Parsed<()> {
-        use Specifier::{Atomic, Enum, Struct, TypeOf, Union, Word};
+        use Specifier::{Atomic, Enum, Inferred, Struct, TypeOf, Union, Word};
         match specifier {
-            Word(_) | Struct | Union | Enum | TypeOf | Atomic if has_type => {
+            Word(_) | Struct | Union | Enum | TypeOf | Inferred | Atomic if has_type => {
                 return self.fail("cannot combine with previous type specifier");
             }
             Struct | Union => into.base = self.nested(|parser| parser.record(specifier == Union))?,
             Enum => into.base = self.enumeration()?,
             TypeOf => into.base = Base::TypeOf(self.keyword_argument()?),
+            Inferred => {
+                into.base = Base::Inferred;
+                self.advance();
+            }
             Atomic => match self.keyword_argument()? {
                 Subject::Type(ty) => into.base = Base::Atomic(ty),
                 Subject::Expression(_) => return self.fail("expected a type"),
@@ -187,8 +191,8 @@ impl Parser<'_> {
         Ok(Base::Record { is_union, tag, body, attributes })
     }
 
-    fn members(&mut self) -> Parsed<Id<Vec<Declaration>>> {
-        let mut members = Vec::new();
+    fn members(&mut self) -> Parsed<Id<Members>> {
+        let (mut members, packing) = (Vec::new(), self.text.packing_at(self.position - 1));
         while !self.at(Punct::RightBrace) && !self.at_end() {
             let start = self.position;
             if self.eat(Punct::Semicolon) {
@@ -200,12 +204,15 @@ impl Parser<'_> {
             }));
         }
         self.expect(Punct::RightBrace)?;
-        Ok(self.ast.bodies.add(members))
+        Ok(self.ast.bodies.add(Members { declarations: members, packing }))
     }
 
     fn enumeration(&mut self) -> Parsed<Base> {
         let mut attributes = Vec::new();
         let tag = self.tag(&mut attributes)?;
+        if self.at(Punct::Colon) && self.starts_type(1) && self.peek_at(2) == TokenKind::Punct(Punct::LeftBrace) {
+            return self.fail("enums with a fixed underlying type are not supported");
+        }
         let mut body = None;
         if self.eat(Punct::LeftBrace) {
             if self.at(Punct::RightBrace) {

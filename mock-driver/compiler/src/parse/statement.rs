@@ -82,8 +82,8 @@ impl Parser<'_> {
         if self.eat(Punct::Semicolon) {
             return Ok(StatementKind::Empty);
         }
-        if self.peek().text(self.names) == "asm" && self.peek_at(1) != TokenKind::Punct(Punct::Equal) {
-            return self.fail("inline assembly is not supported");
+        if self.at_assembly() {
+            return self.assembly();
         }
         if self.starts_declaration() {
             return Ok(StatementKind::Declaration(Box::new(self.declaration()?)));
@@ -91,6 +91,24 @@ impl Parser<'_> {
         let expression = self.expression()?;
         self.expect_semicolon("after expression")?;
         Ok(StatementKind::Expression(expression))
+    }
+
+    /// `asm` itself is no keyword, and may name a variable or a function.
+    fn at_assembly(&mut self) -> bool {
+        let is_free_asm = matches!(self.peek(), TokenKind::Identifier(word) if self.names.text(word) == "asm" && self.declared.get(word).is_none());
+        is_free_asm || self.keyword() == Some(Keyword::Asm)
+    }
+
+    /// Takes a statement with no instructions, which only holds an optimiser back.
+    fn assembly(&mut self) -> Parsed<StatementKind> {
+        let open = 1 + usize::from(self.class_at(1) == Some(Class::Keyword(Keyword::Specifier(Specifier::Volatile))));
+        if self.peek_at(open + 1).text(self.names) != "\"\"" || matches!(self.peek_at(open + 2), TokenKind::String(_)) {
+            return self.fail("inline assembly is not supported");
+        }
+        self.position += open;
+        self.skip_group();
+        self.expect_semicolon("after asm statement")?;
+        Ok(StatementKind::Empty)
     }
 
     /// What an `if`, a loop or a label governs, which cannot be a declaration.

@@ -119,7 +119,10 @@ impl Preprocessor<'_> {
                 _ if self.output.tokens.len() == MAX_TOKENS => {
                     self.fatal(token.span, format!("the preprocessed source exceeds the limit of {MAX_TOKENS} tokens"));
                 }
-                kind => self.output.tokens.push(Token { kind, span: token.span }),
+                kind => {
+                    self.check_loop_hint(kind);
+                    self.output.tokens.push(Token { kind, span: token.span });
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! `#pragma` and `_Pragma`. Those not named here, such as `unroll`, are hints that the simulator has no use for.
+//! `#pragma` and `_Pragma`. Those not named here are hints that the simulator has no use for.
 
 use super::lexer::{Lexeme, Lexer, unquote};
 use super::state::{ExtensionPragma, Preprocessor, Redundant};
@@ -39,10 +39,44 @@ impl Preprocessor<'_> {
                     self.set_meaning(name, meaning);
                 }
             }
-            ["pack", ..] => self.error(span, "#pragma pack is not supported; use __attribute__((packed))"),
+            ["pack", ..] => self.pack(&tokens[1..], span),
+            ["unroll" | "nounroll", ..] => self.progress.loop_hint = Some(span),
             ["GCC", "error", message] => self.error(span, message.trim_matches('"')),
             ["GCC", "warning", message] => self.diagnostics.warning(span, message.trim_matches('"')),
             _ => {}
+        }
+    }
+
+    /// `()`, `(n)`, `(push)`, `(push, n)` or `(pop)`.
+    fn pack(&mut self, operands: &[Lexeme], span: Span) {
+        let operands = self.read_alone(operands.to_vec(), Self::next_expanded);
+        let words: Vec<_> = operands.iter().map(|token| token.kind.text(self.names)).collect();
+        let current = self.output.packing_at(self.output.tokens.len());
+        let bytes = |word: &str| word.parse().ok().filter(|bytes| matches!(bytes, 1 | 2 | 4 | 8 | 16)).map(Some);
+        let packing = match words[..] {
+            ["(", ")"] => Some(None),
+            ["(", "pop", ")"] => self.progress.pushed_packings.pop(),
+            ["(", "push", ")"] => Some(current),
+            ["(", "push", ",", word, ")"] | ["(", word, ")"] => bytes(word),
+            _ => None,
+        };
+        let Some(packing) = packing else {
+            return self
+                .diagnostics
+                .warning(span, "'#pragma pack' takes 1, 2, 4, 8, 16, 'push', or 'pop' after a 'push' - ignoring");
+        };
+        if words[1] == "push" {
+            self.progress.pushed_packings.push(current);
+        }
+        self.output.packings.push((self.output.tokens.len(), packing));
+    }
+
+    /// Refuses a `#pragma unroll` before this token unless a loop may begin with it.
+    pub(super) fn check_loop_hint(&mut self, next: TokenKind) {
+        if let Some(span) = self.progress.loop_hint.take()
+            && !matches!(next.text(self.names), "for" | "while" | "do" | "__attribute__")
+        {
+            self.error(span, "expected a for, while, or do-while loop to follow '#pragma unroll'");
         }
     }
 

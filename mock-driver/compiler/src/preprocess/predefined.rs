@@ -23,7 +23,8 @@ pub(super) fn definition(name: &str, options: &Options, target: &Target) -> Opti
         _ if is_set(name, options, target, language) => "1".into(),
         _ => (constant(name).map(String::from))
             .or_else(|| image_constant(name).map(|value| value.to_string()))
-            .or_else(|| float_constant(name, target))?,
+            .or_else(|| float_constant(name, target))
+            .or_else(|| gnu_macro(name.strip_prefix("__")?.strip_suffix("__")?, target))?,
     };
     Some(format!(" {body}"))
 }
@@ -60,20 +61,20 @@ fn constant(name: &str) -> Option<&'static str> {
         "__ORDER_LITTLE_ENDIAN__" | "__BYTE_ORDER__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
         "NULL" => "((void*)0)",
-        "CHAR_BIT" | "__CHAR_BIT__" | "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => "8",
+        "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-128)",
         "UCHAR_MAX" => "255",
         "SHRT_MAX" => "32767",
         "SHRT_MIN" => "(-32768)",
         "USHRT_MAX" => "65535",
-        "INT_MAX" | "__INT_MAX__" | "FP_ILOGBNAN" => "2147483647",
+        "INT_MAX" | "FP_ILOGBNAN" => "2147483647",
         "INT_MIN" | "FP_ILOGB0" => "(-2147483647-1)",
         "UINT_MAX" => "0xffffffff",
-        "LONG_MAX" | "__LONG_MAX__" => "0x7fffffffffffffffL",
+        "LONG_MAX" => "0x7fffffffffffffffL",
         "LONG_MIN" => "(-0x7fffffffffffffffL-1)",
         "ULONG_MAX" | "__SIZE_MAX__" => "0xffffffffffffffffUL",
-        "MAXFLOAT" | "__FLT_MAX__" => "FLT_MAX",
+        "MAXFLOAT" => "FLT_MAX",
         "INFINITY" | "HUGE_VALF" => "(1.0f/0.0f)",
         "HUGE_VAL" => "(1.0/0.0)",
         "NAN" => "(0.0f/0.0f)",
@@ -81,6 +82,27 @@ fn constant(name: &str) -> Option<&'static str> {
         "CLK_GLOBAL_MEM_FENCE" => "2",
         _ => return None,
     })
+}
+
+/// What stands between the underscores of `__SIZE_TYPE__`, `__FLT_MAX__` and their kin.
+fn gnu_macro(name: &str, target: &Target) -> Option<String> {
+    let body = match name {
+        "INT8_TYPE" => "signed char",
+        "INT16_TYPE" => "short",
+        "INT32_TYPE" => "int",
+        "INT64_TYPE" | "INTPTR_TYPE" | "PTRDIFF_TYPE" => "long",
+        "UINT8_TYPE" => "unsigned char",
+        "UINT16_TYPE" => "unsigned short",
+        "UINT32_TYPE" => "unsigned int",
+        "UINT64_TYPE" | "UINTPTR_TYPE" | "SIZE_TYPE" => "unsigned long",
+        "SIZEOF_SHORT" => "2",
+        "SIZEOF_INT" | "SIZEOF_FLOAT" => "4",
+        "SIZEOF_LONG" | "SIZEOF_DOUBLE" | "SIZEOF_POINTER" | "SIZEOF_SIZE_T" => "8",
+        "CHAR_BIT" | "SCHAR_MAX" | "SHRT_MAX" | "INT_MAX" | "LONG_MAX" => constant(name)?,
+        _ if name.starts_with("FLT_") || name.starts_with("DBL_") => return float_constant(name, target),
+        _ => return None,
+    };
+    Some(body.into())
 }
 
 /// In the order of their values, which are those of the API.

@@ -36,6 +36,15 @@ pub struct Preprocessed {
     pub extensions: Vec<ExtensionPragma>,
     /// Of a shader, in order.
     pub directives: Vec<ShaderDirective>,
+    /// For each `#pragma pack` in order: the index of the first token after it, and what it sets.
+    pub(super) packings: Vec<(usize, Option<u32>)>,
+}
+
+impl Preprocessed {
+    /// The greatest alignment that `#pragma pack` allows the members of a struct at this token.
+    pub fn packing_at(&self, token: usize) -> Option<u32> {
+        self.packings[..self.packings.partition_point(|packing| packing.0 <= token)].last()?.1
+    }
 }
 
 /// A macro whose value depends on where it is used, or on a question in parentheses.
@@ -110,6 +119,9 @@ pub(super) struct Progress {
     /// By symbol. `None` until the predefined macros have been asked.
     meanings: Vec<Option<Meaning>>,
     pub pushed_macros: FxHashMap<Symbol, Vec<Meaning>>,
+    pub pushed_packings: Vec<Option<u32>>,
+    /// A `#pragma unroll` that no token has followed yet.
+    pub loop_hint: Option<Span>,
     pub redundant: FxHashMap<Arc<str>, Redundant>,
     pub includers: Vec<OpenFile>,
     pub replacements: Vec<Replacement>,

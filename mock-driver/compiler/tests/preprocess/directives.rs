@@ -51,7 +51,7 @@ fn line_directives_renumber() {
 
 #[test]
 fn extension_pragmas_reach_the_parser_in_place() {
-    let source = "a\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma unroll 4\nb\n\
+    let source = "a\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma ivdep\nb\n\
         #define P(x) _Pragma(#x)\nP(OPENCL EXTENSION all : disable) c";
     let outcome = run(source, "");
     let seen: Vec<_> = outcome.output.extensions.iter().map(|pragma| (pragma.before_token, pragma.enable)).collect();

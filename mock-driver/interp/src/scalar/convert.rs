@@ -1,28 +1,7 @@
 //! `convert_<type>`, with saturation and in each rounding mode.
 
-use super::half::{half_from_f64, half_to_f64};
-use clrig_compiler::ir::{Rounding, Scalar};
+use clrig_compiler::ir::{Rounding, Scalar, float_bits, float_value};
 use std::cmp::Ordering;
-
-/// The value of a `half`, a `float` or a `double`.
-#[inline]
-pub fn float_value(bits: u64, ty: Scalar) -> f64 {
-    match ty {
-        Scalar::F16 => half_to_f64(bits),
-        Scalar::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    }
-}
-
-/// The nearest value of a floating type.
-#[inline]
-pub(super) fn float_bits(value: f64, ty: Scalar) -> u64 {
-    match ty {
-        Scalar::F16 => half_from_f64(value),
-        Scalar::F32 => (value as f32).to_bits().into(),
-        _ => value.to_bits(),
-    }
-}
 
 /// The nearest value of an integer type.
 #[inline]

@@ -1,8 +1,7 @@
 //! The floating functions. Each is computed in `double` and then rounded, so `half` and `float` get all but exact results.
 
-use super::convert::{float_bits, float_value};
 use super::{Implementation, Typed, special};
-use clrig_compiler::ir::{Function, Scalar};
+use clrig_compiler::ir::{Function, Scalar, float_bits, float_value};
 use std::f64::consts::PI;
 
 /// A function of the arguments' values, whose result is rounded to `T`, or is an `int`.

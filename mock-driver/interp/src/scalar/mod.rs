@@ -2,14 +2,14 @@
 
 mod convert;
 mod float;
-mod half;
+
 mod integer;
 mod special;
 #[cfg(test)]
 mod tests;
 
-pub use convert::{convert, float_value};
-pub use half::{half_from_f64, half_to_f64};
+pub use clrig_compiler::ir::{float_value, half_from_f64, half_to_f64};
+pub use convert::convert;
 
 use clrig_compiler::ir::{Function, Scalar};
 

@@ -1,8 +1,8 @@
-use super::convert::{float_bits, float_value};
 use super::{convert, function, half_from_f64, half_to_f64};
 use clrig_compiler::ir::Function::{self, *};
 use clrig_compiler::ir::Rounding::{Down, NearestEven, TowardZero, Up};
 use clrig_compiler::ir::Scalar::{self, *};
+use clrig_compiler::ir::{float_bits, float_value};
 
 const INF: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;

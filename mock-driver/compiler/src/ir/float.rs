@@ -1,4 +1,6 @@
-//! `half`, by way of `double`, which holds each of its values exactly.
+//! The floating types by way of `double`, which holds each of their values exactly.
+
+use super::Scalar;
 
 const SIGN: u64 = 0x8000;
 const INFINITY: u64 = 0x7c00;
@@ -7,6 +9,7 @@ const FRACTION: u64 = 0x3ff;
 /// How many more fraction bits `double` has.
 const WIDENING: u32 = 42;
 
+#[inline]
 fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
@@ -36,4 +39,24 @@ pub fn half_from_f64(value: f64) -> u64 {
         (((exponent + 14) as u64) << 10).saturating_add(significand).min(INFINITY)
     };
     if value.is_sign_negative() { bits | SIGN } else { bits }
+}
+
+/// The value of a `half`, a `float` or a `double`.
+#[inline]
+pub fn float_value(bits: u64, ty: Scalar) -> f64 {
+    match ty {
+        Scalar::F16 => half_to_f64(bits),
+        Scalar::F32 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    }
+}
+
+/// The nearest value of a floating type.
+#[inline]
+pub fn float_bits(value: f64, ty: Scalar) -> u64 {
+    match ty {
+        Scalar::F16 => half_from_f64(value),
+        Scalar::F32 => (value as f32).to_bits().into(),
+        _ => value.to_bits(),
+    }
 }
