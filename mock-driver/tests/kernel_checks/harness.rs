@@ -52,7 +52,7 @@ fn whole_source(source: &str) -> String {
 }
 
 pub fn run(source: &str, bad: bool, seed: u64, launcher: Launcher) -> (Result<Vec<i32>>, Vec<Finding>) {
-    let simulator = Simulator::builder().seed(seed).step_budget(2_000_000).build();
+    let simulator = Simulator::builder().seed(seed).step_budget(2_000_000).capture_printf(true).build();
     let result = simulator.cl().context().and_then(|context| {
         let options = format!("-cl-std=CL3.0 -D BAD={}", u8::from(bad));
         // SAFETY: the simulator contains whatever a kernel does.
@@ -67,7 +67,8 @@ pub fn rendered(findings: &[Finding]) -> String {
 }
 
 pub fn assert_twins(kind: Kind, source: &str, launcher: Launcher) {
-    let marked: Vec<_> = (1..).zip(source.lines()).filter(|(_, text)| text.contains("//!")).map(|line| line.0).collect();
+    let marked: Vec<_> =
+        (1..).zip(source.lines()).filter(|(_, text)| text.contains("//!")).map(|line| line.0).collect();
     for seed in 0..3 {
         let (result, findings) = run(source, false, seed, launcher);
         assert!(findings.is_empty(), "a false alarm with seed {seed}:\n{}", rendered(&findings));

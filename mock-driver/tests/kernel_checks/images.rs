@@ -7,7 +7,8 @@ use crate::harness::assert_twins;
 
 fn launch(context: &Context, queue: &Queue, kernel: &Kernel) -> Result<Vec<i32>> {
     let format = ImageFormat::new(ChannelOrder::RGBA, ChannelType::FLOAT);
-    let (input, out) = (context.image_from(format, [8, 8], &[[1f32; 4]; 64])?, context.image::<[f32; 4]>(format, [8, 8])?);
+    let (input, out) =
+        (context.image_from(format, [8, 8], &[[1f32; 4]; 64])?, context.image::<[f32; 4]>(format, [8, 8])?);
     queue.launch(kernel, [8, 8], (&input, &out))?;
     queue.read_image(&out).map(|_| Vec::new())
 }
@@ -26,9 +27,15 @@ fn assert_image_twins(kind: Kind, body: &str) {
 
 #[test]
 fn coordinates_out_of_range_need_a_sampler_that_defines_them() {
-    assert_image_twins(Kind::ImageBounds, "write_imagef(out, at, BAD ? read_imagef(in, none, at - 1) : read_imagef(in, edge, at - 1));");
+    assert_image_twins(
+        Kind::ImageBounds,
+        "write_imagef(out, at, BAD ? read_imagef(in, none, at - 1) : read_imagef(in, edge, at - 1));",
+    );
     assert_image_twins(Kind::ImageBounds, "write_imagef(out, at, read_imagef(in, at + BAD));");
-    assert_image_twins(Kind::ImageBounds, "write_imagef(out, at, read_imagef(in, smooth, convert_float2(at) + 0.1f + BAD));");
+    assert_image_twins(
+        Kind::ImageBounds,
+        "write_imagef(out, at, read_imagef(in, smooth, convert_float2(at) + 0.1f + BAD));",
+    );
     assert_image_twins(Kind::ImageBounds, "write_imagef(out, at + (int2)(0, BAD), (float4)1);");
 }
 
@@ -45,7 +52,10 @@ fn work_items_race_on_a_pixel() {
 
 #[test]
 fn a_pixel_that_was_never_written_is_uninitialised() {
-    assert_image_twins(Kind::Uninitialised, "write_imagef(out, at, 2 * (BAD ? read_imagef(out, at) : read_imagef(in, at)));");
+    assert_image_twins(
+        Kind::Uninitialised,
+        "write_imagef(out, at, 2 * (BAD ? read_imagef(out, at) : read_imagef(in, at)));",
+    );
 }
 
 #[test]

@@ -4,9 +4,11 @@
 mod harness;
 
 mod addresses;
+mod algorithms;
 mod groups;
 mod images;
 mod legal;
+mod mistakes;
 mod race_model;
 mod races;
 mod reports;

@@ -42,7 +42,8 @@ fn generate(random: &mut Random) -> (String, bool) {
         for item in (0..ITEMS).step_by(every) {
             let first = ((item ^ flip) * stride + start) * size;
             let owner = if space == "local" { item / GROUP } else { 0 };
-            (first..first + size).for_each(|byte| accesses.entry((owner, byte)).or_default().push((item, phase, writes)));
+            (first..first + size)
+                .for_each(|byte| accesses.entry((owner, byte)).or_default().push((item, phase, writes)));
         }
     }
     let races = |a: &(usize, usize, bool), b: &(usize, usize, bool)| {
