@@ -9,14 +9,18 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{process, thread};
 
-use clrig::Cl;
 use clrig::layer::{Fault, Faults, Trace};
 use clrig::raw::Entry;
+use clrig::{Cl, Error};
 
-use crate::{Finding, Kind, Simulator};
+use crate::report::{Finding, Kind};
+use crate::simulator::Simulator;
 
 /// Code that meets this many failures in one run is taken to retry for ever.
 const MAX_FAILURES: u32 = 100_000;
+
+/// How many failures the message describes.
+const SHOWN: usize = 10;
 
 /// Runs `code` once to learn its OpenCL calls, then twice more for each that can fail: with that call failing, and
 /// with every call from there on failing. `code` may return whatever error it likes.
@@ -33,13 +37,20 @@ pub fn for_each_fault_point<T, E: Debug>(code: impl FnMut(&Cl) -> Result<T, E>) 
 pub struct Sweep {
     simulator: Box<dyn Fn() -> Simulator>,
     releases: bool,
+    first: u64,
     only: Option<(Entry, u64)>,
     timeout: Duration,
 }
 
 impl Default for Sweep {
     fn default() -> Self {
-        Self { simulator: Box::new(Simulator::new), releases: false, only: None, timeout: Duration::from_secs(300) }
+        Self {
+            simulator: Box::new(Simulator::new),
+            releases: false,
+            first: u64::MAX,
+            only: None,
+            timeout: Duration::from_secs(300),
+        }
     }
 }
 
@@ -57,6 +68,11 @@ impl Sweep {
     /// Also fails releases and other clean-up, after which leaks are not held against the code.
     pub fn releases(self) -> Self {
         Self { releases: true, ..self }
+    }
+
+    /// Fails only the first `count` calls of each function, for code with long loops.
+    pub fn first(self, count: u64) -> Self {
+        Self { first: count, ..self }
     }
 
     /// Fails only the `nth` call of `entry`, to replay a failure.
@@ -79,7 +95,8 @@ impl Sweep {
         let points = self.points(&mut code);
         assert!(!points.is_empty(), "there is no call to fail: the code must use the `Cl` that it is given");
         let failures: Vec<_> = points.iter().filter_map(|&point| self.try_point(point, &mut code)).collect();
-        assert!(failures.is_empty(), "{} of {} faults were not survived\n\n{}", failures.len(), points.len(), failures.join("\n\n"));
+        let shown = failures[..failures.len().min(SHOWN)].join("\n\n");
+        assert!(failures.is_empty(), "{} of {} faults were not survived\n\n{shown}", failures.len(), points.len());
         points.len()
     }
 
@@ -91,28 +108,45 @@ impl Sweep {
         }
         drop(simulator);
         let mut counts = HashMap::new();
-        let numbered = trace.calls().into_iter().map(|call| (call.entry, *counts.entry(call.entry).and_modify(|n| *n += 1).or_insert(1)));
+        let numbered = trace
+            .calls()
+            .into_iter()
+            .map(|call| (call.entry, *counts.entry(call.entry).and_modify(|n| *n += 1).or_insert(1)));
         let is_wanted = |entry: Entry| !entry.failures().is_empty() && (self.releases || !entry.is_clean_up());
-        numbered.filter(|&point| self.only.map_or(is_wanted(point.0), |only| only == point)).collect()
+        numbered
+            .filter(|&point| self.only.map_or(is_wanted(point.0) && point.1 <= self.first, |only| only == point))
+            .collect()
     }
 
     /// Describes how the code fails at this point, if it does.
-    fn try_point<T, E>(&self, (entry, nth): (Entry, u64), code: &mut impl FnMut(&Cl) -> Result<T, E>) -> Option<String> {
+    fn try_point<T, E>(
+        &self,
+        (entry, nth): (Entry, u64),
+        code: &mut impl FnMut(&Cl) -> Result<T, E>,
+    ) -> Option<String> {
         let once = Fault::on(entry).nth(nth).optional();
-        [(once.clone(), "fails"), (once.persistent(), "and every call after it fail")].into_iter().find_map(|(fault, manner)| {
-            let faults = Faults::new().with(fault);
-            let describe = |problem: &str| {
-                let first = faults.injections().first().map_or(String::new(), |first| format!("  = {first}\n"));
-                let replay = format!("Sweep::new().only(Entry::{entry:?}, {nth}).run(..)");
-                format!("when call {nth} of {entry} {manner}, the code {problem}\n{first}  = replay: {replay}")
-            };
-            let (problem, evidence) = within(self.timeout, || describe("hangs"), || self.problem(&faults, entry, code))?;
-            Some(format!("{}\n{evidence}", describe(problem)))
-        })
+        [(once.clone(), "fails"), (once.persistent(), "and every call after it fail")].into_iter().find_map(
+            |(fault, manner)| {
+                let faults = Faults::new().with(fault);
+                let describe = |problem: &str| {
+                    let first = faults.injections().first().map_or(String::new(), |first| format!("  = {first}\n"));
+                    let replay = format!("Sweep::new().only(Entry::{entry:?}, {nth}).run(..)");
+                    format!("when call {nth} of {entry} {manner}, the code {problem}\n{first}  = replay: {replay}")
+                };
+                let (problem, evidence) =
+                    within(self.timeout, || describe("hangs"), || self.problem(&faults, entry, code))?;
+                Some(format!("{}\n{evidence}", describe(problem)))
+            },
+        )
     }
 
     /// What goes wrong under `faults`, and the evidence.
-    fn problem<T, E>(&self, faults: &Faults, entry: Entry, code: &mut impl FnMut(&Cl) -> Result<T, E>) -> Option<(&'static str, String)> {
+    fn problem<T, E>(
+        &self,
+        faults: &Faults,
+        entry: Entry,
+        code: &mut impl FnMut(&Cl) -> Result<T, E>,
+    ) -> Option<(&'static str, String)> {
         let met = AtomicU32::new(0);
         faults.observe(move |_| {
             let is_endless = met.fetch_add(1, Ordering::Relaxed) == MAX_FAILURES && !thread::panicking();
@@ -122,11 +156,16 @@ impl Sweep {
         if entry.is_clean_up() {
             simulator.allow(Kind::Leak);
         }
-        let ran = panic::catch_unwind(AssertUnwindSafe(|| drop(code(&Cl::new(faults.over(simulator.driver()))))));
-        let defects: Vec<_> = simulator.finish().into_iter().filter(Finding::is_defect).map(|defect| defect.to_string()).collect();
+        let cl = Cl::new(faults.over(simulator.driver()));
+        let ran = panic::catch_unwind(AssertUnwindSafe(|| drop(code(&cl))));
+        let defects: Vec<_> =
+            simulator.finish().into_iter().filter(Finding::is_defect).map(|defect| defect.to_string()).collect();
         if let Err(payload) = ran {
-            let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-            return Some(("panics", message.unwrap_or_default().into()));
+            return Some(("panics", panic_message::panic_message(&payload).into()));
+        }
+        let mut deferred = cl.take_deferred_errors().into_iter();
+        if let Some(error) = deferred.find(|error| matches!(error, Error::CallbackPanicked { .. })) {
+            return Some(("panics", error.to_string()));
         }
         (!defects.is_empty()).then(|| ("has a defect", defects.join("\n")))
     }

@@ -13,14 +13,25 @@ impl Entry {
     #[doc(hidden)]
     pub fn is_clean_up(self) -> bool {
         use Entry::*;
-        self.name().starts_with("clRelease")
+        ["clRelease", "clEnqueueRelease"].iter().any(|prefix| self.name().starts_with(prefix))
             || matches!(self, SvmFree | EnqueueSvmFree | EnqueueUnmapMemObject | EnqueueSvmUnmap | SetUserEventStatus)
+    }
+
+    /// Whether a correct call of it can fail, and a program can be expected to cope.
+    #[doc(hidden)]
+    pub fn is_fault_point(self) -> bool {
+        !self.failures().is_empty() && !self.is_clean_up()
     }
 
     /// Whether it is a command that takes a wait list and gives an event.
     pub(super) fn is_command(self) -> bool {
         use Entry::*;
         self.name().starts_with("clEnqueue") && !matches!(self, EnqueueMarker | EnqueueBarrier | EnqueueWaitForEvents)
+    }
+
+    /// Whether the specification lets it fail for want of device memory.
+    pub(super) fn may_allocate(self) -> bool {
+        self.failures().contains(&ErrorCode(CL_MEM_OBJECT_ALLOCATION_FAILURE))
     }
 
     pub(super) fn is_wait(self) -> bool {
@@ -33,6 +44,17 @@ impl Call {
         ["blocking_read", "blocking_write", "blocking_map", "blocking_copy"]
             .into_iter()
             .any(|name| self.argument::<cl_bool>(name).is_some_and(|blocking| blocking != CL_FALSE))
+    }
+
+    /// Whether it makes a memory object over memory that another API owns.
+    ///
+    /// # Safety
+    /// A list of properties that is not null has a first element.
+    pub(super) unsafe fn is_import(self) -> bool {
+        // Every property of a memory object has to do with external memory.
+        let properties = self.argument::<*const cl_mem_properties>("properties").filter(|list| !list.is_null());
+        // SAFETY: the caller vouches for the list.
+        !self.entry().may_allocate() || properties.is_some_and(|list| unsafe { list.read_unaligned() } != 0)
     }
 
     /// The handles of a count and a list, or `None` if the call has no such parameters or they disagree.

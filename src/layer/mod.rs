@@ -7,7 +7,7 @@ mod trace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use fault::{Fault, Faults, Injection, ParseFaultError};
+pub use fault::{Fault, FaultPlan, Faults, Injection, ParseFaultError, ParsePlanError};
 pub use trace::{Execution, Record, Trace, Value};
 
 /// Locks a layer's state, which a failed assertion on another thread leaves consistent.

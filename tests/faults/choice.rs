@@ -14,6 +14,7 @@ on_both_drivers! {
     a_seed_fixes_which_calls_fail_by_chance
     a_persistent_fault_fails_all_that_follows_but_clean_up
     a_missing_function_is_named
+    a_function_that_is_missing_once_works_before_and_after
 }
 
 fn failures(context: &Context, lengths: impl IntoIterator<Item = usize>) -> Vec<bool> {
@@ -65,6 +66,11 @@ fn a_missing_function_is_named(driver: Driver) {
     let (queue, buffer) = (context.queue().unwrap(), context.buffer_from(&[7]).unwrap());
     assert!(matches!(queue.fill(&buffer, 0), Err(Error::Missing { call: Entry::EnqueueFillBuffer, .. })));
     assert_eq!(queue.read(&buffer).unwrap(), [7]);
+}
+
+fn a_function_that_is_missing_once_works_before_and_after(driver: Driver) {
+    let (_faults, context) = under(Fault::on(Entry::CreateBuffer).nth(2).missing(), driver);
+    assert_eq!(failures(&context, [1; 3]), [false, true, false]);
 }
 
 #[test]

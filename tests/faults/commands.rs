@@ -3,10 +3,10 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use clrig::Cl;
 use clrig::layer::{Fault, Trace};
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
-use clrig::Cl;
 
 use crate::{Driver, under};
 
@@ -22,7 +22,7 @@ fn an_aborted_command_does_not_run_and_its_waiter_hears(driver: Driver) {
     let (_faults, context) = under(Fault::on(Entry::EnqueueFillBuffer).abort(), driver);
     let buffer = context.buffer_from(&[7]).unwrap();
     let fill = context.queue().unwrap().fill(&buffer, 0).unwrap();
-    assert!(fill.wait().is_err());
+    assert!(fill.wait().unwrap_err().is(CL_OUT_OF_RESOURCES));
     assert_eq!(context.queue().unwrap().read(&buffer).unwrap(), [7]);
 }
 
@@ -32,11 +32,14 @@ fn an_aborted_commands_error_reaches_its_dependant_and_callback(driver: Driver) 
     let (first, second) = (context.queue().unwrap(), context.queue().unwrap());
     let fill = first.fill(&buffer, 0).unwrap();
     let (sender, outcome) = mpsc::channel();
-    fill.on_complete(move |result| sender.send(result.is_err()).unwrap()).unwrap();
+    fill.on_complete(move |result| sender.send(result.is_err_and(|error| error.is(CL_OUT_OF_RESOURCES))).unwrap())
+        .unwrap();
     let dependant = second.after([&fill]).fill(&buffer, 1).unwrap();
     first.flush().unwrap();
 
-    assert!(dependant.wait().is_err());
+    assert!(dependant.wait().unwrap_err().is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+    assert!(second.after([&dependant]).read(&buffer).unwrap_err().is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+    assert_eq!(first.read(&buffer).unwrap(), [7]);
     assert_eq!(outcome.recv_timeout(Duration::from_secs(60)), Ok(true));
 }
 
@@ -49,6 +52,18 @@ fn a_slow_command_ends_no_sooner_than_its_delay(driver: Driver) {
     assert!(began.elapsed() >= delay);
     assert_eq!(queue.read(&buffer).unwrap(), [3]);
     assert!(began.elapsed() >= 2 * delay);
+}
+
+#[test]
+fn more_slow_commands_than_can_be_held_back_all_run() {
+    let simulator = clrig_mock::Simulator::new();
+    let (faults, context) =
+        under(Fault::on(Entry::EnqueueFillBuffer).slow(Duration::from_millis(20)), simulator.driver());
+    let (queue, buffer) = (context.queue().unwrap(), context.buffer::<usize>(600).unwrap());
+    for index in 0..600 {
+        queue.fill(buffer.slice(index..=index), index).unwrap();
+    }
+    assert_eq!((queue.read(&buffer).unwrap(), faults.injections().len()), ((0..600).collect(), 600));
 }
 
 fn a_lost_device_takes_no_more_work(driver: Driver) {

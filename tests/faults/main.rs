@@ -23,8 +23,10 @@ macro_rules! on_both_drivers {
 
 mod choice;
 mod commands;
+mod extensions;
 mod memory;
 mod programs;
+mod stored;
 mod sweep;
 mod syntax;
 mod trace;

@@ -37,7 +37,14 @@ fn a_failed_build_tells_its_callback_and_can_be_repeated(driver: Driver) {
         let program = driver.create_program_with_source(context.as_raw(), 1, &mut text, &SOURCE.len(), ptr::null_mut());
         let status = || {
             let (mut status, device) = (CL_BUILD_NONE, context.device().as_raw());
-            driver.get_program_build_info(program, device, CL_PROGRAM_BUILD_STATUS, 4, (&raw mut status).cast(), ptr::null_mut());
+            driver.get_program_build_info(
+                program,
+                device,
+                CL_PROGRAM_BUILD_STATUS,
+                4,
+                (&raw mut status).cast(),
+                ptr::null_mut(),
+            );
             status
         };
         let failed = driver.build_program(program, 0, none, c"".as_ptr(), Some(count), (&raw mut calls).cast());

@@ -51,8 +51,30 @@ fn a_leak_on_an_error_path_is_found_and_replayed() {
 
 #[test]
 fn a_panic_on_an_error_path_is_found() {
-    let message = panic_message(|| for_each_fault_point(|cl| cl.context().map(|context| drop(context.buffer::<u8>(1).unwrap()))));
+    let message =
+        panic_message(|| for_each_fault_point(|cl| cl.context().map(|context| drop(context.buffer::<u8>(1).unwrap()))));
     assert!(message.contains("when call 1 of clCreateBuffer fails, the code panics"), "{message}");
+}
+
+#[test]
+fn a_panic_in_a_callback_is_found() {
+    let code = |cl: &Cl| {
+        let context = cl.context()?;
+        let (marker, spare) = (context.queue()?.marker()?, context.buffer::<u8>(1));
+        marker.on_complete(move |_| drop(spare.unwrap()))?;
+        marker.wait()
+    };
+    let message = panic_message(|| _ = Sweep::new().only(Entry::CreateBuffer, 1).run(code));
+    assert!(message.contains("the code panics") && message.contains("a callback panicked"), "{message}");
+}
+
+#[test]
+fn a_long_loop_costs_no_more_than_a_short_one_with_first() {
+    let points = |rounds| {
+        let code = |cl: &Cl| cl.context().and_then(|context| (0..rounds).try_for_each(|_| context.queue().map(drop)));
+        Sweep::new().first(10).run(code)
+    };
+    assert_eq!((points(10), points(100)), (points(9) + 1, points(10)));
 }
 
 #[test]

@@ -7,6 +7,7 @@ fn each_form_reads_and_writes_alike() {
     let forms = [
         "clFinish",
         "any:3+",
+        "any:7%0+?",
         "clCreateBuffer:2=CL_OUT_OF_RESOURCES",
         "clCreateBuffer:12.5%7=-9999",
         "clCloneKernel=missing",

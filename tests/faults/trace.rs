@@ -16,7 +16,8 @@ on_both_drivers! {
 fn a_test_can_assert_one_build_and_no_transfer_in_a_loop(driver: Driver) {
     let trace = Trace::new();
     let context = Cl::new(trace.over(driver)).context().unwrap();
-    let (queue, kernel, buffer) = (context.queue().unwrap(), twice(&context).unwrap(), context.buffer_from(&[1]).unwrap());
+    let (queue, kernel, buffer) =
+        (context.queue().unwrap(), twice(&context).unwrap(), context.buffer_from(&[1]).unwrap());
     assert_eq!(trace.count(Entry::BuildProgram), 1);
 
     trace.take();
@@ -36,6 +37,7 @@ fn arguments_are_decoded(driver: Driver) {
     let (buffer, line) = (context.buffer_from(&[1, 2, 3]).unwrap(), line!());
     queue.launch(&kernel, [3, 1], (&buffer,)).unwrap();
     queue.finish().unwrap_err();
+    context.image::<u32>(clrig::ImageFormat::RGBA8, [5, 4]).unwrap();
 
     let call = |entry| trace.calls().into_iter().find(|call| call.entry == entry).unwrap();
     let text = |entry, name| call(entry).argument(name).unwrap().to_string();
@@ -45,9 +47,15 @@ fn arguments_are_decoded(driver: Driver) {
     assert_eq!(text(Entry::CreateKernel, "kernel_name"), "\"twice\"");
     assert_eq!(text(Entry::EnqueueNdRangeKernel, "global_work_size"), "[3, 1]");
     assert_eq!(text(Entry::EnqueueNdRangeKernel, "local_work_size"), "NULL");
+    assert_eq!(text(Entry::CreateImage, "image_format"), "CL_RGBA, CL_UNORM_INT8");
+    assert_eq!(text(Entry::CreateImage, "image_desc"), "[CL_MEM_OBJECT_IMAGE2D, [5, 4, 0, 0]]");
+    assert_eq!(call(Entry::EnqueueNdRangeKernel).argument("event"), None);
     let handle = call(Entry::CreateBuffer).returned.unwrap().to_ne_bytes();
     assert_eq!(call(Entry::SetKernelArg).argument("arg_value"), Some(&Value::Bytes(handle.into())));
-    assert_eq!(call(Entry::Finish).to_string(), format!("clFinish(command_queue: {:p}) = CL_OUT_OF_RESOURCES", queue.as_raw()));
+    assert_eq!(
+        call(Entry::Finish).to_string(),
+        format!("clFinish(command_queue: {:p}) = CL_OUT_OF_RESOURCES", queue.as_raw())
+    );
 }
 
 fn the_timeline_has_each_command_that_was_waited_for_on_its_queue(driver: Driver) {
@@ -62,7 +70,8 @@ fn the_timeline_has_each_command_that_was_waited_for_on_its_queue(driver: Driver
     assert_eq!(second.after([&launch]).read(&buffer).unwrap(), [2; 4]);
 
     let commands = trace.executions();
-    let seen: Vec<_> = commands.iter().map(|command| (command.entry, command.kernel.as_deref(), command.queue)).collect();
+    let seen: Vec<_> =
+        commands.iter().map(|command| (command.entry, command.kernel.as_deref(), command.queue)).collect();
     let launch = (Entry::EnqueueNdRangeKernel, Some("twice"), 1);
     assert_eq!(seen, [(Entry::EnqueueFillBuffer, None, 1), launch, (Entry::EnqueueReadBuffer, None, 2)]);
     assert!(commands[0].start + commands[0].duration <= commands[1].start);
@@ -92,7 +101,11 @@ fn a_chrome_trace_has_a_named_track_for_a_queue() {
     let json: serde_json::Value = serde_json::from_str(&trace.to_chrome_json()).unwrap();
     let events = json["traceEvents"].as_array().unwrap();
     let track = events.iter().find(|event| event["args"]["name"] == "queue 1").unwrap();
-    let slices: Vec<_> = events.iter().filter(|event| event["ph"] == "X" && event["tid"] == track["tid"]).map(|event| &event["name"]).collect();
+    let slices: Vec<_> = events
+        .iter()
+        .filter(|event| event["ph"] == "X" && event["tid"] == track["tid"])
+        .map(|event| &event["name"])
+        .collect();
     assert_eq!(slices, ["FillBuffer"]);
 }
 
@@ -109,7 +122,9 @@ fn each_call_is_a_tracing_event() {
             metadata.target() == "clrig"
         }
         fn event(&self, event: &Event) {
-            event.record(&mut |field: &Field, value: &dyn std::fmt::Debug| self.0.send(format!("{field}={value:?}")).unwrap());
+            event.record(&mut |field: &Field, value: &dyn std::fmt::Debug| {
+                self.0.send(format!("{field}={value:?}")).unwrap()
+            });
         }
         fn new_span(&self, _: &span::Attributes) -> span::Id {
             span::Id::from_u64(1)

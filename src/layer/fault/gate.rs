@@ -8,46 +8,51 @@ use std::{mem, ptr};
 use crate::layer::inspect::{Handle, query};
 use crate::layer::lock;
 use crate::raw::sys::*;
-use crate::raw::{Call, Driver, ErrorCode};
+use crate::raw::{Call, Driver};
+
+/// With this many commands held back, the next enqueue waits for the oldest, as it does when a real queue is full.
+const MAX_HELD: usize = 256;
 
 /// A user event that one command waits for.
-struct Gate {
+pub(super) struct Gate {
     event: Handle,
     driver: Arc<dyn Driver>,
 }
 
 impl Gate {
-    /// Enqueues the command behind a new gate. `None` if its queue or wait list is wrong, which the driver will say.
-    unsafe fn enqueue(mut call: Call, driver: &Arc<dyn Driver>) -> Option<(Self, u64)> {
+    /// Enqueues the command behind these events and a new gate. `None` if the driver refuses that: the call is wrong, or its queue
+    /// is recording and takes no wait list.
+    pub unsafe fn enqueue(
+        mut call: Call,
+        mut wait_list: Vec<cl_event>,
+        driver: &Arc<dyn Driver>,
+    ) -> Option<(Self, u64)> {
         let queue = call.argument::<cl_command_queue>("command_queue")?;
         // SAFETY: the caller vouches for the arguments, and the longer wait list outlives the call.
         unsafe {
-            let mut wait_list = call.wait_list()?.to_vec();
             let context: Handle =
                 query(|size, out| driver.get_command_queue_info(queue, CL_QUEUE_CONTEXT, size, out, ptr::null_mut()))?;
             let event = ptr::NonNull::new(driver.create_user_event(context as cl_context, ptr::null_mut()))?.as_ptr();
             wait_list.push(event);
             *call.argument_mut("num_events_in_wait_list")? = wait_list.len() as cl_uint;
             *call.argument_mut("event_wait_list")? = wait_list.as_ptr();
-            Some((Self { event: event as Handle, driver: driver.clone() }, call.send(&**driver)))
+            let gate = Self { event: event as Handle, driver: driver.clone() };
+            let (result, status) = call.send_for_status(&**driver);
+            if status != CL_SUCCESS {
+                gate.open(CL_COMPLETE);
+                return None;
+            }
+            Some((gate, result))
         }
     }
 
-    fn open(self, status: cl_int) {
+    pub fn open(self, status: cl_int) {
         // SAFETY: the gate holds the only reference to its event that is not the driver's own.
         unsafe {
             self.driver.set_user_event_status(self.event as cl_event, status);
             self.driver.release_event(self.event as cl_event);
         }
     }
-}
-
-/// Enqueues a non-blocking command so that it ends in an error without running.
-pub(super) unsafe fn abort(call: Call, code: ErrorCode, driver: &Arc<dyn Driver>) -> Option<u64> {
-    // SAFETY: the caller vouches for the arguments.
-    let (gate, result) = unsafe { Gate::enqueue(call, driver) }?;
-    gate.open(code.0);
-    Some(result)
 }
 
 /// The timers that will open gates.
@@ -63,21 +68,29 @@ impl Gates {
             return Some(unsafe { call.send(&**driver) });
         }
         // SAFETY: as above.
-        let (gate, result) = unsafe { Gate::enqueue(call, driver) }?;
+        let (gate, result) = unsafe { Gate::enqueue(call, call.wait_list()?.to_vec(), driver) }?;
         let mut timers = lock(&self.0);
         timers.retain(|timer| !timer.is_finished());
         timers.push(thread::spawn(move || {
             thread::sleep(delay);
             gate.open(CL_COMPLETE);
         }));
+        let oldest = (timers.len() > MAX_HELD).then(|| timers.remove(0));
+        drop(timers);
+        oldest.into_iter().for_each(join);
         Some(result)
     }
 
     pub fn join(&self) {
         let timers = mem::take(&mut *lock(&self.0));
-        for timer in timers {
-            // A timer that panicked has already said so, through the panic hook.
-            let _ = timer.join();
-        }
+        timers.into_iter().for_each(join);
+    }
+}
+
+fn join(timer: JoinHandle<()>) {
+    // Opening a gate may run the program's callbacks, which then call from the timer's own thread.
+    if timer.thread().id() != thread::current().id() {
+        // A timer that panicked has already said so, through the panic hook.
+        let _ = timer.join();
     }
 }

@@ -1,11 +1,13 @@
 //! Decides, call by call, which faults fire, and carries them out.
 
+use std::ffi::CStr;
 use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::gate::{self, Gates};
+use super::abort::Aborted;
+use super::gate::Gates;
 use super::memory::Memory;
 use super::plan::{Effect, Fault, usual_code};
 use super::program::{self, Programs};
@@ -61,6 +63,7 @@ pub(super) struct Injector {
     lost: OnceLock<Arc<Armed>>,
     memory: Mutex<Memory<Arc<Armed>>>,
     programs: Programs,
+    aborted: Aborted,
     pub gates: Gates,
 }
 
@@ -151,7 +154,7 @@ impl Injector {
                 }
                 Effect::Abort if call.is_blocking() => NO_RESOURCES,
                 Effect::Abort => {
-                    let result = gate::abort(call, NO_RESOURCES, next)?;
+                    let result = self.aborted.abort(call, NO_RESOURCES, next)?;
                     self.fire(armed, entry, Some(NO_RESOURCES));
                     return Some(result);
                 }
@@ -185,7 +188,8 @@ impl Injector {
         unsafe {
             let mut memory = lock(&self.memory);
             memory.track(call, result, next);
-            for &armed in due.iter().filter(|_| result != 0) {
+            let has_allocated = memory.is_allocation(result);
+            for &armed in due.iter().filter(|_| has_allocated) {
                 match armed.fault.effect {
                     Effect::MemoryBudget(bytes) if memory.used() > bytes => {
                         memory.take_back(call, result, next);
@@ -211,7 +215,9 @@ impl Layer for Injector {
             let taken = self
                 .aftermath(call, &**next)
                 .or_else(|| due.iter().find_map(|armed| self.take_over(armed, call, next)))
-                .or_else(|| self.programs.answer_for_failed_build(call));
+                .or_else(|| self.aborted.answer(call, next))
+                .or_else(|| self.programs.answer_for_failed_build(call))
+                .or_else(|| looked_up(call).is_some_and(|entry| self.hides(entry)).then_some(0));
             if let Some(result) = taken {
                 return result;
             }
@@ -233,8 +239,8 @@ impl Layer for Injector {
     }
 
     fn hides(&self, entry: Entry) -> bool {
-        let hides = |armed: &Arc<Armed>| matches!(armed.fault.effect, Effect::Missing) && armed.fault.covers(entry);
-        self.armed().into_iter().find(hides).inspect(|armed| self.fire(armed, entry, None)).is_some()
+        let hiding = lock(&self.armed).iter().find(|armed| armed.fault.hides(entry)).cloned();
+        hiding.inspect(|armed| self.fire(armed, entry, None)).is_some()
     }
 }
 
@@ -244,6 +250,13 @@ impl Armed {
             && self.fault.predicate.as_ref().is_none_or(|accepts| accepts(call))
             && self.fault.is_due(self.chosen.fetch_add(1, Relaxed) + 1)
     }
+}
+
+/// The function whose address `call` asks for.
+unsafe fn looked_up(call: Call) -> Option<Entry> {
+    let name = call.argument::<*const c_char>("func_name").filter(|name| !name.is_null())?;
+    // SAFETY: the caller vouches for the name.
+    Entry::from_name(unsafe { CStr::from_ptr(name) }.to_str().ok()?)
 }
 
 /// Queries, retains and settings are answered by the host, so they outlast a device.

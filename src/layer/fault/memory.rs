@@ -36,6 +36,11 @@ impl<Cause> Memory<Cause> {
         self.used
     }
 
+    /// Whether the object has storage of its own.
+    pub fn is_allocation(&self, object: u64) -> bool {
+        self.live.get(&(object as Handle)).is_some_and(|allocation| allocation.bytes > 0)
+    }
+
     pub fn doom(&mut self, object: u64, cause: Cause) {
         self.doomed.insert(object as Handle, cause);
     }
@@ -69,6 +74,7 @@ impl<Cause> Memory<Cause> {
                     self.arguments.insert(created, arguments);
                 }
                 Call::CreateKernel { .. } => drop(self.arguments.remove(&created)),
+                _ if entry.result_type() == "cl_mem" && call.is_import() => self.insert(created, 0, None),
                 _ if entry.result_type() == "cl_mem" => {
                     let info = |name| {
                         query::<usize>(|size, out| {
@@ -100,7 +106,7 @@ impl<Cause> Memory<Cause> {
 
     /// If `call` is the first command to use a doomed object, what doomed it.
     pub unsafe fn first_use(&mut self, call: Call) -> Option<Cause> {
-        if self.doomed.is_empty() || !call.entry().is_command() {
+        if self.doomed.is_empty() || !call.entry().is_command() || !call.entry().may_allocate() {
             return None;
         }
         let direct = call.arguments().into_iter().filter(|argument| argument.ty == "cl_mem");

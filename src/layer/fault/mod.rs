@@ -1,10 +1,12 @@
 //! Injected faults.
 
+mod abort;
 mod gate;
 mod injector;
 mod memory;
 mod plan;
 mod program;
+mod stored;
 mod syntax;
 
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use std::{fmt, thread};
 pub use injector::Injection;
 use injector::Injector;
 pub use plan::Fault;
+pub use stored::{FaultPlan, ParsePlanError};
 pub use syntax::ParseFaultError;
 
 use super::layered::Layered;
@@ -63,6 +66,12 @@ impl Faults {
     #[doc(hidden)]
     pub fn settle(&self) {
         self.0.gates.join();
+    }
+}
+
+impl FromIterator<Fault> for Faults {
+    fn from_iter<I: IntoIterator<Item = Fault>>(faults: I) -> Self {
+        faults.into_iter().fold(Self::new(), Self::with)
     }
 }
 

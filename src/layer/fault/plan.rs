@@ -58,7 +58,7 @@ impl Fault {
     }
 
     /// Chooses the calls of every function that the effect applies to, but for clean-up, from whose failure no
-    /// program can recover: releases, frees, unmaps and `clSetUserEventStatus`.
+    /// program can recover: releases (to another API too), frees, unmaps and `clSetUserEventStatus`.
     pub fn any() -> Self {
         let (timing, effect) = (Timing::Always, Effect::Error(None));
         Self { entry: None, predicate: None, timing, effect, persistent: false, optional: false }
@@ -104,7 +104,8 @@ impl Fault {
         self.effect(Effect::BuildLog(log.into()))
     }
 
-    /// An allocation fails if it would take the live buffers, images and SVM past this many bytes.
+    /// An allocation fails if it would take the live buffers, images and SVM past this many bytes. Memory
+    /// that is imported from another API costs nothing.
     pub fn memory_budget(self, bytes: u64) -> Self {
         self.effect(Effect::MemoryBudget(bytes))
     }
@@ -114,7 +115,7 @@ impl Fault {
         self.effect(Effect::LateAllocation)
     }
 
-    /// The command is accepted, and then ends in an error, which reaches its dependants and callbacks.
+    /// The command is accepted, and then ends with `CL_OUT_OF_RESOURCES`, which reaches its dependants and callbacks.
     pub fn abort(self) -> Self {
         self.effect(Effect::Abort)
     }
@@ -142,9 +143,15 @@ impl Fault {
         self.entry.map_or(!entry.is_clean_up(), |chosen| chosen == entry) && self.effect_applies_to(entry)
     }
 
+    /// A function that only some calls find missing is still there to be called.
+    pub(super) fn hides(&self, entry: Entry) -> bool {
+        matches!((&self.effect, self.timing, &self.predicate), (Effect::Missing, Timing::Always, None))
+            && self.covers(entry)
+    }
+
     fn effect_applies_to(&self, entry: Entry) -> bool {
         use Entry::*;
-        let creates_memory = entry.result_type() == "cl_mem" && entry != CreateSubBuffer;
+        let creates_memory = entry.result_type() == "cl_mem" && entry.may_allocate() && entry != CreateSubBuffer;
         match self.effect {
             Effect::Error(Some(_)) => self.entry.is_some() || !entry.failures().is_empty(),
             Effect::Error(None) | Effect::DeviceLost => !entry.failures().is_empty(),

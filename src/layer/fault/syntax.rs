@@ -1,4 +1,4 @@
-//! A fault as text: `CALL[:WHEN][+][=WHAT]`.
+//! A fault as text: `CALL[:WHEN][+][?][=WHAT]`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -27,14 +27,15 @@ impl FromStr for Fault {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let not = |part: &str, wanted| ParseFaultError { part: part.into(), wanted };
         let (choice, what) = split(text, '=');
-        let (choice, persistent) = choice.strip_suffix('+').map_or((choice, false), |choice| (choice, true));
+        let (choice, optional) = without_mark(choice, '?');
+        let (choice, persistent) = without_mark(choice, '+');
         let (call, when) = split(choice, ':');
 
         let mut fault = match call {
             "any" => Self::any(),
             _ => Self::on(Entry::from_name(call).ok_or_else(|| not(call, CALL))?),
         };
-        fault.persistent = persistent;
+        (fault.persistent, fault.optional) = (persistent, optional);
         if let Some(when) = when {
             fault.timing = timing(when).ok_or_else(|| not(when, WHEN))?;
         }
@@ -50,6 +51,10 @@ impl FromStr for Fault {
 
 fn split(text: &str, separator: char) -> (&str, Option<&str>) {
     text.split_once(separator).map_or((text, None), |(head, tail)| (head, Some(tail)))
+}
+
+fn without_mark(text: &str, mark: char) -> (&str, bool) {
+    text.strip_suffix(mark).map_or((text, false), |rest| (rest, true))
 }
 
 fn timing(text: &str) -> Option<Timing> {
@@ -68,7 +73,7 @@ fn effect(text: &str) -> Option<Effect> {
         ("late", None) => Effect::LateAllocation,
         ("abort", None) => Effect::Abort,
         ("lost", None) => Effect::DeviceLost,
-        ("slow", Some(milliseconds)) => Effect::Slow(Duration::from_millis(milliseconds.parse().ok()?)),
+        ("slow", Some(delay)) => Effect::Slow(Duration::try_from_secs_f64(delay.parse::<f64>().ok()? / 1e3).ok()?),
         ("upgrade", None) => Effect::DriverUpgrade,
         _ => {
             let code = ErrorCode::from_name(text).or_else(|| text.parse().ok().map(ErrorCode));
@@ -80,13 +85,19 @@ fn effect(text: &str) -> Option<Effect> {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.entry.map_or("any", Entry::name))?;
+        if self.predicate.is_some() {
+            f.write_str("(predicate)")?;
+        }
         match self.timing {
             Timing::Always => {}
             Timing::Nth(n) => write!(f, ":{n}")?,
-            Timing::Chance { probability, seed } => write!(f, ":{}%{seed}", probability * 100.0)?,
+            Timing::Chance { probability, seed } => write!(f, ":{}%{seed}", (probability * 100.0) as f32)?,
         }
         if self.persistent {
             f.write_str("+")?;
+        }
+        if self.optional {
+            f.write_str("?")?;
         }
         match &self.effect {
             Effect::Error(None) => Ok(()),
@@ -97,13 +108,9 @@ impl fmt::Display for Fault {
             Effect::LateAllocation => f.write_str("=late"),
             Effect::Abort => f.write_str("=abort"),
             Effect::DeviceLost => f.write_str("=lost"),
-            Effect::Slow(delay) => write!(f, "=slow:{}", delay.as_millis()),
+            Effect::Slow(delay) => write!(f, "=slow:{}", delay.as_nanos() as f64 / 1e6),
             Effect::DriverUpgrade => f.write_str("=upgrade"),
-        }?;
-        if self.predicate.is_some() {
-            f.write_str(" (with a predicate)")?;
         }
-        Ok(())
     }
 }
 

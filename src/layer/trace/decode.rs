@@ -6,15 +6,18 @@ use super::record::Value;
 use crate::layer::inspect::elements;
 use crate::raw::sys::{self, *};
 use crate::raw::{Argument, Call};
+use crate::{ImageFormat, MemType};
 
 /// Each array parameter beside the parameter that counts it.
-const COUNTED: [(&str, &str); 11] = [
+const COUNTED: &[(&str, &str)] = &[
     ("event_wait_list", "num_events_in_wait_list"),
     ("event_list", "num_events"),
     ("device_list", "num_devices"),
     ("devices", "num_devices"),
     ("input_programs", "num_input_programs"),
     ("mem_objects", "num_mem_objects"),
+    ("mem_objects", "num_objects"),
+    ("sema_objects", "num_sema_objects"),
     ("global_work_offset", "work_dim"),
     ("global_work_size", "work_dim"),
     ("local_work_size", "work_dim"),
@@ -47,7 +50,9 @@ const DEVICE_TYPES: &[(u64, &str)] = named! {
 /// The arguments of an accepted call are still valid.
 pub(super) unsafe fn arguments(call: Call, accepted: bool) -> Vec<(&'static str, Value)> {
     let all = call.arguments();
-    let inputs = all.iter().filter(|argument| !argument.name.ends_with("_ret") && argument.ty != "*mut cl_event");
+    let inputs = all
+        .iter()
+        .filter(|argument| !argument.name.ends_with("_ret") && pointee_type(argument.ty, "mut") != Some("cl_event"));
     let decode = |argument: &Argument| {
         // SAFETY: the caller vouches for the pointers of an accepted call.
         let pointee = if accepted && argument.word != 0 { unsafe { pointee(argument, &all) } } else { None };
@@ -56,13 +61,17 @@ pub(super) unsafe fn arguments(call: Call, accepted: bool) -> Vec<(&'static str,
     inputs.map(decode).collect()
 }
 
+/// What a `const` or `mut` pointer type points to. `stringify!` may put a space after the star.
+fn pointee_type<'a>(ty: &'a str, kind: &str) -> Option<&'a str> {
+    Some(ty.strip_prefix('*')?.trim_start().strip_prefix(kind)?.trim_start())
+}
+
 unsafe fn pointee(&Argument { name, ty, word }: &Argument, all: &[Argument]) -> Option<Value> {
-    let pointee = ty.strip_prefix("*const ")?;
+    let pointee = pointee_type(ty, "const")?;
     let count = if name.ends_with("origin") || name == "region" {
         Some(3)
     } else {
-        let counter = COUNTED.iter().find(|(array, _)| *array == name).map(|(_, counter)| *counter);
-        all.iter().find(|argument| Some(argument.name) == counter).map(|argument| argument.word)
+        all.iter().find(|counter| COUNTED.contains(&(name, counter.name))).map(|argument| argument.word)
     };
     // SAFETY: the caller vouches for the pointer, and the specification fixes what it points to.
     unsafe {
@@ -70,10 +79,23 @@ unsafe fn pointee(&Argument { name, ty, word }: &Argument, all: &[Argument]) -> 
         Some(match pointee {
             "c_char" => Value::Text(CStr::from_ptr(word as *const c_char).to_string_lossy().into()),
             "c_void" => Value::Bytes(elements(word as *const u8, count.filter(|&n| n <= MAX_BYTES)? as cl_uint).into()),
-            "usize" => Value::List(words(count?).map(|size| Value::Integer(size as i128)).collect()),
+            "usize" => sizes(words(count?)),
+            "cl_image_format" => {
+                let ImageFormat { order, channel_type } = (word as *const ImageFormat).read_unaligned();
+                Value::Symbolic(format!("{order:?}, {channel_type:?}"))
+            }
+            "cl_image_desc" => {
+                let image = (word as *const cl_image_desc).read_unaligned();
+                let extent = sizes([image.image_width, image.image_height, image.image_depth, image.image_array_size]);
+                Value::List(vec![Value::Symbolic(format!("{:?}", MemType(image.image_type))), extent])
+            }
             _ => Value::List(words(count?).map(Value::Address).collect()),
         })
     }
+}
+
+fn sizes(sizes: impl IntoIterator<Item = usize>) -> Value {
+    Value::List(sizes.into_iter().map(|size| Value::Integer(size as i128)).collect())
 }
 
 fn plain(&Argument { ty, word, .. }: &Argument) -> Value {
@@ -86,7 +108,7 @@ fn plain(&Argument { ty, word, .. }: &Argument) -> Value {
         "cl_command_queue_properties" => flags(word, QUEUE_FLAGS),
         "cl_device_type" => flags(word, DEVICE_TYPES),
         _ if ty.starts_with(char::is_uppercase) => Value::Bool(word != 0),
-        _ if !ty.starts_with('*') && ["_info", "_type", "_mode", "_flags"].iter().any(|end| ty.ends_with(end)) => {
+        _ if !ty.starts_with('*') && ["_info", "_type", "_mode", "_flags"].iter().any(|end| ty.contains(end)) => {
             flags(word, &[])
         }
         _ => Value::Address(word as usize),

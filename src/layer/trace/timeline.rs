@@ -59,7 +59,7 @@ impl Timeline {
                 Entry::CreateCommandQueue | Entry::CreateCommandQueueWithProperties => {
                     self.create_queue(call, &**driver)
                 }
-                entry if entry.is_command() => self.enqueue(call, driver),
+                entry if entry.is_command() && self.follows_queue_of(call) => self.enqueue(call, driver),
                 _ => with_no_event(call.send_for_status(&**driver)),
             };
             let completed = if status == CL_SUCCESS { self.completed_by(call, event) } else { Vec::new() };
@@ -73,7 +73,13 @@ impl Timeline {
         drop(pending);
     }
 
-    unsafe fn create_queue(&self, mut call: Call, driver: &dyn Driver) -> (u64, ErrorCode, Option<Handle>) {
+    fn follows_queue_of(&self, call: Call) -> bool {
+        let queue = call.argument::<cl_command_queue>("command_queue");
+        queue.is_some_and(|queue| lock(&self.0).queues.contains_key(&(queue as Handle)))
+    }
+
+    unsafe fn create_queue(&self, original: Call, driver: &dyn Driver) -> (u64, ErrorCode, Option<Handle>) {
+        let mut call = original;
         let mut list = Vec::new();
         let mut flags = CL_QUEUE_PROFILING_ENABLE;
         // SAFETY: the caller vouches for the arguments, among them a list of pairs that ends in 0.
@@ -97,9 +103,12 @@ impl Timeline {
                 }
                 _ => {}
             }
-            call.send_for_status(driver)
+            if is_recordable(flags) { original } else { call }.send_for_status(driver)
         };
-        if status == CL_SUCCESS {
+        if is_recordable(flags) {
+            // It may have the handle of a queue that is gone.
+            lock(&self.0).queues.remove(&(queue as Handle));
+        } else if status == CL_SUCCESS {
             let mut state = lock(&self.0);
             state.queues_created += 1;
             let (number, in_order) = (state.queues_created, flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0);
@@ -171,7 +180,6 @@ impl Timeline {
     }
 
     fn time(&self, command: &Pending) -> Option<Execution> {
-        lock(&self.0).queues.get(&command.queue)?;
         let time = |name| {
             // SAFETY: the timeline holds a reference to the event.
             query::<cl_ulong>(|size, out| unsafe {
@@ -191,6 +199,11 @@ impl Timeline {
             duration: Duration::from_nanos(end.saturating_sub(start)),
         })
     }
+}
+
+/// What is enqueued on such a queue does not run, and has no event.
+fn is_recordable(flags: cl_command_queue_properties) -> bool {
+    flags & CL_QUEUE_RECORDABLE_QCOM != 0
 }
 
 fn with_no_event((result, status): (u64, ErrorCode)) -> (u64, ErrorCode, Option<Handle>) {
