@@ -9,6 +9,8 @@ use super::error::ProfileError;
 use super::queries::{self, Rule};
 use crate::core::profile::{Profile, Value};
 
+const MAX_DEVICES: usize = 256;
+
 /// What one device answered, within what the simulator can do.
 pub(super) struct Report {
     /// The line of its name.
@@ -28,6 +30,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Report>, ProfileError> {
             first_foreign.get_or_insert(line);
         }
         if key == "CL_DEVICE_NAME" {
+            if reports.len() == MAX_DEVICES {
+                return Err(ProfileError::malformed(line, format!("there are more than {MAX_DEVICES} devices")));
+            }
             reports.push(Report { line, values: BTreeMap::new() });
         }
         let Some((report, (query, rule))) = reports.last_mut().zip(queries::query(key)) else { continue };

@@ -23,7 +23,8 @@ pub(super) fn imitate(report: Report) -> Profile {
 
     values.insert(CL_DEVICE_EXTENSIONS, Value::Text(extensions.join(" ")));
     values.insert(CL_DEVICE_NUMERIC_VERSION, Value::Uint(packed_version(target.device_version)));
-    if target.device_version != version_of(&reported, CL_DEVICE_VERSION) {
+    // Programs look for the space that the specification puts after the number.
+    if !reported.text(CL_DEVICE_VERSION).starts_with(&format!("OpenCL {} ", target.device_version)) {
         values.insert(CL_DEVICE_VERSION, Value::Text(format!("OpenCL {} clrig", target.device_version)));
     }
     retain(&mut values, CL_DEVICE_EXTENSIONS_WITH_VERSION, |name, _| extensions.contains(&name));

@@ -61,10 +61,12 @@ impl DeviceProfile {
         let split = name_or_file.rsplit_once('#').filter(|_| !std::path::Path::new(name_or_file).exists());
         let (path, choice) = split.unwrap_or((name_or_file, ""));
         let devices = Self::from_clinfo(&read(path)?)?;
-        let by_number = choice.parse().ok().and_then(|index: usize| devices.get(index));
-        let by_name: Vec<_> = devices.iter().filter(|device| device.name.contains(choice)).collect();
-        match (by_number, &by_name[..]) {
-            (Some(device), _) | (None, &[device]) => Ok(Self { name: name_or_file.into(), ..device.clone() }),
+        let chosen: Vec<_> = match choice.parse::<usize>() {
+            Ok(index) => devices.get(index).into_iter().collect(),
+            Err(_) => devices.iter().filter(|device| device.name.contains(choice)).collect(),
+        };
+        match chosen[..] {
+            [device] => Ok(Self { name: name_or_file.into(), ..device.clone() }),
             _ => Err(ProfileError::Choice { devices: devices.into_iter().map(|device| device.name).collect() }),
         }
     }
