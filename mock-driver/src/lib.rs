@@ -18,6 +18,8 @@
 mod api;
 mod core;
 mod descriptor;
+#[cfg(feature = "arbitrary")]
+pub mod fuzz;
 #[cfg(feature = "gl")]
 pub mod gl;
 mod host;
@@ -25,7 +27,12 @@ mod other_api;
 mod process;
 mod profile;
 mod report;
+mod scenario;
+#[cfg(feature = "mockall")]
+mod scripted;
 mod simulator;
+#[cfg(feature = "proptest")]
+pub mod strategy;
 mod sweep;
 mod variants;
 
@@ -34,6 +41,9 @@ pub use other_api::HardwareBuffer;
 pub use other_api::{ExternalMemory, ExternalSemaphore};
 pub use profile::{DeviceProfile, ProfileError};
 pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
+pub use scenario::Scenario;
+#[cfg(feature = "mockall")]
+pub use scripted::MockDriver;
 pub use simulator::{Builder, Simulator};
 pub use sweep::{Sweep, for_each_fault_point};
 pub use variants::{for_each_profile, for_each_seed};

@@ -1,0 +1,88 @@
+//! What the strategies give is legal, reaches the edges, and shrinks.
+
+use clrig::layer::FaultPlan;
+use clrig::{Cl, ImageFormat, NdRange};
+use clrig_mock::{DeviceProfile, Simulator, strategy};
+use proptest::prelude::*;
+
+use crate::{counterexample, runner};
+
+fn items(coords: clrig::Coords) -> usize {
+    coords.as_slice().iter().product()
+}
+
+#[test]
+fn a_buffer_keeps_to_its_lengths_and_shrinks_to_the_least_that_fails() {
+    let buffers = || strategy::buffer(any::<u8>(), 6..=70);
+    runner(500).run(&buffers(), |data| Ok(assert!((6..=70).contains(&data.len())))).unwrap();
+    assert_eq!(counterexample(buffers(), |data| data.len() < 20), [0; 20]);
+}
+
+#[test]
+fn every_work_size_launches_on_its_device() {
+    let launches = (strategy::profile(), 1..=3usize)
+        .prop_flat_map(|(device, dimensions)| (strategy::work_size(&device, dimensions, 3000), Just(device)));
+    let outcome = runner(150).run(&launches, |(range, device)| {
+        let simulator = Simulator::builder().profile(device).build();
+        let context = simulator.cl().context()?;
+        // SAFETY: the kernel touches one element.
+        let kernel =
+            unsafe { context.build("kernel void count(global int *n) { atomic_inc(n); }") }?.kernel("count")?;
+        let (queue, count) = (context.queue()?, context.buffer_from(&[0])?);
+        queue.launch(&kernel, range, (&count,))?;
+        prop_assert!(items(range.global) <= 3000);
+        prop_assert_eq!(queue.read(&count)?, [items(range.global) as i32]);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn work_sizes_reach_the_largest_group_and_shrink() {
+    let sizes = |dimensions| strategy::work_size(&DeviceProfile::load("apple").unwrap(), dimensions, 10_000);
+    assert_eq!(counterexample(sizes(1), |range| items(range.global) == 0), NdRange::new(1).local(1));
+    assert_eq!(counterexample(sizes(1), |range| items(range.local.unwrap()) < 100), NdRange::new(100).local(100));
+    counterexample(sizes(2), |range| items(range.local.unwrap()) < 256);
+}
+
+#[test]
+fn every_image_format_makes_an_image_and_they_shrink_to_rgba8() {
+    let formats = || strategy::image_format(&DeviceProfile::default());
+    let outcome = runner(100).run(&formats(), |format| {
+        let simulator = Simulator::new();
+        let (context, shape) = (simulator.cl().context()?, [2, 2]);
+        match format.pixel_size() {
+            Some(1) => context.image::<u8>(format, shape).map(drop),
+            Some(2) => context.image::<u16>(format, shape).map(drop),
+            Some(4) => context.image::<u32>(format, shape).map(drop),
+            Some(8) => context.image::<u64>(format, shape).map(drop),
+            _ => context.image::<[u32; 4]>(format, shape).map(drop),
+        }?;
+        Ok(())
+    });
+    outcome.unwrap();
+    assert_eq!(counterexample(formats(), |_| false), ImageFormat::RGBA8);
+}
+
+#[test]
+fn a_generated_plan_can_be_stored() {
+    let outcome = runner(300).run(&strategy::fault_plan(), |plan| {
+        prop_assert_eq!(plan.to_string().parse::<FaultPlan>()?.to_string(), plan.to_string());
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn a_scenario_shrinks_to_the_one_fault_that_matters() {
+    let allocates = |cl: &Cl| cl.context().ok().is_none_or(|context| context.buffer::<u8>(1000).is_ok());
+    let scenario = counterexample(strategy::scenario(), |scenario| scenario.run(allocates));
+    assert_eq!((scenario.profile.name(), scenario.seed, scenario.faults.len()), ("default", 0, 1));
+    assert!(!scenario.run(allocates));
+}
+
+#[test]
+#[should_panic(expected = "[leak]")]
+fn a_defect_fails_a_scenario() {
+    clrig_mock::Scenario::default().run(|cl| std::mem::forget(cl.context()));
+}
