@@ -1,0 +1,81 @@
+//! Three kernels from colour to edges, on as many rows at a time as the device has memory for.
+
+use std::ops::Range;
+use std::path::Path;
+
+use clrig::raw::sys::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
+use clrig::{Cl, Kernel, Queue};
+
+use crate::cache;
+
+/// The rows on each side of a band that its result depends on: one for the blur and one for the gradient.
+const HALO: usize = 2;
+
+/// Rows of RGBA pixels.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub width: usize,
+    pub pixels: Vec<[u8; 4]>,
+}
+
+impl Picture {
+    pub fn height(&self) -> usize {
+        self.pixels.len().checked_div(self.width).unwrap_or(0)
+    }
+}
+
+pub struct EdgeFinder {
+    queue: Queue,
+    luma: Kernel,
+    blur: Kernel,
+    sobel: Kernel,
+}
+
+impl EdgeFinder {
+    pub fn new(cl: &Cl, cache: &Path) -> clrig::Result<Self> {
+        let context = cl.context()?;
+        // SAFETY: each kernel keeps to a picture of the launch's size, and the cache is this program's own.
+        let program = unsafe { cache::build(&context, include_str!("kernels.cl"), cache) }?;
+        let (luma, blur, sobel) = (program.kernel("luma")?, program.kernel("blur")?, program.kernel("sobel")?);
+        Ok(Self { queue: context.queue()?, luma, blur, sobel })
+    }
+
+    /// The strength of the edge at each pixel. Each time that memory runs out, it goes on in bands of half the height.
+    pub fn find(&self, picture: &Picture) -> clrig::Result<Vec<u8>> {
+        let height = picture.height();
+        let (mut edges, mut top, mut rows) = (Vec::with_capacity(picture.pixels.len()), 0, height);
+        while top < height {
+            let band = top..height.min(top + rows);
+            match self.band(picture, band.clone()) {
+                Ok(part) => {
+                    edges.extend(part);
+                    top = band.end;
+                }
+                Err(error) if is_out_of_memory(&error) && rows > 1 => rows /= 2,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(edges)
+    }
+
+    fn band(&self, picture: &Picture, rows: Range<usize>) -> clrig::Result<Vec<u8>> {
+        let (context, width) = (self.queue.context(), picture.width);
+        let (top, bottom) = (rows.start.saturating_sub(HALO), picture.height().min(rows.end + HALO));
+        let colour = context.buffer_from(&picture.pixels[top * width..bottom * width])?;
+        let (first, second) = (context.buffer::<u8>(colour.len())?, context.buffer::<u8>(colour.len())?);
+        let size = [width, bottom - top];
+        let steps = [
+            self.queue.launch(&self.luma, size, (&colour, &first))?,
+            self.queue.launch(&self.blur, size, (&first, &second))?,
+            self.queue.launch(&self.sobel, size, (&second, &first))?,
+        ];
+        // A read may succeed after a kernel has failed, and give what the kernel never wrote.
+        steps.iter().try_for_each(|step| step.wait())?;
+        self.queue.read(first.slice((rows.start - top) * width..(rows.end - top) * width))
+    }
+}
+
+/// Drivers say it in three ways, and some only when the memory is first used.
+fn is_out_of_memory(error: &clrig::Error) -> bool {
+    [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_INVALID_BUFFER_SIZE].iter().any(|&code| error.is(code))
+}
