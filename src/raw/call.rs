@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use super::code::ErrorCode;
-use super::entry::Entry;
+use super::entry::{Entry, with_gl_rows};
+#[cfg(feature = "gl")]
+use super::gl_sys::*;
 use super::sys::*;
 
 /// A C argument or result, all of which fit in 64 bits.
@@ -22,7 +24,7 @@ macro_rules! words {
         }
     )*};
 }
-words!(i32, u32, u64, usize, *mut c_void);
+words!(u8, i32, u32, u64, usize, *const c_char, *mut c_void, *mut *mut c_void);
 
 impl Word for () {
     fn to_word(self) -> u64 {
@@ -44,6 +46,8 @@ macro_rules! bits {
     )*};
 }
 bits! {
+    [] u8, |value| value.into();
+    [] isize, |value| value as u64;
     [] i32, |value| value.to_word();
     [] u32, |value| value.to_word();
     [] u64, |value| value;
@@ -66,7 +70,7 @@ pub struct Argument {
 
 macro_rules! calls {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
-        /// A call of an OpenCL function, with its arguments under the specification's names.
+        /// A call of an [`Entry`], with its arguments under the specification's names.
         #[derive(Clone, Copy, Debug)]
         #[non_exhaustive]
         #[allow(missing_docs, reason = "the fields are the C function's parameters")]
@@ -103,7 +107,7 @@ macro_rules! calls {
         }
     };
 }
-crate::for_each_entry_point!(calls);
+with_gl_rows!(calls);
 
 impl Call {
     /// The argument of this name and type, if the function has such a parameter.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::sys::{self, cl_int};
 
-/// A status code of the C API. It displays as its symbolic name, or as its number if it has none.
+/// A status code of OpenCL, or an error of GL, EGL or X. It displays as its symbolic name, or as its number if it has none.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct ErrorCode(pub cl_int);
@@ -33,24 +33,39 @@ const NAMES: &[(cl_int, &str)] = names! {
     CL_INVALID_EGL_OBJECT_KHR CL_INVALID_SEMAPHORE_KHR
 };
 
+fn names() -> impl Iterator<Item = (cl_int, &'static str)> {
+    let names = NAMES.iter().copied();
+    #[cfg(feature = "gl")]
+    let names = names.chain(super::gl_sys::errors());
+    names
+}
+
 impl ErrorCode {
     /// What a call gives when its driver does not provide it: `CL_INVALID_OPERATION`.
     pub const NOT_PROVIDED: Self = Self(sys::CL_INVALID_OPERATION);
 
     /// The symbolic name, such as `CL_OUT_OF_RESOURCES`.
     pub fn name(self) -> Option<&'static str> {
-        NAMES.iter().find(|(code, _)| *code == self.0).map(|(_, name)| *name)
+        names().find(|(code, _)| *code == self.0).map(|(_, name)| name)
     }
 
     /// The code with this symbolic name.
     pub fn from_name(name: &str) -> Option<Self> {
-        NAMES.iter().find(|(_, known)| *known == name).map(|(code, _)| Self(*code))
+        names().find(|(_, known)| *known == name).map(|(code, _)| Self(code))
     }
 }
 
 impl From<cl_int> for ErrorCode {
     fn from(code: cl_int) -> Self {
         Self(code)
+    }
+}
+
+#[cfg(feature = "gl")]
+impl ErrorCode {
+    /// The code for what `glGetError` gave. Those of EGL and X convert with `from`.
+    pub const fn from_gl(error: u32) -> Self {
+        Self(error as cl_int)
     }
 }
 

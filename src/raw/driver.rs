@@ -57,6 +57,8 @@ macro_rules! the_trait {
                 match *self {
                     // SAFETY: the caller vouches for the arguments.
                     $(Self::$Entry { $($arg),* } => unsafe { driver.$method($($arg),*) }.to_word(),)*
+                    #[cfg(feature = "gl")]
+                    _ => 0,
                 }
             }
         }

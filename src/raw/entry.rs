@@ -4,6 +4,8 @@ use std::fmt;
 use std::mem::offset_of;
 
 use super::code::ErrorCode;
+#[cfg(feature = "gl")]
+use super::gl_table::{EGL_ABSENT, EGL_MEMORY, GL_MEMORY, X_MEMORY};
 use super::sys::{self, cl_icd::cl_icd_dispatch};
 
 /// Where an entry point is defined.
@@ -21,6 +23,15 @@ pub enum Origin {
     Extension(&'static str),
     /// In Android's own libraries, from API level 26 on.
     Android,
+    /// In EGL.
+    #[cfg(feature = "gl")]
+    Egl,
+    /// In GLX, or in the X library under it.
+    #[cfg(feature = "gl")]
+    Glx,
+    /// In OpenGL ES 3.1.
+    #[cfg(feature = "gl")]
+    Gles,
 }
 
 struct Facts {
@@ -41,6 +52,11 @@ const fn android() -> Facts {
     Facts { origin: Origin::Android, slot: None, failures: &[] }
 }
 
+#[cfg(feature = "gl")]
+const fn graphics(origin: Origin, failures: &'static [ErrorCode]) -> Facts {
+    Facts { origin, slot: None, failures }
+}
+
 const ALLOCATION: ErrorCode = ErrorCode(sys::CL_MEM_OBJECT_ALLOCATION_FAILURE);
 const BUILD: ErrorCode = ErrorCode(sys::CL_BUILD_PROGRAM_FAILURE);
 const COMPILE: ErrorCode = ErrorCode(sys::CL_COMPILE_PROGRAM_FAILURE);
@@ -52,26 +68,46 @@ const LINKER: ErrorCode = ErrorCode(sys::CL_LINKER_NOT_AVAILABLE);
 const MAP: ErrorCode = ErrorCode(sys::CL_MAP_FAILURE);
 const RESOURCES: ErrorCode = ErrorCode(sys::CL_OUT_OF_RESOURCES);
 
+/// Calls the macro `$generate` with the rows of OpenCL, and then with those of GL if that feature is on.
+macro_rules! with_gl_rows {
+    ($generate:ident) => {
+        $crate::raw::entry::with_gl_rows!($generate $);
+    };
+    ($generate:ident $d:tt) => {
+        macro_rules! append {
+            ($d($d rows:tt)*) => {
+                #[cfg(feature = "gl")]
+                $crate::for_each_gl_entry_point!($generate $d($d rows)*);
+                #[cfg(not(feature = "gl"))]
+                $generate!($d($d rows)*);
+            };
+        }
+        $crate::for_each_entry_point!(append);
+    };
+}
+pub(super) use with_gl_rows;
+
 macro_rules! entries {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident $args:tt -> $ret:ty;)*) => {
-        /// An OpenCL function. It displays as its C name.
+        /// An OpenCL function or, with the `gl` feature, one of EGL, GLX or OpenGL ES. It displays as its C name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum Entry {
             $(#[doc = concat!("`", stringify!($symbol), "`")] $Entry,)*
         }
 
-        impl Entry {
-            /// Every entry point.
-            pub const ALL: &[Self] = &[$(Self::$Entry),*];
-        }
-
+        const ENTRIES: &[Entry] = &[$(Entry::$Entry),*];
         const NAMES: &[&str] = &[$(stringify!($symbol)),*];
         const RESULT_TYPES: &[&str] = &[$(stringify!($ret)),*];
         const FACTS: &[Facts] = &[$($facts),*];
     };
 }
-crate::for_each_entry_point!(entries);
+with_gl_rows!(entries);
+
+macro_rules! count {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident $args:tt -> $ret:ty;)*) => { [$(Entry::$Entry),*].len() };
+}
+const OPENCL_ENTRIES: usize = crate::for_each_entry_point!(count);
 
 /// Holds each row's slot against the layout of `cl_icd_dispatch`.
 macro_rules! assert_slots {
@@ -90,6 +126,13 @@ macro_rules! assert_slots {
 crate::for_each_entry_point!(assert_slots);
 
 impl Entry {
+    /// Every entry point of OpenCL.
+    pub const ALL: &[Self] = ENTRIES.split_at(OPENCL_ENTRIES).0;
+
+    /// Every entry point of EGL, GLX and OpenGL ES.
+    #[cfg(feature = "gl")]
+    pub const GL: &[Self] = ENTRIES.split_at(OPENCL_ENTRIES).1;
+
     /// The C name, such as `clCreateBuffer`.
     pub const fn name(self) -> &'static str {
         NAMES[self as usize]
@@ -97,7 +140,7 @@ impl Entry {
 
     /// The entry point with this C name.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|entry| entry.name() == name)
+        ENTRIES.iter().copied().find(|entry| entry.name() == name)
     }
 
     /// Where it is defined.

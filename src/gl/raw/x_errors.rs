@@ -1,0 +1,55 @@
+//! Catches the X errors of one call. Xlib's own handler would end the process.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::raw::gl_sys::*;
+use crate::safe::api::lock;
+
+type Handler = Option<unsafe extern "C" fn(XDisplay, *mut c_void) -> c_int>;
+
+/// The handler is the whole process's, so one call at a time replaces it.
+static TURN: Mutex<()> = Mutex::new(());
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy)]
+pub(super) struct Trap {
+    set_handler: unsafe extern "C" fn(Handler) -> Handler,
+    sync: unsafe extern "C" fn(XDisplay, c_int) -> c_int,
+}
+
+impl Trap {
+    /// Also makes Xlib safe for threads, which versions before 1.8 are not by themselves.
+    ///
+    /// # Safety
+    /// `xlib` is the X library, and stays loaded.
+    pub unsafe fn new(xlib: &libloading::Library) -> Option<Self> {
+        // SAFETY: these are the functions' signatures.
+        unsafe {
+            xlib.get::<unsafe extern "C" fn() -> c_int>(b"XInitThreads").ok()?();
+            Some(Self { set_handler: *xlib.get(b"XSetErrorHandler").ok()?, sync: *xlib.get(b"XSync").ok()? })
+        }
+    }
+
+    /// The result of `call`, unless it raised an error.
+    ///
+    /// # Safety
+    /// `display` is open.
+    pub unsafe fn around<R>(self, display: XDisplay, call: impl FnOnce() -> R) -> Option<R> {
+        unsafe extern "C" fn note(_: XDisplay, _: *mut c_void) -> c_int {
+            HAS_FAILED.store(true, Relaxed);
+            0
+        }
+
+        let _turn = lock(&TURN);
+        // SAFETY: the display is open. Errors arrive late, and a round trip on each side fetches them.
+        unsafe {
+            (self.sync)(display, 0);
+            let theirs = (self.set_handler)(Some(note));
+            let result = call();
+            (self.sync)(display, 0);
+            (self.set_handler)(theirs);
+            (!HAS_FAILED.swap(false, Relaxed)).then_some(result)
+        }
+    }
+}

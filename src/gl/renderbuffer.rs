@@ -1,0 +1,60 @@
+//! Typed renderbuffers, which OpenCL can fill and GL can draw to.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::api::narrow;
+use super::context::GlContext;
+use super::error::{Error, Result};
+use super::object::{Object, generated};
+use super::pixels::texel_format;
+use super::raw::TexelFormat;
+use super::raw::sys::*;
+use crate::ImageFormat;
+
+/// A colour renderbuffer, whose pixels the host sees as `P`.
+#[derive(Debug)]
+pub struct Renderbuffer<P> {
+    pub(super) object: Object,
+    format: TexelFormat,
+    size: [usize; 2],
+    pixel: PhantomData<P>,
+}
+
+impl GlContext {
+    /// A new renderbuffer of this width and height, whose pixels are undefined.
+    #[track_caller]
+    pub fn renderbuffer<P: Pod>(&self, format: ImageFormat, size: [usize; 2]) -> Result<Renderbuffer<P>> {
+        if size.contains(&0) {
+            return Err(Error::invalid("a renderbuffer needs at least one pixel"));
+        }
+        let (format, gl) = (texel_format::<P>(format)?, self.enter()?);
+        let object = generated!(self, gen_renderbuffers, delete_renderbuffers)?;
+        // SAFETY: the context is current.
+        unsafe {
+            gl.bind_renderbuffer(GL_RENDERBUFFER, object.raw)?;
+            gl.renderbuffer_storage(GL_RENDERBUFFER, format.internal, narrow(size[0])?, narrow(size[1])?)?;
+        }
+        Ok(Renderbuffer { object, format, size, pixel: PhantomData })
+    }
+}
+
+impl<P: Pod> Renderbuffer<P> {
+    /// GL's name for it.
+    pub fn as_raw(&self) -> GLuint {
+        self.object.raw
+    }
+
+    /// A copy of its pixels.
+    #[track_caller]
+    pub fn read(&self) -> Result<Vec<P>> {
+        let [width, height] = self.size;
+        // SAFETY: the format and the size are the renderbuffer's.
+        unsafe {
+            self.object.context.read_layers(self.format, [width, height, 1], |gl, _| {
+                gl.framebuffer_renderbuffer(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, self.as_raw())
+            })
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! EGL images, and OpenCL images over them.
+
+use std::marker::PhantomData;
+use std::ptr::{null, without_provenance_mut};
+
+use bytemuck::Pod;
+
+use super::sharing::{EGL_IMAGE, Sharing};
+use crate::gl::error::Result;
+use crate::gl::object::Object;
+use crate::gl::raw::sys::*;
+use crate::gl::texture::Texture;
+use crate::{Image, MemFlags};
+
+/// An `EGLImage` over the pixels of a 2D texture.
+#[derive(Debug)]
+pub struct EglImage<P> {
+    object: Object<EGLImage>,
+    pixel: PhantomData<P>,
+}
+
+impl<P: Pod> Texture<P> {
+    /// An EGL image of this 2D texture, which keeps its pixels.
+    #[track_caller]
+    pub fn egl_image(&self) -> Result<EglImage<P>> {
+        let context = &self.object.context;
+        let display = context.egl_display_with("EGL_KHR_gl_texture_2D_image")?;
+        let (name, attributes) = (without_provenance_mut(self.as_raw() as usize), [EGL_IMAGE_PRESERVED, 1, EGL_NONE]);
+        // SAFETY: the two functions are a pair, and are called with a context of the display current.
+        let object = unsafe {
+            Object::new(
+                context,
+                |gl| gl.egl_create_image(display, context.as_raw(), EGL_GL_TEXTURE_2D, name, attributes.as_ptr()),
+                |gl, image| gl.egl_destroy_image(gl.egl_get_current_display()?, image).map(drop),
+            )
+        }?;
+        Ok(EglImage { object, pixel: PhantomData })
+    }
+}
+
+impl<P> EglImage<P> {
+    /// The `EGLImage`.
+    pub fn as_raw(&self) -> EGLImage {
+        self.object.raw
+    }
+}
+
+impl Sharing {
+    /// OpenCL's view of an EGL image, for use while it is [acquired](Self::acquire_egl).
+    ///
+    /// Every driver allows `READ_ONLY`, and some allow more.
+    #[track_caller]
+    pub fn egl_image<P: Pod>(&self, image: &EglImage<P>, flags: MemFlags) -> Result<Image<P>> {
+        self.gl.require_same(&image.object.context, "the EGL image")?;
+        // SAFETY: the image is live, and of this display.
+        unsafe { self.raw_egl_image(image.as_raw(), flags) }
+    }
+
+    /// OpenCL's view of an EGL image that other code made, such as a camera's.
+    ///
+    /// # Safety
+    /// `image` is a live image of the GL context's display.
+    #[track_caller]
+    pub unsafe fn raw_egl_image<P: Pod>(&self, image: EGLImage, flags: MemFlags) -> Result<Image<P>> {
+        let display = self.gl.egl_display_with("EGL_KHR_image_base")?;
+        // SAFETY: the caller vouches for the image.
+        let object = self.create(EGL_IMAGE, |api, context, status| unsafe {
+            api.create_from_egl_image(context, display, image, flags.bits(), null(), status)
+        })?;
+        Ok(Image::from_object(object)?)
+    }
+}
