@@ -48,3 +48,45 @@ impl Default for Limits {
         }
     }
 }
+
+impl Limits {
+    /// The components of a `gl_Max*` constant. Those of other stages are the least that the specification allows.
+    pub(super) fn constant(&self, name: &str) -> Option<Vec<u32>> {
+        Some(vec![match name.strip_prefix("gl_")? {
+            "MaxComputeWorkGroupCount" => return Some(self.group_count.into()),
+            "MaxComputeWorkGroupSize" => return Some(self.group_size.into()),
+            "MaxComputeUniformComponents" => self.uniform_locations.saturating_mul(4),
+            "MaxComputeTextureImageUnits" | "MaxCombinedTextureImageUnits" => self.texture_units,
+            "MaxImageUnits" | "MaxComputeImageUniforms" | "MaxCombinedImageUniforms" => self.image_units,
+            "MaxCombinedShaderOutputResources" => self.image_units.saturating_add(self.storage_bindings),
+            "MaxAtomicCounterBindings" | "MaxComputeAtomicCounterBuffers" | "MaxCombinedAtomicCounterBuffers" => {
+                self.counter_bindings
+            }
+            "MaxComputeAtomicCounters" | "MaxCombinedAtomicCounters" => COUNTER_BUFFER_BYTES / 4,
+            "MaxAtomicCounterBufferSize" => COUNTER_BUFFER_BYTES,
+            "MinProgramTexelOffset" => TEXEL_OFFSETS.start().cast_unsigned(),
+            "MaxProgramTexelOffset" => TEXEL_OFFSETS.end().cast_unsigned(),
+            "MaxVertexAttribs" | "MaxVertexOutputVectors" | "MaxVertexTextureImageUnits" | "MaxTextureImageUnits" => 16,
+            "MaxVertexUniformVectors" | "MaxFragmentUniformVectors" => 256,
+            "MaxFragmentInputVectors" => 15,
+            "MaxDrawBuffers" => 4,
+            "MaxVertexImageUniforms" | "MaxVertexAtomicCounters" | "MaxVertexAtomicCounterBuffers" => 0,
+            "MaxFragmentImageUniforms" | "MaxFragmentAtomicCounters" | "MaxFragmentAtomicCounterBuffers" => 0,
+            _ => return None,
+        }])
+    }
+}
+
+const TEXEL_OFFSETS: std::ops::RangeInclusive<i32> = -8..=7;
+/// Bytes of the atomic counters at one binding point.
+pub(super) const COUNTER_BUFFER_BYTES: u32 = 16_384;
+/// Bytes of an identifier, as the specification has it.
+pub(super) const NAME_BYTES: usize = 1024;
+/// Bytes of one type or block, in any layout.
+pub(super) const OBJECT_BYTES: u64 = 1 << 31;
+/// Scalars in an array or a struct that is copied, compared or passed as a whole.
+pub(super) const VALUE_COMPONENTS: u64 = 1 << 16;
+/// Operations on scalars in a whole shader. The entries of its interface count too.
+pub(super) const OPERATIONS: usize = 1 << 21;
+/// Blocks, images, samplers and buffers of counters that a shader's functions name.
+pub(super) const RESOURCES: usize = 256;
