@@ -44,8 +44,8 @@ impl Executable {
     /// Runs a kernel to its end, with every check on.
     pub fn launch(&self, launch: Launch<'_>) -> Outcome {
         let State { plans, statics, counters } = &mut *self.state();
-        let routine = self.module.kernels[launch.kernel].routine;
-        let plan = plans[launch.kernel].get_or_insert_with(|| Plan::new(&self.module, routine, counters));
+        let kernel = &self.module.kernels[launch.kernel];
+        let plan = plans[launch.kernel].get_or_insert_with(|| Plan::new(&self.module, kernel, counters));
         machine::run(Program { module: &self.module, plan, statics, counts: &mut counters.counts }, launch)
     }
 

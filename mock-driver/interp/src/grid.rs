@@ -1,5 +1,6 @@
 //! Cuts an index space into batches, and says which work-item each lane is.
 
+use crate::lanes::Shape;
 use crate::launch::NdRange;
 
 /// Enough lanes to pay for dispatch, and few enough for the registers to stay in cache.
@@ -11,28 +12,40 @@ pub(crate) struct Grid {
     pub range: NdRange,
     /// The work-groups along each dimension.
     pub groups: [usize; 3],
+    /// The dimension along which a batch has several groups: the first that has more than one.
+    pub batched_axis: usize,
     groups_per_batch: usize,
+    /// The batches along each dimension.
+    cuts: [usize; 3],
     /// Batch `n` to run is `(first + n * stride) % batches`.
     first: usize,
     stride: usize,
 }
 
-/// Consecutive work-groups that run together. Their work-items are its lanes, in the order of their linear ids.
+/// Neighbouring work-groups that run together. Their work-items are its lanes, in the order of their linear ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Batch {
-    pub first_group: usize,
+    pub first_group: [usize; 3],
     pub groups: usize,
     /// The size of each group; less than was asked for at the far edges of a range that it does not divide.
     pub shape: [usize; 3],
 }
 
 impl Batch {
+    #[inline]
     pub fn group_size(&self) -> usize {
         self.shape.iter().product()
     }
 
+    #[inline]
     pub fn lanes(&self) -> usize {
         self.groups * self.group_size()
+    }
+
+    /// The extents of its lanes, for a rule that covers them all.
+    #[inline]
+    pub fn extents(&self) -> Shape {
+        [self.shape[0] as u16, self.shape[1] as u16, self.shape[2] as u16, self.groups as u16]
     }
 
     pub fn local_id(&self, lane: usize) -> [usize; 3] {
@@ -44,10 +57,13 @@ impl Grid {
     /// `independent` lets a batch hold several groups.
     pub fn new(range: NdRange, independent: bool, seed: u64) -> Self {
         let groups = [0, 1, 2].map(|axis| range.global[axis].div_ceil(range.local[axis]));
-        let alike = (0..3).all(|axis| range.global[axis].is_multiple_of(range.local[axis]));
+        let batched_axis = groups.iter().position(|&count| count > 1).unwrap_or(0);
+        let along = groups[batched_axis].max(1);
+        let alike = range.global[batched_axis].is_multiple_of(range.local[batched_axis]);
         let fit = if independent && alike { PREFERRED_LANES / range.local.iter().product::<usize>() } else { 1 };
-        let mut grid = Self { range, groups, groups_per_batch: 1, first: 0, stride: 1 };
-        grid.groups_per_batch = fit.min(grid.group_count()).max(1);
+        let (groups_per_batch, mut cuts) = (fit.clamp(1, along), groups);
+        cuts[batched_axis] = groups[batched_axis].div_ceil(groups_per_batch);
+        let mut grid = Self { range, groups, batched_axis, groups_per_batch, cuts, first: 0, stride: 1 };
         let batches = grid.batches();
         if seed != 0 && batches > 1 {
             grid.first = scramble(seed) as usize % batches;
@@ -57,12 +73,8 @@ impl Grid {
         grid
     }
 
-    fn group_count(&self) -> usize {
-        self.groups.iter().fold(1, |count, &groups| count.saturating_mul(groups))
-    }
-
     pub fn batches(&self) -> usize {
-        self.group_count().div_ceil(self.groups_per_batch)
+        self.cuts.iter().fold(1, |count, &cuts| count.saturating_mul(cuts))
     }
 
     /// The lanes of the largest batch.
@@ -73,28 +85,20 @@ impl Grid {
     /// The batch whose turn this is.
     pub fn batch(&self, turn: usize) -> Batch {
         let index = (self.first as u128 + turn as u128 * self.stride as u128) % self.batches() as u128;
-        let first_group = index as usize * self.groups_per_batch;
-        let (id, NdRange { global, local, .. }) = (unflatten(first_group, self.groups), self.range);
+        let (mut id, NdRange { global, local, .. }) = (unflatten(index as usize, self.cuts), self.range);
+        id[self.batched_axis] *= self.groups_per_batch;
         Batch {
-            first_group,
-            groups: self.groups_per_batch.min(self.group_count() - first_group),
+            first_group: id,
+            groups: self.groups_per_batch.min(self.groups[self.batched_axis] - id[self.batched_axis]),
             shape: [0, 1, 2].map(|axis| local[axis].min(global[axis] - id[axis] * local[axis])),
         }
     }
 
     /// The id of one of a batch's groups.
     pub fn group_id(&self, batch: &Batch, group: usize) -> [usize; 3] {
-        unflatten(batch.first_group + group, self.groups)
-    }
-
-    /// The id of the group after this one.
-    #[inline]
-    pub fn next_group(&self, [x, y, z]: [usize; 3]) -> [usize; 3] {
-        match (x + 1 < self.groups[0], y + 1 < self.groups[1]) {
-            (true, _) => [x + 1, y, z],
-            (false, true) => [0, y + 1, z],
-            (false, false) => [0, 0, z + 1],
-        }
+        let mut id = batch.first_group;
+        id[self.batched_axis] += group;
+        id
     }
 
     pub fn global_id(&self, batch: &Batch, lane: usize) -> [usize; 3] {

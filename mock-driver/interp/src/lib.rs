@@ -2,7 +2,7 @@
 //!
 //! Each operation runs over a whole *batch* of work-items at once, on contiguous lanes under a mask, so dispatch is
 //! paid once for the batch and the inner loops vectorise. A batch is one work-group, or several if the kernel cannot
-//! tell. A value that is the same in every lane is computed once.
+//! tell. A value that is the same in every lane is computed once, and so is one that changes evenly across the lanes.
 //!
 //! Running in lock-step hides races, so they are found from a record of accesses and never from results. After a
 //! defect the launch goes on: a bad read gives [`POISON`], and a bad write is dropped.

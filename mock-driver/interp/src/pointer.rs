@@ -19,6 +19,7 @@ pub(crate) fn to_variable(variable: VariableId) -> u64 {
 }
 
 /// The number of the object that a pointer came from, if it came from one.
+#[inline]
 pub(crate) fn object(pointer: u64) -> Option<usize> {
     (pointer >> OFFSET_BITS).checked_sub(FIRST_OBJECT).map(|object| object as usize)
 }

@@ -1,31 +1,70 @@
-//! Conversions. Plain casts get loops; saturation and other rounding modes go through [`scalar::convert`].
+//! Conversions. The usual ones get loops; the rest go through [`scalar::convert`].
 
-use clrig_compiler::ir::Scalar::{F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+use clrig_compiler::ir::Scalar::{F16, F32, F64, I32, I64, U32, U64};
 use clrig_compiler::ir::{Rounding, Scalar};
 
 use super::Alu;
+use super::narrow::{Narrow, half_from_f32, half_to_f32, low_bits};
 use crate::scalar;
 
 pub(super) fn convert(from: Scalar, to: Scalar, saturate: bool, rounding: Rounding) -> Alu {
-    let general = || Alu::scalar(move |[x, ..]| scalar::convert(x, from, to, saturate, rounding));
-    // Rust's casts from floats saturate.
-    if saturate && !from.is_float() || rounding != Rounding::default_for(to) && (from.is_float() || to.is_float()) {
-        return general();
-    }
-    macro_rules! cast {
-        ($from:ty => $($pattern:pat => $to:ty),+) => {
-            with_type!(to, T in [$($pattern => $to),+] lanewise!(|x: $from| x as T), else general())
+    let looped = match (from.is_float(), to.is_float()) {
+        (false, false) => between_integers(from, to, saturate),
+        (true, false) => to_integer(from, to, rounding),
+        (_, true) => (rounding == Rounding::NearestEven).then(|| to_float(from, to)).flatten(),
+    };
+    looped.unwrap_or_else(|| Alu::scalar(move |[x, ..]| scalar::convert(x, from, to, saturate, rounding)))
+}
+
+fn between_integers(from: Scalar, to: Scalar, saturate: bool) -> Option<Alu> {
+    let (source, target) = (Narrow::of(from), Narrow::of(to));
+    Some(match (from, to, saturate) {
+        (I64 | U64, _, true) | (_, I64 | U64, true) | (I64 | U64, I64 | U64, _) => return None,
+        (I64 | U64, ..) => lanewise!(|x: u64| x as u32 & target.mask),
+        (U32, I64 | U64, _) => lanewise!(|x: u32| u64::from(x)),
+        (_, I64 | U64, _) => lanewise!(|x: u32| i64::from(source.value(x))),
+        (U32, _, true) => lanewise!(|x: u32| x.min(target.greatest())),
+        (.., true) => lanewise!(|x: u32| target.saturate(source.value(x))),
+        (.., false) => lanewise!(|x: u32| target.wrap(source.value(x))),
+    })
+}
+
+/// Always saturates, as [`scalar::convert`] does.
+fn to_integer(from: Scalar, to: Scalar, rounding: Rounding) -> Option<Alu> {
+    let target = Narrow::of(to);
+    let (least, greatest) = (f64::from(target.least()), f64::from(target.greatest()));
+    macro_rules! rounded {
+        ($ty:ty, $round:ident) => {
+            lanewise!(|x: $ty| {
+                let whole = f64::from(if x.is_nan() { 0.0 } else { x.$round() });
+                let low = if whole < least { least } else { whole };
+                low_bits(if low > greatest { greatest } else { low }) & target.mask
+            })
         };
     }
-    match from {
-        I8 => cast!(i8 => I32 | U32 => i32, F32 => f32),
-        I16 => cast!(i16 => I32 | U32 => i32, F32 => f32),
-        I32 => cast!(i32 => I8 | U8 => u8, I16 | U16 => u16, I64 | U64 => i64, F32 => f32, F64 => f64),
-        U8 | U16 | U32 => cast!(u32 => I8 | U8 => u8, I16 | U16 => u16, I64 | U64 => u64, F32 => f32, F64 => f64),
-        I64 => cast!(i64 => I32 | U32 => u32, F32 => f32, F64 => f64),
-        U64 => cast!(u64 => I32 | U32 => u32, F32 => f32, F64 => f64),
-        F32 => cast!(f32 => U8 => u8, I32 => i32, U32 => u32, F64 => f64),
-        F64 => cast!(f64 => I32 => i32, F32 => f32),
-        Scalar::F16 => general(),
-    }
+    Some(match (from, rounding) {
+        _ if to.size() == 8 => return None,
+        (F32, Rounding::TowardZero) => rounded!(f32, trunc),
+        (F32, Rounding::NearestEven) => rounded!(f32, round_ties_even),
+        (F32, Rounding::Down) => rounded!(f32, floor),
+        (F64, Rounding::TowardZero) => rounded!(f64, trunc),
+        _ => return None,
+    })
+}
+
+fn to_float(from: Scalar, to: Scalar) -> Option<Alu> {
+    let source = Narrow::of(from);
+    Some(match (from, to) {
+        (F16, F32) => lanewise!(|x: u32| half_to_f32(x)),
+        (F32, F16) => lanewise!(|x: f32| half_from_f32(x)),
+        (F32, F64) => lanewise!(|x: f32| f64::from(x)),
+        (F64, F32) => lanewise!(|x: f64| x as f32),
+        (I64, F32) => lanewise!(|x: i64| x as f32),
+        (U64, F32) => lanewise!(|x: u64| x as f32),
+        (U32, F32) => lanewise!(|x: u32| x as f32),
+        (U32, F64) => lanewise!(|x: u32| f64::from(x)),
+        (I32, F64) => lanewise!(|x: i32| f64::from(x)),
+        (_, F32) if !from.is_float() => lanewise!(|x: u32| source.value(x) as f32),
+        _ => return None,
+    })
 }

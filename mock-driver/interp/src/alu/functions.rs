@@ -1,47 +1,99 @@
-//! Loops for the builtin functions that processors have vector instructions for. The rest are in [`scalar`].
+//! Loops for the builtin functions that kernels use most. The rest are in [`scalar`].
 
-use clrig_compiler::ir::Scalar::{F32, F64, I32, U32};
+use clrig_compiler::ir::Scalar::{F16, F32, F64, I32, I64, U32, U64};
 use clrig_compiler::ir::{Function, Scalar};
 
-use super::Alu;
+use super::narrow::{Narrow, half_from_f32, half_to_f32};
+use super::{Alu, elementary};
 use crate::scalar;
 
 pub(super) fn function(function: Function, ty: Scalar) -> Alu {
-    let general = || Alu::scalar(scalar::function(function, ty));
-    macro_rules! float {
-        (|$($name:ident),+| $body:expr) => {
-            with_type!(ty, T in [F32 => f32, F64 => f64] lanewise!(|$($name: T),+| $body), else general())
-        };
-    }
-    macro_rules! integer {
-        (|$($name:ident),+| $body:expr) => {
-            with_type!(ty, T in [I32 => i32, U32 => u32] lanewise!(|$($name: T),+| $body), else general())
-        };
-    }
-    match function {
-        Function::Mad => float!(|x, y, z| x * y + z),
-        Function::Fma => float!(|x, y, z| x.mul_add(y, z)),
-        Function::Sqrt => float!(|x| x.sqrt()),
-        Function::Rsqrt => float!(|x| 1.0 / x.sqrt()),
-        Function::Fabs => float!(|x| x.abs()),
-        Function::Floor => float!(|x| x.floor()),
-        Function::Ceil => float!(|x| x.ceil()),
-        Function::Trunc => float!(|x| x.trunc()),
-        Function::Rint => float!(|x| x.round_ties_even()),
-        Function::Fmin => float!(|x, y| if y < x || x.is_nan() { y } else { x }),
-        Function::Fmax => float!(|x, y| if x < y || x.is_nan() { y } else { x }),
-        Function::Min if ty.is_float() => float!(|x, y| if y < x { y } else { x }),
-        Function::Max if ty.is_float() => float!(|x, y| if x < y { y } else { x }),
-        Function::Min => integer!(|x, y| x.min(y)),
-        Function::Max => integer!(|x, y| x.max(y)),
-        Function::Clamp => integer!(|x, low, high| x.max(low).min(high)),
-        Function::Abs if ty == I32 => lanewise!(|x: i32| x.unsigned_abs()),
-        Function::Mul24 => integer!(|x, y| x.wrapping_mul(y)),
-        Function::Mad24 => integer!(|x, y, z| x.wrapping_mul(y).wrapping_add(z)),
-        Function::Rotate if ty.size() == 4 => lanewise!(|x: u32, count: u32| x.rotate_left(count)),
-        Function::Rotate if ty.size() == 8 => lanewise!(|x: u64, count: u64| x.rotate_left(count as u32)),
-        Function::MulHi if ty == U32 => lanewise!(|x: u32, y: u32| ((u64::from(x) * u64::from(y)) >> 32) as u32),
-        Function::Popcount => integer!(|x| x.count_ones()),
-        _ => general(),
-    }
+    let general = scalar::function(function, ty);
+    let looped = match ty {
+        F32 => single(function).or_else(|| Some(elementary::function(function)?.or_else(general))),
+        F64 => double(function),
+        F16 => half(function),
+        I64 | U64 => (function == Function::Rotate).then(|| lanewise!(|x: u64, by: u64| x.rotate_left(by as u32))),
+        _ => integer(function, ty),
+    };
+    looped.unwrap_or_else(|| Alu::scalar(general))
+}
+
+/// `fmin` or `fmax`: a NaN gives way to a number.
+macro_rules! pick {
+    ($x:expr, $operator:tt, $y:expr) => {{
+        let (x, y) = ($x, $y);
+        if (y $operator x) | x.is_nan() { y } else { x }
+    }};
+}
+
+fn single(function: Function) -> Option<Alu> {
+    Some(match function {
+        Function::Mad => lanewise!(|x: f32, y: f32, z: f32| x * y + z),
+        Function::Fma => lanewise!(|x: f32, y: f32, z: f32| x.mul_add(y, z)),
+        Function::Sqrt => lanewise!(|x: f32| x.sqrt()),
+        Function::Rsqrt => lanewise!(|x: f32| 1.0 / x.sqrt()),
+        Function::Fabs => lanewise!(|x: f32| x.abs()),
+        Function::Floor => lanewise!(|x: f32| x.floor()),
+        Function::Ceil => lanewise!(|x: f32| x.ceil()),
+        Function::Trunc => lanewise!(|x: f32| x.trunc()),
+        Function::Round => lanewise!(|x: f32| x.round()),
+        Function::Rint => lanewise!(|x: f32| x.round_ties_even()),
+        Function::Fmin | Function::Min => lanewise!(|x: f32, y: f32| pick!(x, <, y)),
+        Function::Fmax | Function::Max => lanewise!(|x: f32, y: f32| pick!(x, >, y)),
+        Function::Clamp => lanewise!(|x: f32, low: f32, high: f32| pick!(pick!(x, >, low), <, high)),
+        Function::Mix => {
+            lanewise!(
+                |x: f32, y: f32, share: f32| (f64::from(x) + (f64::from(y) - f64::from(x)) * f64::from(share)) as f32
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn double(function: Function) -> Option<Alu> {
+    Some(match function {
+        Function::Mad => lanewise!(|x: f64, y: f64, z: f64| x * y + z),
+        Function::Fma => lanewise!(|x: f64, y: f64, z: f64| x.mul_add(y, z)),
+        Function::Sqrt => lanewise!(|x: f64| x.sqrt()),
+        Function::Fabs => lanewise!(|x: f64| x.abs()),
+        Function::Fmin | Function::Min => lanewise!(|x: f64, y: f64| pick!(x, <, y)),
+        Function::Fmax | Function::Max => lanewise!(|x: f64, y: f64| pick!(x, >, y)),
+        _ => return None,
+    })
+}
+
+fn half(function: Function) -> Option<Alu> {
+    (function == Function::Mad).then(|| {
+        lanewise!(|x: u32, y: u32, z: u32| {
+            half_from_f32(half_to_f32(half_from_f32(half_to_f32(x) * half_to_f32(y))) + half_to_f32(z))
+        })
+    })
+}
+
+fn integer(function: Function, ty: Scalar) -> Option<Alu> {
+    // Flipping the sign bit turns one order of integers into the other.
+    let (narrow, bias) = (Narrow::of(ty), u32::from(ty.is_signed()) << (ty.bits() - 1));
+    Some(match (function, ty) {
+        (Function::Min, _) => lanewise!(|x: u32, y: u32| (x ^ bias).min(y ^ bias) ^ bias),
+        (Function::Max, _) => lanewise!(|x: u32, y: u32| (x ^ bias).max(y ^ bias) ^ bias),
+        (Function::Clamp, _) => {
+            lanewise!(|x: u32, low: u32, high: u32| (x ^ bias).max(low ^ bias).min(high ^ bias) ^ bias)
+        }
+        (Function::AbsDiff, _) => lanewise!(|x: u32, y: u32| (x ^ bias).abs_diff(y ^ bias)),
+        (Function::Abs, _) => lanewise!(|x: u32| (x ^ bias).abs_diff(bias)),
+        (Function::Popcount, _) => lanewise!(|x: u32| x.count_ones()),
+        (Function::Mul24, I32 | U32) => lanewise!(|x: u32, y: u32| x.wrapping_mul(y)),
+        (Function::Mad24, I32 | U32) => lanewise!(|x: u32, y: u32, z: u32| x.wrapping_mul(y).wrapping_add(z)),
+        (Function::Rotate, I32 | U32) => lanewise!(|x: u32, by: u32| x.rotate_left(by)),
+        (Function::MulHi, U32) => lanewise!(|x: u32, y: u32| ((u64::from(x) * u64::from(y)) >> 32) as u32),
+        (_, I32 | U32) => return None,
+        (Function::AddSat, _) => {
+            lanewise!(|x: u32, y: u32| narrow.saturate(narrow.value(x).wrapping_add(narrow.value(y))))
+        }
+        (Function::SubSat, _) => {
+            lanewise!(|x: u32, y: u32| narrow.saturate(narrow.value(x).wrapping_sub(narrow.value(y))))
+        }
+        _ => return None,
+    })
 }

@@ -30,10 +30,6 @@ macro_rules! numbers {
 
 numbers! {
     bool as u32: |word| word != 0, u32::from;
-    u8 as u32: |word| word as u8, u32::from;
-    i8 as u32: |word| word as i8, |number| u32::from(number as u8);
-    u16 as u32: |word| word as u16, u32::from;
-    i16 as u32: |word| word as i16, |number| u32::from(number as u16);
     u32 as u32: u32::from, u32::from;
     i32 as u32: u32::cast_signed, i32::cast_unsigned;
     u64 as u64: u64::from, u64::from;
@@ -44,7 +40,7 @@ numbers! {
 
 /// Lets the macro name a result's word without naming its type.
 #[inline(always)]
-pub(super) fn result_words<R: Number>(value: &mut crate::lanes::Value, _: impl Fn(usize) -> R) -> &mut [R::Word] {
+pub(super) fn result_words<R: Number>(value: &mut crate::lanes::Value, _: impl Fn() -> R) -> &mut [R::Word] {
     value.overwrite()
 }
 
@@ -54,29 +50,26 @@ macro_rules! lanewise {
         use $crate::alu::lanewise::{Number, result_words};
         use $crate::lanes::{Word, vectorised};
 
-        let mut wide = [false; 3];
-        let widths = [$(<<$ty as Number>::Word as Word>::WIDE),+];
-        wide[..widths.len()].copy_from_slice(&widths);
-        $crate::alu::Alu {
-            one: Box::new(|[$($name,)+ ..]| {
+        $crate::alu::Alu::looped(
+            Box::new(move |first, second, third, _| {
+                let [$($name,)+ ..] = [first, second, third];
                 $(let $name = <$ty>::from_word(Word::of($name));)+
                 Number::into_word($body).bits()
             }),
-            all: Some($crate::alu::Loop {
-                wide,
-                run: |result, [$($name,)+ ..], range| vectorised(#[inline(always)] || {
-                    $(let $name = &$name.words::<<$ty as Number>::Word>()[range.clone()];)+
-                    let at = |lane: usize| {
-                        $(let $name = <$ty>::from_word($name[lane]);)+
-                        $body
-                    };
-                    let result = &mut result_words(result, at)[range.clone()];
-                    for lane in 0..range.end - range.start {
-                        result[lane] = at(lane).into_word();
-                    }
-                }),
-            }),
-        }
+            Box::new(move |result, first, second, third, range| vectorised(#[inline(always)] move || {
+                let ([$($name,)+ ..], range) = ([first, second, third], range.start..range.end);
+                $(let $name = &$name.words::<<$ty as Number>::Word>()[range.clone()];)+
+                let result = &mut result_words(result, move || {
+                    $(let $name = <$ty>::from_word($name[0]);)+
+                    $body
+                })[range.clone()];
+                for lane in 0..range.end - range.start {
+                    $(let $name = <$ty>::from_word($name[lane]);)+
+                    result[lane] = Number::into_word($body);
+                }
+            })),
+            &[$(<<$ty as Number>::Word as Word>::WIDE),+],
+        )
     }};
 }
 

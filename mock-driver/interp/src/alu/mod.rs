@@ -3,39 +3,51 @@
 #[macro_use]
 mod lanewise;
 mod conversions;
+mod elementary;
 mod functions;
+mod linear;
+mod narrow;
 mod operators;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 use clrig_compiler::ir::{Op, Scalar};
+
+pub(crate) use linear::{Linear, bounds};
+pub(crate) use narrow::{half_from_f32, half_to_f32, low_bits};
 
 use crate::lanes::Value;
 
 /// The most arguments that a pure operation has.
 pub(crate) const MAX_ARGUMENTS: usize = 4;
 
-type OneLane = Box<dyn Fn([u64; MAX_ARGUMENTS]) -> u64 + Send + Sync>;
+/// The arguments go one by one, so that they stay in the processor's registers.
+type OneLane = Box<dyn Fn(u64, u64, u64, u64) -> u64 + Send + Sync>;
+type AllLanes = Box<dyn Fn(&mut Value, &Value, &Value, &Value, &Range<usize>) + Send + Sync>;
 
 /// A loop over a range of lanes. It must not fault on any bits, since lanes that are not running go through it too.
-#[derive(Clone, Copy)]
 pub(crate) struct Loop {
-    pub run: fn(&mut Value, [&Value; 3], Range<usize>),
+    pub run: AllLanes,
     /// The width at which each argument must be spread.
     pub wide: [bool; 3],
+    /// Whether it gives a `float` NaN in the lanes that it leaves to [`Alu::one`].
+    pub partial: bool,
 }
 
 /// A pure operation with one result.
 pub(crate) struct Alu {
     pub one: OneLane,
     pub all: Option<Loop>,
+    pub linear: Option<Linear>,
 }
 
 impl Alu {
     /// Nothing unless the operation is pure and has one result. `first` is the type of its first argument, and
     /// `result` of its result.
     pub fn for_op(op: &Op, first: Scalar, result: Scalar) -> Option<Self> {
-        Some(match *op {
+        let alu = match *op {
             Op::Unary(op, ty) => operators::unary(op, ty),
             Op::Binary(op, ty) => operators::binary(op, ty),
             Op::Compare(comparison, ty) => operators::compare(comparison, ty),
@@ -44,10 +56,32 @@ impl Alu {
             Op::Convert { from, to, saturate, rounding } => conversions::convert(from, to, saturate, rounding),
             Op::Function(function, ty) => functions::function(function, ty),
             _ => return None,
-        })
+        };
+        Some(Self { linear: Linear::of(op), ..alu })
     }
 
     fn scalar(one: impl Fn([u64; MAX_ARGUMENTS]) -> u64 + Send + Sync + 'static) -> Self {
-        Self { one: Box::new(one), all: None }
+        Self { one: Box::new(move |x, y, z, w| one([x, y, z, w])), all: None, linear: None }
     }
+
+    #[inline(never)]
+    fn looped(one: OneLane, run: AllLanes, widths: &[bool]) -> Self {
+        let wide = [0, 1, 2].map(|index| widths.get(index) == Some(&true));
+        Self { one, all: Some(Loop { run, wide, partial: false }), linear: None }
+    }
+
+    /// Leaves to `whole` the arguments for which this gives a `float` NaN.
+    fn or_else(self, whole: crate::scalar::Implementation) -> Self {
+        let (usual, all) = (self.one, self.all.map(|all| Loop { partial: true, ..all }));
+        let one = move |x, y, z, w| {
+            Some(usual(x, y, z, w)).filter(|&bits| !is_nan(bits)).unwrap_or_else(|| whole([x, y, z, w]))
+        };
+        Self { one: Box::new(one), all, linear: None }
+    }
+}
+
+/// Of a `float`.
+#[inline(always)]
+pub(crate) fn is_nan(bits: u64) -> bool {
+    f32::from_bits(bits as u32).is_nan()
 }

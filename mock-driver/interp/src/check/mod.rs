@@ -1,5 +1,7 @@
 //! The records that the checks keep during a launch, and the rules that judge them.
 
+mod cells;
+mod claims;
 pub(crate) mod footprint;
 pub(crate) mod order;
 pub(crate) mod race;

@@ -86,6 +86,7 @@ impl Order {
         }
     }
 
+    #[inline]
     pub fn now(&self) -> Time {
         self.now
     }
@@ -97,10 +98,12 @@ impl Order {
     }
 
     /// Whether some lanes have order that others lack.
+    #[inline]
     pub fn varies(&self) -> bool {
         !self.lanes.is_empty()
     }
 
+    #[inline]
     pub fn last_barrier(&self, space: Space) -> Time {
         self.barrier[space as usize]
     }
@@ -115,6 +118,7 @@ impl Order {
     }
 
     /// Whether time has run out, so that every stamp must be dropped and [`Self::restart`] called.
+    #[inline]
     pub fn is_exhausted(&self) -> bool {
         self.now > Stamp::MAX_TIME - 16
     }
@@ -228,23 +232,17 @@ impl Order {
         }
     }
 
-    /// The commonest reasons why an earlier access is no race: there was none, a barrier came between, or it was the
-    /// same work-item's.
     #[inline(always)]
-    pub fn plainly(&self, space: Space) -> impl Fn(Stamp, usize) -> bool + Copy + use<> {
+    pub fn plainly(&self, space: Space) -> Plainly {
         // Local memory is new in each batch.
         let floor = Stamp::new(if space == Space::Global { self.start() } else { 0 }, 0);
-        let barrier = Stamp::new(self.last_barrier(space), 0);
-        move |earlier, lane| {
-            let own = (earlier.lane() == lane) & !earlier.has(Flag::Shared);
-            (earlier == Stamp::NONE) | (earlier >= floor) & ((earlier < barrier) | own)
-        }
+        Plainly { floor, barrier: Stamp::new(self.last_barrier(space), 0) }
     }
 
     /// Whether an earlier access happens before what this lane does now.
     #[inline]
     pub fn precedes(&self, earlier: Stamp, lane: usize, space: Space) -> bool {
-        self.plainly(space)(earlier, lane) || self.varies() && self.synchronised(earlier, lane, space)
+        self.plainly(space).precedes(earlier, lane) || self.varies() && self.synchronised(earlier, lane, space)
     }
 
     fn synchronised(&self, earlier: Stamp, lane: usize, space: Space) -> bool {
@@ -263,6 +261,27 @@ impl Order {
         time < theirs.settled[at]
             || same_sub_group && time < theirs.sub_group_barrier[at]
             || acquired && time < theirs.released[at]
+    }
+}
+
+/// The commonest reasons why an earlier access is no race: there was none, a barrier came between, or it was the same
+/// work-item's.
+#[derive(Clone, Copy)]
+pub(crate) struct Plainly {
+    floor: Stamp,
+    barrier: Stamp,
+}
+
+impl Plainly {
+    #[inline(always)]
+    pub fn precedes(self, earlier: Stamp, lane: usize) -> bool {
+        let own = (earlier.lane() == lane) & !earlier.has(Flag::Shared);
+        (earlier == Stamp::NONE) | self.is_of_batch(earlier) & ((earlier < self.barrier) | own)
+    }
+
+    #[inline(always)]
+    pub fn is_of_batch(self, earlier: Stamp) -> bool {
+        earlier >= self.floor
     }
 }
 

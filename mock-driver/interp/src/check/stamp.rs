@@ -35,6 +35,7 @@ impl Stamp {
     pub const MAX_TIME: Time = (1 << (64 - TIME_SHIFT)) - 1;
 
     /// Of lane 0. A site too high to keep becomes an unknown one.
+    #[inline(always)]
     pub fn new(time: Time, site: u32) -> Self {
         Self(u64::from(time) << TIME_SHIFT | u64::from(site.min(MAX_SITE)) << SITE_SHIFT)
     }
@@ -54,6 +55,7 @@ impl Stamp {
         Self((index as u64) << SITE_SHIFT).with(Flag::Link)
     }
 
+    #[inline(always)]
     pub fn linked(self) -> Option<usize> {
         self.has(Flag::Link).then_some((self.0 >> SITE_SHIFT) as usize)
     }
@@ -69,6 +71,7 @@ impl Stamp {
         Self(self.0 | 1 << (LANE_BITS + flag as u32))
     }
 
+    #[inline(always)]
     pub fn with_if(self, flag: Flag, wanted: bool) -> Self {
         if wanted { self.with(flag) } else { self }
     }
@@ -76,6 +79,11 @@ impl Stamp {
     #[inline(always)]
     pub fn has(self, flag: Flag) -> bool {
         self == self.with(flag)
+    }
+
+    #[inline(always)]
+    pub fn is_device_atomic(self) -> bool {
+        self.has(Flag::Atomic) & !self.has(Flag::GroupScoped)
     }
 
     pub fn is_plain(self) -> bool {

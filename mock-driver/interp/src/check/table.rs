@@ -4,7 +4,7 @@ use super::stamp::Stamp;
 use crate::memory::{OutOfMemory, zeroed};
 
 /// The cells of a page.
-pub(super) const PAGE: usize = 32;
+pub(super) const PAGE: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Table {
@@ -21,10 +21,6 @@ impl Table {
             self.directory = zeroed(cells.div_ceil(PAGE))?;
         }
         self.pages.try_reserve(pages.min(self.directory.len() - self.pages.len())).map_err(|_| OutOfMemory)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.directory.is_empty()
     }
 
     #[inline(always)]
@@ -47,7 +43,7 @@ impl Table {
         &mut self.pages[page][cell % PAGE]
     }
 
-    #[cold]
+    #[inline(never)]
     fn unfold(&mut self, page: usize) -> usize {
         let first = self.entry(page);
         self.directory[page] = Stamp::link(self.pages.len()).bits();

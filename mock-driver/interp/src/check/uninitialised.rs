@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use clrig_compiler::ir::{BinaryOp, Op, Scalar, UnaryOp};
+use clrig_compiler::ir::{BinaryOp, Function, Op, Scalar, UnaryOp};
 use clrig_compiler::source::Span;
 
 use crate::defect::Place;
@@ -114,6 +114,7 @@ pub(crate) enum Propagation {
         left: bool,
         signed: bool,
     },
+    Rotate,
     /// An integer of this type is cut or extended, which is a kind of copy.
     Resize(Scalar),
     /// The chosen value is copied.
@@ -124,6 +125,7 @@ impl Propagation {
     pub fn of(op: &Op) -> Self {
         match *op {
             Op::Select => Self::Select,
+            Op::Function(Function::Rotate, _) => Self::Rotate,
             Op::Convert { from, to, saturate: false, .. } if !from.is_float() && !to.is_float() => Self::Resize(from),
             Op::Unary(UnaryOp::Not, _) => Self::Bytewise(None),
             Op::Binary(op, ty) if !ty.is_float() => match op {
@@ -165,6 +167,10 @@ impl Propagation {
             (Self::Carry { .. }, _) => any.bytes() | any.bytes().wrapping_neg(),
             (Self::Shift { left, signed }, &[_, (count, Shade::CLEAN)]) => {
                 shifted(any.bytes(), count, size, left, signed)
+            }
+            (Self::Rotate, &[_, (count, Shade::CLEAN)]) => {
+                shifted(any.bytes(), count, size, true, false)
+                    | shifted(any.bytes(), count.wrapping_neg(), size, false, false)
             }
             _ => all,
         };

@@ -1,7 +1,8 @@
 //! Image formats, and the conversion between a pixel's bytes and the colour that a kernel sees.
 
-use crate::scalar::{half_from_f64, half_to_f64};
 use clrig_compiler::ir::Scalar;
+
+use super::field::{Encoding, Field};
 
 /// A channel order and a channel data type that go together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,18 +14,6 @@ pub struct Format {
     /// The bits of each channel.
     widths: [u8; 4],
     encoding: Encoding,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Encoding {
-    Snorm,
-    Unorm,
-    /// `Unorm`, with a gamma curve on all but alpha.
-    Srgb,
-    Signed,
-    Unsigned,
-    Half,
-    Float,
 }
 
 const CL_R: u32 = 0x10b0;
@@ -155,92 +144,55 @@ impl Format {
         }
     }
 
-    fn opaque_black(self) -> [u32; 4] {
+    /// What a read gives for the components that the format lacks.
+    pub(crate) fn opaque_black(self) -> [u32; 4] {
         [0, 0, 0, if self.texel() == Scalar::F32 { 1f32.to_bits() } else { 1 }]
     }
 
     /// The colour outside the image under `CLK_ADDRESS_CLAMP`.
-    pub(super) fn border(self) -> [u32; 4] {
+    pub(crate) fn border(self) -> [u32; 4] {
         if matches!(self.order, CL_R | CL_RG | CL_RGB | CL_SRGB | CL_LUMINANCE) { self.opaque_black() } else { [0; 4] }
+    }
+
+    /// The size and the number of the words that a pixel is accessed as: one if it is packed, else one for each channel.
+    pub(crate) fn words(self) -> (usize, usize) {
+        let packed = !self.widths[0].is_multiple_of(8);
+        if packed { (self.pixel_size(), 1) } else { (usize::from(self.widths[0] / 8), self.channels.len()) }
+    }
+
+    pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
+        let word_bits = self.words().0 as u32 * 8;
+        self.channels.iter().zip(self.widths).scan(0, move |next, (&channel, width)| {
+            let (bit, width) = (*next, u32::from(width));
+            *next += width;
+            let encoding =
+                if self.encoding == Encoding::Srgb && channel == b'a' { Encoding::Unorm } else { self.encoding };
+            Some(Field { word: (bit / word_bits) as usize, shift: bit % word_bits, width, encoding, channel })
+        })
+    }
+
+    /// The channel that a component of a colour is read from.
+    pub(crate) fn field_of(self, component: usize) -> Option<Field> {
+        self.fields().find(|field| field.components().contains(&component))
     }
 
     /// The colour of the pixel at the start of `bytes`, as the bits of its components.
     pub fn decode(self, bytes: &[u8]) -> [u32; 4] {
-        let mut padded = [0; 16];
-        padded[..self.pixel_size()].copy_from_slice(&bytes[..self.pixel_size()]);
-        let (mut pixel, mut color) = (u128::from_le_bytes(padded), self.opaque_black());
-        for (&channel, width) in self.channels.iter().zip(self.widths) {
-            let value = self.encoding.of(channel).decode(pixel as u32 & greatest(width), width);
-            color[components(channel)].fill(value);
-            pixel >>= width;
+        let (size, mut color) = (self.words().0, self.opaque_black());
+        for field in self.fields() {
+            let mut word = [0; 4];
+            word[..size].copy_from_slice(&bytes[field.word * size..][..size]);
+            color[field.components()].chunks_mut(1).for_each(|one| field.decode(&[u32::from_le_bytes(word)], one));
         }
         color
     }
 
     /// The pixel for a colour, in the first `pixel_size` bytes.
     pub fn encode(self, color: [u32; 4]) -> [u8; 16] {
-        let mut pixel = 0u128;
-        for (&channel, width) in self.channels.iter().zip(self.widths).rev() {
-            let value = color[components(channel)].first().copied().unwrap_or(0);
-            pixel = pixel << width | u128::from(self.encoding.of(channel).encode(value, width) & greatest(width));
+        let (size, mut words) = (self.words().0, [0; 4]);
+        for (field, component) in self.fields().filter_map(|field| Some((field, field.source()?))) {
+            field.encode(&[color[component]], &mut words[field.word..=field.word]);
         }
-        pixel.to_le_bytes()
-    }
-}
-
-/// The components of a colour that a channel stands for.
-fn components(channel: u8) -> std::ops::Range<usize> {
-    match channel {
-        b'r' => 0..1,
-        b'g' => 1..2,
-        b'b' => 2..3,
-        b'a' => 3..4,
-        b'l' => 0..3,
-        b'i' => 0..4,
-        _ => 0..0,
-    }
-}
-
-fn greatest(width: u8) -> u32 {
-    u32::MAX >> (32 - width)
-}
-
-impl Encoding {
-    fn of(self, channel: u8) -> Self {
-        if self == Self::Srgb && channel == b'a' { Self::Unorm } else { self }
-    }
-
-    fn decode(self, field: u32, width: u8) -> u32 {
-        let signed = (field << (32 - width)) as i32 >> (32 - width);
-        match self {
-            Self::Unsigned | Self::Float => field,
-            Self::Signed => signed as u32,
-            Self::Half => (half_to_f64(field.into()) as f32).to_bits(),
-            Self::Unorm => (field as f32 / greatest(width) as f32).to_bits(),
-            Self::Snorm => (signed as f32 / greatest(width - 1) as f32).max(-1.0).to_bits(),
-            Self::Srgb => {
-                let value = f64::from(field) / 255.0;
-                let linear = if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-                (linear as f32).to_bits()
-            }
-        }
-    }
-
-    fn encode(self, component: u32, width: u8) -> u32 {
-        let (value, greatest_signed) = (f32::from_bits(component), (greatest(width) >> 1) as i32);
-        let signed = |value: i32| value.clamp(!greatest_signed, greatest_signed) as u32;
-        match self {
-            Self::Float => component,
-            Self::Unsigned => component.min(greatest(width)),
-            Self::Signed => signed(component as i32),
-            Self::Half => half_from_f64(value.into()) as u32,
-            Self::Unorm => ((value * greatest(width) as f32).round_ties_even() as u32).min(greatest(width)),
-            Self::Snorm => signed((value * greatest_signed as f32).round_ties_even() as i32),
-            Self::Srgb => {
-                let value = f64::from(value).clamp(0.0, 1.0);
-                let curved = if value < 0.0031308 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
-                (curved * 255.0).round() as u32
-            }
-        }
+        words.iter().rev().fold(0u128, |pixel, &word| pixel << (size * 8) | u128::from(word)).to_le_bytes()
     }
 }

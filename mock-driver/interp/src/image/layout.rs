@@ -42,8 +42,14 @@ impl Layout {
         }
     }
 
+    /// The bytes in a step of one coordinate.
+    #[inline]
+    pub(crate) fn step(&self, axis: usize) -> usize {
+        if axis == 0 { self.format.pixel_size() } else { self.pitch[axis - 1] }
+    }
+
     /// How many coordinates a sampler's modes apply to: all but an array's index.
-    pub(super) fn sampled_axes(&self) -> usize {
+    pub(crate) fn sampled_axes(&self) -> usize {
         self.kind.coordinates() - usize::from(matches!(self.kind, ImageKind::Image1dArray | ImageKind::Image2dArray))
     }
 }

@@ -1,5 +1,6 @@
 //! Images: their formats, where their pixels lie, and how a sampler reads them.
 
+mod field;
 mod format;
 mod layout;
 mod sampler;
@@ -8,4 +9,5 @@ mod tests;
 
 pub use format::Format;
 pub use layout::Layout;
-pub use sampler::{Coordinates, SampleError, sample, sampler_bits};
+pub use sampler::sampler_bits;
+pub(crate) use sampler::{Axis, Located, SampleError, check_sampler, is_filtered};

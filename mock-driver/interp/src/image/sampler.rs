@@ -1,12 +1,15 @@
 //! Addressing and filter modes. A sampler is its `CLK_*` bits.
 
-use super::layout::Layout;
 use clrig_compiler::ir::Scalar;
+
+use super::layout::Layout;
+use crate::alu::low_bits;
+use crate::lanes::vectorised;
 
 const NORMALIZED: u32 = 1;
 const ADDRESS_MODE: u32 = 0xe;
+const ADDRESS_NONE: u32 = 0;
 const ADDRESS_CLAMP_TO_EDGE: u32 = 2;
-const ADDRESS_CLAMP: u32 = 4;
 const ADDRESS_REPEAT: u32 = 6;
 const ADDRESS_MIRRORED_REPEAT: u32 = 8;
 const FILTER_NEAREST: u32 = 0x10;
@@ -21,23 +24,9 @@ pub fn sampler_bits(normalized: bool, addressing_mode: u32, filter_mode: u32) ->
     Some(u32::from(normalized) | addressing << 1 | filter)
 }
 
-/// Where to read. Coordinates that the image does not have are ignored.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Coordinates {
-    /// A pixel.
-    Integer([i32; 3]),
-    /// A point.
-    Float([f32; 3]),
-}
-
-/// A read whose result the specification leaves undefined.
+/// A sampler that does not suit the coordinates or the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs)] // The messages say it.
-pub enum SampleError {
-    #[error("the coordinates are outside the image, and the sampler has CLK_ADDRESS_NONE")]
-    OutOfRange,
-    #[error("a coordinate is infinite or NaN")]
-    NotFinite,
+pub(crate) enum SampleError {
     #[error("integer coordinates need a sampler with CLK_NORMALIZED_COORDS_FALSE and CLK_FILTER_NEAREST")]
     IntegerCoordinates,
     #[error("CLK_ADDRESS_REPEAT and CLK_ADDRESS_MIRRORED_REPEAT need CLK_NORMALIZED_COORDS_TRUE")]
@@ -46,88 +35,101 @@ pub enum SampleError {
     FilteredIntegers,
 }
 
-/// The two pixels that a coordinate lies between, and the weight of the second.
-#[derive(Clone, Copy, Default)]
-struct Neighbours {
-    index: [i32; 2],
-    weight: f32,
+pub(crate) fn is_filtered(sampler: u32) -> bool {
+    sampler & FILTER_LINEAR != 0
 }
 
-/// Reads a colour. `fetch` decodes the pixel at a byte offset; it is not asked for a pixel whose weight is zero.
-#[inline]
-pub fn sample(
-    layout: &Layout,
+/// `floating` is whether the coordinates are.
+pub(crate) fn check_sampler(layout: &Layout, sampler: u32, floating: bool) -> Result<(), SampleError> {
+    let (normalized, linear) = (sampler & NORMALIZED != 0, is_filtered(sampler));
+    if !normalized && sampler & ADDRESS_MODE >= ADDRESS_REPEAT {
+        Err(SampleError::UnnormalizedRepeat)
+    } else if linear && layout.format.texel() != Scalar::F32 {
+        Err(SampleError::FilteredIntegers)
+    } else if !floating && (normalized || linear) {
+        Err(SampleError::IntegerCoordinates)
+    } else {
+        Ok(())
+    }
+}
+
+/// For each of some coordinates, the two pixels that it lies between and the weight of the second. A pixel that is
+/// outside the image stands for the border.
+#[derive(Default)]
+pub(crate) struct Located {
+    pub index: [Vec<u32>; 2],
+    pub weight: Vec<f32>,
+}
+
+/// How one coordinate of an image is addressed.
+#[derive(Clone, Copy)]
+pub(crate) struct Axis {
+    size: i32,
     sampler: u32,
-    at: Coordinates,
-    mut fetch: impl FnMut(usize) -> [u32; 4],
-) -> Result<[u32; 4], SampleError> {
-    let axes = neighbours(layout, sampler, at)?;
-    // Near an edge, a point inside the image is filtered with the border.
-    let is_inside = |axis: usize| {
-        (-0.5..=layout.size[axis] as f32 - 0.5).contains(&(axes[axis].index[0] as f32 + axes[axis].weight))
-    };
-    let mut texel = |index| match layout.offset(index) {
-        Some(offset) => Ok(fetch(offset)),
-        None if sampler & ADDRESS_MODE == ADDRESS_CLAMP || (0..3).all(is_inside) => Ok(layout.format.border()),
-        None => Err(SampleError::OutOfRange),
-    };
-    if sampler & FILTER_LINEAR == 0 {
-        return texel(axes.map(|axis| axis.index[0]));
-    }
-    let mut sum = [0f32; 4];
-    for corner in 0..1usize << layout.sampled_axes() {
-        let side = |axis: usize| corner >> axis & 1;
-        let weight: f32 = (0..3).map(|axis| [1.0 - axes[axis].weight, axes[axis].weight][side(axis)]).product();
-        if weight != 0.0 {
-            let color = texel(std::array::from_fn(|axis| axes[axis].index[side(axis)]))?;
-            sum = std::array::from_fn(|component| sum[component] + weight * f32::from_bits(color[component]));
-        }
-    }
-    Ok(sum.map(f32::to_bits))
+    is_layer: bool,
 }
 
-fn neighbours(layout: &Layout, sampler: u32, at: Coordinates) -> Result<[Neighbours; 3], SampleError> {
-    check(layout, sampler, at)?;
-    let mut axes = [Neighbours::default(); 3];
-    for (axis, found) in axes.iter_mut().enumerate().take(layout.kind.coordinates()) {
-        let (size, is_layer) = (layout.size[axis] as i32, axis == layout.sampled_axes());
-        let (first, weight) = match at {
-            Coordinates::Integer(pixel) => (pixel[axis], 0.0),
-            Coordinates::Float(point) if is_layer => (point[axis].round_ties_even() as i32, 0.0),
-            Coordinates::Float(point) => locate(point[axis], size, sampler),
-        };
-        let address = |index: i32| match if is_layer { ADDRESS_CLAMP_TO_EDGE } else { sampler & ADDRESS_MODE } {
-            ADDRESS_CLAMP_TO_EDGE | ADDRESS_MIRRORED_REPEAT => index.clamp(0, size - 1),
-            ADDRESS_REPEAT => index.rem_euclid(size),
-            _ => index,
-        };
-        *found = Neighbours { index: [address(first), address(first.saturating_add(1))], weight };
+impl Axis {
+    pub fn new(layout: &Layout, axis: usize, sampler: Option<u32>) -> Self {
+        let is_layer = axis == layout.sampled_axes();
+        let sampler = sampler.map_or(ADDRESS_NONE, |bits| if is_layer { ADDRESS_CLAMP_TO_EDGE } else { bits });
+        Self { size: layout.size[axis] as i32, sampler, is_layer }
     }
-    Ok(axes)
-}
 
-fn check(layout: &Layout, sampler: u32, at: Coordinates) -> Result<(), SampleError> {
-    let (normalized, linear) = (sampler & NORMALIZED != 0, sampler & FILTER_LINEAR != 0);
-    Err(match at {
-        _ if !normalized && sampler & ADDRESS_MODE >= ADDRESS_REPEAT => SampleError::UnnormalizedRepeat,
-        _ if linear && layout.format.texel() != Scalar::F32 => SampleError::FilteredIntegers,
-        Coordinates::Integer(_) if normalized || linear => SampleError::IntegerCoordinates,
-        Coordinates::Float(point) if point[..layout.kind.coordinates()].iter().any(|value| !value.is_finite()) => {
-            SampleError::NotFinite
-        }
-        _ => return Ok(()),
-    })
-}
+    /// Takes the bits of `int` or `float` coordinates, and sets `faults` where no result is defined.
+    pub fn locate(self, coordinates: &[u32], floating: bool, located: &mut Located, faults: &mut [u32]) {
+        let (Located { index: [first, second], weight }, count) = (located, coordinates.len());
+        first.resize(count, 0);
+        second.resize(count, 0);
+        weight.resize(count, 0.0);
+        let (first, second, weight, faults) =
+            (&mut first[..count], &mut second[..count], &mut weight[..count], &mut faults[..count]);
+        let unaddressed = self.sampler & ADDRESS_MODE == ADDRESS_NONE;
+        vectorised(
+            #[inline(always)]
+            move || {
+                if !floating {
+                    for lane in 0..count {
+                        first[lane] = self.address(coordinates[lane].cast_signed());
+                        faults[lane] |= u32::from(unaddressed & (coordinates[lane] >= self.size as u32));
+                    }
+                    return;
+                }
+                for lane in 0..count {
+                    let coordinate = f32::from_bits(coordinates[lane]);
+                    let (pixel, share) = self.place(coordinate);
+                    // Near an edge, a point inside the image is filtered with the border.
+                    let inside = (pixel as f32 + share >= -0.5) & (pixel as f32 + share <= self.size as f32 - 0.5);
+                    (first[lane], second[lane], weight[lane]) = (self.address(pixel), self.address(pixel + 1), share);
+                    faults[lane] |= u32::from(!coordinate.is_finite() | unaddressed & !inside);
+                }
+            },
+        );
+    }
 
-/// The first pixel that a coordinate touches, before addressing, and the weight of the next.
-fn locate(coordinate: f32, size: i32, sampler: u32) -> (i32, f32) {
-    let folded = match sampler & ADDRESS_MODE {
-        ADDRESS_REPEAT => coordinate - coordinate.floor(),
-        ADDRESS_MIRRORED_REPEAT => (coordinate - 2.0 * (0.5 * coordinate).round_ties_even()).abs(),
-        _ => coordinate,
-    };
-    let unnormalized =
-        if sampler & NORMALIZED == 0 { folded } else { (folded * size as f32).clamp(f32::MIN, f32::MAX) };
-    let position = if sampler & FILTER_LINEAR == 0 { unnormalized } else { unnormalized - 0.5 };
-    (position.floor() as i32, position - position.floor())
+    /// The first pixel that a coordinate touches, before addressing, and the weight of the next.
+    #[inline(always)]
+    fn place(self, coordinate: f32) -> (i32, f32) {
+        /// Outside any image, and within an `int`.
+        const FAR: f32 = (1 << 30) as f32;
+        let (mode, linear) = (self.sampler & ADDRESS_MODE, is_filtered(self.sampler));
+        let repeated = coordinate - coordinate.floor();
+        let mirrored = (coordinate - 2.0 * (0.5 * coordinate).round_ties_even()).abs();
+        let plain = if self.is_layer { coordinate.round_ties_even() } else { coordinate };
+        let unmirrored = if mode == ADDRESS_REPEAT { repeated } else { plain };
+        let folded = if mode == ADDRESS_MIRRORED_REPEAT { mirrored } else { unmirrored };
+        let scale = if self.sampler & NORMALIZED == 0 { 1.0 } else { self.size as f32 };
+        let position = folded * scale - if linear { 0.5 } else { 0.0 };
+        let position = if position > -FAR { position.min(FAR) } else { -FAR };
+        (low_bits(position.floor().into()).cast_signed(), if linear { position - position.floor() } else { 0.0 })
+    }
+
+    #[inline(always)]
+    fn address(self, pixel: i32) -> u32 {
+        let mode = self.sampler & ADDRESS_MODE;
+        let wrapped = if pixel < 0 { pixel + self.size } else { pixel - if pixel < self.size { 0 } else { self.size } };
+        let pixel = if mode == ADDRESS_REPEAT { wrapped } else { pixel };
+        let clamps = (mode == ADDRESS_CLAMP_TO_EDGE) | (mode >= ADDRESS_REPEAT);
+        (if clamps { pixel.max(0).min(self.size - 1) } else { pixel }).cast_unsigned()
+    }
 }

@@ -1,4 +1,4 @@
-use super::{Coordinates, Format, Layout, SampleError, sample, sampler_bits};
+use super::{Axis, Format, Layout, Located, check_sampler, sampler_bits};
 use clrig_compiler::ir::ImageKind;
 
 fn floats(order: u32, channel_type: u32, bytes: &[u8]) -> [f32; 4] {
@@ -42,40 +42,48 @@ const CLAMP: u32 = 2;
 const REPEAT: u32 = 3;
 const MIRROR: u32 = 4;
 
-/// Reads a 4 by 2 image whose pixels are 1 to 8.
-fn read(kind: ImageKind, normalized: bool, mode: u32, linear: bool, at: Coordinates) -> Result<f32, SampleError> {
+/// Reads a 4 by 2 image whose pixels are 1 to 8 and whose border is 0, if the result is defined.
+fn read(kind: ImageKind, normalized: bool, mode: u32, linear: bool, at: [f32; 2]) -> Option<f32> {
     let layout = Layout { kind, format: Format::new(0x10b0, 0x10de).unwrap(), size: [4, 2, 1], pitch: [16, 0] };
     let sampler = sampler_bits(normalized, 0x1130 + mode, 0x1140 + u32::from(linear)).unwrap();
-    sample(&layout, sampler, at, |offset| [(offset as f32 / 4.0 + 1.0).to_bits(); 4])
-        .map(|color| f32::from_bits(color[0]))
+    check_sampler(&layout, sampler, true).ok()?;
+    let mut fault = [0];
+    let [columns, rows] = [0, 1].map(|axis| {
+        let mut found = Located::default();
+        Axis::new(&layout, axis, Some(sampler)).locate(&[at[axis].to_bits()], true, &mut found, &mut fault);
+        [(found.index[0][0], 1.0 - found.weight[0]), (found.index[1][0], found.weight[0])]
+    });
+    let corners = columns.into_iter().flat_map(|column| rows.map(|row| (column, row)));
+    let inside = corners.filter(|&((x, _), (y, _))| x < 4 && y < 2);
+    (fault == [0]).then(|| inside.map(|((x, across), (y, down))| across * down * (y * 4 + x + 1) as f32).sum())
 }
 
 #[test]
 fn addressing_and_filtering_follow_the_formulas() {
     for (normalized, mode, linear, [x, y], expected) in [
-        (false, NONE, false, [3.9, 1.0], Ok(8.0)),
-        (false, NONE, false, [4.0, 1.0], Err(SampleError::OutOfRange)),
-        (false, NONE, true, [3.5, 1.5], Ok(8.0)),
-        (false, NONE, true, [4.0, 0.5], Ok(2.0)),
-        (false, NONE, true, [4.1, 0.5], Err(SampleError::OutOfRange)),
-        (false, NONE, true, [1.0, 1.0], Ok(3.5)),
-        (false, EDGE, false, [-1e30, 1e30], Ok(5.0)),
-        (false, CLAMP, true, [4.25, 0.5], Ok(1.0)),
-        (true, EDGE, true, [3e38, 0.25], Ok(4.0)),
-        (true, REPEAT, false, [-0.2, 1.6], Ok(8.0)),
-        (true, REPEAT, true, [0.0, 0.25], Ok(2.5)),
-        (true, MIRROR, false, [1.3, -0.2], Ok(3.0)),
-        (true, MIRROR, true, [1.0, 0.25], Ok(4.0)),
-        (false, REPEAT, false, [0.0, 0.0], Err(SampleError::UnnormalizedRepeat)),
-        (false, EDGE, false, [f32::NAN, 0.0], Err(SampleError::NotFinite)),
+        (false, NONE, false, [3.9, 1.0], Some(8.0)),
+        (false, NONE, false, [4.0, 1.0], None),
+        (false, NONE, true, [3.5, 1.5], Some(8.0)),
+        (false, NONE, true, [4.0, 0.5], Some(2.0)),
+        (false, NONE, true, [4.1, 0.5], None),
+        (false, NONE, true, [1.0, 1.0], Some(3.5)),
+        (false, EDGE, false, [-1e30, 1e30], Some(5.0)),
+        (false, CLAMP, true, [4.25, 0.5], Some(1.0)),
+        (true, EDGE, true, [3e38, 0.25], Some(4.0)),
+        (true, REPEAT, false, [-0.2, 1.6], Some(8.0)),
+        (true, REPEAT, true, [0.0, 0.25], Some(2.5)),
+        (true, MIRROR, false, [1.3, -0.2], Some(3.0)),
+        (true, MIRROR, true, [1.0, 0.25], Some(4.0)),
+        (false, REPEAT, false, [0.0, 0.0], None),
+        (false, EDGE, false, [f32::NAN, 0.0], None),
     ] {
-        let got = read(ImageKind::Image2d, normalized, mode, linear, Coordinates::Float([x, y, 9.0]));
+        let got = read(ImageKind::Image2d, normalized, mode, linear, [x, y]);
         assert_eq!(got, expected, "mode {mode} at {x}, {y}");
     }
 }
 
 #[test]
 fn a_layer_is_rounded_and_clamped_but_never_filtered() {
-    assert_eq!(read(ImageKind::Image1dArray, true, CLAMP, true, Coordinates::Float([0.25, 0.6, 0.0])), Ok(5.5));
-    assert_eq!(read(ImageKind::Image1dArray, false, NONE, false, Coordinates::Integer([0, 7, 0])), Ok(5.0));
+    assert_eq!(read(ImageKind::Image1dArray, true, CLAMP, true, [0.25, 0.6]), Some(5.5));
+    assert_eq!(read(ImageKind::Image1dArray, false, NONE, false, [0.0, 7.0]), Some(5.0));
 }

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Value, Word, vectorised};
+use super::{Word, vectorised};
 
 /// A work-item's position in its batch.
 pub(crate) type Lane = u16;
+
+/// Masks and values have room for a multiple of this many lanes, so that a loop needs no tail.
+pub(super) const BLOCK: usize = 32;
 
 /// A set of lanes, which is not empty while it runs.
 #[derive(Debug, Default)]
@@ -20,33 +23,40 @@ pub(crate) struct Mask {
 
 impl Mask {
     /// False for the default mask, which stands in while no lanes run.
+    #[inline]
     pub fn is_allocated(&self) -> bool {
         !self.flags.is_empty()
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.count
     }
 
     /// From the first member to the last.
+    #[inline]
     pub fn range(&self) -> Range<usize> {
         self.range.clone()
     }
 
+    #[inline]
     pub fn first(&self) -> usize {
         self.range.start
     }
 
     /// Whether every lane of [`Self::range`] is a member.
+    #[inline]
     pub fn is_dense(&self) -> bool {
         self.count == self.range.end - self.range.start
     }
 
+    #[inline]
     pub fn contains(&self, lane: usize) -> bool {
         self.flags[lane] != 0
     }
 
     /// The flags of [`Self::range`].
+    #[inline]
     pub fn flags(&self) -> &[i8] {
         &self.flags[self.range()]
     }
@@ -56,6 +66,7 @@ impl Mask {
     }
 
     /// The members in ascending order; none if the mask is dense.
+    #[inline]
     pub fn gapped(&mut self) -> &[Lane] {
         if !self.is_dense() && self.listed.is_empty() {
             self.enumerate();
@@ -64,51 +75,66 @@ impl Mask {
     }
 
     fn enumerate(&mut self) {
-        // Writing every lane and keeping only members has no branch to mispredict.
-        self.listed.resize(self.count + 1, 0);
-        let mut kept = 0;
-        for (lane, &flag) in self.range.clone().zip(&self.flags[self.range.clone()]) {
-            self.listed[kept] = lane as Lane;
-            kept += (flag & 1) as usize;
-        }
+        // Writing the members of eight lanes at once, and keeping only so many, has no branch to mispredict.
+        self.listed.resize(self.count + 8, 0);
+        let (first, listed) = (self.range.start / 8, &mut self.listed[..]);
+        let words = &self.flags.as_chunks::<8>().0[first..self.range.end.div_ceil(8)];
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut kept = 0;
+                for (index, &flags) in words.iter().enumerate() {
+                    let bits = (word(flags) & 0x8040_2010_0804_0201).wrapping_mul(0x0101_0101_0101_0101) >> 56;
+                    let lanes = MEMBERS[bits as usize].map(|lane| Lane::from(lane) + ((first + index) * 8) as Lane);
+                    listed[kept..kept + 8].copy_from_slice(&lanes);
+                    kept += bits.count_ones() as usize;
+                }
+            },
+        );
         self.listed.truncate(self.count);
     }
 
     /// Adds the lanes of a set that has none in common with this one.
     pub fn merge(&mut self, other: &Mask) {
-        self.flags[other.range()].iter_mut().zip(other.flags()).for_each(|(flag, more)| *flag |= more);
+        let (flags, more) = (&mut self.flags[other.blocks()], &other.flags[other.blocks()]);
+        for (flags, more) in flags.as_chunks_mut::<BLOCK>().0.iter_mut().zip(more.as_chunks::<BLOCK>().0) {
+            *flags = std::array::from_fn(|lane| flags[lane] | more[lane]);
+        }
         self.range = self.range.start.min(other.range.start)..self.range.end.max(other.range.end);
         self.count += other.count;
         self.listed.clear();
     }
 
-    /// Takes out the members whose word passes a test, and puts them in an empty mask. Either may end up empty.
+    /// The whole blocks that cover the members.
     #[inline(always)]
-    fn split_words<W: Word>(&mut self, words: &[W], passes: impl Fn(W) -> bool, taken: &mut Mask) {
-        let range = self.range();
-        let lanes = self.flags[range.clone()].iter_mut().zip(&mut taken.flags[range.clone()]);
-        vectorised(
+    fn blocks(&self) -> Range<usize> {
+        self.range.start / BLOCK * BLOCK..self.range.end.next_multiple_of(BLOCK)
+    }
+
+    /// Moves the members whose word is `wanted` to an empty mask. Either may end up empty.
+    pub fn split<W: Word>(&mut self, words: &[W], wanted: W, taken: &mut Mask) {
+        let (range, blocks) = (self.range(), self.blocks());
+        let (kept, moved, words) = (&mut self.flags[blocks.clone()], &mut taken.flags[blocks.clone()], &words[blocks]);
+        taken.count = vectorised(
             #[inline(always)]
-            || {
-                for ((kept, taken), &word) in lanes.zip(&words[range.clone()]) {
-                    *taken = *kept & -i8::from(passes(word));
-                    *kept ^= *taken;
+            move || {
+                let (kept, moved) = (kept.as_chunks_mut::<BLOCK>().0, moved.as_chunks_mut::<BLOCK>().0);
+                let mut sums = [0u8; BLOCK];
+                for ((kept, moved), words) in kept.iter_mut().zip(moved).zip(words.as_chunks::<BLOCK>().0) {
+                    let (mut staying, mut leaving) = (*kept, [0; BLOCK]);
+                    for lane in 0..BLOCK {
+                        leaving[lane] = staying[lane] & -i8::from(words[lane] == wanted);
+                        staying[lane] ^= leaving[lane];
+                        sums[lane] = sums[lane].wrapping_sub(leaving[lane] as u8);
+                    }
+                    (*kept, *moved) = (staying, leaving);
                 }
+                sums.iter().map(|&sum| u32::from(sum)).sum::<u32>() as usize
             },
         );
-        taken.count = members(&taken.flags[range.clone()]);
         self.count -= taken.count;
         taken.tighten(range.clone());
         self.tighten(range);
-    }
-
-    /// Moves the members at which a varying value equals `bits` to an empty mask. Either may end up empty.
-    pub fn split(&mut self, value: &Value, bits: u64, taken: &mut Mask) {
-        if value.is_wide() {
-            self.split_words(value.words::<u64>(), |word| word == bits, taken);
-        } else {
-            self.split_words(value.words::<u32>(), |word| word == bits as u32, taken);
-        }
     }
 
     fn tighten(&mut self, within: Range<usize>) {
@@ -118,7 +144,7 @@ impl Mask {
             return;
         }
         let words: &[[i8; 8]] = self.flags.as_chunks().0;
-        let word = |index: usize| u64::from_le_bytes(bytemuck::cast(words[index]));
+        let word = |index: usize| word(words[index]);
         let (mut first, mut last) = (within.start / 8, (within.end - 1) / 8);
         while word(first) == 0 {
             first += 1;
@@ -131,10 +157,24 @@ impl Mask {
     }
 }
 
-fn members(flags: &[i8]) -> usize {
-    // A byte holds the sum of fewer than 256 flags.
-    flags.chunks(128).map(|part| usize::from(part.iter().fold(0u8, |sum, &flag| sum.wrapping_sub(flag as u8)))).sum()
+#[inline(always)]
+fn word(flags: [i8; 8]) -> u64 {
+    u64::from_le_bytes(bytemuck::must_cast(flags))
 }
+
+/// The positions of the set bits of each byte.
+static MEMBERS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0usize;
+    while entry < 256 * 8 {
+        let (byte, bit) = (entry / 8, entry % 8);
+        if byte >> bit & 1 != 0 {
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        }
+        entry += 1;
+    }
+    table
+};
 
 /// Keeps the storage of masks, so that a branch allocates nothing.
 #[derive(Debug)]
@@ -145,9 +185,10 @@ pub(crate) struct MaskPool {
 
 impl MaskPool {
     pub fn new(lanes: usize) -> Self {
-        Self { lanes: lanes.next_multiple_of(8), free: Vec::new() }
+        Self { lanes: lanes.next_multiple_of(BLOCK), free: Vec::new() }
     }
 
+    #[inline]
     pub fn empty(&mut self) -> Mask {
         self.free.pop().unwrap_or_else(|| Mask { flags: vec![0; self.lanes], ..Mask::default() })
     }
@@ -167,6 +208,7 @@ impl MaskPool {
         mask
     }
 
+    #[inline]
     pub fn recycle(&mut self, mut mask: Mask) {
         mask.flags[mask.range.clone()].fill(0);
         (mask.count, mask.range) = (0, 0..0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Lane, Mask, vectorised};
+use super::{Affine, Lane, Mask, Value, vectorised};
 
 /// A byte offset for each of some lanes.
 #[derive(Debug, Default)]
@@ -10,168 +10,14 @@ pub(crate) struct Places {
     lanes: Range<usize>,
     /// Those of `lanes` that take part; empty if all do.
     gapped: Vec<Lane>,
-    /// The offset of the first lane, and the distance from each lane to the next, if that is constant.
-    stepped: Option<(usize, usize)>,
-    /// Otherwise, the offset of each of `lanes`.
+    /// The offsets of `lanes`, if they follow a rule. It is merged, and has one row if there are gaps.
+    pattern: Option<Affine>,
+    /// Otherwise, the offset of each of `lanes`. One that takes no part has some offset within the allocation.
     listed: Vec<usize>,
     /// Has every bit that some offset has, to tell their alignment.
     low_bits: usize,
-}
-
-impl Places {
-    /// One lane at one offset.
-    pub fn single(lane: usize, offset: usize) -> Self {
-        Self { lanes: lane..lane + 1, stepped: Some((offset, 0)), low_bits: offset, ..Self::default() }
-    }
-
-    /// Adds a lane above all that are here, to a list that started as the default.
-    pub fn push(&mut self, lane: usize, offset: usize) {
-        self.lanes = if self.gapped.is_empty() { lane } else { self.lanes.start }..lane + 1;
-        self.gapped.push(lane as Lane);
-        self.listed.resize(self.lanes.len(), offset);
-        self.low_bits |= offset;
-    }
-
-    /// Makes these the running lanes, at `first`, `first + step` and so on.
-    #[inline]
-    pub fn set_stepped(&mut self, mask: &mut Mask, first: usize, step: usize) {
-        self.set_lanes(mask);
-        (self.stepped, self.low_bits) = (Some((first, step)), first | step);
-    }
-
-    /// Makes these the running lanes, of which there are several, each at its pointer. Fails unless every pointer is
-    /// within the bounds.
-    pub fn set_pointers(&mut self, mask: &mut Mask, pointers: &[u64], bounds: Bounds) -> bool {
-        let Bounds { base, limit, start, misaligned } = bounds;
-        let pointers = &pointers[mask.range()];
-        let (first, last) = (pointers[0], pointers[pointers.len() - 1]);
-        let step = pointers[1].wrapping_sub(first);
-        let steps_evenly = || {
-            let differences = pointers.iter().zip(&pointers[1..]).map(|(&this, &next)| next.wrapping_sub(this) ^ step);
-            vectorised(
-                #[inline(always)]
-                || differences.fold(0, |any, difference| any | difference) == 0,
-            )
-        };
-        if step <= limit && first.wrapping_add(step * (pointers.len() as u64 - 1)) == last && steps_evenly() {
-            self.set_stepped(mask, start.wrapping_add(first.wrapping_sub(base) as usize), step as usize);
-            return first.wrapping_sub(base) <= limit
-                && last.wrapping_sub(base) <= limit
-                && (first | step) & misaligned == 0;
-        }
-        self.listed.resize(pointers.len(), 0);
-        let lanes = self.listed.iter_mut().zip(pointers).zip(mask.flags());
-        let (offset_bits, spare_bits) = vectorised(
-            #[inline(always)]
-            || {
-                lanes.fold((0, 0), |(offset_bits, spare_bits), ((listed, &pointer), &flag)| {
-                    let offset = pointer.wrapping_sub(base) & i64::from(flag) as u64;
-                    *listed = start.wrapping_add(offset as usize);
-                    (offset_bits | offset, spare_bits | limit.wrapping_sub(offset))
-                })
-            },
-        );
-        self.set_lanes(mask);
-        (self.stepped, self.low_bits) = (None, offset_bits as usize | start);
-        // The top bit is set by an offset that is negative or leaves less than nothing to spare.
-        (offset_bits | spare_bits) >> 63 == 0 && (offset_bits | base) & misaligned == 0
-    }
-
-    /// As `clone_from`, but keeping its storage.
-    pub fn copy_from(&mut self, other: &Places) {
-        (self.lanes, self.stepped, self.low_bits) = (other.lanes(), other.stepped, other.low_bits);
-        self.gapped.clone_from(&other.gapped);
-        if other.stepped.is_none() {
-            self.listed.clone_from(&other.listed);
-        }
-    }
-
-    #[inline]
-    fn set_lanes(&mut self, mask: &mut Mask) {
-        self.lanes = mask.range();
-        self.gapped.clear();
-        if !mask.is_dense() {
-            self.gapped.extend_from_slice(mask.gapped());
-        }
-    }
-
-    /// Makes these the places of `logical`, `delta` bytes on, in a private variable of so many lanes.
-    ///
-    /// Such a variable is stored as rows of four bytes a lane, so that lanes at the same offset are side by side.
-    pub fn set_interleaved(&mut self, logical: &Places, delta: usize, lanes: usize) {
-        let physical = |lane: usize, offset: usize| ((offset + delta) / 4 * lanes + lane) * 4 + (offset + delta) % 4;
-        self.lanes = logical.lanes();
-        self.gapped.clone_from(&logical.gapped);
-        self.stepped = logical.same().map(|offset| (physical(self.lanes.start, offset), 4));
-        if self.stepped.is_none() {
-            self.listed.resize(self.lanes.len(), 0);
-            let (listed, first) = (&mut self.listed[..], self.lanes.start);
-            logical.for_each(|lane, offset| listed[lane - first] = physical(lane, offset));
-        }
-    }
-
-    /// From the first lane to the last.
-    pub fn lanes(&self) -> Range<usize> {
-        self.lanes.clone()
-    }
-
-    pub fn count(&self) -> usize {
-        if self.gapped.is_empty() { self.lanes.len() } else { self.gapped.len() }
-    }
-
-    pub fn contains(&self, lane: usize) -> bool {
-        self.lanes.contains(&lane) && (self.gapped.is_empty() || self.gapped.binary_search(&(lane as Lane)).is_ok())
-    }
-
-    /// The greatest power of two that divides every offset and this size, which is not zero.
-    pub fn alignment(&self, size: usize) -> usize {
-        1 << (self.low_bits | size).trailing_zeros()
-    }
-
-    #[inline(always)]
-    pub fn offset(&self, lane: usize) -> usize {
-        match self.stepped {
-            Some((first, step)) => first + step * (lane - self.lanes.start),
-            None => self.listed[lane - self.lanes.start],
-        }
-    }
-
-    /// The offset, if all lanes have the same.
-    #[inline]
-    pub fn same(&self) -> Option<usize> {
-        self.stepped.and_then(|(first, step)| (step == 0).then_some(first))
-    }
-
-    /// The bytes, if accesses of this size at these places make one unbroken run.
-    #[inline]
-    pub fn run(&self, size: usize) -> Option<Range<usize>> {
-        let (first, step) = self.stepped?;
-        (self.gapped.is_empty() && (step == size || self.lanes.len() == 1))
-            .then(|| first..first + size * self.lanes.len())
-    }
-
-    /// The offset of each of [`Self::lanes`], if all take part and the offsets follow no pattern.
-    #[inline]
-    pub fn scattered(&self) -> Option<&[usize]> {
-        (self.gapped.is_empty() && self.stepped.is_none()).then_some(&self.listed)
-    }
-
-    /// Visits each lane and its offset, in ascending order of lanes.
-    #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
-        if let Some(offsets) = self.scattered() {
-            self.lanes().zip(offsets).for_each(|(lane, &offset)| visit(lane, offset));
-        } else {
-            self.iter().for_each(|(lane, offset)| visit(lane, offset));
-        }
-    }
-
-    /// As [`Self::for_each`], but slower.
-    #[inline(always)]
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> + '_ {
-        let dense = if self.gapped.is_empty() { self.lanes() } else { 0..0 };
-        dense.chain(self.gapped.iter().map(|&lane| usize::from(lane))).map(|lane| (lane, self.offset(lane)))
-    }
+    /// The least and the greatest offset of the pattern.
+    ends: (usize, usize),
 }
 
 /// The pointers that an access may use, and how they become offsets.
@@ -185,4 +31,272 @@ pub(crate) struct Bounds {
     pub start: usize,
     /// The bits that an aligned pointer lacks.
     pub misaligned: u64,
+}
+
+impl Places {
+    /// One lane at one offset.
+    pub fn single(lane: usize, offset: usize) -> Self {
+        Self {
+            lanes: lane..lane + 1,
+            pattern: Some(Affine::row(offset as u64, 0, 1)),
+            low_bits: offset,
+            ends: (offset, offset),
+            ..Self::default()
+        }
+    }
+
+    /// Leaves no lanes, and keeps the storage.
+    pub fn clear(&mut self) {
+        (self.lanes, self.pattern, self.low_bits) = (0..0, None, 0);
+        self.gapped.clear();
+        self.listed.clear();
+    }
+
+    /// Adds a lane above all that are here, to a list that started empty.
+    #[inline]
+    pub fn push(&mut self, lane: usize, offset: usize) {
+        self.lanes = if self.gapped.is_empty() { lane } else { self.lanes.start }..lane + 1;
+        self.gapped.push(lane as Lane);
+        self.listed.resize(self.lanes.len(), offset);
+        self.low_bits |= offset;
+    }
+
+    /// Makes these the running lanes, each at its pointer. Fails unless every pointer is within the bounds.
+    #[inline(always)]
+    pub fn set_pointers(&mut self, mask: &mut Mask, pointers: &mut Value, bounds: Bounds) -> bool {
+        if let Some(pointer) = pointers.uniform_in(mask) {
+            return self.set_pattern(mask, Affine::row(pointer, 0, mask.range().len()), bounds);
+        }
+        if let Some(rule) = pointers.affine().map(Affine::merged) {
+            if rule.is_one_row() {
+                let first = rule.base.wrapping_add(rule.step().wrapping_mul(mask.first() as u64));
+                return self.set_pattern(mask, Affine::row(first, rule.slopes[0], mask.range().len()), bounds);
+            }
+            if mask.count() == rule.shape.iter().map(|&extent| usize::from(extent)).product() {
+                return self.set_pattern(mask, rule, bounds);
+            }
+        }
+        pointers.spread(true);
+        self.set_list(mask, &pointers.words()[mask.range()], bounds)
+    }
+
+    #[inline(always)]
+    fn set_pattern(&mut self, mask: &mut Mask, pointers: Affine, bounds: Bounds) -> bool {
+        let (offset, (low, high)) = (pointers.base.wrapping_sub(bounds.base), pointers.reach());
+        let pattern = Affine { base: offset.wrapping_add(bounds.start as u64), ..pointers };
+        self.set_lanes(mask);
+        (self.pattern, self.low_bits) = (Some(pattern), low_bits(&pattern) as usize);
+        self.ends = (pattern.base.wrapping_add_signed(low) as usize, pattern.base.wrapping_add_signed(high) as usize);
+        offset.wrapping_add_signed(low).max(offset.wrapping_add_signed(high)) <= bounds.limit
+            && low_bits(&pointers) & bounds.misaligned == 0
+    }
+
+    #[inline(never)]
+    fn set_list(&mut self, mask: &mut Mask, pointers: &[u64], bounds: Bounds) -> bool {
+        let Bounds { base, limit, start, misaligned } = bounds;
+        // The lanes at both ends are running, so they tell what the step would have to be.
+        let span = pointers[pointers.len() - 1].wrapping_sub(pointers[0]).cast_signed();
+        if let Ok(step) = i32::try_from(span / (pointers.len() as i64 - 1))
+            && let row = Affine::row(pointers[0], step, pointers.len())
+            && row.at(pointers.len() - 1) == pointers[pointers.len() - 1]
+            && follows(pointers, mask.flags(), row.step())
+        {
+            return self.set_pattern(mask, row, bounds);
+        }
+        self.listed.resize(pointers.len(), 0);
+        let (listed, flags) = (&mut self.listed[..], mask.flags());
+        let (offset_bits, spare_bits) = vectorised(
+            #[inline(always)]
+            move || {
+                let (mut offset_bits, mut spare_bits) = (0, 0);
+                for (listed, (&pointer, &flag)) in listed.iter_mut().zip(pointers.iter().zip(flags)) {
+                    let offset = pointer.wrapping_sub(base) & i64::from(flag) as u64;
+                    *listed = start.wrapping_add(offset as usize);
+                    (offset_bits, spare_bits) = (offset_bits | offset, spare_bits | limit.wrapping_sub(offset));
+                }
+                (offset_bits, spare_bits)
+            },
+        );
+        self.set_lanes(mask);
+        (self.pattern, self.low_bits) = (None, offset_bits as usize | start);
+        // The top bit is set by an offset that is negative or leaves less than nothing to spare.
+        (offset_bits | spare_bits) >> 63 == 0 && (offset_bits | base) & misaligned == 0
+    }
+
+    /// As `clone_from`, but keeping its storage.
+    #[inline]
+    pub fn copy_from(&mut self, other: &Places) {
+        (self.lanes, self.pattern, self.low_bits) = (other.lanes(), other.pattern, other.low_bits);
+        self.ends = other.ends;
+        self.copy_gaps(other);
+        if other.pattern.is_none() {
+            self.listed.clone_from(&other.listed);
+        }
+    }
+
+    #[inline(always)]
+    fn copy_gaps(&mut self, other: &Places) {
+        self.gapped.clear();
+        if !other.is_dense() {
+            self.gapped.extend_from_slice(&other.gapped);
+        }
+    }
+
+    #[inline(always)]
+    fn set_lanes(&mut self, mask: &mut Mask) {
+        self.lanes = mask.range();
+        self.gapped.clear();
+        if !mask.is_dense() {
+            self.gapped.extend_from_slice(mask.gapped());
+        }
+    }
+
+    /// Makes these the places of `logical`, `delta` bytes on, in a private variable of so many lanes.
+    ///
+    /// Such a variable is stored as rows of four bytes a lane, so that lanes at the same offset are side by side.
+    pub fn set_interleaved(&mut self, logical: &Places, delta: usize, lanes: usize) {
+        let physical =
+            move |lane: usize, offset: usize| ((offset + delta) / 4 * lanes + lane) * 4 + (offset + delta) % 4;
+        let Range { start: first, end } = logical.lanes;
+        self.lanes = first..end;
+        self.copy_gaps(logical);
+        self.pattern = logical.same().map(|offset| Affine::row(physical(first, offset) as u64, 4, end - first));
+        if let Some(pattern) = &self.pattern {
+            self.ends = (pattern.base as usize, pattern.at(end - first - 1) as usize);
+            return;
+        }
+        self.listed.resize(end - first, 0);
+        let listed = &mut self.listed[..];
+        if logical.pattern.is_some() {
+            listed.fill(0);
+            return logical.for_each(|lane, offset| listed[lane - first] = physical(lane, offset));
+        }
+        let offsets = &logical.listed[..listed.len()];
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (index, (listed, &offset)) in listed.iter_mut().zip(offsets).enumerate() {
+                    *listed = physical(first + index, offset);
+                }
+            },
+        );
+    }
+
+    /// From the first lane to the last.
+    #[inline(always)]
+    pub fn lanes(&self) -> Range<usize> {
+        self.lanes.clone()
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        if self.is_dense() { self.lanes.len() } else { self.gapped.len() }
+    }
+
+    /// Whether all of [`Self::lanes`] take part.
+    #[inline(always)]
+    pub fn is_dense(&self) -> bool {
+        self.gapped.is_empty()
+    }
+
+    pub fn contains(&self, lane: usize) -> bool {
+        self.lanes.contains(&lane) && (self.is_dense() || self.gapped.binary_search(&(lane as Lane)).is_ok())
+    }
+
+    /// The greatest power of two that divides every offset and this size, which is not zero.
+    #[inline(always)]
+    pub fn alignment(&self, size: usize) -> usize {
+        1 << (self.low_bits | size).trailing_zeros()
+    }
+
+    pub fn offset(&self, lane: usize) -> usize {
+        let index = lane - self.lanes.start;
+        self.pattern.as_ref().map_or_else(|| self.listed[index], |pattern| pattern.at(index) as usize)
+    }
+
+    /// The offsets of [`Self::lanes`], gaps included, if they follow a rule.
+    #[inline(always)]
+    pub fn pattern(&self) -> Option<&Affine> {
+        self.pattern.as_ref()
+    }
+
+    /// The offset, if all lanes have the same.
+    #[inline(always)]
+    pub fn same(&self) -> Option<usize> {
+        self.pattern().filter(|pattern| pattern.is_constant()).map(|pattern| pattern.base as usize)
+    }
+
+    /// The rule, if accesses of this size at these places make each of its rows one unbroken run.
+    #[inline(always)]
+    pub fn runs(&self, size: usize) -> Option<&Affine> {
+        self.pattern().filter(|pattern| self.is_dense() && (pattern.step() == size as u64 || pattern.width() == 1))
+    }
+
+    /// Bytes that cover all accesses of this size, if the places follow a rule.
+    #[inline(always)]
+    pub fn extent(&self, size: usize) -> Option<Range<usize>> {
+        self.pattern.is_some().then(|| self.ends.0..self.ends.1 + size)
+    }
+
+    /// Visits each lane and its offset, in ascending order of lanes.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize)) {
+        let first = self.lanes.start;
+        match (&self.pattern, &self.gapped[..]) {
+            (None, []) => {
+                for (index, &offset) in self.listed.iter().enumerate() {
+                    visit(first + index, offset);
+                }
+            }
+            (Some(pattern), []) => {
+                let (width, step) = (pattern.width(), pattern.step() as usize);
+                pattern.for_each_row(
+                    #[inline(always)]
+                    |lane, offset| {
+                        for index in 0..width {
+                            visit(first + lane + index, (offset as usize).wrapping_add(step.wrapping_mul(index)));
+                        }
+                    },
+                );
+            }
+            (pattern, lanes) => {
+                let (row, listed) = (pattern.map(|row| (row.base as usize, row.step() as usize)), &self.listed[..]);
+                for &lane in lanes {
+                    let index = usize::from(lane) - first;
+                    let offset = match row {
+                        Some((base, step)) => base.wrapping_add(step.wrapping_mul(index)),
+                        None => listed[index],
+                    };
+                    visit(lane.into(), offset);
+                }
+            }
+        }
+    }
+
+    /// As [`Self::for_each`], but slower.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let dense = if self.is_dense() { self.lanes() } else { 0..0 };
+        dense.chain(self.gapped.iter().map(|&lane| usize::from(lane))).map(|lane| (lane, self.offset(lane)))
+    }
+}
+
+#[inline(always)]
+fn low_bits(pattern: &Affine) -> u64 {
+    let [a, b, c, d] = pattern.slopes;
+    pattern.base | i64::from(a | b | c | d) as u64
+}
+
+/// Whether the running lanes' pointers are on the line that has this step.
+fn follows(pointers: &[u64], flags: &[i8], step: u64) -> bool {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let (mut expected, mut stray) = (pointers[0], 0);
+            for (&pointer, &flag) in pointers.iter().zip(flags) {
+                stray |= (pointer ^ expected) & i64::from(flag) as u64;
+                expected = expected.wrapping_add(step);
+            }
+            stray == 0
+        },
+    )
 }

@@ -1,104 +1,93 @@
 //! What a register holds in every lane.
 
-use bytemuck::Pod;
-
-use super::{Mask, vectorised};
-
-/// How a lane is stored: types of up to 32 bits are zero-extended to `u32`.
-pub(crate) trait Word: Pod + Eq {
-    const WIDE: bool = size_of::<Self>() == 8;
-
-    /// The low bits.
-    fn of(bits: u64) -> Self;
-    fn bits(self) -> u64;
-}
-
-impl Word for u32 {
-    #[inline(always)]
-    fn of(bits: u64) -> Self {
-        bits as u32
-    }
-
-    #[inline(always)]
-    fn bits(self) -> u64 {
-        self.into()
-    }
-}
-
-impl Word for u64 {
-    #[inline(always)]
-    fn of(bits: u64) -> Self {
-        bits
-    }
-
-    #[inline(always)]
-    fn bits(self) -> u64 {
-        self
-    }
-}
+use super::mask::BLOCK;
+use super::{Affine, Mask, Shape, Word, vectorised};
 
 /// The lanes start at a multiple of this many bytes, so that no vector load straddles two cache lines.
 const ALIGNMENT: usize = 32;
 
-/// One number for all lanes, or one for each. Lanes that nothing will read may hold anything.
+/// How much is known of a value without looking at each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    Uniform,
+    Affine,
+    Listed,
+}
+
+/// One number for all lanes, a rule that gives each, or a list. Lanes that nothing will read may hold anything.
 #[derive(Clone, Debug)]
 pub(crate) struct Value {
-    /// Allocated when the value first varies.
+    /// Allocated when it is first needed.
     storage: Box<[u64]>,
+    /// The base serves a uniform value too.
+    affine: Affine,
     /// The words of `storage` before the first lane.
     skipped: u8,
-    bits: u64,
     lanes: u16,
-    uniform: bool,
-    /// Whether `storage` holds every lane, as it must unless the value is uniform.
+    form: Form,
+    /// Whether `storage` holds every lane, as it must if the value is listed.
     spread: bool,
     wide: bool,
 }
 
 impl Value {
-    pub fn new(lanes: usize, bits: u64) -> Self {
-        Self {
-            storage: Box::default(),
-            skipped: 0,
-            bits,
-            lanes: lanes as u16,
-            uniform: true,
-            spread: false,
-            wide: false,
-        }
+    /// Zero.
+    pub fn new(lanes: usize) -> Self {
+        let (storage, affine) = Default::default();
+        Self { storage, affine, skipped: 0, lanes: lanes as u16, form: Form::Uniform, spread: false, wide: false }
     }
 
     #[inline(always)]
     pub fn uniform(&self) -> Option<u64> {
-        self.uniform.then_some(self.bits)
+        (self.form == Form::Uniform).then_some(self.affine.base)
     }
 
     /// The one number that the running lanes hold, if that is known without looking at each.
     #[inline(always)]
     pub fn uniform_in(&self, mask: &Mask) -> Option<u64> {
-        (self.uniform || mask.count() == 1).then(|| self.get(mask.first()))
+        self.uniform().or_else(|| (mask.count() == 1).then(|| self.get(mask.first())))
+    }
+
+    /// The rule of a value that varies, if it has one.
+    #[inline(always)]
+    pub fn affine(&self) -> Option<&Affine> {
+        (self.form == Form::Affine).then_some(&self.affine)
+    }
+
+    /// The rule of a value that is not listed, in a batch of this shape.
+    #[inline(always)]
+    pub fn rule(&self, shape: Shape) -> Affine {
+        Affine { base: self.affine.base, slopes: self.affine().map_or([0; 4], |affine| affine.slopes), shape }
+    }
+
+    #[inline(always)]
+    pub fn is_listed(&self) -> bool {
+        self.form == Form::Listed
     }
 
     #[inline(always)]
     pub fn is_zero(&self) -> bool {
-        self.uniform && self.bits == 0
+        self.uniform() == Some(0)
     }
 
     /// Of a value that varies.
+    #[inline(always)]
     pub fn is_wide(&self) -> bool {
         self.wide
     }
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> u64 {
-        match (self.uniform, self.wide) {
-            (true, _) => self.bits,
-            (false, true) => self.words::<u64>()[lane],
-            (false, false) => self.words::<u32>()[lane].into(),
+        match (self.form, self.spread, self.wide) {
+            (Form::Uniform, ..) => self.affine.base,
+            (_, true, true) => self.words::<u64>()[lane],
+            (_, true, false) => self.words::<u32>()[lane].into(),
+            (_, false, true) => self.affine.at(lane),
+            (_, false, false) => (self.affine.at(lane) as u32).into(),
         }
     }
 
-    /// Sets one lane of a value that varies.
+    /// Sets one lane of a listed value.
     #[inline(always)]
     pub fn set(&mut self, lane: usize, bits: u64) {
         if self.wide {
@@ -110,28 +99,35 @@ impl Value {
 
     #[inline(always)]
     pub fn set_uniform(&mut self, bits: u64) {
-        (self.bits, self.uniform, self.spread) = (bits, true, false);
+        (self.affine.base, self.form, self.spread) = (bits, Form::Uniform, false);
     }
 
-    /// The lanes, if the value varies or was [`spread`](Self::spread).
+    /// The rule must cover the whole batch.
+    #[inline(always)]
+    pub fn set_affine(&mut self, affine: Affine, wide: bool) {
+        let form = if affine.is_constant() { Form::Uniform } else { Form::Affine };
+        (self.affine, self.form, self.spread, self.wide) = (affine, form, false, wide);
+    }
+
+    /// The lanes, if the value is listed or was [`spread`](Self::spread).
     #[inline(always)]
     pub fn words<W: Word>(&self) -> &[W] {
         bytemuck::must_cast_slice(&self.storage[self.skipped.into()..])
     }
 
-    /// The lanes of a value that varies.
+    /// The lanes of a listed value.
     #[inline(always)]
     pub fn words_mut<W: Word>(&mut self) -> &mut [W] {
         bytemuck::must_cast_slice_mut(&mut self.storage[self.skipped.into()..])
     }
 
-    /// Makes the value vary, with anything in its lanes.
+    /// Makes the value listed, with anything in its lanes.
     #[inline(always)]
     pub fn start(&mut self, wide: bool) {
         if self.storage.is_empty() {
             self.allocate();
         }
-        (self.uniform, self.spread, self.wide) = (false, true, wide);
+        (self.form, self.spread, self.wide) = (Form::Listed, true, wide);
     }
 
     /// As [`Self::start`], giving the lanes to write.
@@ -143,86 +139,156 @@ impl Value {
 
     #[cold]
     fn allocate(&mut self) {
-        self.storage = vec![0; usize::from(self.lanes) + ALIGNMENT / 8].into();
+        self.storage = vec![0; usize::from(self.lanes).next_multiple_of(BLOCK) + ALIGNMENT / 8].into();
         self.skipped = (self.storage.as_ptr().addr().wrapping_neg() % ALIGNMENT / 8) as u8;
     }
 
-    /// Makes [`Self::words`] ready, even if the value is uniform.
+    /// Makes [`Self::words`] ready, whatever the form.
     #[inline(always)]
     pub fn spread(&mut self, wide: bool) {
-        if self.uniform && !(self.spread && self.wide == wide) {
-            self.broadcast(wide);
+        if self.form != Form::Listed && !(self.spread && self.wide == wide) {
+            if wide { self.write_out::<u64>() } else { self.write_out::<u32>() }
         }
     }
 
-    fn broadcast(&mut self, wide: bool) {
-        self.start(wide);
-        self.uniform = true;
-        let lanes = usize::from(self.lanes);
-        let (word, count) =
-            if wide { (self.bits, lanes) } else { (self.bits << 32 | self.bits & 0xFFFF_FFFF, lanes.div_ceil(2)) };
-        let words = &mut self.words_mut::<u64>()[..count];
-        vectorised(
-            #[inline(always)]
-            || words.fill(word),
-        );
+    /// Spreads a value that is affine.
+    #[inline(always)]
+    pub fn list_rule(&mut self) -> &Self {
+        if self.form == Form::Affine {
+            self.spread(self.wide);
+        }
+        self
     }
 
-    /// Makes the value vary, with each lane as it was.
+    #[inline(never)]
+    fn write_out<W: Word>(&mut self) {
+        let (form, lanes, affine) = (self.form, usize::from(self.lanes), self.affine);
+        let words = &mut self.overwrite::<W>()[..lanes];
+        if form == Form::Uniform {
+            vectorised(
+                #[inline(always)]
+                move || words.fill(W::of(affine.base)),
+            );
+        } else {
+            vectorised(
+                #[inline(always)]
+                move || write_rule(words, affine.merged()),
+            );
+        }
+        self.form = form;
+    }
+
+    /// Makes the value listed, with each lane as it was.
     #[inline]
     pub fn vary(&mut self, wide: bool) {
         self.spread(wide);
-        (self.uniform, self.wide) = (false, wide);
+        (self.form, self.wide) = (Form::Listed, wide);
+    }
+
+    /// Becomes another value, which is left with anything.
+    #[inline(always)]
+    pub fn take(&mut self, source: &mut Value) {
+        match source.form {
+            Form::Uniform => self.set_uniform(source.affine.base),
+            Form::Affine => self.set_affine(source.affine, source.wide),
+            Form::Listed => {
+                std::mem::swap(&mut self.storage, &mut source.storage);
+                std::mem::swap(&mut self.skipped, &mut source.skipped);
+                (self.form, self.spread, self.wide) = (Form::Listed, true, source.wide);
+                source.set_uniform(0);
+            }
+        }
     }
 
     /// Takes the running lanes of another value; the rest may become anything.
-    #[inline]
+    #[inline(always)]
     pub fn copy_from(&mut self, source: &Value, mask: &Mask) {
-        match (source.uniform_in(mask), source.wide) {
-            (Some(bits), _) => self.set_uniform(bits),
-            (None, true) => self.overwrite::<u64>()[mask.range()].copy_from_slice(&source.words()[mask.range()]),
-            (None, false) => self.overwrite::<u32>()[mask.range()].copy_from_slice(&source.words()[mask.range()]),
+        match (source.uniform_in(mask), source.form, source.wide) {
+            (Some(bits), ..) => self.set_uniform(bits),
+            (None, Form::Affine, wide) => self.set_affine(source.affine, wide),
+            (None, _, true) => self.overwrite::<u64>()[mask.range()].copy_from_slice(&source.words()[mask.range()]),
+            (None, _, false) => self.overwrite::<u32>()[mask.range()].copy_from_slice(&source.words()[mask.range()]),
         }
     }
 
     /// Takes the running lanes of another value, and keeps the rest.
-    #[inline]
-    pub fn blend(&mut self, source: &Value, mask: &Mask, wide: bool) {
-        if self.uniform && source.uniform() == Some(self.bits) {
-            return;
+    #[inline(always)]
+    pub fn blend(&mut self, source: &mut Value, mask: &Mask, wide: bool) {
+        if self.form != Form::Uniform || source.uniform() != self.uniform() {
+            if wide { self.blend_words::<u64>(source, mask) } else { self.blend_words::<u32>(source, mask) }
         }
-        self.vary(wide);
-        if wide { self.blend_words::<u64>(source, mask) } else { self.blend_words::<u32>(source, mask) }
     }
 
-    fn blend_words<W: Word>(&mut self, source: &Value, mask: &Mask) {
-        let lanes = self.words_mut::<W>()[mask.range()].iter_mut().zip(mask.flags());
+    #[inline(never)]
+    fn blend_words<W: Word>(&mut self, source: &mut Value, mask: &Mask) {
+        self.vary(W::WIDE);
+        let (words, flags) = (&mut self.words_mut::<W>()[mask.range()], mask.flags());
         let choose = |old: W, new: W, flag: i8| W::of(old.bits() ^ (old.bits() ^ new.bits()) & i64::from(flag) as u64);
+        if let Some(new) = source.uniform_in(mask).map(W::of) {
+            return vectorised(
+                #[inline(always)]
+                move || {
+                    for lane in 0..flags.len() {
+                        words[lane] = choose(words[lane], new, flags[lane]);
+                    }
+                },
+            );
+        }
+        source.spread(W::WIDE);
+        let new = &source.words::<W>()[mask.range()];
+        if mask.is_dense() {
+            return words.copy_from_slice(new);
+        }
         vectorised(
             #[inline(always)]
-            || match source.uniform() {
-                Some(bits) => lanes.for_each(|(old, &flag)| *old = choose(*old, W::of(bits), flag)),
-                None => {
-                    let new = &source.words::<W>()[mask.range()];
-                    lanes.zip(new).for_each(|((old, &flag), &new)| *old = choose(*old, new, flag));
+            move || {
+                for (word, (&new, &flag)) in words.iter_mut().zip(new.iter().zip(flags)) {
+                    *word = choose(*word, new, flag);
                 }
             },
         );
     }
 
-    /// Whether any running lane holds zero, or if `zero` is false, anything else.
-    pub fn any(&self, mask: &Mask, zero: bool) -> bool {
-        fn scan<W: Word>(words: &[W], flags: &[i8], zero: bool) -> bool {
-            let test = |(word, &flag): (&W, &i8)| (flag != 0) & ((word.bits() == 0) == zero);
+    /// Whether the bits of any running lane pass a test. A value that varies must be spread.
+    #[inline(always)]
+    pub fn any(&self, mask: &Mask, test: impl Fn(u64) -> bool + Copy) -> bool {
+        #[inline(never)]
+        fn scan<W: Word>(words: &[W], flags: &[i8], test: impl Fn(u64) -> bool) -> bool {
             vectorised(
                 #[inline(always)]
-                || words.iter().zip(flags).fold(false, |found, lane| found | test(lane)),
+                move || {
+                    let mut found = W::of(0);
+                    for (word, &flag) in words.iter().zip(flags) {
+                        found = W::of(found.bits() | u64::from(test(word.bits())) & i64::from(flag) as u64);
+                    }
+                    found.bits() != 0
+                },
             )
         }
         match (self.uniform(), self.wide) {
-            (Some(bits), _) => (bits == 0) == zero,
-            (None, true) => scan(&self.words::<u64>()[mask.range()], mask.flags(), zero),
-            (None, false) => scan(&self.words::<u32>()[mask.range()], mask.flags(), zero),
+            (Some(bits), _) => test(bits),
+            (None, true) => scan(&self.words::<u64>()[mask.range()], mask.flags(), test),
+            (None, false) => scan(&self.words::<u32>()[mask.range()], mask.flags(), test),
+        }
+    }
+}
+
+/// Writes the first row, and then each dimension as copies of all that is written so far.
+#[inline(always)]
+fn write_rule<W: Word>(words: &mut [W], affine: Affine) {
+    let (mut next, step, mut written) = (W::of(affine.base), affine.step(), affine.width());
+    for word in &mut words[..written] {
+        (*word, next) = (next, W::of(next.bits().wrapping_add(step)));
+    }
+    for axis in 1..4 {
+        let (slope, whole) = (i64::from(affine.slopes[axis]), written * usize::from(affine.shape[axis]));
+        let mut copies = 1;
+        while written < whole {
+            let (done, rest) = words[..whole].split_at_mut(written);
+            for (word, earlier) in rest.iter_mut().zip(&*done) {
+                *word = W::of(earlier.bits().wrapping_add_signed(slope * copies));
+            }
+            (written, copies) = (whole.min(written * 2), copies * 2);
         }
     }
 }

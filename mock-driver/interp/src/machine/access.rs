@@ -4,9 +4,9 @@ use clrig_compiler::ir::{AddressSpace, Scalar, VariableId};
 
 use super::Machine;
 use super::address::{Mode, Reach, Request};
-use super::transfer::little_endian;
+use super::words::little_endian;
 use crate::check::race::{Access, Conflict};
-use crate::check::stamp::Stamp;
+use crate::check::stamp::{Flag, Stamp};
 use crate::check::uninitialised::Shade;
 use crate::defect::DefectKind;
 use crate::memory::{OutOfMemory, POISON};
@@ -21,33 +21,57 @@ pub(super) enum Source {
 }
 
 /// The stores of one instruction, and the races that they may yet be cleared of.
-struct Writing {
-    reaches: Vec<Reach>,
+pub(super) struct Writing {
+    pub reaches: Vec<Reach>,
     request: Request,
     /// Pairs of plain writes, each with an index into `reaches`. If both write the same bytes, no device can tell.
     suspects: Vec<(usize, Conflict)>,
 }
 
 impl Machine<'_> {
+    #[inline(never)]
     pub(super) fn load(&mut self, element: Scalar, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let size = element.size();
         let reaches = self.begin_reading(step.inputs[0], size * step.outputs.len(), align, step.site)?;
+        let whole = self.covers(&reaches);
         for index in 0..step.outputs.len() {
-            self.read_part(&reaches, index * size, size, index);
+            if whole {
+                self.read_part(&reaches, index * size, size, index);
+            } else {
+                let reaches = self.salvage(step.inputs[0], index * size, size);
+                self.read_part(&reaches, 0, size, index);
+            }
         }
         self.recycle(reaches);
         self.commit_all(&step.outputs);
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn store(&mut self, element: Scalar, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let (size, values) = (element.size(), &step.inputs[1..]);
         let mut writing = self.begin_writing(size * values.len(), align, step)?;
         for (index, &value) in values.iter().enumerate() {
             self.write_part(&mut writing, index * size, size, Source::Register(value));
         }
+        if !self.covers(&writing.reaches) {
+            for (index, &value) in values.iter().enumerate() {
+                for reach in self.salvage(step.inputs[0], index * size, size) {
+                    if self.objects.list[reach.object].space != AddressSpace::Constant {
+                        self.scatter(&reach, 0, size, Source::Register(value));
+                    }
+                }
+            }
+        }
         self.recycle(writing.reaches);
         Ok(())
+    }
+
+    /// Whether every running lane is within bounds. If not, the components that are go through all the same, so that one
+    /// defect does not lead to others.
+    #[inline(always)]
+    fn covers(&self, reaches: &[Reach]) -> bool {
+        reaches.iter().map(|reach| reach.places.count()).sum::<usize>() == self.mask.count()
     }
 
     pub(super) fn copy(&mut self, size: usize, align: u32, step: &Step) -> Result<(), OutOfMemory> {
@@ -94,6 +118,7 @@ impl Machine<'_> {
         self.charge(size / 256);
     }
 
+    #[inline(always)]
     fn begin_reading(&mut self, pointer: u32, size: usize, align: u32, site: u32) -> Result<Vec<Reach>, OutOfMemory> {
         let request = Request { mode: Mode::Read, size, align, site };
         let reaches = self.resolve(pointer, request);
@@ -103,10 +128,20 @@ impl Machine<'_> {
         Ok(reaches)
     }
 
+    #[inline(always)]
     fn begin_writing(&mut self, size: usize, align: u32, step: &Step) -> Result<Writing, OutOfMemory> {
         let request = Request { mode: Mode::Write, size, align, site: step.site };
-        let (mut reaches, mut suspects) = (self.resolve(step.inputs[0], request), Vec::new());
-        let stamp = Stamp::new(self.order.now(), step.site);
+        let reaches = self.resolve(step.inputs[0], request);
+        self.begin_writing_to(reaches, request)
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_writing_to(
+        &mut self,
+        mut reaches: Vec<Reach>,
+        request: Request,
+    ) -> Result<Writing, OutOfMemory> {
+        let (stamp, mut suspects) = (Stamp::new(self.order.now(), request.site), Vec::new());
         for (index, reach) in reaches.iter().enumerate() {
             self.record(reach, request, stamp)?;
             if !self.conflicts.is_empty() {
@@ -118,14 +153,14 @@ impl Machine<'_> {
         // Constant data outlives the launch, so it is kept whole.
         for reach in &mut reaches {
             if self.objects.list[reach.object].space == AddressSpace::Constant {
-                reach.places = crate::lanes::Places::default();
+                reach.places.clear();
             }
         }
         Ok(Writing { reaches, request, suspects })
     }
 
     /// Runs the checks of an access that is within bounds.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&mut self, reach: &Reach, request: Request, stamp: Stamp) -> Result<(), OutOfMemory> {
         self.record(reach, request, stamp)?;
         if !self.conflicts.is_empty() {
@@ -135,7 +170,7 @@ impl Machine<'_> {
     }
 
     /// As [`Self::admit`], but races are left in `conflicts`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, reach: &Reach, request: Request, stamp: Stamp) -> Result<(), OutOfMemory> {
         let (object, places) = (&self.objects.list[reach.object], &reach.places);
         let (store, size, writes) = (object.store, request.size, request.mode != Mode::Read);
@@ -147,11 +182,7 @@ impl Machine<'_> {
         }
         let store = &mut self.objects.stores[store];
         if let Some(touched) = &mut store.touched {
-            let set = &mut touched[usize::from(writes)];
-            match places.run(size).or(places.same().map(|offset| offset..offset + size)) {
-                Some(bytes) => set.insert(bytes)?,
-                None => places.iter().try_for_each(|(_, offset)| set.insert(offset..offset + size))?,
-            }
+            touched[usize::from(writes)].insert_all(places, size)?;
         }
         match &mut store.history {
             Some(history) if writes || store.may_change || history.has_writes() => {
@@ -178,7 +209,7 @@ impl Machine<'_> {
     }
 
     /// Reads `size` bytes, from `delta` bytes into each lane's access, into a spare register.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_part(&mut self, reaches: &[Reach], delta: usize, size: usize, spare: usize) {
         let whole = matches!(reaches, [reach] if reach.places.count() == self.mask.count());
         self.spare[spare].shade.set_uniform(0);
@@ -189,8 +220,8 @@ impl Machine<'_> {
         reaches.iter().for_each(|reach| self.gather(reach, delta, size, spare, whole));
     }
 
-    #[inline]
-    fn write_part(&mut self, writing: &mut Writing, delta: usize, size: usize, source: Source) {
+    #[inline(always)]
+    pub(super) fn write_part(&mut self, writing: &mut Writing, delta: usize, size: usize, source: Source) {
         if !writing.suspects.is_empty() {
             self.judge_suspects(writing, delta, size, source);
         }
@@ -208,7 +239,9 @@ impl Machine<'_> {
             let (reach, other) = (&writing.reaches[index], conflict.earlier.lane());
             let offset = reach.places.offset(conflict.lane);
             let value = |lane| self.source(source).value.get(lane);
-            let same = if conflict.earlier == stamp.plus(other) && reach.places.contains(other) {
+            let same = if conflict.earlier.with(Flag::Shared) == stamp.plus(other).with(Flag::Shared)
+                && reach.places.contains(other)
+            {
                 reach.places.offset(other) == offset && value(other) == value(conflict.lane)
             } else {
                 let memory = &self.objects.stores[self.objects.list[reach.object].store].memory;

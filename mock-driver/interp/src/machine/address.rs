@@ -4,9 +4,10 @@ use clrig_compiler::ir::{AddressSpace, ParameterKind, Scalar};
 
 use super::objects::{Object, Subject};
 use super::{Description, Machine, bytes};
+use crate::alu::bounds;
 use crate::check::uninitialised::Shade;
 use crate::defect::{DefectKind, Note, Place};
-use crate::lanes::{Bounds, Places, vectorised};
+use crate::lanes::{Bounds, Places};
 use crate::plan::{Slot, Step};
 
 /// What an instruction does to memory.
@@ -53,8 +54,7 @@ impl Machine<'_> {
     /// list to [`Self::recycle`] afterwards.
     #[inline]
     pub(super) fn resolve(&mut self, pointer: Slot, request: Request) -> Vec<Reach> {
-        let mut reaches = self.spare_reaches.pop().unwrap_or_default();
-        reaches.resize_with(1, Reach::default);
+        let mut reaches = self.one_reach();
         let initialised = self.require_initialised(pointer, request.site, "an address");
         if !initialised || self.resolve_together(pointer, request, &mut reaches[0]).is_none() {
             self.resolve_each(pointer, request, &mut reaches);
@@ -62,36 +62,60 @@ impl Machine<'_> {
         reaches
     }
 
+    #[inline(always)]
+    pub(super) fn one_reach(&mut self) -> Vec<Reach> {
+        let mut reaches = self.spare_reaches.pop().unwrap_or_default();
+        if reaches.len() != 1 {
+            reaches.resize_with(1, Reach::default);
+        }
+        reaches
+    }
+
+    #[inline(always)]
     pub(super) fn recycle(&mut self, reaches: Vec<Reach>) {
         self.spare_reaches.push(reaches);
     }
 
     /// The usual case: every lane is within the same object.
-    #[inline]
+    #[inline(always)]
     fn resolve_together(&mut self, pointer: Slot, request: Request, reach: &mut Reach) -> Option<()> {
-        let pointers = &self.registers[pointer as usize].value;
-        let first = pointers.get(self.mask.first());
-        reach.object = self.objects.find(first)?;
+        let pointers = &mut self.registers[pointer as usize].value;
+        reach.object = self.objects.find(pointers.get(self.mask.first()))?;
         let Object { base, size, start, .. } = self.objects.list[reach.object];
         let (limit, misaligned) = (size.checked_sub(request.size)? as u64, u64::from(request.align) - 1);
-        if pointers.uniform_in(&self.mask).is_none() {
-            let bounds = Bounds { base, limit, start, misaligned };
-            return reach.places.set_pointers(&mut self.mask, pointers.words(), bounds).then_some(());
-        }
-        let offset = first.wrapping_sub(base);
-        (offset <= limit && first & misaligned == 0)
-            .then(|| reach.places.set_stepped(&mut self.mask, start + offset as usize, 0))
+        reach.places.set_pointers(&mut self.mask, pointers, Bounds { base, limit, start, misaligned }).then_some(())
     }
 
     #[cold]
     fn resolve_each(&mut self, pointer: Slot, request: Request, reaches: &mut Vec<Reach>) {
-        reaches.clear();
+        *reaches = self.sort_lanes(pointer, |machine, pointer, lane| machine.resolve_one(pointer, lane, request));
+    }
+
+    /// Where some bytes of each lane's access are, if those are within bounds. Nothing is reported, since this is for
+    /// making the best of an access that has been.
+    #[cold]
+    pub(super) fn salvage(&mut self, pointer: Slot, delta: usize, size: usize) -> Vec<Reach> {
+        self.sort_lanes(pointer, |machine, pointer, _| {
+            let position = machine.objects.find(pointer)?;
+            let object = &machine.objects.list[position];
+            let offset = pointer.wrapping_add(delta as u64).wrapping_sub(object.base);
+            (offset <= object.size.checked_sub(size)? as u64).then(|| (position, object.start + offset as usize))
+        })
+    }
+
+    /// Groups the lanes by the object and offset that `locate` gives for a pointer in a lane.
+    fn sort_lanes(
+        &mut self,
+        pointer: Slot,
+        locate: impl Fn(&mut Self, u64, usize) -> Option<(usize, usize)>,
+    ) -> Vec<Reach> {
+        let mut reaches: Vec<Reach> = Vec::new();
         self.charge(self.mask.count());
         for lane in self.mask.range() {
             let (pointer, shade) = self.register(pointer).get(lane);
             if self.mask.contains(lane)
                 && shade.is_clean()
-                && let Some((object, offset)) = self.resolve_one(pointer, lane, request)
+                && let Some((object, offset)) = locate(self, pointer, lane)
             {
                 let at = reaches.iter().position(|reach| reach.object == object).unwrap_or_else(|| {
                     reaches.push(Reach { object, places: Places::default() });
@@ -100,6 +124,7 @@ impl Machine<'_> {
                 reaches[at].places.push(lane, offset);
             }
         }
+        reaches
     }
 
     /// The object that one lane's pointer leads to, and the offset in its store.
@@ -155,13 +180,16 @@ impl Machine<'_> {
             Subject::SharedVirtual => Description::new(message(&format!("a {size}-byte SVM allocation"))),
             Subject::Argument(index) => {
                 let parameter = &self.kernel.parameters[index];
-                let what = match parameter.kind {
-                    ParameterKind::Image(..) => "image",
-                    ParameterKind::Pointer(AddressSpace::Local) => "block of local memory",
-                    _ if size < self.objects.stores[object.store].memory.size() => "sub-buffer",
-                    _ => "buffer",
+                let what = match (object.image, parameter.kind) {
+                    (Some(layout), _) => {
+                        let extents = layout.size.map(|extent| extent.to_string());
+                        format!("an image of {} pixels", extents[..layout.kind.coordinates()].join(" x "))
+                    }
+                    (_, ParameterKind::Pointer(AddressSpace::Local)) => format!("a {size}-byte block of local memory"),
+                    _ if size < self.objects.stores[object.store].memory.size() => format!("a {size}-byte sub-buffer"),
+                    _ => format!("a {size}-byte buffer"),
                 };
-                let name = format!("a {size}-byte {what} (argument {index}, `{}`)", parameter.name);
+                let name = format!("{what} (argument {index}, `{}`)", parameter.name);
                 Description { argument: Some(index), ..Description::new(message(&name)) }
             }
             Subject::Variable(id) => {
@@ -175,14 +203,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn check_index(&mut self, ty: Scalar, length: u64, step: &Step) {
-        let index = &self.register(step.inputs[0]).value;
+        let index = &mut self.registers[step.inputs[0] as usize].value;
         // Read as unsigned, a negative index is above any length that its type can reach.
         let limit = if ty.is_signed() { length.min(ty.mask() / 2 + 1) } else { length };
-        let strays = match index.uniform_in(&self.mask) {
-            Some(bits) => bits >= limit,
-            None if index.is_wide() => any_from(index.words::<u64>(), limit, &self.mask),
-            None => u32::try_from(limit).is_ok_and(|limit| any_from(index.words::<u32>(), limit, &self.mask)),
-        };
+        let within = |(least, greatest): (i128, i128)| least >= 0 && greatest < limit.into();
+        let strays = !index.affine().and_then(|rule| bounds(rule, ty)).is_some_and(within)
+            && index.list_rule().any(&self.mask, move |bits| bits >= limit);
         if !strays {
             return;
         }
@@ -206,13 +232,4 @@ impl Machine<'_> {
         }
         self.commit(0, step.outputs[0]);
     }
-}
-
-/// Whether a running lane holds `limit` or more.
-fn any_from<W: Copy + Ord>(words: &[W], limit: W, mask: &crate::lanes::Mask) -> bool {
-    let lanes = words[mask.range()].iter().zip(mask.flags());
-    vectorised(
-        #[inline(always)]
-        || lanes.fold(false, |found, (&word, &flag)| found | (flag != 0) & (word >= limit)),
-    )
 }

@@ -5,11 +5,13 @@ use clrig_compiler::ir::{AddressSpace, AtomicOp, Scalar, memory_order, memory_sc
 use super::Machine;
 use super::address::{Mode, Reach, Request};
 use super::group::fenced_spaces;
-use super::transfer::{read_one, write_one};
+use super::transfer::{is_defined, read_one, write_one};
+use super::words::{get, put};
 use crate::check::order::Space;
 use crate::check::stamp::{Flag, Stamp};
 use crate::check::uninitialised::{Shade, all_bytes};
 use crate::grid::scramble;
+use crate::lanes::Places;
 use crate::memory::OutOfMemory;
 use crate::plan::Step;
 
@@ -104,19 +106,40 @@ impl Machine<'_> {
     /// Does the operation in each lane, in the order that the seed picks, and leaves the old values in a spare register.
     fn update(&mut self, reach: &Reach, op: AtomicOp, ty: Scalar, step: &Step) {
         let store = self.objects.list[reach.object].store;
-        let salt = (self.seed != 0).then(|| scramble(self.seed ^ u64::from(self.order.now()) << 32));
-        let mut update = |(lane, offset): (usize, usize)| {
+        let memory = &mut *self.objects.stores[store].memory;
+        memory.settle();
+        let places = &reach.places;
+        let plain = ty.size() == 4
+            && !matches!(op, AtomicOp::Load | AtomicOp::CompareExchange)
+            && self.registers[step.inputs[1] as usize].shade.is_zero()
+            && is_defined(memory, places, 0, 4);
+        if plain && self.seed == 0 {
+            let operand = &mut self.registers[step.inputs[1] as usize].value;
+            operand.spread(false);
+            return update_words(
+                memory.parts_mut().0,
+                places,
+                operand.words(),
+                self.spare[0].value.words_mut(),
+                op,
+                ty,
+            );
+        }
+        let mut lanes: Vec<_> = places.iter().collect();
+        if self.seed != 0 {
+            let salt = scramble(self.seed ^ u64::from(self.order.now()) << 32);
+            for last in 1..lanes.len() {
+                lanes.swap(last, scramble(salt ^ last as u64) as usize % (last + 1));
+            }
+        }
+        for (lane, offset) in lanes {
             let old = read_one(&self.objects.stores[store].memory, offset, ty.size(), &mut self.taints);
             self.spare[0].set(lane, old.0, old.1);
             if op != AtomicOp::Load {
                 let new = self.updated(old, lane, op, ty, step);
                 write_one(&mut self.objects.stores[store].memory, offset, ty.size(), new, &self.taints);
             }
-        };
-        let Some(salt) = salt else { return reach.places.for_each(|lane, offset| update((lane, offset))) };
-        let mut lanes: Vec<_> = reach.places.iter().collect();
-        lanes.sort_by_cached_key(|&(lane, _)| scramble(salt ^ lane as u64));
-        lanes.into_iter().for_each(update);
+        }
     }
 
     /// A generic pointer can lead an atomic to private memory, where no lanes meet.
@@ -140,20 +163,41 @@ impl Machine<'_> {
             AtomicOp::Load => return old,
             AtomicOp::Store | AtomicOp::Exchange => return operand,
             AtomicOp::CompareExchange if shade.is_clean() && x == y => return self.register(step.inputs[2]).get(lane),
-            AtomicOp::CompareExchange => x,
-            AtomicOp::Add => x.wrapping_add(y),
-            AtomicOp::Subtract => x.wrapping_sub(y),
-            AtomicOp::Min | AtomicOp::Max if (ty.integer(y) < ty.integer(x)) == (op == AtomicOp::Min) => y,
-            AtomicOp::Min | AtomicOp::Max => x,
-            AtomicOp::And => x & y,
-            AtomicOp::Or => x | y,
-            AtomicOp::Xor => x ^ y,
+            _ => combine(op, ty, x, y),
         };
         if shade.is_clean() {
             return (bits & ty.mask(), shade);
         }
         (bits & ty.mask(), self.computed(shade.in_bytes(all_bytes(ty.size())), step.site))
     }
+}
+
+/// What memory holds after an operation that needs only these two values.
+#[inline(always)]
+fn combine(op: AtomicOp, ty: Scalar, old: u64, operand: u64) -> u64 {
+    match op {
+        AtomicOp::Store | AtomicOp::Exchange => operand,
+        AtomicOp::Add => old.wrapping_add(operand),
+        AtomicOp::Subtract => old.wrapping_sub(operand),
+        AtomicOp::Min | AtomicOp::Max if (ty.integer(operand) < ty.integer(old)) == (op == AtomicOp::Min) => operand,
+        AtomicOp::Min | AtomicOp::Max | AtomicOp::Load | AtomicOp::CompareExchange => old,
+        AtomicOp::And => old & operand,
+        AtomicOp::Or => old | operand,
+        AtomicOp::Xor => old ^ operand,
+    }
+}
+
+/// The usual case: 32 bits, all initialised, in the order of the lanes.
+#[inline(never)]
+fn update_words(bytes: &mut [u8], places: &Places, operands: &[u32], olds: &mut [u32], op: AtomicOp, ty: Scalar) {
+    places.for_each(
+        #[inline(always)]
+        move |lane, offset| {
+            let (old, operand) = (get::<4>(bytes, offset), u64::from(operands[lane]));
+            olds[lane] = old as u32;
+            put::<4>(bytes, offset, if op == AtomicOp::Add { old + operand } else { combine(op, ty, old, operand) });
+        },
+    );
 }
 
 fn is_device_wide(scope: u64) -> bool {

@@ -3,56 +3,97 @@
 use clrig_compiler::ir::Scalar;
 
 use super::{Description, Machine};
-use crate::alu::{Alu, MAX_ARGUMENTS};
+use crate::alu::{Alu, MAX_ARGUMENTS, is_nan};
 use crate::check::uninitialised::{Propagation, Shade, all_bytes};
 use crate::defect::DefectKind;
 use crate::memory::{POISON, Taint};
-use crate::plan::Step;
+use crate::plan::{Computation, Step};
 
 impl Machine<'_> {
     #[inline(always)]
-    pub(super) fn compute(&mut self, alu: &Alu, propagation: Propagation, step: &Step) {
-        let (mut bits, mut uniform, mut clean) = ([0; MAX_ARGUMENTS], true, true);
-        for (bits, &slot) in bits.iter_mut().zip(&step.inputs) {
-            let register = self.register(slot);
-            clean &= register.shade.is_zero();
-            match register.value.uniform_in(&self.mask) {
-                Some(value) => *bits = value,
-                None => uniform = false,
-            }
+    pub(super) fn compute(&mut self, computation: &Computation, step: &Step) {
+        if computation.divides {
+            self.check_divisor(step);
         }
-        if uniform && clean {
-            return self.write_uniform(step.outputs[0], (alu.one)(bits), Shade::CLEAN);
+        let [x, y, z, w] = computation.arguments;
+        let [x, y, z, w] = [self.register(x), self.register(y), self.register(z), self.register(w)];
+        let clean = x.shade.is_zero() & y.shade.is_zero() & z.shade.is_zero() & w.shade.is_zero();
+        match (x.value.uniform(), y.value.uniform(), z.value.uniform(), w.value.uniform()) {
+            (Some(x), Some(y), Some(z), Some(w)) if clean => {
+                self.write_uniform(step.outputs[0], (computation.alu.one)(x, y, z, w), Shade::CLEAN);
+            }
+            _ if clean && !(x.value.is_listed() | y.value.is_listed() | z.value.is_listed()) => {
+                self.compute_affine(computation, step);
+            }
+            _ => self.compute_lanes(computation, step, clean),
+        }
+    }
+
+    /// Goes through the lanes only if the result has no rule that is known.
+    #[inline(never)]
+    fn compute_affine(&mut self, computation: &Computation, step: &Step) {
+        let (shape, target) = (self.batch.extents(), step.outputs[0]);
+        let rule = |index: usize| self.register(computation.arguments[index]).value.rule(shape);
+        if let Some(linear) = computation.alu.linear
+            && let Some(result) = linear.apply(&rule(0), &rule(1), &rule(2))
+        {
+            let preserve = self.must_preserve(target);
+            let register = if preserve { &mut self.spare[0] } else { &mut self.registers[target.slot as usize] };
+            register.value.set_affine(result, target.is_wide());
+            register.shade.set_uniform(0);
+            if preserve {
+                self.commit(0, target);
+            }
+        } else {
+            self.compute_lanes(computation, step, true);
+        }
+    }
+
+    #[inline(never)]
+    fn compute_lanes(&mut self, computation: &Computation, step: &Step, clean: bool) {
+        let Computation { alu, propagation, arguments, .. } = computation;
+        let uniform = |&slot: &u32| self.register(slot).value.uniform().is_some();
+        match &alu.all {
+            _ if self.mask.count() == 1 || !clean && arguments.iter().all(uniform) => {
+                let bits = |index: usize| self.register(arguments[index]).value.get(self.mask.first());
+                let result = (alu.one)(bits(0), bits(1), bits(2), bits(3));
+                self.spare[0].value.set_uniform(result);
+            }
+            Some(all) => {
+                for (&slot, &wide) in step.inputs.iter().zip(&all.wide) {
+                    self.registers[slot as usize].value.spread(wide);
+                }
+                let input = |index: usize| &self.registers[arguments[index] as usize].value;
+                (all.run)(&mut self.spare[0].value, input(0), input(1), input(2), &self.mask.range());
+                if all.partial && self.spare[0].value.any(&self.mask, is_nan) {
+                    self.compute_each(alu, step, true);
+                }
+            }
+            None => self.compute_each(alu, step, false),
         }
         self.spare[0].shade.set_uniform(0);
-        if uniform {
-            self.spare[0].value.set_uniform((alu.one)(bits));
-        } else {
-            self.compute_lanes(alu, step);
-        }
         if !clean {
-            self.propagate(propagation, step);
+            self.propagate(*propagation, step);
         }
         self.commit(0, step.outputs[0]);
     }
 
-    #[inline(always)]
-    fn compute_lanes(&mut self, alu: &Alu, step: &Step) {
-        let Some(all) = &alu.all else { return self.compute_each(alu, step) };
-        for (&slot, wide) in step.inputs.iter().zip(all.wide) {
-            self.registers[slot as usize].value.spread(wide);
+    /// With `mending`, only the lanes that a partial loop left.
+    #[inline(never)]
+    fn compute_each(&mut self, alu: &Alu, step: &Step, mending: bool) {
+        for &slot in &step.inputs {
+            self.registers[slot as usize].value.list_rule();
         }
-        let input = |index: usize| &self.registers[*step.inputs.get(index).unwrap_or(&0) as usize].value;
-        (all.run)(&mut self.spare[0].value, [input(0), input(1), input(2)], self.mask.range());
-    }
-
-    fn compute_each(&mut self, alu: &Alu, step: &Step) {
         let result = &mut self.spare[0].value;
         result.start(step.outputs[0].is_wide());
-        let inputs: [_; MAX_ARGUMENTS] =
-            std::array::from_fn(|index| step.inputs.get(index).map(|&slot| &self.registers[slot as usize].value));
-        for lane in self.mask.iter() {
-            result.set(lane, (alu.one)(inputs.map(|input| input.map_or(0, |value| value.get(lane)))));
+        let mut bits = [0; MAX_ARGUMENTS];
+        for lane in self.mask.range() {
+            if self.mask.contains(lane) && (!mending || is_nan(result.get(lane))) {
+                for (bits, &slot) in bits.iter_mut().zip(&step.inputs) {
+                    *bits = self.registers[slot as usize].value.get(lane);
+                }
+                result.set(lane, (alu.one)(bits[0], bits[1], bits[2], bits[3]));
+            }
         }
     }
 
@@ -88,8 +129,10 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn check_divisor(&mut self, step: &Step) {
-        if !self.register(step.inputs[1]).value.any(&self.mask, true) {
+    #[inline(never)]
+    fn check_divisor(&mut self, step: &Step) {
+        let divisor = &mut self.registers[step.inputs[1] as usize].value;
+        if !divisor.list_rule().any(&self.mask, |bits| bits == 0) {
             return;
         }
         for lane in self.mask.range() {
@@ -111,6 +154,9 @@ impl Machine<'_> {
 
     pub(super) fn repack(&mut self, from: Scalar, to: Scalar, step: &Step) {
         let piece = from.size().min(to.size());
+        for &slot in &step.inputs {
+            self.registers[slot as usize].value.list_rule();
+        }
         for (index, result) in self.spare.iter_mut().enumerate().take(step.outputs.len()) {
             result.start(to.size() == 8);
             let pieces = (0..to.size()).step_by(piece).map(|at| (at, index * to.size() + at));

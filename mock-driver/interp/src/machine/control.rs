@@ -49,9 +49,10 @@ impl<'a> Machine<'a> {
                 self.counts[block.counters] += self.mask.count() as u64;
                 self.steps += block.cost.fixed + block.cost.per_64_lanes * self.mask.range().len() as u64 / 64;
             }
-            for step in &block.steps[frame.step..] {
-                frame.step += 1;
+            let mut steps = block.steps[frame.step..].iter();
+            while let Some(step) = steps.next() {
                 if let Some(callee) = self.execute(step)? {
+                    frame.step = block.steps.len() - steps.len();
                     self.check_budget(step.site)?;
                     let inner = self.call(callee, step);
                     self.callers.push(std::mem::replace(&mut frame, inner));
@@ -77,12 +78,9 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn execute(&mut self, step: &'a Step) -> Result<Option<&'a Routine>, Abort> {
         match &step.action {
-            Action::Compute(alu, propagation) | Action::Divide(alu, propagation) => {
-                if matches!(step.action, Action::Divide(..)) {
-                    self.check_divisor(step);
-                }
-                self.compute(alu, *propagation, step);
-            }
+            Action::Compute(computation) => self.compute(computation, step),
+            &Action::Load { element, align } => self.load(element, align, step)?,
+            &Action::Store { element, align } => self.store(element, align, step)?,
             Action::Move { last_use } => {
                 self.copy_register(step.inputs[0], step.outputs[0], self.must_preserve(step.outputs[0]), *last_use);
             }
@@ -99,8 +97,6 @@ impl<'a> Machine<'a> {
             Op::Declare(variable) => self.declare(variable),
             Op::Repack { from, to } => self.repack(from, to, step),
             Op::CheckIndex { index, length } => self.check_index(index, length, step),
-            Op::Load { element, align } => self.load(element, align, step)?,
-            Op::Store { element, align } => self.store(element, align, step)?,
             Op::Copy { size, align } => self.copy(size as usize, align, step)?,
             Op::Zero { size, align } => self.zero(size as usize, align, step)?,
             Op::PointsInto(space) => self.points_into(space, step),
@@ -154,6 +150,7 @@ impl<'a> Machine<'a> {
         Frame { routine, block: 0, step: 0, entered: self.masks.copy(&self.mask), waiting: Vec::new() }
     }
 
+    #[inline(never)]
     fn call(&mut self, callee: &'a Routine, step: &Step) -> Frame<'a> {
         for (&argument, &parameter) in step.inputs.iter().zip(&callee.parameters) {
             self.copy_register(argument, parameter, false, false);
@@ -161,6 +158,7 @@ impl<'a> Machine<'a> {
         self.enter(callee)
     }
 
+    #[inline(never)]
     fn return_to(&mut self, caller: &Frame, finished: Frame) {
         self.replace_mask(finished.entered);
         self.horizon = caller.horizon();
@@ -177,6 +175,13 @@ impl<'a> Machine<'a> {
             Exit::Choose { value, cases, default } => {
                 self.require_initialised(*value, block.site, "a branch");
                 let edge = match self.register(*value).value.uniform_in(&self.mask) {
+                    Some(bits) if cases.len() == 1 => {
+                        if bits == cases[0].0 {
+                            cases[0].1
+                        } else {
+                            *default
+                        }
+                    }
                     Some(bits) => cases.binary_search_by_key(&bits, |case| case.0).map_or(*default, |at| cases[at].1),
                     None => self.part(*value, cases, *default, block, frame),
                 };
@@ -202,10 +207,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Sends lanes to wait at their cases, until those that are left all take one edge, which it gives.
+    #[inline(never)]
     fn part(&mut self, value: Slot, cases: &[(u64, Edge)], default: Edge, block: &Block, frame: &mut Frame) -> Edge {
         for &(bits, edge) in cases {
             let mut taken = self.masks.empty();
-            self.mask.split(&self.registers[value as usize].value, bits, &mut taken);
+            match self.registers[value as usize].value.list_rule() {
+                value if value.is_wide() => self.mask.split(value.words(), bits, &mut taken),
+                value => self.mask.split(value.words(), bits as u32, &mut taken),
+            }
             if self.mask.count() == 0 {
                 self.replace_mask(taken);
                 return edge;
@@ -220,6 +229,7 @@ impl<'a> Machine<'a> {
         default
     }
 
+    #[inline(never)]
     fn wait_at(&mut self, block: u32, lanes: Mask, frame: &mut Frame) {
         match frame.waiting.binary_search_by(|(other, _)| block.cmp(other)) {
             Ok(at) => {
@@ -231,6 +241,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Goes on with some waiting lanes. False if there are none.
+    #[inline(never)]
     fn resume(&mut self, frame: &mut Frame) -> bool {
         let ready = |(block, _): &(u32, Mask)| !frame.routine.blocks[*block as usize].gathers;
         let Some(at) = frame.waiting.iter().rposition(ready).or(frame.waiting.len().checked_sub(1)) else {

@@ -69,7 +69,6 @@ impl Machine<'_> {
             GroupScope::SubGroup => self.order.sub_group_barrier(self.teams(scope).into_iter(), spaces),
         }
         self.charge(if self.order.varies() { self.objects.lanes / 2 } else { 0 });
-        self.objects.settle_local();
     }
 
     pub(super) fn collective(&mut self, function: Collective, scope: GroupScope, ty: Scalar, step: &Step) {

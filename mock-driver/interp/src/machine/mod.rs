@@ -13,6 +13,7 @@ mod printf;
 mod race_report;
 mod register;
 mod transfer;
+mod words;
 mod work_item;
 
 use std::sync::Arc;
@@ -32,9 +33,9 @@ use crate::plan::{Plan, Slot};
 use address::Reach;
 use async_copy::PendingCopy;
 use control::Frame;
+use image::Pixels;
 use objects::Objects;
 use register::Register;
-use work_item::LocalIds;
 
 /// With more private memory than this in each work-item, a wider batch would only spill the cache.
 const MAX_BATCHED_PRIVATE_BYTES: u64 = 1024;
@@ -60,7 +61,6 @@ struct Machine<'a> {
 
     turn: usize,
     batch: Batch,
-    local_ids: LocalIds,
     steps: u64,
     /// The lanes that are running.
     mask: Mask,
@@ -82,6 +82,7 @@ struct Machine<'a> {
     spare: Vec<Register>,
     spare_reaches: Vec<Vec<Reach>>,
     interleaved: Places,
+    pixels: Pixels,
     conflicts: Vec<Conflict>,
 }
 
@@ -124,8 +125,7 @@ impl<'a> Machine<'a> {
             step_budget,
             print_limit,
             turn: 0,
-            batch: Batch { first_group: 0, groups: 0, shape: [0; 3] },
-            local_ids: LocalIds::default(),
+            batch: Batch { first_group: [0; 3], groups: 0, shape: [0; 3] },
             steps: 0,
             mask: Mask::default(),
             horizon: u32::MAX,
@@ -141,6 +141,7 @@ impl<'a> Machine<'a> {
             spare: vec![Register::new(lanes); register::SPARE],
             spare_reaches: Vec::new(),
             interleaved: Places::default(),
+            pixels: Pixels::new(lanes),
             conflicts: Vec::new(),
         })
     }
@@ -151,7 +152,7 @@ impl<'a> Machine<'a> {
         for (index, (argument, parameter)) in arguments.iter().zip(&self.kernel.parameters).enumerate() {
             match (argument, parameter.kind) {
                 (Argument::Value(bytes), ParameterKind::Number { element, components }) => {
-                    values.extend(bytes.chunks(element.size()).take(components.into()).map(transfer::little_endian));
+                    values.extend(bytes.chunks(element.size()).take(components.into()).map(words::little_endian));
                 }
                 (Argument::Address(address), _) => values.push(*address),
                 (Argument::Sampler(bits), _) => values.push((*bits).into()),
@@ -187,6 +188,7 @@ impl<'a> Machine<'a> {
         self.steps += steps as u64;
     }
 
+    #[inline(always)]
     fn register(&self, slot: Slot) -> &Register {
         &self.registers[slot as usize]
     }

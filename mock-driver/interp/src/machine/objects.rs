@@ -46,7 +46,7 @@ pub(super) struct Store<'a> {
     pub space: AddressSpace,
     /// For memory that work-items share.
     pub history: Option<History>,
-    /// Whether the kernel declares a way to write it. If not, reads cannot race, and are not remembered until a write
+    /// Whether the kernel has a way to write it. If not, reads cannot race, and are not remembered until a write
     /// shows otherwise.
     pub may_change: bool,
     /// The bytes read and the bytes written.
@@ -61,6 +61,7 @@ pub(super) enum Held<'a> {
 impl Deref for Held<'_> {
     type Target = Memory;
 
+    #[inline]
     fn deref(&self) -> &Memory {
         match self {
             Self::Own(memory) => memory,
@@ -70,6 +71,7 @@ impl Deref for Held<'_> {
 }
 
 impl DerefMut for Held<'_> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Memory {
         match self {
             Self::Own(memory) => memory,
@@ -129,7 +131,13 @@ impl<'a> Objects<'a> {
             objects.add_variable(*id, variable, Held::Own(memory));
         }
         for index in 0..launch.arguments.len() {
-            objects.add_argument(module, &module.kernels[launch.kernel], launch.arguments, index)?;
+            objects.add_argument(
+                module,
+                &module.kernels[launch.kernel],
+                launch.arguments,
+                index,
+                plan.written[index],
+            )?;
         }
         for (address, view) in launch.shared {
             objects.shared.push(objects.list.len());
@@ -173,11 +181,13 @@ impl<'a> Objects<'a> {
         kernel: &Kernel,
         arguments: &[Argument],
         index: usize,
+        written: bool,
     ) -> Result<(), OutOfMemory> {
         let (parameter, subject) = (&kernel.parameters[index], Subject::Argument(index));
         let object = match (&arguments[index], parameter.kind) {
             (Argument::Buffer(view), ParameterKind::Pointer(space)) => {
-                self.stores[view.memory].may_change |= !parameter.is_const && space != AddressSpace::Constant;
+                self.stores[view.memory].may_change |=
+                    written && !parameter.is_const && space != AddressSpace::Constant;
                 // Pointers to one buffer must compare equal.
                 let same = |other: &Argument| matches!(other, Argument::Buffer(other) if other == view);
                 if let Some(earlier) = arguments[..index].iter().position(same) {
@@ -240,14 +250,6 @@ impl<'a> Objects<'a> {
             let size = store.memory.size();
             store.memory.forget(0..size);
         }
-    }
-
-    /// Lets accesses skip the marks of local memory that has been filled by now.
-    pub fn settle_local(&mut self) {
-        self.stores
-            .iter_mut()
-            .filter(|store| store.space == AddressSpace::Local)
-            .for_each(|store| store.memory.settle());
     }
 
     pub fn clear_histories(&mut self) {

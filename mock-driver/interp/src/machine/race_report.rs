@@ -25,8 +25,10 @@ impl Machine<'_> {
                 (verb(stamp, request.mode != Mode::Read), verb(conflict.earlier, conflict.earlier_wrote));
             let (other, same_group) = machine.other_side(conflict);
             let whose = if same_group { "another work-item of the group" } else { "another work-group" };
-            let description = machine
-                .describe(object, |name| format!("{now} at offset {offset} of {name} races with {whose}'s {before}"));
+            let article = if conflict.earlier.is_plain() { "a" } else { "an" };
+            let description = machine.describe(object, |name| {
+                format!("{now} at offset {offset} of {name} races with {article} {before} by {whose}")
+            });
             let cure = match (same_group, object.space) {
                 _ if stamp.has(Flag::Atomic) && conflict.earlier.has(Flag::Atomic) => {
                     "atomics that several work-groups share need memory_scope_device"

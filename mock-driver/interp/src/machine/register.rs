@@ -19,7 +19,7 @@ pub(super) struct Register {
 
 impl Register {
     pub fn new(lanes: usize) -> Self {
-        Self { value: Value::new(lanes, 0), shade: Value::new(lanes, 0) }
+        Self { value: Value::new(lanes), shade: Value::new(lanes) }
     }
 
     #[inline(always)]
@@ -30,7 +30,7 @@ impl Register {
     /// Whether some running lane is not wholly initialised.
     #[inline(always)]
     pub fn is_shaded(&self, mask: &Mask) -> bool {
-        !self.shade.is_zero() && self.shade.any(mask, false)
+        !self.shade.is_zero() && self.shade.any(mask, |shade| shade != 0)
     }
 
     #[inline(always)]
@@ -60,9 +60,19 @@ impl Register {
         }
     }
 
-    fn blend(&mut self, source: &Register, mask: &Mask, wide: bool) {
-        self.value.blend(&source.value, mask, wide);
-        self.shade.blend(&source.shade, mask, false);
+    /// Leaves anything in the source.
+    #[inline(always)]
+    fn take(&mut self, source: &mut Register) {
+        self.value.take(&mut source.value);
+        if !(self.shade.is_zero() && source.shade.is_zero()) {
+            self.shade.take(&mut source.shade);
+        }
+    }
+
+    #[inline(never)]
+    fn blend(&mut self, source: &mut Register, mask: &Mask, wide: bool) {
+        self.value.blend(&mut source.value, mask, wide);
+        self.shade.blend(&mut source.shade, mask, false);
     }
 }
 
@@ -78,29 +88,30 @@ impl Machine<'_> {
     pub(super) fn commit(&mut self, spare: usize, target: Target) {
         let preserve = self.must_preserve(target);
         let (result, register) = (&mut self.spare[spare], &mut self.registers[target.slot as usize]);
-        if preserve {
-            register.blend(result, &self.mask, target.is_wide());
-        } else {
-            std::mem::swap(&mut register.value, &mut result.value);
-            if !(register.shade.is_zero() && result.shade.is_zero()) {
-                std::mem::swap(&mut register.shade, &mut result.shade);
-            }
-        }
+        if preserve { register.blend(result, &self.mask, target.is_wide()) } else { register.take(result) }
     }
 
     /// Commits the first spare registers, one to each target.
+    #[inline(always)]
     pub(super) fn commit_all(&mut self, targets: &[Target]) {
-        targets.iter().enumerate().for_each(|(spare, &target)| self.commit(spare, target));
+        for (spare, &target) in targets.iter().enumerate() {
+            self.commit(spare, target);
+        }
     }
 
     #[inline(always)]
     pub(super) fn write_uniform(&mut self, target: Target, bits: u64, shade: Shade) {
         if self.must_preserve(target) {
-            self.spare[0].set_uniform(bits, shade);
-            self.commit(0, target);
+            self.blend_uniform(target, bits, shade);
         } else {
             self.registers[target.slot as usize].set_uniform(bits, shade);
         }
+    }
+
+    #[inline(never)]
+    fn blend_uniform(&mut self, target: Target, bits: u64, shade: Shade) {
+        self.spare[0].set_uniform(bits, shade);
+        self.commit(0, target);
     }
 
     /// Copies a register. If this is its `last_use`, the target may take its storage.
@@ -112,7 +123,7 @@ impl Machine<'_> {
         if preserve {
             register.blend(source, &self.mask, target.is_wide());
         } else if last_use {
-            std::mem::swap(register, source);
+            register.take(source);
         } else {
             register.value.copy_from(&source.value, &self.mask);
             register.shade.copy_from(&source.shade, &self.mask);

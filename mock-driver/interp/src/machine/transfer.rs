@@ -6,40 +6,15 @@ use super::Machine;
 use super::access::Source;
 use super::address::Reach;
 use super::register::{Register, SPARE};
+use super::words::{
+    all_defined, by_size, define_marks, gather_words, little_endian, marks_defined, put, scatter_words,
+};
 use crate::check::uninitialised::{Shade, Taints};
-use crate::lanes::{Places, Value, Word, vectorised};
+use crate::lanes::{Places, Value, Word};
 use crate::memory::{DEFINED, FRESH, Memory, POISON};
 
 /// The spare register that holds one piece of a value.
 const PIECE: usize = SPARE - 1;
-
-#[inline(always)]
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-    }
-}
-
-/// Calls a function whose generic arguments are a size in bytes and the word that holds it, or with `::<_>`, the size.
-macro_rules! by_size {
-    ($size:expr, $function:ident::<_>($($argument:expr),*)) => {
-        match $size {
-            1 => $function::<1>($($argument),*),
-            2 => $function::<2>($($argument),*),
-            4 => $function::<4>($($argument),*),
-            _ => $function::<8>($($argument),*),
-        }
-    };
-    ($size:expr, $function:ident($($argument:expr),*)) => {
-        match $size {
-            1 => $function::<1, u32>($($argument),*),
-            2 => $function::<2, u32>($($argument),*),
-            4 => $function::<4, u32>($($argument),*),
-            _ => $function::<8, u64>($($argument),*),
-        }
-    };
-}
 
 impl Machine<'_> {
     pub(super) fn source(&self, source: Source) -> &Register {
@@ -53,7 +28,8 @@ impl Machine<'_> {
     /// may become uniform.
     #[inline]
     pub(super) fn gather(&mut self, reach: &Reach, delta: usize, size: usize, spare: usize, whole: bool) {
-        let store = &self.objects.stores[self.objects.list[reach.object].store];
+        let store = &mut self.objects.stores[self.objects.list[reach.object].store];
+        store.memory.settle();
         let (memory, places, taints) = (&*store.memory, &reach.places, &mut self.taints);
         if store.space != AddressSpace::Private {
             if let Some(offset) = places.same().filter(|_| whole) {
@@ -76,7 +52,7 @@ impl Machine<'_> {
             result.value.start(size == 8);
             by_size!(size, insert_piece(&mut result.value, part.value.words(), places, at));
             if !part.shade.is_zero() {
-                places.for_each(|lane, _| {
+                places.iter().for_each(|(lane, _)| {
                     result.set_shade(lane, result.get(lane).1.or(part.get(lane).1.moved(0, piece, at)))
                 });
             }
@@ -108,7 +84,7 @@ impl Machine<'_> {
             part.start(false);
             by_size!(size, extract_piece(&value.value, part.value.words_mut(), places, at));
             if shaded {
-                places.for_each(|lane, _| part.set_shade(lane, value.get(lane).1.moved(at, piece, 0)));
+                places.iter().for_each(|(lane, _)| part.set_shade(lane, value.get(lane).1.moved(at, piece, 0)));
             }
             write_lanes(memory, &self.interleaved, 0, piece, part, taints);
         }
@@ -168,9 +144,13 @@ fn mark_shaded(memory: &mut Memory, offset: usize, shade: Shade, taints: &Taints
     }
 }
 
-#[inline(always)]
-fn all_defined(marks: &[u8]) -> bool {
-    marks.iter().fold(0, |any, &mark| any | mark ^ DEFINED) == 0
+/// Whether `size` bytes from `delta` bytes past each place are initialised.
+#[inline]
+pub(super) fn is_defined(memory: &Memory, places: &Places, delta: usize, size: usize) -> bool {
+    let end =
+        if memory.is_initialised() { 0 } else { places.extent(size).map_or(usize::MAX, |extent| extent.end + delta) };
+    memory.is_defined_below(end)
+        || by_size!(size, marks_defined::<_>(memory.doubtful_marks(delta..memory.size()), places))
 }
 
 /// Gives the steps to charge for uninitialised data.
@@ -184,13 +164,22 @@ fn read_lanes(
     taints: &mut Taints,
 ) -> u64 {
     by_size!(size, gather_words(&memory.bytes()[delta..], places, &mut into.value));
+    if is_defined(memory, places, delta, size) { 0 } else { shade_lanes(memory, places, delta, size, into, taints) }
+}
+
+#[inline(never)]
+fn shade_lanes(
+    memory: &Memory,
+    places: &Places,
+    delta: usize,
+    size: usize,
+    into: &mut Register,
+    taints: &mut Taints,
+) -> u64 {
     let marks = memory.doubtful_marks(delta..memory.size());
-    if marks.is_empty() || by_size!(size, marks_defined::<_>(marks, places)) {
-        return 0;
-    }
     // Neighbouring lanes mostly have the same marks, and then the same shade.
     let mut latest = None;
-    places.for_each(|lane, offset| {
+    places.iter().for_each(|(lane, offset)| {
         let key = (into.value.get(lane), little_endian(&marks[offset..offset + size]));
         let (bits, shade) = match latest {
             Some((known, result)) if known == key => result,
@@ -218,73 +207,6 @@ fn write_lanes(
         by_size!(size, define_marks::<_>(&mut marks[delta..], places));
     }
     if let Some(taints) = taints {
-        places.for_each(|lane, offset| mark_shaded(memory, offset + delta, from.get(lane).1, taints));
-    }
-}
-
-#[inline(always)]
-fn get<const N: usize>(bytes: &[u8], offset: usize) -> u64 {
-    let mut word = [0; 8];
-    word[..N].copy_from_slice(&bytes[offset..offset + N]);
-    u64::from_le_bytes(word)
-}
-
-#[inline(always)]
-fn put<const N: usize>(bytes: &mut [u8], offset: usize, bits: u64) {
-    bytes[offset..offset + N].copy_from_slice(&bits.to_le_bytes()[..N]);
-}
-
-fn gather_words<const N: usize, W: Word>(bytes: &[u8], places: &Places, into: &mut Value) {
-    let words = into.overwrite::<W>();
-    if let Some(run) = places.run(N) {
-        let pairs = words[places.lanes()].iter_mut().zip(bytes[run].as_chunks::<N>().0);
-        vectorised(
-            #[inline(always)]
-            || pairs.for_each(|(word, bytes)| *word = W::of(get::<N>(bytes, 0))),
-        );
-    } else if let Some(offsets) = places.scattered() {
-        words[places.lanes()]
-            .iter_mut()
-            .zip(offsets)
-            .for_each(|(word, &offset)| *word = W::of(get::<N>(bytes, offset)));
-    } else {
-        places.for_each(|lane, offset| words[lane] = W::of(get::<N>(bytes, offset)));
-    }
-}
-
-fn scatter_words<const N: usize, W: Word>(bytes: &mut [u8], places: &Places, from: &mut Value) {
-    if places.count() == 1 {
-        let lane = places.lanes().start;
-        return put::<N>(bytes, places.offset(lane), from.get(lane));
-    }
-    from.spread(W::WIDE);
-    let words = from.words::<W>();
-    if let Some(run) = places.run(N) {
-        let pairs = bytes[run].as_chunks_mut::<N>().0.iter_mut().zip(&words[places.lanes()]);
-        vectorised(
-            #[inline(always)]
-            || pairs.for_each(|(bytes, word)| put::<N>(bytes, 0, word.bits())),
-        );
-    } else {
-        places.for_each(|lane, offset| put::<N>(bytes, offset, words[lane].bits()));
-    }
-}
-
-fn marks_defined<const N: usize>(marks: &[u8], places: &Places) -> bool {
-    if let Some(run) = places.run(N) {
-        return vectorised(
-            #[inline(always)]
-            || all_defined(&marks[run]),
-        );
-    }
-    let mut any = 0;
-    places.for_each(|_, offset| any |= get::<N>(marks, offset) ^ get::<N>(&[DEFINED; 8], 0));
-    any == 0
-}
-
-fn define_marks<const N: usize>(marks: &mut [u8], places: &Places) {
-    match places.run(N) {
-        Some(run) => marks[run].fill(DEFINED),
-        None => places.for_each(|_, offset| marks[offset..offset + N].fill(DEFINED)),
+        places.iter().for_each(|(lane, offset)| mark_shaded(memory, offset + delta, from.get(lane).1, taints));
     }
 }

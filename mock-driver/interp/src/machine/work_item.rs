@@ -4,29 +4,8 @@ use clrig_compiler::ir::WorkItemQuery;
 
 use super::Machine;
 use crate::check::uninitialised::Shade;
-use crate::lanes::vectorised;
+use crate::lanes::Affine;
 use crate::plan::Step;
-
-/// The local ids of one group's work-items along each axis, kept for as long as groups have the same shape.
-#[derive(Default)]
-pub(super) struct LocalIds {
-    shape: [usize; 3],
-    axes: [Vec<u32>; 3],
-}
-
-impl LocalIds {
-    fn along(&mut self, axis: usize, shape: [usize; 3]) -> &[u32] {
-        if self.shape != shape {
-            *self = Self { shape, ..Self::default() };
-        }
-        if self.axes[axis].is_empty() {
-            let repeats = shape[..axis].iter().product();
-            let cycle = (0..shape[axis] as u32).flat_map(|id| std::iter::repeat_n(id, repeats));
-            self.axes[axis] = cycle.cycle().take(shape.iter().product()).collect();
-        }
-        &self.axes[axis]
-    }
-}
 
 impl Machine<'_> {
     pub(super) fn work_item(&mut self, query: WorkItemQuery, step: &Step) {
@@ -38,8 +17,12 @@ impl Machine<'_> {
             self.register(slot).value.uniform_in(&self.mask)
         });
         match (query, axis) {
-            (GlobalId | LocalId | GroupId, Some(axis @ 0..3)) => self.ids(query, axis as usize),
-            (GlobalLinearId | LocalLinearId | SubGroupSize | SubGroupId | SubGroupLocalId, _) | (_, None) => {
+            (GlobalId | LocalId | GroupId, Some(axis @ 0..3)) => self.ids(query, axis as usize, target.is_wide()),
+            (LocalLinearId, _) => {
+                let [width, height, _] = self.batch.shape.map(|extent| extent as i32);
+                self.set_ids(0, [1, width, width * height, 0], target.is_wide());
+            }
+            (GlobalLinearId | SubGroupSize | SubGroupId | SubGroupLocalId, _) | (_, None) => {
                 self.spare[0].start(target.is_wide());
                 for lane in self.mask.iter() {
                     let axis = step.inputs.first().map_or(0, |&slot| self.register(slot).value.get(lane));
@@ -57,34 +40,23 @@ impl Machine<'_> {
     }
 
     /// The three ids that nearly every kernel asks for, into the first spare register.
-    fn ids(&mut self, query: WorkItemQuery, axis: usize) {
+    fn ids(&mut self, query: WorkItemQuery, axis: usize, wide: bool) {
         let (grid, batch) = (&self.grid, &self.batch);
         let (scale, offset, local) = match query {
-            WorkItemQuery::GlobalId => (grid.range.local[axis], grid.range.offset[axis], u32::MAX),
+            WorkItemQuery::GlobalId => (grid.range.local[axis], grid.range.offset[axis], 1),
             WorkItemQuery::GroupId => (1, 0, 0),
-            _ => (0, 0, u32::MAX),
+            _ => (0, 0, 1),
         };
-        let base = |group: [usize; 3]| offset.wrapping_add(group[axis] * scale) as u64;
-        let (mut group, last) = (grid.group_id(batch, 0), grid.group_id(batch, batch.groups - 1));
-        if (local == 0 || batch.shape[axis] == 1) && (scale == 0 || group[axis..] == last[axis..]) {
-            return self.spare[0].set_uniform(base(group), Shade::CLEAN);
-        }
-        let local_ids = self.local_ids.along(axis, batch.shape);
-        self.spare[0].start(true);
-        let lanes = &mut self.spare[0].value.words_mut::<u64>()[..batch.lanes()];
-        vectorised(
-            #[inline(always)]
-            || {
-                for lanes in lanes.chunks_exact_mut(local_ids.len()) {
-                    let base = base(group);
-                    lanes
-                        .iter_mut()
-                        .zip(local_ids)
-                        .for_each(|(lane, &id)| *lane = base.wrapping_add((id & local).into()));
-                    group = grid.next_group(group);
-                }
-            },
-        );
+        let mut slopes = [0, 0, 0, if axis == grid.batched_axis { scale as i32 } else { 0 }];
+        slopes[axis] = local;
+        self.set_ids(offset.wrapping_add(batch.first_group[axis] * scale) as u64, slopes, wide);
+    }
+
+    fn set_ids(&mut self, base: u64, slopes: [i32; 4], wide: bool) {
+        let (shape, base) = (self.batch.extents(), if wide { base } else { (base as u32).into() });
+        let slopes = [0, 1, 2, 3].map(|axis| if shape[axis] == 1 { 0 } else { slopes[axis] });
+        self.spare[0].value.set_affine(Affine { base, slopes, shape }, wide);
+        self.spare[0].shade.set_uniform(0);
     }
 
     fn answer(&self, query: WorkItemQuery, axis: usize, lane: usize) -> usize {

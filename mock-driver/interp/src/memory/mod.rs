@@ -74,6 +74,7 @@ impl Memory {
     }
 
     /// In bytes.
+    #[inline]
     pub fn size(&self) -> usize {
         self.storage.len()
     }
@@ -164,7 +165,14 @@ impl Memory {
     }
 
     /// Moves `defined_to` up, so that later accesses can skip the marks. Costs nothing for bytes that it passed before.
+    #[inline(always)]
     pub(crate) fn settle(&mut self) {
+        if self.marks.get(self.defined_to) == Some(&DEFINED) {
+            self.pass_defined();
+        }
+    }
+
+    fn pass_defined(&mut self) {
         const WORD: [u8; 32] = [DEFINED; 32];
         let rest = self.marks.get(self.defined_to..).unwrap_or_default();
         let whole = rest.chunks_exact(WORD.len()).take_while(|word| **word == WORD).count() * WORD.len();
@@ -180,20 +188,30 @@ impl Memory {
     }
 
     /// May be false for a while after the last byte is written; see [`Self::settle`].
+    #[inline]
     pub(crate) fn is_initialised(&self) -> bool {
         self.defined_to == self.size()
     }
 
+    /// As [`Self::is_initialised`], for the bytes before this offset.
+    #[inline]
+    pub(crate) fn is_defined_below(&self, end: usize) -> bool {
+        end <= self.defined_to
+    }
+
+    #[inline]
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.storage
     }
 
     /// The marks of a range, or none if all of it is known to be initialised.
+    #[inline]
     pub(crate) fn doubtful_marks(&self, range: Range<usize>) -> &[u8] {
         if range.end <= self.defined_to { &[] } else { &self.marks[range] }
     }
 
     /// The data, and the marks unless all is initialised. The caller may only set marks to [`DEFINED`].
+    #[inline]
     pub(crate) fn parts_mut(&mut self) -> (&mut [u8], Option<&mut [u8]>) {
         let doubtful = !self.is_initialised();
         (&mut self.storage, doubtful.then_some(&mut self.marks[..]))

@@ -36,6 +36,7 @@ pub(super) enum Storage {
 impl Deref for Storage {
     type Target = [u8];
 
+    #[inline]
     fn deref(&self) -> &[u8] {
         match self {
             Self::Own(bytes) => bytes,
@@ -46,6 +47,7 @@ impl Deref for Storage {
 }
 
 impl DerefMut for Storage {
+    #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
         match self {
             Self::Own(bytes) => bytes,

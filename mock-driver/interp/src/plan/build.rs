@@ -9,7 +9,8 @@ use clrig_compiler::source::Span;
 
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots};
-use super::{Action, Block, Cost, Edge, Exit, Plan, Routine, Slot, Step, Target};
+use super::writes::written_parameters;
+use super::{Action, Block, Computation, Cost, Edge, Exit, Plan, Routine, Slot, Step, Target};
 use crate::alu::Alu;
 use crate::check::uninitialised::Propagation;
 use crate::coverage::Counters;
@@ -18,8 +19,8 @@ use crate::memory::Taint;
 use crate::pointer;
 
 impl Plan {
-    pub fn new(module: &Arc<Module>, kernel: RoutineId, counters: &Counters) -> Self {
-        let order = reachable(module, kernel);
+    pub fn new(module: &Arc<Module>, kernel: &ir::Kernel, counters: &Counters) -> Self {
+        let order = reachable(module, kernel.routine);
         let mut builder = Builder {
             module,
             positions: order.iter().enumerate().map(|(position, &id)| (id, position)).collect(),
@@ -49,6 +50,7 @@ impl Plan {
                 .collect(),
             private_bytes: declared(AddressSpace::Private).map(|(_, variable)| variable.size).sum(),
             sites,
+            written: written_parameters(module, kernel, &order),
         }
     }
 }
@@ -75,9 +77,10 @@ impl Builder<'_> {
         for (at, block) in routine.blocks.iter().enumerate() {
             let meets = block.instructions.iter().any(|instruction| self.is_meeting(&instruction.op));
             self.meets[self.positions[&id]] |= meets;
-            let steps: Vec<_> = (block.instructions.iter().enumerate())
-                .map(|(position, instruction)| self.step(instruction, &slots, (at, position)))
-                .collect();
+            let mut steps = Vec::with_capacity(block.instructions.len());
+            for (position, instruction) in block.instructions.iter().enumerate() {
+                append(&mut steps, self.step(instruction, &slots, (at, position)));
+            }
             blocks.push(Block {
                 cost: steps.iter().map(cost).fold(Cost { fixed: 2, per_64_lanes: 2 }, |sum, cost| Cost {
                     fixed: sum.fixed + cost.fixed,
@@ -108,18 +111,22 @@ impl Builder<'_> {
     fn step(&mut self, instruction: &Instruction, slots: &Slots, point: Point) -> Step {
         let Instruction { op, arguments, results, span } = instruction;
         let outputs: Box<[_]> = results.iter().map(|&result| slots.target(result)).collect();
-        let action = self.action(instruction, slots, point);
+        let mut action = self.action(instruction, slots, point);
         let wide = match &action {
-            Action::Compute(alu, _) | Action::Divide(alu, _) => alu.all.map_or([false; 3], |all| all.wide),
+            Action::Compute(Computation { alu, .. }) => alu.all.as_ref().map_or([false; 3], |all| all.wide),
             _ => [false; 3],
         };
         let scale = match *op {
             Op::Offset { scale, .. } => Some(Operand::Constant(scale as u64)),
             _ => None,
         };
-        let inputs = (arguments.iter().chain(&scale).enumerate())
+        let inputs: Box<[_]> = (arguments.iter().chain(&scale).enumerate())
             .map(|(index, &operand)| self.input(operand, slots, wide.get(index) == Some(&true)))
             .collect();
+        if let Action::Compute(computation) = &mut action {
+            let zero = self.input(Operand::Constant(0), slots, false);
+            computation.arguments = std::array::from_fn(|index| *inputs.get(index).unwrap_or(&zero));
+        }
         if let Op::Declare(variable) = op {
             self.variables.insert(*variable);
         }
@@ -139,10 +146,12 @@ impl Builder<'_> {
         let first = first.map_or(Scalar::U64, |register| slots.target(register).ty);
         let result = instruction.results.first().map_or(Scalar::U64, |&register| slots.target(register).ty);
         match (Alu::for_op(op, first, result), op) {
-            (Some(alu), Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ty)) if !ty.is_float() => {
-                Action::Divide(alu, Propagation::of(op))
+            (Some(alu), _) => {
+                let divides = matches!(op, Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ty) if !ty.is_float());
+                Action::Compute(Computation { alu, propagation: Propagation::of(op), arguments: [0; _], divides })
             }
-            (Some(alu), _) => Action::Compute(alu, Propagation::of(op)),
+            (None, &Op::Load { element, align }) => Action::Load { element, align },
+            (None, &Op::Store { element, align }) => Action::Store { element, align },
             (None, Op::Call(callee)) => Action::Call(self.positions[callee]),
             (None, Op::Undefined(name)) => {
                 let origin = if name.is_empty() { "a function's result".into() } else { format!("`{name}`").into() };
@@ -200,6 +209,19 @@ impl Builder<'_> {
     }
 }
 
+/// A result that is only moved to a variable goes straight there.
+fn append(steps: &mut Vec<Step>, step: Step) {
+    if let (Action::Move { last_use: true }, Some(previous)) = (&step.action, steps.last_mut())
+        && let [output] = &mut previous.outputs[..]
+        && output.slot == step.inputs[0]
+        && output.ty.size() == step.outputs[0].ty.size()
+    {
+        *output = step.outputs[0];
+    } else {
+        steps.push(step);
+    }
+}
+
 /// As in "the local variable `tile`".
 pub(crate) fn name_of(variable: &ir::Variable) -> String {
     let space = match variable.space {
@@ -234,16 +256,17 @@ fn shows_groups(op: &Op) -> bool {
 
 fn cost(step: &Step) -> Cost {
     let (fixed, per_64_lanes) = match &step.action {
-        Action::Compute(alu, _) if alu.all.is_none() => (2, 48),
-        Action::Compute(..) | Action::Move { .. } => (1, 1),
-        Action::Divide(..) => (2, 8),
+        Action::Compute(computation) => match &computation.alu.all {
+            None => (2, 48),
+            Some(all) if all.partial || computation.divides => (2, 12),
+            Some(_) => (1, 1),
+        },
+        Action::Move { .. } => (1, 1),
         Action::Call(_) => (4 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
-        Action::Other(Op::Load { .. } | Op::Store { .. }) => {
-            (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4)
-        }
+        Action::Load { .. } | Action::Store { .. } => (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
         Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),
         Action::Other(Op::Atomic(..) | Op::Collective(..)) => (8, 64),
-        Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (12, 256),
+        Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (24, 96),
         Action::Other(Op::Printf(_)) => (64, 4096),
         Action::Other(_) | Action::Undefined(_) => (3, 2),
     };

@@ -3,6 +3,7 @@
 mod build;
 mod flow;
 mod slots;
+mod writes;
 
 use clrig_compiler::ir::{Op, Scalar, VariableId};
 use clrig_compiler::source::Span;
@@ -10,7 +11,7 @@ use clrig_compiler::source::Span;
 pub(crate) use build::name_of;
 pub(crate) use flow::reachable;
 
-use crate::alu::Alu;
+use crate::alu::{Alu, MAX_ARGUMENTS};
 use crate::check::uninitialised::Propagation;
 use crate::memory::Taint;
 
@@ -31,6 +32,8 @@ pub(crate) struct Plan {
     pub private_bytes: u64,
     /// The span of each [`Step::site`].
     pub sites: Vec<Span>,
+    /// For each of the kernel's parameters, whether the code may write through it.
+    pub written: Vec<bool>,
     /// Whether work-items share nothing with their group, so that several groups can run as one batch.
     pub independent: bool,
 }
@@ -87,10 +90,27 @@ pub(crate) struct Step {
     pub site: u32,
 }
 
+/// A pure operation.
+pub(crate) struct Computation {
+    pub alu: Alu,
+    pub propagation: Propagation,
+    /// The step's inputs, and then zeros, so that no loop is needed.
+    pub arguments: [Slot; MAX_ARGUMENTS],
+    /// Whether the second argument must not be zero.
+    pub divides: bool,
+}
+
+#[repr(u8)]
 pub(crate) enum Action {
-    Compute(Alu, Propagation),
-    /// As `Compute`, once the second input is known not to be zero.
-    Divide(Alu, Propagation),
+    Compute(Computation),
+    Load {
+        element: Scalar,
+        align: u32,
+    },
+    Store {
+        element: Scalar,
+        align: u32,
+    },
     /// `last_use` lets the output take the input's storage.
     Move {
         last_use: bool,

@@ -93,7 +93,7 @@ fn over_loops(life: Life, loops: &Loops) -> Life {
     }
 }
 
-fn registers(operands: &[Operand]) -> impl Iterator<Item = &Register> {
+pub(super) fn registers(operands: &[Operand]) -> impl Iterator<Item = &Register> {
     operands.iter().filter_map(|operand| match operand {
         Operand::Register(register) => Some(register),
         _ => None,

@@ -1,4 +1,6 @@
-use super::{convert, function, half_from_f64, half_to_f64};
+use clrig_compiler::ir::half_to_f64;
+
+use super::{convert, function, half_from_f64};
 use clrig_compiler::ir::Function::{self, *};
 use clrig_compiler::ir::Rounding::{Down, NearestEven, TowardZero, Up};
 use clrig_compiler::ir::Scalar::{self, *};

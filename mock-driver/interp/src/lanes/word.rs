@@ -1,0 +1,36 @@
+//! The storage of one lane.
+
+use bytemuck::Pod;
+
+/// How a lane is stored: types of up to 32 bits are zero-extended to `u32`.
+pub(crate) trait Word: Pod + Eq {
+    const WIDE: bool = size_of::<Self>() == 8;
+
+    /// The low bits.
+    fn of(bits: u64) -> Self;
+    fn bits(self) -> u64;
+}
+
+impl Word for u32 {
+    #[inline(always)]
+    fn of(bits: u64) -> Self {
+        bits as u32
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self.into()
+    }
+}
+
+impl Word for u64 {
+    #[inline(always)]
+    fn of(bits: u64) -> Self {
+        bits
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self
+    }
+}
