@@ -50,9 +50,17 @@ fn is_keyword(word: &str) -> bool {
             | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed"
             | "unsigned" | "superp" | "double" | "input" | "output" | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3"
             | "fvec4" | "dvec2" | "dvec3" | "dvec4" | "dmat2" | "dmat3" | "dmat4" | "filter" | "sizeof" | "cast"
-            | "namespace" | "using" | "sampler1D" | "sampler1DArray" | "sampler2DRect" | "sampler3DRect" | "image1D"
-            | "image1DArray" | "image2DRect" | "image2DMS" | "image2DMSArray"
-    )
+            | "namespace" | "using"
+    ) || is_desktop_type(word)
+}
+
+/// The samplers and images that only desktop OpenGL has.
+fn is_desktop_type(word: &str) -> bool {
+    [word, word.strip_prefix(['i', 'u']).unwrap_or(word)].iter().any(|word| {
+        let sampler = word.strip_prefix("sampler").map(|shape| shape.trim_end_matches("Shadow"));
+        matches!(sampler, Some("1D" | "1DArray" | "2DRect" | "3DRect"))
+            || matches!(word.strip_prefix("image"), Some("1D" | "1DArray" | "2DRect" | "2DMS" | "2DMSArray"))
+    })
 }
 
 impl<'a> Parser<'a> {
