@@ -1,6 +1,7 @@
 //! Running one test on each driver, and what the tests share.
 
 use std::fmt::Debug;
+use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -39,8 +40,13 @@ pub fn on_simulator(test: fn(&Cl) -> Result<()>) {
 pub fn on_real_driver(test: fn(&Cl) -> Result<()>) {
     // PoCL races when threads first ask for its devices, and when one makes a context as another releases the last.
     static FIRST: OnceLock<Context> = OnceLock::new();
-    let first = FIRST.get_or_init(|| Cl::system().and_then(|cl| cl.context()).unwrap());
-    println!("device: {}", first.device().name().unwrap());
+    FIRST.get_or_init(|| {
+        let context = Cl::system().and_then(|cl| cl.context()).unwrap();
+        let (name, driver) = (context.device().name().unwrap(), context.device().driver_version().unwrap());
+        // Not `eprintln!`, which the harness would hide.
+        writeln!(io::stderr(), "device: {name}, driver {driver}").unwrap();
+        context
+    });
     run(&Cl::system().unwrap(), test);
 }
 

@@ -9,15 +9,25 @@
 #ifndef VERSION
 #define VERSION "OpenCL 1.1 small"
 #endif
+#ifndef EXTENSIONS
+#define EXTENSIONS ""
+#endif
+#ifdef SECOND_PLATFORM
+#define PLATFORMS 2
+#else
+#define PLATFORMS 1
+#endif
 #ifdef LOOK_UP
 #define API static
 #else
 #define API
 #endif
 
-enum { INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001, PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902 };
+enum { INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001 };
+enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, PLATFORM_EXTENSIONS = 0x904 };
 
-static int platform;
+/* Only the first has the extensions. */
+static int platform[PLATFORMS];
 int is_defined_nowhere(void);
 
 API int clGetPlatformIDs(unsigned room, void **platforms, unsigned *count) {
@@ -28,13 +38,14 @@ API int clGetPlatformIDs(unsigned room, void **platforms, unsigned *count) {
 #elif defined(UNRESOLVED)
     return is_defined_nowhere();
 #endif
-    if (room) *platforms = &platform;
-    if (count) *count = 1;
+    for (unsigned i = 0; i < room && i < PLATFORMS; i++) platforms[i] = &platform[i];
+    if (count) *count = PLATFORMS;
     return 0;
 }
 
 API int clGetPlatformInfo(void *id, unsigned name, size_t room, void *value, size_t *size) {
     const char *text = name == PLATFORM_VERSION ? VERSION : name == PLATFORM_NAME ? NAME : "";
+    if (name == PLATFORM_EXTENSIONS && id == platform) text = EXTENSIONS;
     if (value && room <= strlen(text)) return INVALID_VALUE;
     if (value) strcpy(value, text);
     if (size) *size = strlen(text) + 1;
@@ -46,6 +57,15 @@ API int clGetDeviceIDs(void) { return -1; }
 #ifndef PARTIAL
 API void *clCreateContext(void) { return NULL; }
 #endif
+
+/* As in PoCL, it is there to be found, and ends the process. */
+void clCreateFromGLBuffer(void) { abort(); }
+
+void *clGetExtensionFunctionAddress(const char *name) { return strcmp(name, "clImportMemoryARM") ? NULL : (void *)abort; }
+
+void *clGetExtensionFunctionAddressForPlatform(void *id, const char *name) {
+    return strcmp(name, "clRetainSemaphoreKHR") ? NULL : (void *)abort;
+}
 
 /* New in OpenCL 1.2. A loader exports it always, and would jump through an older platform's empty slot. */
 #if defined(EMPTY_SLOT)

@@ -1,7 +1,9 @@
 //! Loading the real driver, on small libraries that are built with the compiler that cargo links with.
 #![cfg(target_os = "linux")]
 
+mod extensions;
 mod search;
+mod unloading;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -16,22 +18,22 @@ fn test_name() -> String {
     thread::current().name().unwrap().into()
 }
 
-/// Builds `driver.c` in a folder of the current test's own.
-fn build(name: &str, flags: &[&str]) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test_name());
+/// A folder of the current test's own.
+fn folder() -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test_name().replace("::", "-"));
     fs::create_dir_all(&folder).unwrap();
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/loading/driver.c");
-    let library = folder.join(name);
-    assert!(
-        Command::new("cc")
-            .args(["-shared", "-fPIC", source, "-o"])
-            .arg(&library)
-            .args(flags)
-            .status()
-            .unwrap()
-            .success()
-    );
+    folder
+}
+
+fn compile(source: &str, name: &str, flags: &[&str]) -> PathBuf {
+    let (library, mut cc) = (folder().join(name), Command::new("cc"));
+    cc.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/loading")).args(["-shared", "-fPIC", source, "-o"]);
+    assert!(cc.arg(&library).args(flags).status().unwrap().success());
     library
+}
+
+fn build(name: &str, flags: &[&str]) -> PathBuf {
+    compile("driver.c", name, flags)
 }
 
 fn first_of(candidates: &[&Path]) -> Result<Library, LoadError> {
@@ -156,4 +158,27 @@ fn an_export_that_is_newer_than_the_platform_is_never_called() {
 
     let newer = open("newer.so", &["-DNEWER", "-DVERSION=\"OpenCL 1.2 small\""]);
     newer.platforms().unwrap()[0].unload_compiler().unwrap();
+}
+
+#[test]
+fn a_library_that_the_system_hides_is_found_in_androids_vendor_namespace() {
+    let android = || {
+        build("hidden-libOpenCL-vendor.so", &["-DNAME=\"vendor\""]);
+        compile("android.c", "libvndksupport.so", &[&format!("-DFOLDER={:?}", folder())]).with_file_name("")
+    };
+    with_variable("LD_LIBRARY_PATH", android, || {
+        let library = first_of(&[Path::new("libOpenCL-absent.so"), Path::new("libOpenCL-vendor.so")]).unwrap();
+        assert!(library.passed_over()[0].reason.contains("No such file"));
+        assert_eq!(platform_name(&Cl::new(Arc::new(library))), "vendor");
+    });
+}
+
+#[test]
+fn opencl_is_available_with_a_platform() {
+    with_variable(Library::VARIABLE, || build("one.so", &[]), || assert!(Cl::is_available()));
+}
+
+#[test]
+fn opencl_is_not_available_with_a_loader_alone() {
+    with_variable(Library::VARIABLE, || build("none.so", &["-DNO_PLATFORM"]), || assert!(!Cl::is_available()));
 }

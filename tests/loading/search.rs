@@ -12,6 +12,8 @@ fn each_system_looks_in_its_usual_places() {
         (Os::Linux, "libOpenCL.so"),
         (Os::Linux, "/usr/lib64/libOpenCL.so.1"),
         (Os::Linux, "/usr/local/lib/libpocl.so"),
+        #[cfg(target_arch = "x86_64")]
+        (Os::Linux, "/usr/lib/x86_64-linux-gnu/libOpenCL.so.1"),
         (Os::MacOs, "/System/Library/Frameworks/OpenCL.framework/OpenCL"),
         (Os::Android64, "libGLES_mali.so"),
         (Os::Android64, "libOpenCL-pixel.so"),

@@ -1,0 +1,93 @@
+//! Records a network's kernels once and replays them for each input, as MNN does on Adreno GPUs.
+//!
+//! It runs on the simulator with the Adreno profile, or with `--real` on the system's driver. A device that cannot record
+//! launches the same kernels one by one.
+
+use clrig::{Capability, Cl, Overrides, Result};
+use clrig_mock::{DeviceProfile, Simulator};
+
+const SOURCE: &str = "
+    kernel void scale(global const float *in, global float *out, float gain) {
+        out[get_global_id(0)] = gain * in[get_global_id(0)];
+    }
+    kernel void rectify(global float *data) {
+        data[get_global_id(0)] = max(data[get_global_id(0)], 0.0f);
+    }";
+
+const LONGEST: usize = 4;
+
+/// Each input, of at most `LONGEST` values, beside its gain.
+const INPUTS: [(&[f32], f32); 3] = [(&[1.0, -2.0, 3.0, -4.0], 2.0), (&[5.0, -6.0, 7.0, -8.0], -1.0), (&[9.0, -9.0], 0.5)];
+
+fn infer(cl: &Cl) -> Result<Vec<Vec<f32>>> {
+    let context = cl.context()?;
+    let (queue, output) = (context.queue()?, context.buffer::<f32>(LONGEST)?);
+    // SAFETY: the kernels run over no more work-items than their buffers have elements.
+    let program = unsafe { context.build(SOURCE) }?;
+    let (scale, rectify) = (program.kernel("scale")?, program.kernel("rectify")?);
+
+    let mut recorded = None;
+    if context.device().supports(Capability::Recording)? {
+        let mut recorder = context.recorder(context.device())?;
+        let first = recorder.launch(&scale, LONGEST, (&output, &output, 1.0f32))?;
+        let second = recorder.launch(&rectify, LONGEST, (&output,))?;
+        recorded = Some((recorder.finish()?, first, second));
+    }
+
+    let mut results = Vec::new();
+    for (values, gain) in INPUTS {
+        let (input, len) = (context.buffer_from(values)?, values.len());
+        if let Some((recording, first, second)) = &recorded {
+            let overrides = Overrides::new().arg(*first, 0, &input).arg(*first, 2, gain);
+            queue.replay_with(recording, &overrides.range(*first, len).range(*second, len))?;
+        } else {
+            queue.launch(&scale, len, (&input, &output, gain))?;
+            queue.launch(&rectify, len, (&output,))?;
+        }
+        results.push(queue.read(output.slice(..len))?);
+    }
+    Ok(results)
+}
+
+fn adreno() -> Simulator {
+    Simulator::builder().profile(DeviceProfile::load("adreno").expect("it is built in")).build()
+}
+
+fn main() -> Result<()> {
+    let simulator = adreno();
+    let cl = if std::env::args().any(|argument| argument == "--real") { Cl::system()? } else { simulator.cl() };
+    let device = cl.device()?;
+    println!("{}: {}", device.name()?, if device.supports(Capability::Recording)? { "replaying" } else { "cannot record" });
+    for ((values, gain), result) in INPUTS.iter().zip(infer(&cl)?) {
+        println!("max({gain} * {values:?}, 0) = {result:?}");
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use clrig::layer::Trace;
+    use clrig::raw::Entry;
+
+    use super::*;
+
+    const EXPECTED: [&[f32]; 3] = [&[2.0, 0.0, 6.0, 0.0], &[0.0, 6.0, 0.0, 8.0], &[4.5, 0.0]];
+
+    #[test]
+    fn two_launches_are_recorded_and_replayed_for_each_input() -> Result<()> {
+        let (simulator, trace) = (adreno(), Trace::new());
+        assert_eq!(infer(&Cl::new(trace.over(simulator.driver())))?, EXPECTED);
+        assert_eq!([Entry::EnqueueNdRangeKernel, Entry::EnqueueRecording].map(|entry| trace.count(entry)), [2, 3]);
+        Ok(())
+    }
+
+    #[test]
+    fn every_profile_gives_the_same_results() {
+        clrig_mock::for_each_profile(DeviceProfile::built_in(), |cl| infer(cl).map(|results| assert_eq!(results, EXPECTED)));
+    }
+
+    #[test]
+    fn every_failure_is_survived() {
+        clrig_mock::Sweep::new().simulator(adreno).run(infer);
+    }
+}

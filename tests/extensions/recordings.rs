@@ -1,0 +1,110 @@
+//! Recording launches, and replaying them.
+
+use clrig::layer::Trace;
+use clrig::raw::Entry;
+use clrig::raw::sys::*;
+use clrig::{Buffer, Cl, Context, Error, Local, NdRange, Overrides, Recording, Result};
+use clrig_mock::Simulator;
+
+use crate::drivers::*;
+
+where_offered!(
+    nothing_runs_until_the_replay_which_keeps_the_order,
+    an_override_lasts_for_one_replay,
+    a_range_is_overridden_in_size_groups_and_offset,
+    shared_memory_takes_a_buffers_place,
+    overrides_that_do_not_fit_are_refused,
+    a_replay_leaves_mapped_memory_alone,
+);
+
+/// Adds 1 to each of four elements.
+fn record_add(context: &Context, buffer: &Buffer<i32>) -> Result<Recording> {
+    let mut recorder = context.recorder(context.device())?;
+    recorder.launch(&kernel(context, ADD)?, 4, (buffer, 1))?;
+    recorder.finish()
+}
+
+fn nothing_runs_until_the_replay_which_keeps_the_order(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let digit = kernel(&context, "kernel void k(global int *n, constant int *digit) { *n = *n * 10 + *digit; }")?;
+    let (number, mut recorder) = (context.buffer_from(&[0])?, context.recorder(context.device())?);
+    for value in 1..=2 {
+        assert_eq!(recorder.launch(&digit, 1, (&number, context.buffer_from(&[value])?))?, value as usize - 1);
+    }
+    let recording = recorder.finish()?;
+    assert_eq!(queue.read(&number)?, [0]);
+    queue.replay(&recording)?;
+    queue.replay(&recording)?;
+    drop(recording);
+    assert_eq!(queue.read(&number)?, [1212]);
+    Ok(())
+}
+
+fn an_override_lasts_for_one_replay(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let (recorded, other) = (context.buffer_from(&[0; 4])?, context.buffer_from(&[0; 4])?);
+    let recording = record_add(&context, &recorded)?;
+    queue.replay_with(&recording, &Overrides::new().arg(0, 0, &other).arg(0, 1, 5).range(0, 2))?;
+    assert_eq!(queue.read(&other)?, [5, 5, 0, 0]);
+    drop(other);
+    queue.replay(&recording)?;
+    assert_eq!(queue.read(&recorded)?, [1; 4]);
+    Ok(())
+}
+
+fn a_range_is_overridden_in_size_groups_and_offset(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let source = "kernel void k(global int *out, local int *room) {
+        room[get_local_id(0)] = get_local_size(0);
+        out[get_global_id(0)] = room[get_local_id(0)];
+    }";
+    let (buffer, mut recorder) = (context.buffer_from(&[0; 6])?, context.recorder(context.device())?);
+    recorder.launch(&kernel(&context, source)?, NdRange::new(1).local(1), (&buffer, Local::<i32>::new(1)))?;
+    let overrides = Overrides::new().range(0, NdRange::new(4).local(2).offset(1)).arg(0, 1, Local::<i32>::new(2));
+    queue.replay_with(&recorder.finish()?, &overrides)?;
+    assert_eq!(queue.read(&buffer)?, [0, 2, 2, 2, 2, 0]);
+    Ok(())
+}
+
+fn shared_memory_takes_a_buffers_place(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let (recording, svm) = (record_add(&context, &context.buffer(4)?)?, context.svm(4)?);
+    queue.write(&svm, &count_to(4))?;
+    queue.replay_with(&recording, &Overrides::new().arg(0, 0, &svm))?;
+    assert_eq!(queue.read(&svm)?, [1, 2, 3, 4]);
+    Ok(())
+}
+
+fn overrides_that_do_not_fit_are_refused(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let recording = record_add(&context, &context.buffer(4)?)?;
+    let replay = |overrides| queue.replay_with(&recording, &overrides);
+    assert_fails(replay(Overrides::new().arg(1, 1, 5)), CL_INVALID_VALUE);
+    assert_fails(replay(Overrides::new().arg(0, 2, 5)), CL_INVALID_ARG_INDEX);
+    assert_fails(replay(Overrides::new().range(0, [2, 2])), CL_INVALID_WORK_DIMENSION);
+    assert_fails(replay(Overrides::new().range(0, NdRange::new(4).local(2))), CL_INVALID_WORK_GROUP_SIZE);
+    assert!(replay(Overrides::new().arg(0, 1, 5.0)).unwrap_err().to_string().contains("`amount`"));
+    assert_fails(cl.context()?.queue()?.replay(&recording), CL_INVALID_CONTEXT);
+    Ok(())
+}
+
+fn a_replay_leaves_mapped_memory_alone(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let buffer = context.buffer_from(&[0; 4])?;
+    let (recording, _mapped) = (record_add(&context, &buffer)?, queue.map(&buffer)?);
+    assert!(matches!(queue.replay(&recording), Err(Error::Mapped)));
+    Ok(())
+}
+
+#[test]
+fn what_was_once_overridden_is_restated_in_case_the_driver_kept_it() -> Result<()> {
+    let (simulator, trace) = (Simulator::new(), Trace::new());
+    let (context, queue) = context_and_queue(&Cl::new(trace.over(simulator.driver())))?;
+    let recording = record_add(&context, &context.buffer_from(&[0; 4])?)?;
+    queue.replay(&recording)?;
+    queue.replay_with(&recording, &Overrides::new().arg(0, 1, 5))?;
+    queue.replay(&recording)?;
+    let replays = trace.calls().into_iter().filter(|call| call.entry == Entry::EnqueueRecording);
+    assert_eq!(replays.map(|call| call.argument("num_args").unwrap().to_string()).collect::<Vec<_>>(), ["0", "1", "1"]);
+    Ok(())
+}
