@@ -160,8 +160,10 @@ impl Heard {
 
     fn unfired(&self, options: &Options) -> Vec<String> {
         let is_allowed = options.session.allow.iter().any(|kind| kind == UNFIRED_FAULT);
+        let is_optional = |fault: &Fault| fault.clone().optional().to_string() == fault.to_string();
         let is_unfired = |index| !is_allowed && !self.injections.iter().any(|injection| injection.fault == index);
-        options.fail.iter().enumerate().filter(|&(index, _)| is_unfired(index)).map(|(_, fault)| fault.to_string()).collect()
+        let unfired = options.fail.iter().enumerate().filter(|&(index, fault)| is_unfired(index) && !is_optional(fault));
+        unfired.map(|(_, fault)| fault.to_string()).collect()
     }
 }
 

@@ -76,7 +76,7 @@ impl Sweep {
         let (mut counts, mut seen) = (HashMap::new(), HashSet::new());
         let numbered = calls.iter().map(|&(pid, entry)| (entry, *counts.entry((pid, entry)).and_modify(|n| *n += 1).or_insert(1)));
         numbered
-            .filter(|(entry, _)| !entry.failures().is_empty() && (self.options.releases || !entry.is_clean_up()))
+            .filter(|(entry, _)| entry.is_fault_point() || (self.options.releases && !entry.failures().is_empty()))
             .filter(|&(entry, nth)| self.options.first.is_none_or(|first| nth <= first) && seen.insert((entry, nth)))
             .collect()
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::raw::sys::cl_int;
+use crate::raw::sys::*;
 use crate::raw::{Entry, ErrorCode, LoadError};
 
 /// A result whose error is an [`Error`].
@@ -90,14 +90,19 @@ impl Error {
         }
     }
 
-    /// Whether the status code is `code`, such as [`CL_OUT_OF_RESOURCES`](crate::raw::sys::CL_OUT_OF_RESOURCES).
+    /// Whether the status code is `code`, such as [`CL_OUT_OF_RESOURCES`].
     pub fn is(&self, code: cl_int) -> bool {
         self.code() == Some(ErrorCode(code))
     }
 
+    /// Whether the device or the host ran out of memory or resources, so that a smaller request may succeed.
+    pub fn is_out_of_memory(&self) -> bool {
+        [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY].iter().any(|&code| self.is(code))
+    }
+
     #[cfg(unix)]
     pub(crate) fn not_a_descriptor(kind: impl fmt::Debug) -> Self {
-        Self::invalid(crate::raw::sys::CL_INVALID_VALUE, format!("the handle type {kind:?} is not a file descriptor"))
+        Self::invalid(CL_INVALID_VALUE, format!("the handle type {kind:?} is not a file descriptor"))
     }
 
     pub(crate) fn invalid(code: cl_int, reason: impl Into<String>) -> Self {

@@ -99,6 +99,16 @@ impl Event {
         self.settle()?.outcome()
     }
 
+    /// Blocks until all the commands have ended, and gives the first error among them.
+    #[track_caller]
+    pub fn wait_all(events: impl IntoIterator<Item = impl AsRef<Event>>) -> Result<()> {
+        let mut outcome = Ok(());
+        for event in events {
+            outcome = outcome.and(event.as_ref().wait());
+        }
+        outcome
+    }
+
     /// How far the command has come. This does not flush its queue.
     #[track_caller]
     pub fn status(&self) -> Result<Status> {

@@ -24,6 +24,14 @@ impl NdRange {
         Self { global: global.into(), local: None, offset: None }
     }
 
+    /// The fewest whole work-groups of size `local` that have `items` work-items. The kernel must skip the surplus.
+    pub fn covering(items: impl Into<Coords>, local: impl Into<Coords>) -> Self {
+        let (items, local) = (items.into(), local.into());
+        let axes = items.as_slice().iter().zip(local.extent());
+        let global: Vec<_> = axes.map(|(&len, group)| len.checked_next_multiple_of(group).unwrap_or(len)).collect();
+        Self::new(Coords::from_slice(&global)).local(local)
+    }
+
     /// In work-groups of this size.
     #[must_use]
     pub fn local(self, local: impl Into<Coords>) -> Self {

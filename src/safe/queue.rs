@@ -127,7 +127,7 @@ impl Queue {
         unsafe { self.api().status(|api| api.flush(self.as_raw())) }
     }
 
-    /// Blocks until the commands so far have ended.
+    /// Blocks until the commands so far have ended, well or not: only their [events](Event::wait_all) tell which.
     #[track_caller]
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.

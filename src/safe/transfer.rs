@@ -33,6 +33,8 @@ impl End {
 
 impl Queue {
     /// Downloads a buffer, shared memory or a range of either, and blocks until it is here.
+    ///
+    /// It may succeed although an earlier command failed: only that command's [event](Event::wait) tells.
     #[track_caller]
     pub fn read<'a, T: Pod>(&self, from: impl Into<Span<'a, T>>) -> Result<Vec<T>> {
         let from = from.into();

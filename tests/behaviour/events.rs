@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 
 use clrig::raw::sys::*;
-use clrig::{Cl, CommandType, Context, DeviceType, Error, QueueFlags, Result, Status};
+use clrig::{Cl, CommandType, Context, DeviceType, Error, Event, QueueFlags, Result, Status};
 
 use crate::drivers::*;
 
@@ -18,6 +18,7 @@ on_both_drivers!(
     a_callback_runs_with_no_further_call,
     a_panic_in_a_callback_becomes_a_deferred_error,
     an_error_reaches_waiters,
+    waiting_for_all_goes_past_an_error_and_gives_it,
     an_error_runs_each_callback_once_and_frees_it,
     a_dropped_user_event_fails_instead_of_blocking,
     all_devices_of_a_context_share_its_memory,
@@ -166,5 +167,16 @@ fn all_devices_of_a_context_share_its_memory(cl: &Cl) -> Result<()> {
 
 fn an_event_of_another_context_is_refused(cl: &Cl) -> Result<()> {
     assert_fails(cl.context()?.queue()?.after([&cl.context()?.user_event()?]).marker(), CL_INVALID_CONTEXT);
+    Ok(())
+}
+
+fn waiting_for_all_goes_past_an_error_and_gives_it(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let gate = context.user_event()?;
+    let events = [(*gate).clone(), queue.fill(&context.buffer::<i32>(1)?, 1)?];
+    gate.fail(CL_OUT_OF_RESOURCES)?;
+    assert!(Event::wait_all(&events).unwrap_err().is_out_of_memory());
+    assert_eq!(events[1].status()?, Status::Complete);
+    assert!(!context.buffer::<i32>(0).unwrap_err().is_out_of_memory());
     Ok(())
 }

@@ -7,6 +7,7 @@ use crate::drivers::*;
 
 on_both_drivers!(
     a_range_has_groups_and_an_offset,
+    a_covering_range_has_whole_groups,
     a_group_shares_local_memory,
     a_range_that_the_kernel_cannot_have_is_refused,
     parameters_are_described,
@@ -25,6 +26,15 @@ fn a_range_has_groups_and_an_offset(cl: &Cl) -> Result<()> {
     let launch = queue.launch(&kernel(&context, ids)?, NdRange::new([4, 2]).local([2, 1]).offset([10, 20]), (&out,))?;
     let expected: Vec<_> = (0..8).map(|i| [10 + i % 4, 20 + i / 4, i % 4 / 2, i % 2]).collect();
     assert_eq!((queue.read(&out)?, launch.command_type()?), (expected, CommandType::NDRANGE_KERNEL));
+    Ok(())
+}
+
+fn a_covering_range_has_whole_groups(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let tally = kernel(&context, "kernel void k(global int *out) { atomic_inc(out); }")?;
+    let count = context.buffer_from(&[0])?;
+    queue.launch(&tally, NdRange::covering([5, 4], [4, 2]), (&count,))?;
+    assert_eq!(queue.read(&count)?, [8 * 4]);
     Ok(())
 }
 

@@ -58,7 +58,8 @@ fn use_without_the_guard_is_a_finding() -> Result<()> {
 fn an_ordinary_buffer_cannot_be_acquired() -> Result<()> {
     let simulator = Simulator::new();
     let (context, queue) = context_and_queue(&simulator.cl())?;
-    assert_fails(queue.acquire_external(&[&context.buffer::<u8>(1)?]), CL_INVALID_MEM_OBJECT);
+    let buffer = context.buffer::<u8>(1)?;
+    assert_fails(queue.acquire_external(&[&buffer]), CL_INVALID_MEM_OBJECT);
     Ok(())
 }
 

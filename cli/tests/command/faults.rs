@@ -15,6 +15,7 @@ fn a_fault_reaches_a_program_that_uses_no_loader() {
 fn a_fault_that_never_fires_fails_the_run_unless_allowed() {
     clrig(&["run", "--fail", "clFinish:3", "--", "true"]).exits(1).says("error[unfired-fault]: `--fail clFinish:3`");
     clrig(&["run", "--fail", "clFinish:3", "--allow", "unfired-fault", "--", "true"]).exits(0).is_silent();
+    clrig(&["run", "--fail", "clFinish:3?", "--", "true"]).exits(0).is_silent();
 }
 
 #[test]

@@ -114,3 +114,14 @@ fn a_program_that_goes_through_the_systems_loader_is_checked_too() {
     through_loader("leak").exits(1).says("error[leak]");
     through_loader("release-in-destructor").exits(0).is_silent();
 }
+
+#[test]
+#[ignore = "needs valgrind, OpenCL's headers and an ICD loader"]
+fn valgrind_finds_no_bad_access_at_the_c_boundary() {
+    // Its loader reads words past a string's end, which valgrind reports whenever a library is opened.
+    std::fs::write(crate::folder().join("ld.supp"), "{\nld\nMemcheck:Addr8\nfun:strncmp\nfun:is_dst\n}\n").unwrap();
+    let valgrind = ["valgrind", "--quiet", "--error-exitcode=9", "--suppressions=ld.supp", &SAMPLE];
+    for (route, sample) in [(&["env"][..], "sound"), (&["env", "-u", "LD_LIBRARY_PATH"], "semaphore")] {
+        clrig(&[&["run", "--"], route, &valgrind, &[sample]].concat()).exits(0);
+    }
+}

@@ -1,0 +1,19 @@
+//! The README and the manual's pages, so that their Rust examples are compiled and run.
+
+macro_rules! pages {
+    ($($page:ident $path:literal,)*) => {
+        $(#[doc = include_str!(concat!("../", $path))] mod $page {})*
+    };
+}
+
+pages! {
+    readme "README.md",
+    api "docs/api.md",
+    architecture "docs/architecture.md",
+    ci "docs/ci.md",
+    command "docs/command.md",
+    extensions "docs/extensions.md",
+    faults "docs/faults.md",
+    kernel_findings "docs/kernel-findings.md",
+    loading "docs/loading.md",
+}
