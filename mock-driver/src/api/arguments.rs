@@ -70,6 +70,14 @@ impl<T: Copy> In<T> {
         (0..count).map_while(|index| self.get(index)).collect()
     }
 
+    /// A list whose count is a `size_t`. If that is 0, the pointer may be anything.
+    pub fn long_list(self, count: usize, name: &str) -> ClResult<Vec<T>> {
+        if count > 0 {
+            Pointer::in_argument(self.0).bytes(count.saturating_mul(size_of::<T>()), name)?;
+        }
+        Ok(self.list(count))
+    }
+
     /// A list that must be given and not be empty, with the names of its two arguments.
     pub fn required_list(self, count: cl_uint, [count_name, name]: [&str; 2]) -> ClResult<Vec<T>> {
         require!(count > 0, CL_INVALID_VALUE, "`{count_name}` is 0, and must be at least 1");

@@ -174,8 +174,8 @@ impl Session<'_> {
                     CL_INVALID_VALUE,
                     "`param_value_size` is {size}, which is no whole number of pointers"
                 );
-                let addresses =
-                    value.cast::<usize>().list(size / size_of::<usize>()).into_iter().filter(|&address| address != 0);
+                let addresses = value.cast::<usize>().long_list(size / size_of::<usize>(), "param_value")?;
+                let addresses = addresses.into_iter().filter(|&address| address != 0);
                 let pointer = |address| self.svm_pointer(kernel.context, address, "param_value", CL_INVALID_VALUE);
                 addresses.map(pointer).collect()
             }

@@ -7,7 +7,7 @@
 #![allow(clippy::too_many_arguments, reason = "the signatures are the C API's")]
 
 mod absent;
-mod arguments;
+pub mod arguments;
 mod buffer;
 mod buffer_commands;
 mod build;

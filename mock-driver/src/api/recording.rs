@@ -36,12 +36,6 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// A list may be anything if its count is 0.
-fn overrides<T: Copy>(count: usize, list: In<T>, name: &str) -> ClResult<Vec<T>> {
-    require!(count == 0 || !list.is_null(), CL_INVALID_VALUE, "`{name}` is null, but its count is {count}");
-    Ok(list.list(count))
-}
-
 impl Session<'_> {
     fn open_recording(&mut self, queue: Id<Queue>) -> Option<&mut Recording> {
         let latest = self.objects[queue].recording?;
@@ -166,33 +160,33 @@ impl Session<'_> {
         require!(is_same_device, CL_INVALID_COMMAND_QUEUE, "{label} was made for another device");
 
         let mut replay = Replay(launches.iter().map(|(kernel, extent)| (Cow::Borrowed(kernel), *extent)).collect());
-        for given in overrides(argument_count, arguments, "args")? {
+        for given in arguments.long_list(argument_count, "args")? {
             let kernel = replay.launch(given.dispatch_index)?.0.to_mut();
             let setting =
                 self.setting(kernel, given.arg_index, given.arg_size, Pointer::in_argument(given.arg_value))?;
             kernel.arguments[given.arg_index as usize] = Some(setting);
         }
-        for given in overrides(svm_count, svm_arguments, "svm_args")? {
+        for given in svm_arguments.long_list(svm_count, "svm_args")? {
             let kernel = replay.launch(given.dispatch_index)?.0.to_mut();
             let setting = self.svm_setting(kernel, given.arg_index, Pointer::in_argument(given.arg_value))?;
             kernel.arguments[given.arg_index as usize] = Some(setting);
         }
-        for given in overrides(info_count, infos, "exec_infos")? {
+        for given in infos.long_list(info_count, "exec_infos")? {
             let (kernel, value) =
                 (replay.launch(given.dispatch_index)?.0.to_mut(), Pointer::in_argument(given.param_value));
             kernel.indirect = self.indirect_after(kernel, given.param_name, given.param_value_size, value)?;
         }
-        for given in overrides(offset_count, offsets, "global_offsets")? {
+        for given in offsets.long_list(offset_count, "global_offsets")? {
             let (_, extent) = replay.launch(given.dispatch_index)?;
             let axes = ..extent.dimensions as usize;
             extent.offset[axes].copy_from_slice(&given.offsets[axes]);
         }
-        for given in overrides(global_count, globals, "global_sizes")? {
+        for given in globals.long_list(global_count, "global_sizes")? {
             let (extent, sizes) = replay.sizes(given)?;
             extent.global =
                 sizes.ok_or_else(|| rejection!(CL_INVALID_GLOBAL_WORK_SIZE, "a `workgroup_size` is null"))?;
         }
-        for given in overrides(local_count, locals, "local_sizes")? {
+        for given in locals.long_list(local_count, "local_sizes")? {
             let (extent, sizes) = replay.sizes(given)?;
             extent.local = sizes;
         }

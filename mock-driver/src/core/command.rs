@@ -108,28 +108,47 @@ impl fmt::Display for Command {
     }
 }
 
+/// How many predecessors a clock keeps to itself, before it copies the map that it shares.
+const MOST_RECENT: usize = 8;
+
+type Lanes = Arc<BTreeMap<(u64, Tick), Arc<Command>>>;
+
 /// All that happens before one command: a vector clock over lanes, and what the host knew.
+///
+/// The many commands that may follow one barrier share its map, so that each costs the same however wide that is.
 #[derive(Clone, Debug)]
 pub struct Clock {
     pub command: Arc<Command>,
-    /// The latest predecessor in each other lane. A chain of commands shares one map.
-    others: Arc<BTreeMap<(u64, Tick), Arc<Command>>>,
+    /// The latest predecessor in each other lane.
+    others: Lanes,
+    /// The last map that was taken in, which the next predecessor is apt to have too.
+    absorbed: Option<Lanes>,
+    /// The command whose map `others` is.
+    lender: Option<Arc<Command>>,
+    /// Predecessors that are not in the map yet, oldest first.
+    recent: Vec<Arc<Command>>,
     /// The latest act of the host that the command follows: its enqueuing, or the setting of a user event.
     host_tick: Tick,
 }
 
 impl Clock {
     pub fn new(command: Arc<Command>) -> Self {
-        Self { host_tick: command.tick, command, others: Arc::default() }
+        Self {
+            host_tick: command.tick,
+            command,
+            others: Arc::default(),
+            absorbed: None,
+            lender: None,
+            recent: Vec::new(),
+        }
     }
 
     /// Whether `earlier` ends before this command starts, whatever the device does.
     pub fn follows(&self, earlier: &Command) -> bool {
         let Some(queue) = earlier.queue else { return true };
         let reaches = |lane: Tick| {
-            let is_own = self.command.queue == Some(queue) && self.command.lane == lane;
-            let latest = if is_own { Some(&self.command) } else { self.others.get(&(queue, lane)) };
-            latest.is_some_and(|latest| latest.tick >= earlier.tick)
+            let mut known = [&self.command].into_iter().chain(&self.recent).chain(self.others.get(&(queue, lane)));
+            known.any(|latest| (latest.queue, latest.lane) == (Some(queue), lane) && latest.tick >= earlier.tick)
         };
         earlier.was_learned_before(self.host_tick) || reaches(WHOLE_QUEUE) || reaches(earlier.lane)
     }
@@ -141,21 +160,36 @@ impl Clock {
     /// Takes in a command that this one waits for.
     pub fn follow(&mut self, earlier: &Self) {
         self.follow_host(earlier.host_tick);
-        if self.others.is_empty() {
+        if self.others.is_empty() || self.lender.as_ref().is_some_and(|lender| earlier.follows(lender)) {
             self.others = earlier.others.clone();
-        } else if !Arc::ptr_eq(&self.others, &earlier.others) {
+            self.lender = earlier.command.queue.map(|_| earlier.command.clone());
+        } else if self.absorbed.as_ref().is_none_or(|absorbed| !Arc::ptr_eq(absorbed, &earlier.others)) {
             earlier.others.values().for_each(|command| self.include(command));
         }
-        self.include(&earlier.command);
+        self.absorbed = Some(earlier.others.clone());
+        earlier.recent.iter().chain([&earlier.command]).for_each(|command| self.include(command));
     }
 
     fn include(&mut self, command: &Arc<Command>) {
-        let Some(queue) = command.queue.filter(|_| !self.follows(command)) else { return };
-        let is_shared = Arc::get_mut(&mut self.others).is_none();
-        let others = Arc::make_mut(&mut self.others);
-        if is_shared {
-            others.retain(|_, known| !known.was_learned_before(self.host_tick));
+        if self.follows(command) {
+            return;
         }
-        others.insert((queue, command.lane), command.clone());
+        self.recent.retain(|known| (known.queue, known.lane) != (command.queue, command.lane));
+        self.recent.push(command.clone());
+        if self.recent.len() > MOST_RECENT {
+            let is_shared = Arc::get_mut(&mut self.others).is_none();
+            let others = Arc::make_mut(&mut self.others);
+            if is_shared {
+                others.retain(|_, known| !known.was_learned_before(self.host_tick));
+            }
+            for known in self.recent.drain(..) {
+                let Some(queue) = known.queue else { continue };
+                let latest = others.entry((queue, known.lane)).or_insert_with(|| known.clone());
+                if latest.tick < known.tick {
+                    *latest = known;
+                }
+            }
+            self.lender = None;
+        }
     }
 }

@@ -44,8 +44,13 @@ struct Segment {
     readers: Vec<Arc<Command>>,
 }
 
-/// How many commands may wait in the backlog, which bounds its memory.
-const BACKLOG: usize = 1024;
+/// How many ranges the backlog may hold, beyond a few for each command.
+const SPARE_RANGES: usize = 1 << 18;
+const RANGES_EACH: usize = 16;
+
+fn range_count<O>(accesses: &[Access<O>]) -> usize {
+    accesses.iter().map(|access| access.ranges.len()).sum()
+}
 
 pub struct Hazards<O> {
     /// The last writer of each run of bytes, and its readers since.
@@ -54,13 +59,20 @@ pub struct Hazards<O> {
     recorded: VecDeque<Arc<Command>>,
     /// While each command follows the one before, as in one in-order queue, nothing can race and nothing is recorded.
     backlog: VecDeque<(Clock, Vec<Access<O>>)>,
+    backlog_ranges: usize,
     /// The latest command, and whether it follows all the others that are kept.
     latest: Option<(Arc<Command>, bool)>,
 }
 
 impl<O> Default for Hazards<O> {
     fn default() -> Self {
-        Self { history: BTreeMap::new(), recorded: VecDeque::new(), backlog: VecDeque::new(), latest: None }
+        Self {
+            history: BTreeMap::new(),
+            recorded: VecDeque::new(),
+            backlog: VecDeque::new(),
+            backlog_ranges: 0,
+            latest: None,
+        }
     }
 }
 
@@ -70,10 +82,15 @@ impl<O> Hazards<O> {
         self.forget_learned(horizon);
         let is_in_line = self.all_precede(clock);
         self.latest = Some((clock.command.clone(), is_in_line));
-        if is_in_line && self.recorded.is_empty() && self.backlog.len() < BACKLOG {
+        if is_in_line
+            && self.recorded.is_empty()
+            && self.backlog_ranges < SPARE_RANGES + RANGES_EACH * self.backlog.len()
+        {
+            self.backlog_ranges += range_count(&accesses);
             self.backlog.push_back((clock.clone(), accesses));
             return Vec::new();
         }
+        self.backlog_ranges = 0;
         for (earlier, accesses) in std::mem::take(&mut self.backlog) {
             self.enter(&earlier, accesses);
         }
@@ -91,7 +108,11 @@ impl<O> Hazards<O> {
     }
 
     fn forget_learned(&mut self, horizon: Tick) {
-        while self.backlog.pop_front_if(|(clock, _)| clock.command.was_learned_before(horizon)).is_some() {}
+        while let Some((_, accesses)) =
+            self.backlog.pop_front_if(|(clock, _)| clock.command.was_learned_before(horizon))
+        {
+            self.backlog_ranges -= range_count(&accesses);
+        }
         while self.recorded.pop_front_if(|command| command.was_learned_before(horizon)).is_some() {}
         if self.recorded.is_empty() {
             self.history.clear();

@@ -154,7 +154,9 @@ pub(super) fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
     let version_of = |name: &str| if name.starts_with("cl_arm_import_memory") { Version::V1_1 } else { Version::V1_0 };
     extensions.sort_unstable();
     let named = |name: &str, version| (name.to_owned(), packed_version(version));
-    let languages = target.language_versions.iter().map(|&version| named("OpenCL C", version));
+    // The compiler takes -cl-std=CL2.0, but to list that version would promise pipes and device-side enqueue.
+    let languages = target.language_versions.iter().filter(|&&version| version != Version::V2_0);
+    let languages = languages.map(|&version| named("OpenCL C", version));
     let others = [
         (CL_DEVICE_NAME, Text("clrig simulator".into())),
         (CL_DEVICE_VENDOR, Text("clrig".into())),

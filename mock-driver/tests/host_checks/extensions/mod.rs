@@ -1,0 +1,7 @@
+//! The vendor and interop extensions.
+
+#[cfg(unix)]
+mod external;
+mod import;
+mod recording;
+mod semaphores;

@@ -1,0 +1,91 @@
+//! Memory grows in proportion to what a program has in flight, and transfers make no needless copies.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use crate::rig::*;
+
+thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
+
+/// Counts the bytes that each thread asks for.
+struct Counting;
+
+// SAFETY: all goes to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATED.set(ALLOCATED.get() + layout.size());
+        // SAFETY: the caller's contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    /// Not counted: zero pages cost nothing until they are touched.
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract.
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocated_by(program: impl FnOnce(&Rig)) -> usize {
+    let before = ALLOCATED.get();
+    Rig::run(Simulator::builder(), program);
+    ALLOCATED.get() - before
+}
+
+/// Tables that double, some of which all tests share, make a step of up to twice the proportion.
+#[track_caller]
+fn assert_linear(program: fn(&Rig, usize)) {
+    let [few, many] = [256, 4096].map(|count| allocated_by(|rig| program(rig, count)));
+    assert!(many < 2 * 16 * few, "{few} bytes became {many}");
+}
+
+#[test]
+fn commands_on_both_sides_of_a_barrier() {
+    assert_linear(|rig, count| {
+        let (queue, buffer) = (rig.out_of_order(), rig.buffer_with(0, count, NONE));
+        let fills = |after: &[Handle]| Vec::from_iter((0..count).map(|at| rig.fill(queue, buffer, at..at + 1, after)));
+        let first = fills(&[]);
+        enqueue!(rig.enqueue_barrier_with_wait_list(queue) after first);
+        let second = fills(&[]);
+        fills(&[enqueue!(rig.enqueue_marker_with_wait_list(queue) after second)]);
+    });
+}
+
+#[test]
+fn readers_of_many_ranges_in_one_queue() {
+    assert_linear(|rig, count| {
+        let (input, output) = (rig.buffer_with(0, count, NONE), rig.buffer_with(0, count, NONE));
+        (1..count).for_each(|size| _ = enqueue!(rig.enqueue_copy_buffer(rig.queue, input, output, 0, 0, size)));
+    });
+}
+
+#[test]
+fn commands_that_alternate_between_queues() {
+    assert_linear(|rig, count| {
+        let (queues, buffer, gate) = ([rig.queue, rig.new_queue(0)], rig.buffer(), rig.user_event());
+        (0..count).fold(gate, |last, index| rig.fill(queues[index % 2], buffer, 0..4, &[last]));
+        ok!(rig.set_user_event_status(gate, CL_COMPLETE));
+    });
+}
+
+#[test]
+fn a_blocking_transfer_makes_no_copy() {
+    const LARGE: usize = 16 << 20;
+    let (mut own, mut data) = (vec![0u8; LARGE], vec![0u8; LARGE]);
+    let allocated = allocated_by(|rig| {
+        for buffer in
+            [rig.buffer_with(0, LARGE, NONE), rig.buffer_with(CL_MEM_USE_HOST_PTR, LARGE, own.as_mut_ptr().cast())]
+        {
+            enqueue!(rig.enqueue_write_buffer(rig.queue, buffer, CL_TRUE, 0, LARGE, data.as_ptr().cast()));
+            enqueue!(rig.enqueue_read_buffer(rig.queue, buffer, CL_TRUE, 0, LARGE, data.as_mut_ptr().cast()));
+        }
+    });
+    assert!(allocated < LARGE / 2, "{allocated} bytes");
+}

@@ -1,0 +1,19 @@
+//! The simulator's host side through the C API: its findings, its error codes and its extensions.
+//!
+//! The safe API cannot commit most of these defects, so the tests call the driver as a C program would.
+
+#[macro_use]
+mod rig;
+#[macro_use]
+mod twins;
+
+mod api;
+mod deadlocks;
+mod extensions;
+mod growth;
+mod legal;
+mod lifetimes;
+mod mappings;
+mod queues;
+mod simulator;
+mod transfers;

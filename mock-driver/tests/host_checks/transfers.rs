@@ -1,0 +1,78 @@
+//! Host memory during non-blocking transfers.
+
+use crate::rig::*;
+
+fn wait_unless_bad(rig: &Rig, event: Handle) {
+    if !rig.bad {
+        rig.wait(event);
+    }
+}
+
+twins! { "transfers"
+    HostRace changing_the_source_of_an_upload |rig| {
+        let (buffer, mut source) = (rig.buffer(), ramp(5));
+        wait_unless_bad(rig, rig.upload(rig.queue, buffer, source.as_ptr()));
+        source[10] = 0;
+        rig.expect(&rig.read(buffer), &ramp(5));
+    };
+    HostRace a_flush_is_no_wait |rig| {
+        let mut source = ramp(5);
+        rig.upload(rig.queue, rig.buffer(), source.as_ptr());
+        if rig.bad { ok!(rig.flush(rig.queue)) } else { ok!(rig.finish(rig.queue)) }
+        source[0] = 0;
+        ok!(rig.finish(rig.queue));
+    };
+    HostRace waiting_for_another_queue |rig| {
+        let (other, mut source) = (rig.new_queue(0), ramp(5));
+        let sent = rig.upload(rig.queue, rig.buffer(), source.as_ptr());
+        rig.wait(rig.fill(other, rig.buffer(), 0..4, &[sent][usize::from(rig.bad)..]));
+        source[63] = 0;
+        ok!(rig.finish(rig.queue));
+    };
+    HostRace refilling_one_staging_array |rig| {
+        let mut staging = ramp(0);
+        for round in 1..4 {
+            staging.fill(round);
+            wait_unless_bad(rig, rig.upload(rig.queue, rig.buffer(), staging.as_ptr()));
+        }
+        ok!(rig.finish(rig.queue));
+    };
+    HostRace writing_the_destination_of_a_download |rig| {
+        let mut target = ramp(9);
+        wait_unless_bad(rig, rig.download(rig.queue, rig.buffer(), target.as_mut_ptr()));
+        target[1] = 1;
+        ok!(rig.finish(rig.queue));
+        rig.expect(&target, &ramp(0));
+    };
+    HostRace a_row_of_a_rectangle_and_not_a_gap |rig| {
+        let (mut source, origin, region) = (ramp(0), [0; 3], [8, 4, 1]);
+        let (origin, from) = (origin.as_ptr(), source.as_ptr().cast());
+        enqueue!(rig.enqueue_write_buffer_rect(rig.queue, rig.buffer(), CL_FALSE, origin, origin, region.as_ptr(), 0, 0, 16, 0, from));
+        source[if rig.bad { 5 } else { 6 }] = -1;
+        ok!(rig.finish(rig.queue));
+    };
+    HostRace the_pixels_of_an_image |rig| {
+        let (mut source, origin, region) = (ramp(0), [0; 3], [8, 8, 1]);
+        let from = source.as_ptr().cast();
+        wait_unless_bad(rig, enqueue!(rig.enqueue_write_image(rig.queue, rig.image(), CL_FALSE, origin.as_ptr(), region.as_ptr(), 0, 0, from)));
+        source[2] = -1;
+        ok!(rig.finish(rig.queue));
+    };
+    HostRace the_source_of_a_copy_to_svm |rig| {
+        let mut source = ramp(0);
+        wait_unless_bad(rig, enqueue!(rig.enqueue_svm_memcpy(rig.queue, CL_FALSE, rig.svm(0), source.as_ptr().cast(), SIZE)));
+        source[2] = -1;
+        ok!(rig.finish(rig.queue));
+    };
+}
+
+legal! {
+    a_download_is_poison_until_the_host_has_waited |rig| {
+        let mut target = ramp(0);
+        let read = rig.download(rig.queue, rig.buffer(), target.as_mut_ptr());
+        ok!(rig.flush(rig.queue));
+        assert!(target.iter().zip(ramp(0)).all(|(&got, right)| got != right));
+        rig.wait(read);
+        assert_eq!(target, ramp(0));
+    };
+}
