@@ -75,7 +75,8 @@ fn link_drop_in(archive: &Path, source: &Path, out: &Path) -> Result<Vec<u8>> {
     }
     let linked = out.join("libOpenCL.so.1");
     let mut cc = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
-    cc.args(["-shared", "-s", "-Wl,-soname,libOpenCL.so.1,--gc-sections,-z,nodelete,-z,defs,-Bsymbolic", "-o"]).arg(&linked);
+    cc.args(["-shared", "-s", "-Wl,-soname,libOpenCL.so.1,--gc-sections,-z,nodelete,-z,defs,-Bsymbolic", "-o"])
+        .arg(&linked);
     cc.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(watch(source.join("symbols.map")));
     cc.arg("-Wl,--whole-archive").arg(archive).args(["-Wl,--no-whole-archive,--as-needed", "-pthread", "-ldl", "-lm"]);
     if !cc.status()?.success() {
@@ -112,7 +113,8 @@ fn build() -> Result<PathBuf> {
 }
 
 fn write_workspace(folder: &Path, capi: &Path, drop_in: &Path) -> Result<()> {
-    let mut manifest = format!("{MANIFEST}\n[dependencies]\nclrig-capi.path = {capi:?}\nclrig-drop-in.path = {drop_in:?}\n");
+    let mut manifest =
+        format!("{MANIFEST}\n[dependencies]\nclrig-capi.path = {capi:?}\nclrig-drop-in.path = {drop_in:?}\n");
     manifest += "\n[patch.crates-io]\n";
     // Packages that are not published yet can only be found where they were unpacked, side by side.
     for name in ["clrig", "clrig-compiler", "clrig-interp", "clrig-mock"] {

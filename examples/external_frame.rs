@@ -59,9 +59,11 @@ fn brighten_frames(cl: &Cl, renderer: &Renderer) -> Result<Vec<Pixel>> {
         // SAFETY: the memory has room for the pixels, and the semaphores keep the renderer off it while it is acquired.
         Ok(unsafe { allocator.import_image::<Pixel>(kind, memory.fd()?, ImageFormat::RGBA8, SIZE) }?)
     };
-    let (input, output) = (import(&renderer.rendered, MemFlags::READ_ONLY)?, import(&renderer.shown, MemFlags::WRITE_ONLY)?);
+    let (input, output) =
+        (import(&renderer.rendered, MemFlags::READ_ONLY)?, import(&renderer.shown, MemFlags::WRITE_ONLY)?);
     let frame_is_ready = context.import_semaphore(device, SemaphoreHandle::OPAQUE_FD, renderer.frame_is_ready.fd()?)?;
-    let result_is_ready = context.import_semaphore(device, SemaphoreHandle::OPAQUE_FD, renderer.result_is_ready.fd()?)?;
+    let result_is_ready =
+        context.import_semaphore(device, SemaphoreHandle::OPAQUE_FD, renderer.result_is_ready.fd()?)?;
 
     let mut shown = Vec::new();
     for grey in [10, 100, 200] {

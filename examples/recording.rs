@@ -17,7 +17,8 @@ const SOURCE: &str = "
 const LONGEST: usize = 4;
 
 /// Each input, of at most `LONGEST` values, beside its gain.
-const INPUTS: [(&[f32], f32); 3] = [(&[1.0, -2.0, 3.0, -4.0], 2.0), (&[5.0, -6.0, 7.0, -8.0], -1.0), (&[9.0, -9.0], 0.5)];
+const INPUTS: [(&[f32], f32); 3] =
+    [(&[1.0, -2.0, 3.0, -4.0], 2.0), (&[5.0, -6.0, 7.0, -8.0], -1.0), (&[9.0, -9.0], 0.5)];
 
 fn infer(cl: &Cl) -> Result<Vec<Vec<f32>>> {
     let context = cl.context()?;
@@ -57,7 +58,11 @@ fn main() -> Result<()> {
     let simulator = adreno();
     let cl = if std::env::args().any(|argument| argument == "--real") { Cl::system()? } else { simulator.cl() };
     let device = cl.device()?;
-    println!("{}: {}", device.name()?, if device.supports(Capability::Recording)? { "replaying" } else { "cannot record" });
+    println!(
+        "{}: {}",
+        device.name()?,
+        if device.supports(Capability::Recording)? { "replaying" } else { "cannot record" }
+    );
     for ((values, gain), result) in INPUTS.iter().zip(infer(&cl)?) {
         println!("max({gain} * {values:?}, 0) = {result:?}");
     }
@@ -83,7 +88,9 @@ mod tests {
 
     #[test]
     fn every_profile_gives_the_same_results() {
-        clrig_mock::for_each_profile(DeviceProfile::built_in(), |cl| infer(cl).map(|results| assert_eq!(results, EXPECTED)));
+        clrig_mock::for_each_profile(DeviceProfile::built_in(), |cl| {
+            infer(cl).map(|results| assert_eq!(results, EXPECTED))
+        });
     }
 
     #[test]

@@ -49,7 +49,9 @@ mod tests {
         let (simulator, trace) = (mali(), Trace::new());
         assert_eq!(invert_frame(&Cl::new(trace.over(simulator.driver())))?, ([255, 254, 127, 0], true));
         let calls = trace.calls();
-        assert!(!calls.iter().any(|call| ["Read", "Write", "Copy"].iter().any(|verb| call.entry.name().contains(verb))));
+        assert!(
+            !calls.iter().any(|call| ["Read", "Write", "Copy"].iter().any(|verb| call.entry.name().contains(verb)))
+        );
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! `clrig check`: builds a file on the simulator, and shows the log.
 
-use std::{env, fs};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clrig::raw::Library;

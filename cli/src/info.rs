@@ -23,12 +23,15 @@ pub fn main() -> Result<ExitCode> {
         }
     };
     let is_named = env::var_os(Library::VARIABLE).is_some_and(|path| path == library.path());
-    let why = if is_named { format!("named by {}", Library::VARIABLE) } else { "the first usable in the search".into() };
+    let why =
+        if is_named { format!("named by {}", Library::VARIABLE) } else { "the first usable in the search".into() };
     writeln!(out, "Library {} ({why})", library.path().display())?;
     for attempt in library.passed_over() {
         writeln!(out, "  passed over {attempt}")?;
     }
-    for (variable, value) in LOADER_VARIABLES.into_iter().filter_map(|variable| Some((variable, env::var_os(variable)?))) {
+    for (variable, value) in
+        LOADER_VARIABLES.into_iter().filter_map(|variable| Some((variable, env::var_os(variable)?)))
+    {
         writeln!(out, "  {variable}={}", value.display())?;
     }
 
@@ -49,7 +52,8 @@ pub fn main() -> Result<ExitCode> {
 type Row = (&'static str, clrig::Result<String>);
 
 fn platform_rows(platform: &Platform) -> Vec<Row> {
-    let missing = Entry::ALL.iter().filter(|entry| matches!(entry.origin(), Origin::Core { .. }) && !platform.provides(**entry));
+    let missing =
+        Entry::ALL.iter().filter(|entry| matches!(entry.origin(), Origin::Core { .. }) && !platform.provides(**entry));
     vec![
         ("vendor", platform.vendor()),
         ("version", platform.version_text()),
@@ -85,10 +89,18 @@ fn capability_rows(device: &Device) -> Vec<(String, clrig::Result<String>)> {
         [Requirement::Extension(name), ..] => format!("no: lacks {name}"),
         _ => format!("no: lacks {}", words(missing)),
     };
-    Capability::ALL.iter().map(|&capability| (format!("{capability:?}"), device.missing(capability).map(verdict))).collect()
+    Capability::ALL
+        .iter()
+        .map(|&capability| (format!("{capability:?}"), device.missing(capability).map(verdict)))
+        .collect()
 }
 
-fn section(out: &mut impl Write, heading: &str, name: clrig::Result<String>, rows: &[(impl Display, clrig::Result<String>)]) -> Result<()> {
+fn section(
+    out: &mut impl Write,
+    heading: &str,
+    name: clrig::Result<String>,
+    rows: &[(impl Display, clrig::Result<String>)],
+) -> Result<()> {
     writeln!(out, "{heading} {}", name?)?;
     for (label, value) in rows {
         writeln!(out, "    {label:<20}{}", value.as_deref().unwrap_or("not reported"))?;

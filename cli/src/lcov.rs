@@ -57,9 +57,13 @@ mod tests {
     #[test]
     fn counts_add_up_and_totals_are_worked_out_again() {
         let mut coverage = Coverage::default();
-        coverage.merge("SF:a.cl\nBRDA:2,0,0,-\nBRDA:2,0,1,-\nBRDA:9,1,0,-\nDA:1,4\nDA:2,0\nDA:9,0\nLH:1\nend_of_record\n");
+        coverage
+            .merge("SF:a.cl\nBRDA:2,0,0,-\nBRDA:2,0,1,-\nBRDA:9,1,0,-\nDA:1,4\nDA:2,0\nDA:9,0\nLH:1\nend_of_record\n");
         coverage.merge("SF:a.cl\nBRDA:2,0,0,3\nBRDA:2,0,1,0\nDA:1,3\nDA:2,3\nend_of_record\n");
         let branches = "BRDA:2,0,0,3\nBRDA:2,0,1,0\nBRDA:9,1,0,-\nBRF:3\nBRH:1";
-        assert_eq!(coverage.to_string(), format!("SF:a.cl\n{branches}\nDA:1,7\nDA:2,3\nDA:9,0\nLF:3\nLH:2\nend_of_record\n"));
+        assert_eq!(
+            coverage.to_string(),
+            format!("SF:a.cl\n{branches}\nDA:1,7\nDA:2,3\nDA:9,0\nLF:3\nLH:2\nend_of_record\n")
+        );
     }
 }

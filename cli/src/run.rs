@@ -129,7 +129,9 @@ impl Heard {
             }
             Message::Totals(totals) => {
                 let pid = totals.first().map(|finding| finding.origin.pid);
-                let (mut seen, others) = mem::take(&mut self.first_sightings).into_iter().partition(|first: &Finding| Some(first.origin.pid) == pid);
+                let (mut seen, others) = mem::take(&mut self.first_sightings)
+                    .into_iter()
+                    .partition(|first: &Finding| Some(first.origin.pid) == pid);
                 self.first_sightings = others;
                 totals.into_iter().for_each(|total| self.take_total(total, &mut seen, program));
                 self.totals.append(&mut seen);
@@ -137,7 +139,8 @@ impl Heard {
             Message::Coverage(lcov) => self.coverage.merge(&lcov),
             Message::Injection(injection) => self.injections.push(injection),
             Message::Trace(events) => {
-                let fresh = events.iter().filter(|event| event["ph"] != "M" || self.track_names.insert(event.to_string()));
+                let fresh =
+                    events.iter().filter(|event| event["ph"] != "M" || self.track_names.insert(event.to_string()));
                 self.trace.extend(fresh.map(ToString::to_string));
             }
             Message::Call { .. } => {}
@@ -145,7 +148,9 @@ impl Heard {
     }
 
     fn take_total(&mut self, mut total: Finding, seen: &mut Vec<Finding>, program: u32) {
-        let same = |first: &Finding| (&first.kind, &first.message, &first.locations) == (&total.kind, &total.message, &total.locations);
+        let same = |first: &Finding| {
+            (&first.kind, &first.message, &first.locations) == (&total.kind, &total.message, &total.locations)
+        };
         match seen.iter().position(same).map(|index| seen.remove(index)) {
             Some(first) => {
                 if total.count > first.count {
@@ -162,7 +167,8 @@ impl Heard {
         let is_allowed = options.session.allow.iter().any(|kind| kind == UNFIRED_FAULT);
         let is_optional = |fault: &Fault| fault.clone().optional().to_string() == fault.to_string();
         let is_unfired = |index| !is_allowed && !self.injections.iter().any(|injection| injection.fault == index);
-        let unfired = options.fail.iter().enumerate().filter(|&(index, fault)| is_unfired(index) && !is_optional(fault));
+        let unfired =
+            options.fail.iter().enumerate().filter(|&(index, fault)| is_unfired(index) && !is_optional(fault));
         unfired.map(|(_, fault)| fault.to_string()).collect()
     }
 }

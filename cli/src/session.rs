@@ -95,11 +95,15 @@ impl Options {
             }
             // For programs that load OpenCL by name, and machines with no loader. It forwards to the library just named.
             #[cfg(target_os = "linux")]
-            set_list(&mut command, "LD_LIBRARY_PATH", |others| [library.folder.clone().into()].into_iter().chain(others).collect());
+            set_list(&mut command, "LD_LIBRARY_PATH", |others| {
+                [library.folder.clone().into()].into_iter().chain(others).collect()
+            });
         }
         if needs_layer {
             // The layer listed last is the nearest to the program.
-            set_list(&mut command, "OPENCL_LAYERS", |others| others.into_iter().chain([library.path.clone().into()]).collect());
+            set_list(&mut command, "OPENCL_LAYERS", |others| {
+                others.into_iter().chain([library.path.clone().into()]).collect()
+            });
         }
         Ok((command, Journal { reader: BufReader::new(file.reopen()?), line: Vec::new(), _file: file }))
     }

@@ -74,7 +74,8 @@ impl Sweep {
     /// Each function and count that some process reached, in the order of the calls.
     fn points(&self, calls: &[(u32, Entry)]) -> Vec<(Entry, u64)> {
         let (mut counts, mut seen) = (HashMap::new(), HashSet::new());
-        let numbered = calls.iter().map(|&(pid, entry)| (entry, *counts.entry((pid, entry)).and_modify(|n| *n += 1).or_insert(1)));
+        let numbered =
+            calls.iter().map(|&(pid, entry)| (entry, *counts.entry((pid, entry)).and_modify(|n| *n += 1).or_insert(1)));
         numbered
             .filter(|(entry, _)| entry.is_fault_point() || (self.options.releases && !entry.failures().is_empty()))
             .filter(|&(entry, nth)| self.options.first.is_none_or(|first| nth <= first) && seen.insert((entry, nth)))
@@ -118,7 +119,8 @@ impl Sweep {
 
             let mut text = format!("error: when call {nth} of {entry} {manner}, the program {problem}\n");
             if let Some(Injection { code: Some(code), site, .. }) = outcome.injections.first() {
-                text += &format!("  = {code} was returned to {}\n", site.as_deref().unwrap_or("a function with no symbol"));
+                text +=
+                    &format!("  = {code} was returned to {}\n", site.as_deref().unwrap_or("a function with no symbol"));
             }
             return Ok(Some(format!("{text}  = replay: {}\n{}", self.replay(&fault, &excused)?, outcome.evidence())));
         }

@@ -104,20 +104,12 @@ impl Context {
         parts.iter().try_for_each(|part| self.require_same(part.context(), "a program to link"))?;
         let (options, parts) = (c_string(options)?, parts.iter().map(|part| part.as_raw()).collect::<Vec<_>>());
         let ((count, parts), mut status) = (array(&parts), CL_SUCCESS);
+        // PoCL keeps the parameters' types only through a link with no options, which an empty text is not.
+        let options = if options.is_empty() { null() } else { options.as_ptr() };
         let _site = CallSite::caller().enter();
         // SAFETY: the programs are live, and of this context.
         let raw = unsafe {
-            self.api().link_program(
-                self.as_raw(),
-                0,
-                null(),
-                options.as_ptr(),
-                count,
-                parts,
-                None,
-                null_mut(),
-                &mut status,
-            )
+            self.api().link_program(self.as_raw(), 0, null(), options, count, parts, None, null_mut(), &mut status)
         }
         .provided()?;
         let outcome = check(Entry::LinkProgram, status);

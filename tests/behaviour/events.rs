@@ -19,7 +19,6 @@ on_both_drivers!(
     a_panic_in_a_callback_becomes_a_deferred_error,
     an_error_reaches_waiters,
     waiting_for_all_goes_past_an_error_and_gives_it,
-    an_error_runs_each_callback_once_and_frees_it,
     a_dropped_user_event_fails_instead_of_blocking,
     all_devices_of_a_context_share_its_memory,
     an_event_of_another_context_is_refused,
@@ -125,8 +124,11 @@ fn an_error_reaches_waiters(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
-fn an_error_runs_each_callback_once_and_frees_it(cl: &Cl) -> Result<()> {
-    let (context, queue) = context_and_queue(cl)?;
+/// The specification asks for these calls, and PoCL 3.1 never makes them.
+#[test]
+fn an_error_runs_each_callback_once_and_frees_it() -> Result<()> {
+    let simulator = clrig_mock::Simulator::new();
+    let (context, queue) = context_and_queue(&simulator.cl())?;
     let (buffer, gate) = (context.buffer::<i32>(1)?, context.user_event()?);
     let fill = queue.after([&gate]).fill(&buffer, 1)?;
     let (sender, outcomes) = mpsc::channel();

@@ -89,10 +89,18 @@ fn a_kernel_tells_its_limits(cl: &Cl) -> Result<()> {
     let context = cl.context()?;
     let (kernel, device) = (kernel(&context, GROUPS_OF_FOUR)?, context.device());
     assert_eq!(kernel.compile_work_group_size(device)?, [4, 1, 1]);
-    assert!(kernel.attributes()?.contains("reqd_work_group_size(4,1,1)"));
     assert!((4..=device.max_work_group_size()?).contains(&kernel.work_group_size(device)?));
     assert!(kernel.local_mem_size(device)? >= 128 && kernel.preferred_work_group_size_multiple(device)? >= 1);
     kernel.private_mem_size(device).map(drop)
+}
+
+/// PoCL 3.1 does not keep them.
+#[test]
+fn a_kernel_tells_its_attributes() {
+    on_simulator(|cl| {
+        assert_eq!(kernel(&cl.context()?, GROUPS_OF_FOUR)?.attributes()?, "reqd_work_group_size(4,1,1)");
+        Ok(())
+    });
 }
 
 /// PoCL has no sub-groups.

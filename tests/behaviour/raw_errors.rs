@@ -53,7 +53,6 @@ fn null_handles(cl: &Cl) -> Result<()> {
         build_program(NONE, 0, null(), null(), None, NONE) => CL_INVALID_PROGRAM;
         create_kernel(NONE, c"k".as_ptr()) -> CL_INVALID_PROGRAM;
         set_kernel_arg(NONE, 0, 8, host) => CL_INVALID_KERNEL;
-        enqueue_nd_range_kernel(queue, NONE, 1, null(), &1, null(), 0, null(), null_mut()) => CL_INVALID_KERNEL;
         release_event(NONE) => CL_INVALID_EVENT;
         wait_for_events(1, &NONE) => CL_INVALID_EVENT;
     }
@@ -62,10 +61,8 @@ fn null_handles(cl: &Cl) -> Result<()> {
 
 fn wrong_flags(cl: &Cl) -> Result<()> {
     let (context, mut room) = (cl.context()?, [0u64; 8]);
-    let (platform, device) = (context.device().platform().as_raw(), context.device().as_raw());
-    let (context, host) = (context.as_raw(), room.as_mut_ptr().cast());
+    let (device, context, host) = (context.device().as_raw(), context.as_raw(), room.as_mut_ptr().cast());
     assert_codes! { cl:
-        get_device_ids(platform, 0, 0, null_mut(), &mut 0) => CL_INVALID_DEVICE_TYPE;
         get_device_info(device, 0x7fff, 8, host, null_mut()) => CL_INVALID_VALUE;
         create_command_queue(context, device, 1 << 20) -> CL_INVALID_VALUE;
         create_buffer(context, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 8, NONE) -> CL_INVALID_VALUE;
@@ -132,4 +129,18 @@ fn wrong_arguments_and_ranges(cl: &Cl) -> Result<()> {
         enqueue_nd_range_kernel(queue, empty, 4, null(), sizes, null(), 0, null(), null_mut()) => CL_INVALID_WORK_DIMENSION;
     }
     Ok(())
+}
+
+/// PoCL 3.1 crashes on the first, and answers the second with `CL_DEVICE_NOT_FOUND`.
+#[test]
+fn a_null_kernel_and_no_device_type() {
+    on_simulator(|cl| {
+        let (context, queue) = context_and_queue(cl)?;
+        let (platform, queue) = (context.device().platform().as_raw(), queue.as_raw());
+        assert_codes! { cl:
+            enqueue_nd_range_kernel(queue, NONE, 1, null(), &1, null(), 0, null(), null_mut()) => CL_INVALID_KERNEL;
+            get_device_ids(platform, 0, 0, null_mut(), &mut 0) => CL_INVALID_DEVICE_TYPE;
+        }
+        Ok(())
+    });
 }

@@ -68,7 +68,9 @@ fn a_failed_import_closes_its_descriptor() -> Result<()> {
     let simulator = Simulator::new();
     let (context, (mut reader, writer)) = (simulator.cl().context()?, pipe().unwrap());
     // SAFETY: a pipe cannot be mapped, so nothing is made.
-    let imported = unsafe { context.allocator(MemFlags::READ_WRITE).import_buffer::<u8>(MemoryHandle::OPAQUE_FD, writer.into(), 1) };
+    let imported = unsafe {
+        context.allocator(MemFlags::READ_WRITE).import_buffer::<u8>(MemoryHandle::OPAQUE_FD, writer.into(), 1)
+    };
     assert!(imported.is_err());
     assert_eq!(reader.read(&mut [0]).unwrap(), 0);
     Ok(())

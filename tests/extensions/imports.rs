@@ -82,7 +82,13 @@ fn a_hardware_buffer_is_described_and_shared_in_arms_way_and_in_qualcomms() -> R
         let (context, queue) = context_and_queue(&simulator.cl())?;
         context.device().require(Capability::HardwareBuffers)?;
         let format = AHARDWAREBUFFER_FORMAT_R8G8B8A8_UNORM;
-        let frame = simulator.hardware_buffer(AHardwareBuffer_Desc { width: 10, height: 2, layers: 1, format, ..Default::default() });
+        let frame = simulator.hardware_buffer(AHardwareBuffer_Desc {
+            width: 10,
+            height: 2,
+            layers: 1,
+            format,
+            ..Default::default()
+        });
         frame.write(0, &[40]);
 
         // SAFETY: the frame is live, and is read only once the kernel has ended.

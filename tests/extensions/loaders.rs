@@ -105,7 +105,8 @@ fn use_older_functions(cl: &Cl, context: &Context) {
         let own = driver.create_context_from_type(null(), CL_DEVICE_TYPE_GPU, None, null_mut(), null_mut());
         let queue = driver.create_command_queue(own, device.as_raw(), 0, null_mut());
         let image = driver.create_image_2d(own, 0, &format, 1, 1, 0, null_mut(), null_mut());
-        let released = [driver.release_mem_object(image), driver.release_command_queue(queue), driver.release_context(own)];
+        let released =
+            [driver.release_mem_object(image), driver.release_command_queue(queue), driver.release_context(own)];
         assert_eq!(released, [CL_SUCCESS; 3]);
         let (platform, name) = (device.platform().as_raw(), c"clNoSuchFunction".as_ptr());
         assert!(driver.get_extension_function_address(name).is_null());
@@ -126,10 +127,17 @@ fn use_extensions(cl: &Cl, context: &Context, simulator: &Simulator) -> Result<(
 
     let (memory, semaphore) = (simulator.external_memory(4).unwrap(), context.semaphore(device)?);
     let format = AHARDWAREBUFFER_FORMAT_BLOB;
-    let blob = simulator.hardware_buffer(AHardwareBuffer_Desc { width: 9, height: 1, layers: 1, format, ..Default::default() });
+    let blob = simulator.hardware_buffer(AHardwareBuffer_Desc {
+        width: 9,
+        height: 1,
+        layers: 1,
+        format,
+        ..Default::default()
+    });
     // SAFETY: the recording and the hardware buffer are live, and the memory holds one pixel.
     let image = unsafe {
-        let counted = [cl.driver().retain_recording(recording.as_raw()), cl.driver().release_recording(recording.as_raw())];
+        let counted =
+            [cl.driver().retain_recording(recording.as_raw()), cl.driver().release_recording(recording.as_raw())];
         assert_eq!((counted, device.platform().describe_hardware_buffer(blob.as_raw())?.width), ([CL_SUCCESS; 2], 9));
         allocator.import_image(MemoryHandle::OPAQUE_FD, memory.fd().unwrap(), ImageFormat::RGBA8, [1, 1])
     }?;

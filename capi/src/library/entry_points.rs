@@ -44,7 +44,9 @@ pub unsafe fn enter<R: Route>(call: Call) -> u64 {
 /// # Safety
 /// As for [`Route::send`], and the name is not used after the call.
 pub unsafe fn wanted_function<'a>(call: Call) -> Option<&'a str> {
-    let (Call::GetExtensionFunctionAddress { func_name } | Call::GetExtensionFunctionAddressForPlatform { func_name, .. }) = call else {
+    let (Call::GetExtensionFunctionAddress { func_name }
+    | Call::GetExtensionFunctionAddressForPlatform { func_name, .. }) = call
+    else {
         return None;
     };
     // SAFETY: the caller vouches for a name that is not null.

@@ -13,7 +13,8 @@ use super::{loader_layer, process, unsupported};
 
 static TABLE: LazyLock<DispatchTable> = LazyLock::new(|| {
     let mut table = dispatch_table::<Icd>();
-    table[offset_of!(cl_icd_dispatch, clGetKernelSubGroupInfoKHR) / size_of::<usize>()] = address::<Icd>(Entry::GetKernelSubGroupInfo);
+    table[offset_of!(cl_icd_dispatch, clGetKernelSubGroupInfoKHR) / size_of::<usize>()] =
+        address::<Icd>(Entry::GetKernelSubGroupInfo);
     unsupported::fill(&mut table);
     table
 });
@@ -73,7 +74,11 @@ unsafe fn look_up(call: Call) -> Option<u64> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "system" fn clIcdGetPlatformIDsKHR(num_entries: cl_uint, platforms: *mut cl_platform_id, num_platforms: *mut cl_uint) -> cl_int {
+unsafe extern "system" fn clIcdGetPlatformIDsKHR(
+    num_entries: cl_uint,
+    platforms: *mut cl_platform_id,
+    num_platforms: *mut cl_uint,
+) -> cl_int {
     // SAFETY: the loader vouches for the arguments.
     Word::from_word(unsafe { enter::<Icd>(Call::GetPlatformIds { num_entries, platforms, num_platforms }) })
 }
@@ -98,7 +103,10 @@ mod tests {
     #[test]
     fn no_dispatch_slot_is_empty() {
         assert_eq!(TABLE.iter().position(|&slot| slot == 0), None);
-        assert_eq!(size_of_val(&*TABLE), offset_of!(cl_icd_dispatch, clSetContextDestructorCallback) + size_of::<usize>());
+        assert_eq!(
+            size_of_val(&*TABLE),
+            offset_of!(cl_icd_dispatch, clSetContextDestructorCallback) + size_of::<usize>()
+        );
     }
 
     #[test]

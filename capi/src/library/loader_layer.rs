@@ -32,7 +32,9 @@ impl Route for Layer {
         unsafe {
             let result = call.send(&**driver);
             let wanted = wanted_function(call).and_then(Entry::from_name);
-            wanted.filter(|entry| result != 0 && entry.dispatch_slot().is_none()).map_or(result, |entry| wrap(entry, result))
+            wanted
+                .filter(|entry| result != 0 && entry.dispatch_slot().is_none())
+                .map_or(result, |entry| wrap(entry, result))
         }
     }
 }
@@ -43,7 +45,8 @@ impl Route for Layer {
 /// `function` is the address of `entry`.
 unsafe fn wrap(entry: Entry, function: u64) -> u64 {
     let (wrapped, _) = LOOKED_UP[entry as usize].get_or_init(|| {
-        let address = |other| if other == entry { function as *const c_void } else { slot_of(&LAYER.wait().next, other) };
+        let address =
+            |other| if other == entry { function as *const c_void } else { slot_of(&LAYER.wait().next, other) };
         // SAFETY: the caller vouches for the one function, and the loader for the others.
         (function, unsafe { layered(address) })
     });

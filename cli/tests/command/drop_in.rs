@@ -7,7 +7,7 @@ use std::process::Command;
 
 use clrig::raw::{Entry, Library, Origin};
 
-use crate::{SAMPLE, Run, cc, clrig, finish, folder};
+use crate::{Run, SAMPLE, cc, clrig, finish, folder};
 
 fn path(name: &str) -> String {
     folder().join(name).to_str().unwrap().into()
@@ -27,7 +27,8 @@ fn through_drop_in(program: &str, arguments: &[&str], variables: &[(&str, &str)]
 
 /// Each function that a library exports, as `name@@VERSION`.
 fn exports(library: &Path) -> BTreeSet<String> {
-    let listing = finish(Command::new("nm").args(["--dynamic", "--defined-only", "--with-symbol-versions"]).arg(library));
+    let listing =
+        finish(Command::new("nm").args(["--dynamic", "--defined-only", "--with-symbol-versions"]).arg(library));
     listing.exits(0).stdout.lines().filter_map(|line| Some(line.split_once(" T ")?.1.into())).collect()
 }
 

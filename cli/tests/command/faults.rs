@@ -39,7 +39,9 @@ fn real_means_the_systems_platform() {
 #[ignore = "needs a real OpenCL driver"]
 fn counting_leaves_out_the_loaders_probing() {
     for run in BOTH {
-        for (call, sample) in [("clGetPlatformIDs", "platforms"), ("clGetPlatformInfo", "platforms"), ("clGetDeviceIDs", "fork")] {
+        for (call, sample) in
+            [("clGetPlatformIDs", "platforms"), ("clGetPlatformInfo", "platforms"), ("clGetDeviceIDs", "fork")]
+        {
             on_sample(&format!("{run} --fail {call}:1"), sample).exits(3).is_silent();
             on_sample(&format!("{run} --fail {call}:2"), sample).exits(1).says("never fired");
         }
@@ -56,7 +58,19 @@ fn each_process_counts_for_itself() {
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_loader_without_layers_still_gets_faults_on_the_simulator() {
-    let run = clrig(&["run", "--fail", "clCreateBuffer:1", "--", "env", "-u", "OPENCL_LAYERS", "-u", "LD_LIBRARY_PATH", &SAMPLE, "sound"]);
+    let run = clrig(&[
+        "run",
+        "--fail",
+        "clCreateBuffer:1",
+        "--",
+        "env",
+        "-u",
+        "OPENCL_LAYERS",
+        "-u",
+        "LD_LIBRARY_PATH",
+        &SAMPLE,
+        "sound",
+    ]);
     assert_eq!(run.stdout, "failed with -4\n");
 }
 

@@ -56,7 +56,10 @@ fn a_finding_is_printed_while_the_program_runs() {
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_child_whose_stderr_is_swallowed_is_heard_and_named() {
-    clrig(&["run", "--", "sh", "-c", "$0 overrun 2>/dev/null; true", &SAMPLE]).exits(1).says("= in process").says(&SAMPLE);
+    clrig(&["run", "--", "sh", "-c", "$0 overrun 2>/dev/null; true", &SAMPLE])
+        .exits(1)
+        .says("= in process")
+        .says(&SAMPLE);
 }
 
 #[test]

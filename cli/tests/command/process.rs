@@ -9,7 +9,8 @@ use crate::{CLRIG, clrig, command, finish, folder};
 
 /// Starts a script under the command, and waits for its first line.
 fn start(script: &str) -> Child {
-    let mut child = command(&["run", "--", "sh", "-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command(&["run", "--", "sh", "-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     child
 }
@@ -69,7 +70,10 @@ fn a_mistaken_option_is_named_before_anything_runs() {
 #[test]
 fn a_rust_program_needs_no_loader_to_find_the_simulator() {
     let info = clrig(&["run", "--", CLRIG, "info"]).exits(0).is_silent().stdout;
-    assert!(info.contains("(named by CLRIG_LIBRARY)") && info.contains("Platform clrig") && info.contains("GPU"), "{info}");
+    assert!(
+        info.contains("(named by CLRIG_LIBRARY)") && info.contains("Platform clrig") && info.contains("GPU"),
+        "{info}"
+    );
 }
 
 #[test]

@@ -36,7 +36,9 @@ fn a_files_device_is_chosen_by_number_or_name_wherever_the_program_goes() {
 #[test]
 fn a_profile_that_cannot_be_had_is_explained_before_anything_runs() {
     fs::write(folder().join("notes.txt"), "milk\neggs\n").unwrap();
-    for (profile, message) in [("nvidea", "`nvidea` is not a built-in"), ("notes.txt", "line "), ("/dev/null", "regular file")] {
+    for (profile, message) in
+        [("nvidea", "`nvidea` is not a built-in"), ("notes.txt", "line "), ("/dev/null", "regular file")]
+    {
         assert_eq!(clrig(&["run", "--profile", profile, "--", "echo", "ran"]).exits(2).says(message).stdout, "");
     }
 }

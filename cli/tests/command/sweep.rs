@@ -43,6 +43,9 @@ fn a_hang_is_found() {
 #[ignore = "needs a real OpenCL driver"]
 fn a_crash_is_found_on_either_driver() {
     for sweep in ["sweep", "sweep --real"] {
-        on_sample(sweep, "abort-on-error").exits(1).says("when call 1 of clFlush fails, the program crashes").says("5 of 6");
+        on_sample(sweep, "abort-on-error")
+            .exits(1)
+            .says("when call 1 of clFlush fails, the program crashes")
+            .says("5 of 6");
     }
 }
