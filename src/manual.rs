@@ -14,6 +14,7 @@ pages! {
     command "docs/command.md",
     extensions "docs/extensions.md",
     faults "docs/faults.md",
+    glsl "docs/glsl.md",
     kernel_findings "docs/kernel-findings.md",
     loading "docs/loading.md",
 }
