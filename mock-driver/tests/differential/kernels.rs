@@ -21,11 +21,11 @@ struct Output {
 
 fn run(context: &Context, program: &Program) -> Result<Output> {
     let (queue, kernel) = (context.queue()?, build(context, &program.source)?.kernel("generated")?);
-    let input = context.buffer_from(&program.input)?;
-    let slots = context.buffer_from(&vec![0u64; program.work_items * program.slots])?;
-    let rows = context.buffer_from(&(0..(program.work_items * ROW) as u32).collect::<Vec<_>>())?;
+    let (input, work_items) = (context.buffer_from(&program.input)?, program.global_size.iter().product::<usize>());
+    let slots = context.buffer_from(&vec![0u64; work_items * program.slots])?;
+    let rows = context.buffer_from(&(0..(work_items * ROW) as u32).collect::<Vec<_>>())?;
     let counters = context.buffer_from(&[1000u32; COUNTERS])?;
-    let range = NdRange::new(program.work_items).local(program.group_size);
+    let range = NdRange::new(program.global_size).local(program.local_size);
     queue.launch(&kernel, range, (&input, &slots, &rows, &counters))?;
     Ok(Output { slots: queue.read(&slots)?, memory: [queue.read(&rows)?, queue.read(&counters)?] })
 }
@@ -71,9 +71,15 @@ fn statements_agree() {
 }
 
 #[test]
+#[ignore = "needs an OpenCL driver"]
+fn indices_agree() {
+    compare("indices", generator::indices);
+}
+
+#[test]
 fn generated_kernels_draw_no_finding() {
     for seed in seeds(8) {
-        for program in [generator::expressions(seed), generator::statements(seed)] {
+        for program in [generator::expressions(seed), generator::statements(seed), generator::indices(seed)] {
             let simulator = Simulator::new();
             let output = run(&simulator.cl().context().unwrap(), &program);
             let output = output.unwrap_or_else(|error| panic!("seed {seed}: {error}"));

@@ -4,6 +4,7 @@ use super::types::{SCALARS, Type};
 use fastrand::Rng;
 
 const TABLE_BYTES: usize = 1024;
+pub const TABLES_BYTES: usize = TABLE_BYTES * SCALARS.len();
 /// A vector may start at any index below this.
 const STARTS: usize = TABLE_BYTES / 8 - 16;
 

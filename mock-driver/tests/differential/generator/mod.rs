@@ -4,6 +4,7 @@
 //! work-item folds what it computes into its own part of `slots`, one slot for each `CHECK` in the source.
 
 mod expression;
+mod index;
 mod input;
 mod statement;
 mod types;
@@ -27,8 +28,8 @@ pub struct Program {
     pub source: String,
     pub input: Vec<u8>,
     pub slots: usize,
-    pub group_size: usize,
-    pub work_items: usize,
+    pub local_size: [usize; 3],
+    pub global_size: [usize; 3],
 }
 
 fn program(seed: u64, write: impl FnOnce(&mut Writer, usize)) -> Program {
@@ -37,7 +38,13 @@ fn program(seed: u64, write: impl FnOnce(&mut Writer, usize)) -> Program {
     let mut writer = Writer::new(Expressions { random, variables: vec![] }, include_str!("prelude.cl").into());
     write(&mut writer, group_size);
     let source = format!("#define SLOTS {}\n{}}}\n", writer.slots, writer.source);
-    Program { source, input, slots: writer.slots, group_size, work_items: group_size * (32 / group_size + 2) }
+    Program {
+        source,
+        input,
+        slots: writer.slots,
+        local_size: [group_size, 1, 1],
+        global_size: [group_size * (32 / group_size + 2), 1, 1],
+    }
 }
 
 /// Independent expressions, so that a disagreement names a small one.
@@ -50,6 +57,20 @@ pub fn expressions(seed: u64) -> Program {
             writer.check(&value, ty);
         }
     })
+}
+
+/// Index arithmetic, over many groups in up to three dimensions.
+pub fn indices(seed: u64) -> Program {
+    let program = program(seed, |writer, _| {
+        writer.open_kernel();
+        (0..30).for_each(|_| writer.indexing());
+    });
+    let mut random = Rng::with_seed(seed);
+    let local_size = random
+        .choice([[1, 1, 1], [7, 1, 1], [64, 1, 1], [256, 1, 1], [8, 8, 1], [16, 3, 1], [1, 32, 1], [4, 2, 3]])
+        .unwrap();
+    let groups = random.choice([[1, 1, 1], [19, 1, 1], [3, 4, 1], [2, 2, 3]]).unwrap();
+    Program { local_size, global_size: [0, 1, 2].map(|axis| local_size[axis] * groups[axis]), ..program }
 }
 
 /// Records, functions and control flow, in phases between which the work-items exchange data.
@@ -81,7 +102,8 @@ impl Writer {
     fn open_kernel(&mut self) {
         self.may_enter_loops = false;
         self.line("kernel void generated(global const uchar *in, global ulong *slots, global uint *rows, global uint *counters) {");
-        self.line("uint id = get_global_id(0); global ulong *out = slots + id * SLOTS;");
+        self.line("uint id = get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));");
+        self.line("global ulong *out = slots + id * SLOTS;");
     }
 
     fn record(&mut self) {
