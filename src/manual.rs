@@ -16,5 +16,6 @@ pages! {
     faults "docs/faults.md",
     glsl "docs/glsl.md",
     kernel_findings "docs/kernel-findings.md",
+    language "docs/language.md",
     loading "docs/loading.md",
 }

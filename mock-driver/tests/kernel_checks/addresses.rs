@@ -3,7 +3,7 @@
 use clrig::{MemFlags, Null};
 use clrig_mock::Kind;
 
-use crate::harness::assert_twins;
+use crate::harness::{assert_twins, launch, run};
 
 twins! {
     OutOfBounds a_write_one_past_a_buffer "
@@ -98,6 +98,13 @@ twins! {
     Misaligned a_long_in_private_memory "
         int words[4] __attribute__((aligned(8))) = {1, 2, 3, 4};
         out[i] = *(long *)(words + 2 - BAD); //!"
+}
+
+#[test]
+fn the_part_of_an_access_that_is_in_bounds_is_carried_out() {
+    let (result, findings) = run("if (i == 0) vstore2(vload2(0, data + 127), 0, out + 127);", false, 0, launch);
+    assert_eq!(result.unwrap()[126..], [0, 127]);
+    assert_eq!(findings.iter().map(|finding| finding.kind()).collect::<Vec<_>>(), [Kind::OutOfBounds; 2]);
 }
 
 #[test]

@@ -95,6 +95,11 @@ legal! {
         out[i] = word == other;"
         |_| 1;
 
+    bytes_are_rotated_and_swapped_past_unset_ones "
+        uchar4 bytes; bytes.x = i;
+        out[i] = (rotate(as_uint(bytes), 8u) >> 8 & 0xff) + (__builtin_bswap32(as_uint(bytes)) >> 24);"
+        |i| 2 * i;
+
     local_memory_is_used_as_another_type_after_a_barrier "
         ((local uchar4 *)row)[l] = (uchar4)(1, 0, 0, 0);
         barrier(CLK_LOCAL_MEM_FENCE);

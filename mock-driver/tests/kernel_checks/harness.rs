@@ -51,7 +51,12 @@ fn whole_source(source: &str) -> String {
     format!("{above}kernel void k({parameters}) {{ int i = get_global_id(0), l = get_local_id(0); {body}\n}}")
 }
 
-pub fn run(source: &str, bad: bool, seed: u64, launcher: Launcher) -> (Result<Vec<i32>>, Vec<Finding>) {
+pub fn run(
+    source: &str,
+    bad: bool,
+    seed: u64,
+    launcher: impl Fn(&Context, &Queue, &Kernel) -> Result<Vec<i32>>,
+) -> (Result<Vec<i32>>, Vec<Finding>) {
     let simulator = Simulator::builder().seed(seed).step_budget(2_000_000).capture_printf(true).build();
     let result = simulator.cl().context().and_then(|context| {
         let options = format!("-cl-std=CL3.0 -D BAD={}", u8::from(bad));

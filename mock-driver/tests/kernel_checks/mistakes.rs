@@ -51,6 +51,11 @@ twins! {
         if (!BAD) barrier(CLK_GLOBAL_MEM_FENCE);
         if (l == 1) data[i - 1] += 1; //!"
 
+    DataRace a_third_writer_differs_from_two_that_agree "
+        if (l < 2) row[0] = 1;
+        if (!BAD) barrier(CLK_LOCAL_MEM_FENCE);
+        if (l == 1) row[0] = 2; //!"
+
     Divergence a_guard_that_returns_before_the_barrier "
         if (i >= (BAD ? 100 : 64)) return;
         barrier(CLK_LOCAL_MEM_FENCE); //!"

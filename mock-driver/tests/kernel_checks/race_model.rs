@@ -1,72 +1,192 @@
 //! Random accesses and barriers, judged by the race check and by comparing every pair of accesses to every byte.
-
-use std::collections::HashMap;
+//!
+//! `CLRIG_RACE_MODELS=20000` makes a long run.
 
 use clrig::NdRange;
 use clrig_mock::Kind;
+use fastrand::Rng;
 
-use crate::harness::{GROUP, ITEMS, rendered, run};
+use crate::harness::{rendered, run};
 
-const BYTES: usize = 8192;
-const TYPES: [(&str, usize); 5] = [("uchar", 1), ("uchar2", 2), ("uchar4", 4), ("uchar8", 8), ("uchar16", 16)];
+const LOCAL_BYTES: i64 = 16 << 10;
+const GLOBAL_BYTES: i64 = 64 << 10;
+const GROUPS: [[i64; 3]; 7] = [[64, 1, 1], [32, 1, 1], [5, 1, 1], [8, 8, 1], [16, 3, 1], [1, 8, 1], [4, 2, 3]];
+const GRIDS: [[i64; 3]; 6] = [[1, 1, 1], [2, 1, 1], [9, 1, 1], [2, 2, 1], [1, 3, 1], [2, 1, 2]];
 
-struct Random(u64);
+/// The points of a box, the first axis fastest.
+fn points([width, height, depth]: [i64; 3]) -> impl Iterator<Item = [i64; 3]> {
+    (0..width * height * depth).map(move |at| [at % width, at / width % height, at / width / height])
+}
 
-impl Random {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        choices[(self.0 >> 33) as usize % choices.len()]
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+/// Element `start + (x ^ flip, y, z) . steps` of a vector of bytes.
+#[derive(Clone, Copy)]
+struct Layout {
+    size: i64,
+    steps: [i64; 3],
+    flip: i64,
+    start: i64,
+}
+
+impl Layout {
+    /// Mostly one that gives each point of the box its own element.
+    fn new(random: &mut Rng, extent: [i64; 3]) -> Self {
+        let (mut steps, mut pitch) = ([0; 3], pick(random, &[1, 1, 1, 1, 2, 3, 0]));
+        for axis in pick(random, &[[0, 1, 2], [0, 1, 2], [1, 0, 2], [2, 1, 0]]) {
+            steps[axis] = pitch * pick(random, &[1, 1, 1, 1, -1]);
+            pitch = (pitch * extent[axis] + pick(random, &[0, 0, 0, 0, 1, 5, -1])).max(0);
+        }
+        let start = (0..3).map(|axis| -steps[axis].min(0) * (extent[axis] - 1)).sum();
+        Self { size: pick(random, &[1, 2, 4, 4, 4, 8, 16]), steps, flip: 0, start }
+    }
+
+    /// Mostly the same, else a neighbour's element, another member of a struct, or another part of the memory.
+    fn varied(self, random: &mut Rng, extent: [i64; 3]) -> Self {
+        match random.u8(..12) {
+            0 => Self::new(random, extent),
+            1 => Self { flip: pick(random, &[1, 4, 32]), ..self },
+            2 | 3 => Self {
+                start: self.start + pick(random, &[1, 1, 2, self.steps[1].abs(), extent.iter().product()]),
+                ..self
+            },
+            _ => self,
+        }
+    }
+
+    fn first_byte(self, [x, y, z]: [i64; 3]) -> i64 {
+        (self.start + (x ^ self.flip) * self.steps[0] + y * self.steps[1] + z * self.steps[2]) * self.size
+    }
+
+    fn place(self, space: &str) -> String {
+        let Self { size, steps: [a, b, c], flip, start } = self;
+        let x = if flip == 0 { "x".into() } else { format!("(x ^ {flip})") };
+        format!("(({space} bytes{size} *){space}_bytes)[{start} + {x} * {a} + y * {b} + z * {c}]")
     }
 }
 
-/// A kernel, and whether it has a race.
-fn generate(random: &mut Random) -> (String, bool) {
-    let space = random.pick(&["global", "local"]);
-    let mut body = String::new();
-    // For each byte: the work-item, the barriers before the access, and whether it writes.
-    let mut accesses: HashMap<(usize, usize), Vec<(usize, usize, bool)>> = HashMap::new();
-    let (mut phase, mut shape) = (0, None);
-    for _ in 0..random.pick(&[2, 3, 4, 6]) {
-        if random.pick(&[true, false, false]) {
-            body += "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
-            phase += 1;
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// One work-item's access to one byte.
+#[derive(Clone, Copy)]
+struct Access {
+    /// The group, if the memory is local, and the offset.
+    byte: (usize, i64),
+    item: i64,
+    group: usize,
+    /// The barriers before it that fence its memory.
+    phase: u8,
+    action: Action,
+}
+
+/// A condition, and the same on a work-item's coordinates.
+type Guard = (&'static str, fn([i64; 3]) -> bool);
+
+const GUARDS: [Guard; 6] = [
+    ("x < 3", |[x, ..]| x < 3),
+    ("x >= 2 && x < 40", |[x, ..]| (2..40).contains(&x)),
+    ("x % 2 == 0", |[x, ..]| x % 2 == 0),
+    ("y == 1", |[_, y, _]| y == 1),
+    ("x == y", |[x, y, _]| x == y),
+    ("x + y + z == 0", |point| point == [0; 3]),
+];
+
+struct Model {
+    source: String,
+    range: NdRange,
+    accesses: Vec<Access>,
+}
+
+fn generate(random: &mut Rng) -> Model {
+    let (group_size, grid, is_local) = (pick(random, &GROUPS), pick(random, &GRIDS), random.bool());
+    let global_size = [0, 1, 2].map(|axis| group_size[axis] * grid[axis]);
+    let (space, extent, room) =
+        if is_local { ("local", group_size, LOCAL_BYTES) } else { ("global", global_size, GLOBAL_BYTES) };
+    let (usual, mut phase) = (Layout::new(random, extent), 0);
+    let (mut body, mut accesses) = (String::new(), Vec::new());
+    for _ in 0..pick(random, &[2, 3, 4, 6, 9]) {
+        if let Some(fenced) = pick(random, &[None, None, None, None, Some(space), Some("local"), Some("global")]) {
+            body += &format!("barrier(CLK_{}_MEM_FENCE);\n", fenced.to_uppercase());
+            phase += u8::from(fenced == space);
         }
-        // Mostly keeping the element and the stride makes legal kernels as common as racing ones.
-        let fresh = (random.pick(&TYPES), random.pick(&[0, 1, 1, 1, 2]));
-        let ((ty, size), stride) = *shape.insert(shape.filter(|_| random.pick(&[true, true, false])).unwrap_or(fresh));
-        let (flip, start) = (random.pick(&[0, 0, 0, 1, 32, 64]), random.pick(&[0, 0, 0, 0, 1, 128]));
-        let (every, writes) = (random.pick(&[1, 1, 2, 64, 128]), random.pick(&[true, false]));
-        let place = format!("(({space} {ty} *){space}_bytes)[(i ^ {flip}) * {stride} + {start}]");
-        let access = if writes { format!("{place} = ({ty})(i + 1)") } else { format!("{{ {ty} unused = {place}; }}") };
-        body += &format!("if (i % {every} == 0) {access};\n");
-        for item in (0..ITEMS).step_by(every) {
-            let first = ((item ^ flip) * stride + start) * size;
-            let owner = if space == "local" { item / GROUP } else { 0 };
-            (first..first + size)
-                .for_each(|byte| accesses.entry((owner, byte)).or_default().push((item, phase, writes)));
+        let layout = usual.varied(random, extent);
+        if !points(extent).all(|point| (0..room).contains(&layout.first_byte(point))) {
+            continue;
+        }
+        let (guard, passes) = if random.bool() { ("1", (|_| true) as _) } else { pick(random, &GUARDS) };
+        let (place, size) = (layout.place(space), layout.size);
+        let (action, statement) = match random.u8(..6) {
+            0 if size == 4 => (Action::Atomic, format!("atomic_inc(({space} int *)&{place})")),
+            0..3 => (Action::Read, format!("{{ bytes{size} unused = {place}; }}")),
+            _ => (Action::Write, format!("{place} = (bytes{size})(item % 251 + 1)")),
+        };
+        body += &format!("if ({guard}) {statement};\n");
+        for (group, corner) in points(grid).enumerate() {
+            for local in points(group_size) {
+                let global = [0, 1, 2].map(|axis| corner[axis] * group_size[axis] + local[axis]);
+                let item = global[0] + global_size[0] * (global[1] + global_size[1] * global[2]);
+                let (owner, point) = if is_local { (group, local) } else { (0, global) };
+                let bytes = (layout.first_byte(point)..).take(if passes(point) { size as usize } else { 0 });
+                accesses.extend(bytes.map(|byte| Access { byte: (owner, byte), item, group, phase, action }));
+            }
         }
     }
-    let races = |a: &(usize, usize, bool), b: &(usize, usize, bool)| {
-        a.0 != b.0 && (a.2 || b.2) && (a.1 == b.1 || a.0 / GROUP != b.0 / GROUP)
-    };
-    let racy = accesses.values().any(|list| list.iter().any(|a| a.2 && list.iter().any(|b| races(a, b))));
-    let declared = if space == "local" { format!("local uchar16 local_bytes[{}];", BYTES / 16) } else { String::new() };
-    (format!("kernel void k(global uchar *global_bytes) {{ {declared} int i = get_global_id(0);\n{body}}}"), racy)
+    let declared = if is_local { format!("local uchar16 local_bytes[{}];", room / 16) } else { String::new() };
+    let source = format!(
+        "typedef uchar bytes1; typedef uchar2 bytes2; typedef uchar4 bytes4; typedef uchar8 bytes8; typedef uchar16 bytes16;
+        kernel void k(global uchar *global_bytes) {{ {declared}
+        int item = get_global_linear_id(), x = get_{space}_id(0), y = get_{space}_id(1), z = get_{space}_id(2);\n{body}}}"
+    );
+    let sizes = |size: [i64; 3]| size.map(|extent| extent as usize);
+    Model { source, range: NdRange::new(sizes(global_size)).local(sizes(group_size)), accesses }
+}
+
+/// Whether there is a race. None if the only ones are of a kind that the check may let pass.
+fn verdict(accesses: &mut [Access]) -> Option<bool> {
+    // After a barrier, an atomic may give order between groups.
+    let may_synchronise = accesses.iter().any(|access| access.action == Action::Atomic && access.phase > 0);
+    accesses.sort_unstable_by_key(|access| access.byte);
+    let mut verdict = Some(false);
+    for list in accesses.chunk_by(|a, b| a.byte == b.byte) {
+        for (a, b) in list.iter().filter(|a| a.action != Action::Read).flat_map(|a| list.iter().map(move |b| (a, b))) {
+            let is_ordered = a.item == b.item || a.group == b.group && a.phase != b.phase;
+            match (a.action, b.action) {
+                _ if is_ordered => {}
+                (Action::Atomic, Action::Atomic) => {}
+                (Action::Write, Action::Write) if a.item % 251 == b.item % 251 => verdict = None,
+                _ if may_synchronise => verdict = None,
+                _ => return Some(true),
+            }
+        }
+    }
+    verdict
 }
 
 #[test]
 fn the_check_agrees_with_comparing_every_pair() {
-    let mut verdicts = [0; 2];
-    for seed in 0..1000 {
-        let (source, racy) = generate(&mut Random(seed));
+    let models = std::env::var("CLRIG_RACE_MODELS").map_or(500, |count| count.parse().unwrap());
+    let (mut verdicts, mut report) = ([0; 2], String::new());
+    for seed in 0..models {
+        let Model { source, range, mut accesses } = generate(&mut Rng::with_seed(seed));
+        let Some(is_racy) = verdict(&mut accesses) else { continue };
         let (result, findings) = run(&source, false, seed % 4, |context, queue, kernel| {
-            queue.launch(kernel, NdRange::new(ITEMS).local(GROUP), (&context.buffer_from(&[0u8; BYTES])?,))?;
+            queue.launch(kernel, range, (&context.buffer_from(&vec![0u8; GLOBAL_BYTES as usize])?,))?;
             queue.finish().map(|()| Vec::new())
         });
         result.unwrap();
         assert!(findings.iter().all(|finding| finding.kind() == Kind::DataRace), "{}", rendered(&findings));
-        assert_eq!(!findings.is_empty(), racy, "seed {seed}:\n{source}\n{}", rendered(&findings));
-        verdicts[usize::from(racy)] += 1;
+        if findings.is_empty() == is_racy {
+            report += &format!("seed {seed}, {range:?}, racy: {is_racy}\n{source}\n{}\n", rendered(&findings));
+        }
+        verdicts[usize::from(is_racy)] += 1;
     }
-    assert!(verdicts.iter().all(|&count| count > 200), "the generator is lopsided: {verdicts:?}");
+    assert!(report.is_empty(), "{report}");
+    assert!(verdicts.iter().all(|&count| count > models / 5), "the generator is lopsided: {verdicts:?}");
 }
