@@ -15,7 +15,10 @@ pages! {
     extensions "docs/extensions.md",
     faults "docs/faults.md",
     glsl "docs/glsl.md",
+    host_findings "docs/host-findings.md",
     kernel_findings "docs/kernel-findings.md",
     language "docs/language.md",
     loading "docs/loading.md",
+    support "docs/support.md",
+    testing "docs/testing.md",
 }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
+use clrig::raw::Entry;
 use clrig::raw::sys::{CL_QUEUED, CL_RUNNING, CL_SUBMITTED, cl_int};
 
 use super::command::{Clock, Command, Tick, WHOLE_QUEUE};
@@ -99,6 +100,12 @@ impl<W> Graph<W> {
     /// How many commands and user events have ended so far.
     pub fn ended_count(&self) -> u64 {
         self.ended_count
+    }
+
+    /// What the host knows to be over, as the clock of an act of its own.
+    pub fn now(&mut self) -> Clock {
+        let call = HostCall { entry: Entry::CreateUserEvent, site: None };
+        Clock::new(Arc::new(Command::new(self.next_tick(), None, WHOLE_QUEUE, call, None)))
     }
 
     pub fn add_user_event(&mut self, call: HostCall) -> Arc<Command> {

@@ -90,11 +90,17 @@ impl<O> Hazards<O> {
             self.backlog.push_back((clock.clone(), accesses));
             return Vec::new();
         }
-        self.backlog_ranges = 0;
-        for (earlier, accesses) in std::mem::take(&mut self.backlog) {
-            self.enter(&earlier, accesses);
-        }
+        self.enter_backlog();
         self.enter(clock, accesses)
+    }
+
+    /// The conflict of an access by the host, which is over at once and so is not noted.
+    pub fn check(&mut self, clock: &Clock, space: Space, range: Range<usize>, writes: bool) -> Option<Conflict> {
+        if self.all_precede(clock) {
+            return None;
+        }
+        self.enter_backlog();
+        self.conflict(clock, space, range, writes)
     }
 
     /// Whether the command is sure to follow all that have run, and so cannot race with any of them.
@@ -120,6 +126,13 @@ impl<O> Hazards<O> {
         }
     }
 
+    fn enter_backlog(&mut self) {
+        self.backlog_ranges = 0;
+        for (earlier, accesses) in std::mem::take(&mut self.backlog) {
+            self.enter(&earlier, accesses);
+        }
+    }
+
     fn enter(&mut self, clock: &Clock, accesses: Vec<Access<O>>) -> Vec<(Access<O>, Conflict)> {
         self.recorded.push_back(clock.command.clone());
         let mut conflicts = Vec::new();
@@ -134,18 +147,23 @@ impl<O> Hazards<O> {
         conflicts
     }
 
-    fn touch(&mut self, clock: &Clock, space: Space, range: Range<usize>, writes: bool) -> Option<Conflict> {
+    /// Leaves the ends of the range as boundaries of segments.
+    fn conflict(&mut self, clock: &Clock, space: Space, range: Range<usize>, writes: bool) -> Option<Conflict> {
         self.split(space, range.start);
         self.split(space, range.end);
-        let keys = (space, range.start)..(space, range.end);
-        let conflict = self.history.range(keys.clone()).find_map(|(&(_, start), segment)| {
+        self.history.range((space, range.start)..(space, range.end)).find_map(|(&(_, start), segment)| {
             let readers = if writes { &segment.readers[..] } else { &[] };
             let readers = readers.iter().map(|reader| (reader, false));
             let mut others = segment.writer.iter().map(|writer| (writer, true)).chain(readers);
             let (earlier, earlier_writes) = others.find(|(other, _)| !clock.follows(other))?;
             Some(Conflict { earlier: earlier.clone(), earlier_writes, bytes: start..segment.end })
-        });
+        })
+    }
+
+    fn touch(&mut self, clock: &Clock, space: Space, range: Range<usize>, writes: bool) -> Option<Conflict> {
+        let conflict = self.conflict(clock, space, range.clone(), writes);
         if writes {
+            let keys = (space, range.start)..(space, range.end);
             self.history.extract_if(keys, |_, _| true).for_each(drop);
             let segment = Segment { end: range.end, writer: Some(clock.command.clone()), readers: Vec::new() };
             self.history.insert((space, range.start), segment);

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use clrig::raw::CallSite;
 
 use super::command::Command;
+use super::hazards::{Conflict, Space};
 use super::loan::{Lender, Loan, SharedFile, Tenure};
 use super::memory::Mem;
 use super::state::State;
 use super::table::AnyId;
+use crate::host::HostBytes;
 use crate::report::{Finding, Kind};
 
 impl Loan {
@@ -82,26 +84,44 @@ impl State {
         }
     }
 
-    /// Checks that the other API may touch a file now. An acquire that still waits for something is no obstacle.
-    #[cfg_attr(not(unix), allow(dead_code, reason = "external memory needs file descriptors"))]
-    pub fn check_outside_use(&mut self, file: &SharedFile, verb: &str, site: CallSite) {
-        if !file.tenures().is_empty() {
-            self.flush_queue(None);
+    /// Checks that the other API may touch these bytes now, of a file or of a hardware buffer.
+    pub fn check_outside_use(&mut self, bytes: HostBytes, file: Option<&SharedFile>, writes: bool, site: CallSite) {
+        if self.loans.by_object.is_empty() || bytes.size() == 0 {
+            return;
         }
-        let tenures = file.tenures();
-        let mut begun = tenures.iter().take_while(|tenure| tenure.acquire.has_ended());
-        let Some(Tenure { label, acquire, release, .. }) = begun.find(|tenure| !tenure.is_over()) else { return };
-        let (when, cure) = match release {
-            Some(_) => {
-                ("before it knows that OpenCL has released it", "wait for a semaphore or an event after the release")
-            }
-            None => ("while OpenCL has it acquired", "release it first, or make the acquire wait for a semaphore"),
-        };
-        let message = format!("the other API {verb} the memory of {label} {when}");
-        let mut finding =
-            Finding::new(Kind::StillAcquired, site.to_string(), message).note(format!("it did so at {site}"));
-        finding.call_sites.push(site);
-        let finding = finding.also(format!("it was acquired by {}", acquire.call), acquire.call);
-        self.log.add(finding.involving(*label).note(cure));
+        // A device may have got this far, whatever the host has flushed.
+        self.flush_queue(None);
+        let deed = if writes { "the other API writes" } else { "the other API reads" };
+        let during_tenure = file.and_then(|file| use_during_tenure(file, deed));
+        if let Some(mut finding) = during_tenure.or_else(|| self.race_with_outside(bytes, writes, deed)) {
+            finding.identity += &site.to_string();
+            finding.notes.insert(0, format!("it did so at {site}"));
+            finding.call_sites.insert(0, site);
+            self.log.add(finding);
+        }
     }
+
+    fn race_with_outside(&mut self, bytes: HostBytes, writes: bool, deed: &str) -> Option<Finding> {
+        let now = self.graph.now();
+        let Conflict { earlier, earlier_writes, .. } =
+            self.hazards.check(&now, Space::Host, bytes.addresses(), writes)?;
+        let verb = if earlier_writes { "writing" } else { "reading" };
+        let finding = Finding::new(Kind::HostRace, deed, format!("{deed} memory that {earlier} may still be {verb}"));
+        Some(finding.enqueued_by(earlier.call).note("wait for the command first"))
+    }
+}
+
+/// An acquire that still waits for something is no obstacle.
+fn use_during_tenure(file: &SharedFile, deed: &str) -> Option<Finding> {
+    let tenures = file.tenures();
+    let mut begun = tenures.iter().take_while(|tenure| tenure.acquire.has_ended());
+    let Tenure { label, acquire, release, .. } = begun.find(|tenure| !tenure.is_over())?;
+    let (when, cure) = match release {
+        Some(_) => {
+            ("before it knows that OpenCL has released it", "wait for a semaphore or an event after the release")
+        }
+        None => ("while OpenCL has it acquired", "release it first, or make the acquire wait for a semaphore"),
+    };
+    let finding = Finding::new(Kind::StillAcquired, deed, format!("{deed} the memory of {label} {when}"));
+    Some(finding.also(format!("it was acquired by {}", acquire.call), acquire.call).involving(*label).note(cure))
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use clrig::raw::sys::AHardwareBuffer_Desc;
 
+use super::access::Outside;
 use crate::core::hardware_buffer::Hardware;
 use crate::core::session::Shared;
 use crate::simulator::Simulator;
@@ -14,6 +15,7 @@ use crate::simulator::Simulator;
 /// An Android hardware buffer that one simulator can describe and import. An import keeps its bytes alive.
 ///
 /// Its layers follow each other. A layer of YUV has a plane of luma, and then two of chroma at half the stride.
+/// To touch bytes that a command may still be using is [`Kind::HostRace`](crate::Kind::HostRace).
 pub struct HardwareBuffer {
     shared: Arc<Shared>,
     hardware: Arc<Hardware>,
@@ -55,14 +57,17 @@ impl HardwareBuffer {
     /// If the data reaches past the end.
     #[track_caller]
     pub fn write<T: Pod>(&self, offset: usize, data: &[T]) {
-        let _no_kernel_runs = self.shared.inspect();
-        super::write(self.hardware.allocation.bytes(), offset, data);
+        self.outside().write(offset, data);
     }
 
-    /// All of it as it is now, with the padding of its rows. Commands that were not waited for may not have run.
+    /// All of it, with the padding of its rows.
+    #[track_caller]
     pub fn read<T: Pod>(&self) -> Vec<T> {
-        let _no_kernel_runs = self.shared.inspect();
-        super::read(self.hardware.allocation.bytes())
+        self.outside().read()
+    }
+
+    fn outside(&self) -> Outside<'_> {
+        Outside { shared: &self.shared, bytes: self.hardware.allocation.bytes(), file: None }
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use bytemuck::Pod;
-use clrig::raw::CallSite;
 
+use super::access::Outside;
 use crate::core::loan::SharedFile;
 use crate::core::session::Shared;
 use crate::simulator::Simulator;
@@ -52,17 +52,17 @@ impl ExternalMemory {
     /// If the data reaches past the end.
     #[track_caller]
     pub fn write<T: Pod>(&self, offset: usize, data: &[T]) {
-        let mut session = self.shared.inspect();
-        session.check_outside_use(&self.mapped, "writes", CallSite::caller());
-        super::write(self.mapped.mapping.bytes, offset, data);
+        self.outside().write(offset, data);
     }
 
     /// All of it.
     #[track_caller]
     pub fn read<T: Pod>(&self) -> Vec<T> {
-        let mut session = self.shared.inspect();
-        session.check_outside_use(&self.mapped, "reads", CallSite::caller());
-        super::read(self.mapped.mapping.bytes)
+        self.outside().read()
+    }
+
+    fn outside(&self) -> Outside<'_> {
+        Outside { shared: &self.shared, bytes: self.mapped.mapping.bytes, file: Some(&self.mapped) }
     }
 }
 

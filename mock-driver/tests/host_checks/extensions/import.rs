@@ -52,6 +52,26 @@ fn an_adreno_device_imports_a_hardware_buffer_through_a_host_pointer() {
     });
 }
 
+twins! { "import"
+    HostRace reading_a_hardware_buffer_before_the_kernel_is_complete |rig| {
+        let hardware = rig.hardware(AHARDWAREBUFFER_FORMAT_BLOB, [SIZE as u32, 1, 1]);
+        hardware.write(0, &ramp(0));
+        rig.launch(rig.queue, rig.increment(rig.import_hardware(&hardware, &[])), &[]);
+        if rig.bad { ok!(rig.flush(rig.queue)) } else { ok!(rig.finish(rig.queue)) }
+        rig.expect(&hardware.read(), &ramp(1));
+    };
+    HostRace refilling_the_half_that_a_kernel_reads |rig| {
+        let hardware = rig.hardware(AHARDWAREBUFFER_FORMAT_BLOB, [2 * SIZE as u32, 1, 1]);
+        rig.launch(rig.queue, rig.copier(rig.import_hardware(&hardware, &[]), rig.buffer()), &[]);
+        hardware.write(SIZE - usize::from(rig.bad), &ramp(0));
+    };
+    QueueRace two_imports_of_one_buffer |rig| {
+        let (queue, hardware) = (rig.out_of_order(), rig.hardware(AHARDWAREBUFFER_FORMAT_BLOB, [8, 1, 1]));
+        rig.fill(queue, rig.import_hardware(&hardware, &[]), 0..4, &[]);
+        rig.fill(queue, rig.import_hardware(&hardware, &[]), 4 - usize::from(rig.bad)..8, &[]);
+    };
+}
+
 legal! {
     a_hardware_buffer_has_a_stride_and_outlives_its_handle |rig| {
         let (hardware, mut description) = (rig.hardware(AHARDWAREBUFFER_FORMAT_R8G8B8A8_UNORM, [10, 1, 1]), Default::default());

@@ -1,0 +1,38 @@
+//! The other API's reads and writes, each checked against what OpenCL is doing with the memory.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use clrig::raw::CallSite;
+
+use crate::core::loan::SharedFile;
+use crate::core::session::Shared;
+use crate::host::HostBytes;
+
+/// All the bytes of a file or of a hardware buffer.
+pub struct Outside<'a> {
+    pub shared: &'a Arc<Shared>,
+    pub bytes: HostBytes,
+    pub file: Option<&'a SharedFile>,
+}
+
+impl Outside<'_> {
+    #[track_caller]
+    pub fn write<T: Pod>(self, offset: usize, data: &[T]) {
+        let (size, room) = (size_of_val(data), self.bytes.size());
+        assert!(offset <= room && size <= room - offset, "{size} bytes from offset {offset} do not fit in {room}");
+        let (part, mut session) = (self.bytes.part(offset..offset + size), self.shared.inspect());
+        session.check_outside_use(part, self.file, true, CallSite::caller());
+        part.write(|bytes| bytes.copy_from_slice(bytemuck::cast_slice(data)));
+    }
+
+    #[track_caller]
+    pub fn read<T: Pod>(self) -> Vec<T> {
+        let mut values = vec![T::zeroed(); self.bytes.size().checked_div(size_of::<T>()).unwrap_or(0)];
+        let into: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
+        let (part, mut session) = (self.bytes.part(0..into.len()), self.shared.inspect());
+        session.check_outside_use(part, self.file, false, CallSite::caller());
+        part.read(|bytes| into.copy_from_slice(bytes));
+        values
+    }
+}
