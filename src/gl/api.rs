@@ -54,9 +54,8 @@ impl Gl {
             return Err(Error::Missing { call });
         }
         let result = send();
-        let is_failure = result == 0
-            && call.result_type() != "()"
-            && (call.origin() == Origin::Egl || !call.failures().is_empty());
+        let is_failure =
+            result == 0 && call.result_type() != "()" && (call.origin() == Origin::Egl || !call.failures().is_empty());
         // SAFETY: neither function has requirements.
         let code = unsafe {
             match call.origin() {

@@ -67,7 +67,8 @@ impl Gl {
     /// not made current on another thread meanwhile.
     #[track_caller]
     pub unsafe fn current_context(&self) -> Result<GlContext> {
-        let binding = Binding::current(self).ok_or_else(|| Error::invalid("no GL context is current on this thread"))?;
+        let binding =
+            Binding::current(self).ok_or_else(|| Error::invalid("no GL context is current on this thread"))?;
         Ok(GlContext::new(self, binding, None))
     }
 }

@@ -33,7 +33,9 @@ impl Binding {
         let driver = gl.driver();
         // SAFETY: neither function has requirements.
         self.context()
-            == unsafe { if self.is_egl() { driver.egl_get_current_context() } else { driver.glx_get_current_context() } }
+            == unsafe {
+                if self.is_egl() { driver.egl_get_current_context() } else { driver.glx_get_current_context() }
+            }
     }
 
     /// This thread's.

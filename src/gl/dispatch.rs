@@ -110,7 +110,8 @@ impl<'a> Dispatch<'a> {
     pub fn window(self, ranges: [Range<usize>; 3], steps: impl Into<Coords>) -> Self {
         let (steps, local) = (steps.into().extent(), self.shader.local_size());
         let along = |axis: usize| {
-            let (length, group) = (ranges[axis].len(), steps[axis].checked_mul(local[axis]).filter(|&group| group > 0)?);
+            let (length, group) =
+                (ranges[axis].len(), steps[axis].checked_mul(local[axis]).filter(|&group| group > 0)?);
             length.is_multiple_of(group).then(|| length / group)
         };
         let groups = || Some([along(0)?, along(1)?, along(2)?]);

@@ -6,11 +6,11 @@
 //! ```no_run
 //! # fn main() -> clrig::gl::Result<()> {
 //! let scheduler = clrig::gl::Gl::system()?.scheduler()?;
-//! let double = scheduler.compile(
-//!     "layout(local_size_x = 2) in;
-//!      layout(std430, binding = 1) buffer Data { float data[]; };
-//!      void main() { data[gl_GlobalInvocationID.x] *= 2.0; }",
-//! )?;
+//! let source = "layout(local_size_x = 2) in;
+//!     layout(std430, binding = 1) buffer Data { float data[]; };
+//!     void main() { data[gl_GlobalInvocationID.x] *= 2.0; }";
+//! // SAFETY: it is given an element for each invocation.
+//! let double = unsafe { scheduler.compile(source) }?;
 //! let data = scheduler.buffer_from(&[1.0f32, 2.0])?;
 //! scheduler.dispatch(&double).storage(1, &data).items(2).run()?;
 //! assert_eq!(data.read()?, [2.0, 4.0]);
@@ -35,6 +35,7 @@ mod renderbuffer;
 mod scheduler;
 mod shader;
 mod share;
+mod source;
 mod texture;
 mod uniform;
 

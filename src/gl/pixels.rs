@@ -60,10 +60,12 @@ impl GlContext {
         [width, height, layers]: [usize; 3],
         attach: impl Fn(&Gl, GLint) -> Result<()>,
     ) -> Result<Vec<P>> {
+        // Drivers that allow it by an extension may clamp negative values to zero.
+        let (read_format, read_type, read_channel) =
+            format.read.ok_or_else(|| Error::invalid("OpenGL ES cannot read signed normalised pixels back"))?;
         let gl = self.enter()?;
         self.await_shaders(GL_FRAMEBUFFER_BARRIER_BIT)?;
         let framebuffer = generated!(self, gen_framebuffers, delete_framebuffers)?;
-        let (read_format, read_type, read_channel) = format.read;
         let is_wide = ImageFormat::new(ChannelOrder::RGBA, read_channel).pixel_size() == Some(16);
         let words = if is_wide { 4 } else { 1 };
         let mut pixels = zeroed::<P>(width * height * layers)?;

@@ -7,8 +7,9 @@ use std::ops::Deref;
 use super::api::Gl;
 use super::context::GlContext;
 use super::error::Result;
-use super::library::{Defines, KernelLibrary};
+use super::library::KernelLibrary;
 use super::shader::Shader;
+use super::source::Defines;
 use crate::GpuFamily;
 
 /// Builds and dispatches compute shaders. It dereferences to its context, which makes buffers and textures.
@@ -48,22 +49,29 @@ impl Scheduler {
     }
 
     /// A kernel of the library, with further defines. Each file is built once for each set of defines.
+    ///
+    /// # Safety
+    /// As for [`compile`](Self::compile).
     #[track_caller]
-    pub fn kernel(&self, name: &str, defines: &[(&str, &str)]) -> Result<Shader> {
+    pub unsafe fn kernel(&self, name: &str, defines: &[(&str, &str)]) -> Result<Shader> {
         let key = self.library.resolve(name, defines)?;
         if let Some(shader) = self.programs.borrow().get(&key) {
             return Ok(shader.clone());
         }
-        let source = self.library.assemble(name, &key.0, None, &key.1)?;
+        let source = self.library.files.assemble(name, &key.0, None, &key.1)?;
         let shader = Shader::build(self, format!("kernel `{name}`"), &source)?;
         self.programs.borrow_mut().insert(key, shader.clone());
         Ok(shader)
     }
 
     /// Builds a shader from its text, which may include the library's files. With no `#version` it is `310 es`.
+    ///
+    /// # Safety
+    /// Whenever it runs, the shader keeps within its arrays and the buffers that it is given. GL does not check that on
+    /// every driver, and the simulator does.
     #[track_caller]
-    pub fn compile(&self, text: &str) -> Result<Shader> {
-        let source = self.library.assemble("<source>", "<source>", Some(text), &Defines::new())?;
+    pub unsafe fn compile(&self, text: &str) -> Result<Shader> {
+        let source = self.library.files.assemble("<source>", "<source>", Some(text), &Defines::new())?;
         Shader::build(self, "the shader".into(), &source)
     }
 }

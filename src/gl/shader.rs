@@ -8,9 +8,9 @@ use std::rc::Rc;
 use super::api::{Gl, narrow};
 use super::context::GlContext;
 use super::error::{Error, Result};
-use super::library::Source;
 use super::object::Object;
 use super::raw::sys::*;
+use super::source::Source;
 use crate::raw::Entry;
 
 /// The name of the uniform block that [`Dispatch::params`](super::Dispatch::params) fills.

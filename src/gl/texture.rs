@@ -130,8 +130,7 @@ impl<P: Pod> Texture<P> {
 
     /// A copy of its pixels, with all that earlier dispatches wrote.
     ///
-    /// Floating-point formats need OpenGL ES 3.2 or `GL_EXT_color_buffer_float`, and the signed normalised one needs
-    /// `GL_EXT_render_snorm`.
+    /// Floating-point formats need OpenGL ES 3.2 or `GL_EXT_color_buffer_float`, and the signed normalised one is refused.
     #[track_caller]
     pub fn read(&self) -> Result<Vec<P>> {
         let (framebuffer, color, name) = (GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, self.as_raw());

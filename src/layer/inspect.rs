@@ -15,6 +15,8 @@ impl Entry {
         use Entry::*;
         ["clRelease", "clEnqueueRelease"].iter().any(|prefix| self.name().starts_with(prefix))
             || matches!(self, SvmFree | EnqueueSvmFree | EnqueueUnmapMemObject | EnqueueSvmUnmap | SetUserEventStatus)
+            // A GL object is deleted with its context current.
+            || matches!(self.name(), "eglMakeCurrent" | "glXMakeContextCurrent")
     }
 
     /// Whether a correct call of it can fail, and a program can be expected to cope.

@@ -13,14 +13,16 @@ pub struct TexelFormat {
     /// The `format` and `type` of host pixels that are stored as they are.
     pub transfer: (GLenum, GLenum),
     /// The `format` and `type` that `glReadPixels` always takes, and the OpenCL channel type of what it then gives.
-    pub read: (GLenum, GLenum, ChannelType),
+    pub read: Read,
 }
 
-const UNORM: (GLenum, GLenum, ChannelType) = (GL_RGBA, GL_UNSIGNED_BYTE, ChannelType::UNORM_INT8);
-const SNORM: (GLenum, GLenum, ChannelType) = (GL_RGBA, GL_BYTE, ChannelType::SNORM_INT8);
-const FLOAT: (GLenum, GLenum, ChannelType) = (GL_RGBA, GL_FLOAT, ChannelType::FLOAT);
-const SIGNED: (GLenum, GLenum, ChannelType) = (GL_RGBA_INTEGER, GL_INT, ChannelType::SIGNED_INT32);
-const UNSIGNED: (GLenum, GLenum, ChannelType) = (GL_RGBA_INTEGER, GL_UNSIGNED_INT, ChannelType::UNSIGNED_INT32);
+/// `None` for a format that no framebuffer can have.
+type Read = Option<(GLenum, GLenum, ChannelType)>;
+
+const UNORM: Read = Some((GL_RGBA, GL_UNSIGNED_BYTE, ChannelType::UNORM_INT8));
+const FLOAT: Read = Some((GL_RGBA, GL_FLOAT, ChannelType::FLOAT));
+const SIGNED: Read = Some((GL_RGBA_INTEGER, GL_INT, ChannelType::SIGNED_INT32));
+const UNSIGNED: Read = Some((GL_RGBA_INTEGER, GL_UNSIGNED_INT, ChannelType::UNSIGNED_INT32));
 
 macro_rules! formats {
     ($($internal:ident $order:ident $channel:ident $format:ident $ty:ident $read:ident;)*) => {
@@ -37,7 +39,7 @@ impl TexelFormat {
     /// Every one.
     pub const ALL: &[Self] = formats! {
         GL_RGBA8 RGBA UNORM_INT8 GL_RGBA GL_UNSIGNED_BYTE UNORM;
-        GL_RGBA8_SNORM RGBA SNORM_INT8 GL_RGBA GL_BYTE SNORM;
+        GL_RGBA8_SNORM RGBA SNORM_INT8 GL_RGBA GL_BYTE None;
         GL_RGBA16F RGBA HALF_FLOAT GL_RGBA GL_HALF_FLOAT FLOAT;
         GL_RGBA32F RGBA FLOAT GL_RGBA GL_FLOAT FLOAT;
         GL_R32F R FLOAT GL_RED GL_FLOAT FLOAT;

@@ -1,9 +1,9 @@
 //! The real driver: the system's EGL, GLX and OpenGL ES libraries, loaded at run time.
 
 use std::ffi::CString;
+use std::fmt;
 use std::mem::{self, ManuallyDrop};
 use std::path::Path;
-use std::fmt;
 
 use super::driver::GlDriver;
 use super::x_errors::Trap;

@@ -102,7 +102,9 @@ fn transfer(queue: &Queue, function: Transfer, objects: &[MemObject]) -> Result<
     let handles: Vec<_> = objects.iter().map(MemObject::as_raw).collect();
     let (count, handles) = array(&handles);
     // SAFETY: the objects are live, and all are claimed.
-    Ok(unsafe { queue.enqueue(&accesses, |api, o| function(api, queue.as_raw(), count, handles, o.count, o.waits, o.event)) }?)
+    Ok(unsafe {
+        queue.enqueue(&accesses, |api, o| function(api, queue.as_raw(), count, handles, o.count, o.waits, o.event))
+    }?)
 }
 
 impl Acquired<'_> {

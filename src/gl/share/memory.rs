@@ -124,8 +124,9 @@ impl Sharing {
         let (api, mut answers) = (self.api_for(image)?, [0u32; 2]);
         for (answer, query) in answers.iter_mut().zip([CL_GL_TEXTURE_TARGET, CL_GL_MIPMAP_LEVEL]) {
             // SAFETY: the object is live.
-            *answer =
-                unsafe { api.info(|api, size, value, ret| api.get_gl_texture_info(image.as_raw(), query, size, value, ret)) }?;
+            *answer = unsafe {
+                api.info(|api, size, value, ret| api.get_gl_texture_info(image.as_raw(), query, size, value, ret))
+            }?;
         }
         Ok(GlTextureInfo { target: answers[0], level: answers[1] as GLint })
     }

@@ -45,7 +45,9 @@ impl GlContext {
         let (properties, query) = (self.cl_properties(platform), CL_DEVICES_FOR_GL_CONTEXT_KHR);
         // SAFETY: the properties name live handles, and end with 0.
         let listed: Vec<usize> = unsafe {
-            platform.api.info(|api, size, value, ret| api.get_gl_context_info(properties.as_ptr(), query, size, value, ret))
+            platform
+                .api
+                .info(|api, size, value, ret| api.get_gl_context_info(properties.as_ptr(), query, size, value, ret))
         }?;
         let known = |id| devices.iter().find(|device| device.as_raw() as usize == id).cloned();
         Ok(listed.into_iter().filter_map(known).collect())

@@ -58,9 +58,9 @@ pub(super) struct Injector {
     injections: Mutex<Vec<Injection>>,
     observer: Mutex<Option<Observer>>,
     /// The fault since which every call fails.
-    persisting: OnceLock<Arc<Armed>>,
+    pub persisting: OnceLock<Arc<Armed>>,
     /// The fault that lost the device.
-    lost: OnceLock<Arc<Armed>>,
+    pub lost: OnceLock<Arc<Armed>>,
     memory: Mutex<Memory<Arc<Armed>>>,
     programs: Programs,
     aborted: Aborted,
@@ -92,7 +92,7 @@ impl Injector {
         unfired.map(|armed| format!("{} (matching calls: {})", armed.fault, armed.chosen.load(Relaxed))).collect()
     }
 
-    fn fire(&self, armed: &Arc<Armed>, entry: Entry, code: Option<ErrorCode>) {
+    pub fn fire(&self, armed: &Arc<Armed>, entry: Entry, code: Option<ErrorCode>) {
         armed.fired.store(true, Relaxed);
         if armed.fault.persistent {
             self.persisting.get_or_init(|| armed.clone());
@@ -245,7 +245,7 @@ impl Layer for Injector {
 }
 
 impl Armed {
-    fn is_due(&self, call: &Call) -> bool {
+    pub fn is_due(&self, call: &Call) -> bool {
         self.fault.covers(call.entry())
             && self.fault.predicate.as_ref().is_none_or(|accepts| accepts(call))
             && self.fault.is_due(self.chosen.fetch_add(1, Relaxed) + 1)

@@ -2,6 +2,8 @@
 
 mod abort;
 mod gate;
+#[cfg(feature = "gl")]
+mod gl;
 mod injector;
 mod memory;
 mod plan;

@@ -156,7 +156,7 @@ impl Fault {
             Effect::Error(Some(_)) => self.entry.is_some() || !entry.failures().is_empty(),
             Effect::Error(None) | Effect::DeviceLost => !entry.failures().is_empty(),
             Effect::Missing => true,
-            Effect::BuildLog(_) => matches!(entry, BuildProgram | CompileProgram),
+            Effect::BuildLog(_) => matches!(entry, BuildProgram | CompileProgram) || entry.name() == "glCompileShader",
             Effect::MemoryBudget(_) => creates_memory || entry == SvmAlloc,
             Effect::LateAllocation => creates_memory,
             Effect::Abort | Effect::Slow(_) => entry.is_command(),

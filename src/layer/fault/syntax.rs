@@ -76,8 +76,8 @@ fn effect(text: &str) -> Option<Effect> {
         ("slow", Some(delay)) => Effect::Slow(Duration::try_from_secs_f64(delay.parse::<f64>().ok()? / 1e3).ok()?),
         ("upgrade", None) => Effect::DriverUpgrade,
         _ => {
-            let code = ErrorCode::from_name(text).or_else(|| text.parse().ok().map(ErrorCode));
-            Effect::Error(Some(code.filter(|code| code.0 < 0)?))
+            let number = || text.parse().ok().filter(|&number| number < 0).map(ErrorCode);
+            Effect::Error(Some(ErrorCode::from_name(text).filter(|code| code.0 != 0).or_else(number)?))
         }
     })
 }

@@ -115,7 +115,7 @@ fn plain(&Argument { ty, word, .. }: &Argument) -> Value {
     }
 }
 
-fn flags(mut bits: u64, known: &[(u64, &str)]) -> Value {
+pub(super) fn flags(mut bits: u64, known: &[(u64, &str)]) -> Value {
     let mut names = Vec::new();
     for &(flag, name) in known {
         if bits & flag == flag {

@@ -3,6 +3,8 @@
 #[cfg(feature = "chrome-trace")]
 mod chrome;
 mod decode;
+#[cfg(feature = "gl")]
+mod gl;
 mod record;
 mod timeline;
 
@@ -105,6 +107,14 @@ impl fmt::Debug for Trace {
     }
 }
 
+impl Recorder {
+    fn keep(&self, record: Record) {
+        #[cfg(feature = "tracing")]
+        tracing::debug!(target: "clrig", call = record.entry.name(), site = record.site.map(tracing::field::display), "{record}");
+        lock(&self.calls).push(record);
+    }
+}
+
 impl Layer for Recorder {
     unsafe fn intercept(&self, call: Call, next: &Arc<dyn Driver>) -> u64 {
         // SAFETY: the caller vouches for the arguments, which stay valid until this returns.
@@ -121,7 +131,7 @@ impl Layer for Recorder {
                 }
                 None => call.send_for_status(&**next),
             };
-            let record = Record {
+            self.keep(Record {
                 entry,
                 duration: clock.elapsed(),
                 arguments: decode::arguments(call, status == CL_SUCCESS),
@@ -130,10 +140,7 @@ impl Layer for Recorder {
                 site: CallSite::current(),
                 thread: thread_number(),
                 start,
-            };
-            #[cfg(feature = "tracing")]
-            tracing::debug!(target: "clrig", call = entry.name(), site = record.site.map(tracing::field::display), "{record}");
-            lock(&self.calls).push(record);
+            });
             result
         }
     }
