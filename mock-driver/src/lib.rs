@@ -21,7 +21,7 @@ mod descriptor;
 #[cfg(feature = "arbitrary")]
 pub mod fuzz;
 #[cfg(feature = "gl")]
-pub mod gl;
+mod gl;
 mod host;
 mod other_api;
 mod process;

@@ -9,6 +9,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{process, thread};
 
+#[cfg(feature = "gl")]
+use clrig::gl::Gl;
 use clrig::layer::{Fault, Faults, Trace};
 use clrig::raw::Entry;
 use clrig::{Cl, Error};
@@ -21,6 +23,23 @@ const MAX_FAILURES: u32 = 100_000;
 
 /// How many failures the message describes.
 const SHOWN: usize = 10;
+
+struct Drivers {
+    cl: Cl,
+    #[cfg(feature = "gl")]
+    gl: Gl,
+}
+
+/// A simulator's [`Drivers`] under a trace or under faults.
+macro_rules! under {
+    ($layer:ident, $simulator:ident) => {
+        Drivers {
+            cl: Cl::new($layer.over($simulator.driver())),
+            #[cfg(feature = "gl")]
+            gl: Gl::new($layer.over_gl($simulator.gl_driver())),
+        }
+    };
+}
 
 /// Runs `code` once to learn its OpenCL calls, then twice more for each that can fail: with that call failing, and
 /// with every call from there on failing. `code` may return whatever error it likes.
@@ -92,6 +111,18 @@ impl Sweep {
     /// As [`for_each_fault_point`] does.
     #[track_caller]
     pub fn run<T, E: Debug>(self, mut code: impl FnMut(&Cl) -> Result<T, E>) -> usize {
+        self.sweep(|drivers| code(&drivers.cl))
+    }
+
+    /// As [`run`](Self::run), and fails the calls of EGL, GLX and GL too. Needs the `gl` feature.
+    #[cfg(feature = "gl")]
+    #[track_caller]
+    pub fn run_with_gl<T, E: Debug>(self, mut code: impl FnMut(&Cl, &Gl) -> Result<T, E>) -> usize {
+        self.sweep(|drivers| code(&drivers.cl, &drivers.gl))
+    }
+
+    #[track_caller]
+    fn sweep<T, E: Debug>(self, mut code: impl FnMut(&Drivers) -> Result<T, E>) -> usize {
         let points = self.points(&mut code);
         assert!(!points.is_empty(), "there is no call to fail: the code must use the `Cl` that it is given");
         let failures: Vec<_> = points.iter().filter_map(|&point| self.try_point(point, &mut code)).collect();
@@ -101,9 +132,9 @@ impl Sweep {
     }
 
     #[track_caller]
-    fn points<T, E: Debug>(&self, code: &mut impl FnMut(&Cl) -> Result<T, E>) -> Vec<(Entry, u64)> {
+    fn points<T, E: Debug>(&self, code: &mut impl FnMut(&Drivers) -> Result<T, E>) -> Vec<(Entry, u64)> {
         let (simulator, trace) = ((self.simulator)(), Trace::new());
-        if let Err(error) = code(&Cl::new(trace.over(simulator.driver()))) {
+        if let Err(error) = code(&under!(trace, simulator)) {
             panic!("with no fault injected, the code fails: {error:?}");
         }
         drop(simulator);
@@ -122,7 +153,7 @@ impl Sweep {
     fn try_point<T, E>(
         &self,
         (entry, nth): (Entry, u64),
-        code: &mut impl FnMut(&Cl) -> Result<T, E>,
+        code: &mut impl FnMut(&Drivers) -> Result<T, E>,
     ) -> Option<String> {
         let once = Fault::on(entry).nth(nth).optional();
         [(once.clone(), "fails"), (once.persistent(), "and every call after it fail")].into_iter().find_map(
@@ -145,7 +176,7 @@ impl Sweep {
         &self,
         faults: &Faults,
         entry: Entry,
-        code: &mut impl FnMut(&Cl) -> Result<T, E>,
+        code: &mut impl FnMut(&Drivers) -> Result<T, E>,
     ) -> Option<(&'static str, String)> {
         let met = AtomicU32::new(0);
         faults.observe(move |_| {
@@ -156,14 +187,14 @@ impl Sweep {
         if entry.is_clean_up() {
             simulator.allow(Kind::Leak);
         }
-        let cl = Cl::new(faults.over(simulator.driver()));
-        let ran = panic::catch_unwind(AssertUnwindSafe(|| drop(code(&cl))));
+        let drivers = under!(faults, simulator);
+        let ran = panic::catch_unwind(AssertUnwindSafe(|| drop(code(&drivers))));
         let defects: Vec<_> =
             simulator.finish().into_iter().filter(Finding::is_defect).map(|defect| defect.to_string()).collect();
         if let Err(payload) = ran {
             return Some(("panics", panic_message::panic_message(&payload).into()));
         }
-        let mut deferred = cl.take_deferred_errors().into_iter();
+        let mut deferred = drivers.cl.take_deferred_errors().into_iter();
         if let Some(error) = deferred.find(|error| matches!(error, Error::CallbackPanicked { .. })) {
             return Some(("panics", error.to_string()));
         }

@@ -1,1 +1,43 @@
-//! Simulated EGL, GLES and GLX.
+//! The simulated EGL, GLX and OpenGL ES: compute shaders and the objects that they, and OpenCL, work on.
+//!
+//! Commands run at once. What a real GPU would leave unordered is found from a record of what each one touched.
+#![allow(clippy::too_many_arguments, reason = "the signatures are the C API's")]
+
+mod barriers;
+mod bindings;
+mod buffers;
+mod dispatch;
+mod driver;
+mod egl;
+mod framebuffers;
+mod gles;
+mod glx;
+mod inputs;
+mod objects;
+mod pixels;
+mod programs;
+mod queries;
+mod rules;
+mod sharing;
+mod textures;
+mod uniforms;
+mod world;
+
+use std::sync::Arc;
+
+use clrig::gl::Gl;
+use clrig::gl::raw::GlDriver;
+
+use crate::simulator::Simulator;
+
+impl Simulator {
+    /// The safe GL API on this simulator, whose objects its first OpenCL device can share. Needs the `gl` feature.
+    pub fn gl(&self) -> Gl {
+        Gl::new(self.gl_driver())
+    }
+
+    /// The C APIs of EGL, GLX and OpenGL ES on this simulator, to call or to wrap in a layer.
+    pub fn gl_driver(&self) -> Arc<dyn GlDriver> {
+        Arc::new(driver::SimulatedGl(self.shared.clone()))
+    }
+}

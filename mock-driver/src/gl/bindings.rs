@@ -1,0 +1,70 @@
+//! The state of an OpenGL ES context.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::ops::Range;
+
+use clrig::gl::raw::TexelFormat;
+use clrig::gl::raw::sys::*;
+
+use super::barriers::Unordered;
+use super::objects::{Fence, Held, Linked, Unfinished};
+use crate::core::table::Label;
+
+#[derive(Clone, Copy)]
+pub struct ImageUnit {
+    pub texture: GLuint,
+    pub level: usize,
+    /// `None` for all of them.
+    pub layer: Option<usize>,
+    pub access: GLenum,
+    pub format: TexelFormat,
+}
+
+/// What OpenGL ES keeps for each context.
+pub struct Bindings {
+    pub is_desktop: bool,
+    pub error: Option<i32>,
+    /// Buffers, the renderbuffer and the framebuffers, by target.
+    pub targets: HashMap<GLenum, GLuint>,
+    /// By target and index, with any range.
+    pub indexed: HashMap<(GLenum, GLuint), (GLuint, Option<Range<usize>>)>,
+    pub active_unit: GLuint,
+    /// By unit and target.
+    pub textures: HashMap<(GLuint, GLenum), GLuint>,
+    pub images: HashMap<GLuint, ImageUnit>,
+    pub pixel_modes: HashMap<GLenum, usize>,
+    pub program: Option<Linked>,
+    pub unordered: Unordered,
+    pub unfinished: Held<Unfinished>,
+    /// What `glGetString` has given, which must stay where it is.
+    pub strings: HashMap<GLenum, CString>,
+}
+
+impl Bindings {
+    pub fn new(is_desktop: bool) -> Self {
+        Self {
+            is_desktop,
+            error: None,
+            targets: HashMap::new(),
+            indexed: HashMap::new(),
+            active_unit: 0,
+            textures: HashMap::new(),
+            images: HashMap::new(),
+            pixel_modes: HashMap::from([(GL_PACK_ALIGNMENT, 4), (GL_UNPACK_ALIGNMENT, 4)]),
+            program: None,
+            unordered: Unordered::default(),
+            unfinished: Held::new(Unfinished::default()),
+            strings: HashMap::new(),
+        }
+    }
+
+    /// A fence after the commands so far.
+    pub fn fence(&self, label: Label) -> Fence {
+        Fence { label, unfinished: self.unfinished.clone(), uses: self.unfinished.get().uses }
+    }
+
+    pub fn finish(&self) {
+        self.unfinished.get().finish(u64::MAX);
+    }
+}

@@ -1,0 +1,156 @@
+//! One OpenGL ES call's view of the simulator, and the checks that every use of memory passes.
+
+use std::sync::Arc;
+
+use clrig::gl::raw::sys::*;
+use clrig::raw::sys::{CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE};
+use clrig_compiler::glsl::Limits;
+use clrig_interp::image::Layout;
+use clrig_interp::{MAX_GROUP_SIZE, Memory};
+
+use super::barriers::Use;
+use super::bindings::Bindings;
+use super::objects::{Group, Named, new_handle};
+use super::rules::*;
+use crate::api::arguments::{In, Out};
+use crate::core::command::Tick;
+use crate::core::defects;
+use crate::core::error::{ClResult, rejection, require};
+use crate::core::graphics::Store;
+use crate::core::memory::Storage;
+use crate::core::state::State;
+use crate::core::table::Label;
+use crate::report::{Finding, HostCall, Kind};
+
+pub struct Gles<'a> {
+    pub state: &'a mut State,
+    pub context: &'a mut Bindings,
+    pub group: &'a mut Group,
+    pub call: HostCall,
+}
+
+impl<T: Default> Named<T> {
+    pub fn generate(&mut self, noun: &'static str, call: HostCall, n: GLsizei, names: Out<GLuint>) -> ClResult {
+        /// Far more than a program has use for at once.
+        const MOST: usize = 1 << 20;
+        require!(size(n, "n")? <= MOST, OUT_OF_MEMORY, "`n` is {n}, and the simulator makes at most {MOST} at once");
+        names.set_all(&(0..n).map(|_| self.insert(noun, call, T::default())).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    /// Gives the names that had an object. The others are ignored.
+    pub fn delete(&mut self, n: GLsizei, names: In<GLuint>) -> ClResult<Vec<GLuint>> {
+        Ok(names.list(size(n, "n")?).into_iter().filter(|name| self.objects.remove(name).is_some()).collect())
+    }
+}
+
+impl Gles<'_> {
+    /// Those of the OpenCL device, but no less than OpenGL ES demands.
+    pub fn limits(&self) -> Limits {
+        let profile = self.state.profile();
+        let invocations = profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(128, MAX_GROUP_SIZE);
+        let ([x, y, z], within) =
+            (profile.work_item_sizes(), |size: usize, least| size.clamp(least, invocations) as u32);
+        Limits {
+            group_size: [within(x, 128), within(y, 128), within(z, 64)],
+            invocations: invocations as u32,
+            shared_bytes: profile.size(CL_DEVICE_LOCAL_MEM_SIZE).clamp(16 << 10, 1 << 30) as u32,
+            ..Limits::default()
+        }
+    }
+
+    /// Uninitialised memory.
+    pub fn allocate(&mut self, label: Label, size: usize, image: Option<Layout>) -> ClResult<Arc<Store>> {
+        let most = self.state.profile().size(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+        require!(size <= most, OUT_OF_MEMORY, "{size} bytes are more than the device's largest allocation, {most}");
+        let memory = Memory::new(size, format!("{label}, created by {}", label.created).into())
+            .map_err(|_| rejection!(OUT_OF_MEMORY, "the host cannot give the simulator {size} bytes"))?;
+        self.state.storages_made += 1;
+        let storage = Storage::on_device(self.state.storages_made, memory);
+        Ok(Arc::new(Store { label, storage, size, image, custody: Default::default() }))
+    }
+
+    /// Notes that this call uses a store, which OpenCL must have handed back.
+    pub fn take_custody(&mut self, store: &Arc<Store>) {
+        let custody = store.custody();
+        let releasing = custody.release.as_ref().filter(|release| !release.was_learned_before(Tick::MAX));
+        let holder = match (custody.acquired, releasing) {
+            (Some(acquire), _) => Some((acquire, "which OpenCL has acquired and not released", "it was acquired")),
+            (None, Some(release)) => Some((release.call, "before its release has been waited for", "it was released")),
+            (None, None) => None,
+        };
+        drop(custody);
+        if let Some((call, state, act)) = holder {
+            let message = format!("{} uses {}, {state}", self.call.entry, store.label);
+            let finding =
+                Finding::new(Kind::StillAcquired, store.label.created.to_string(), message).called_by(self.call);
+            self.state.log.add(finding.also(format!("{act} by {call}"), call).involving(store.label));
+        }
+        self.context.unfinished.get().add(store, self.call);
+    }
+
+    /// Gives up a store for a new one.
+    pub fn replace(&mut self, old: Option<Arc<Store>>) {
+        if let Some(old) = old {
+            self.take_custody(&old);
+            old.custody().replaced = Some(self.call);
+        }
+    }
+
+    /// Reports an access that needs a barrier before it, and tells whether it did.
+    pub fn check_order(&mut self, store: &Arc<Store>, access: &Use) -> bool {
+        self.context.unordered.check(store, access, self.call).map(|finding| self.state.log.add(finding)).is_some()
+    }
+
+    /// All the checks on a transfer between a store and the host.
+    pub fn transfer(&mut self, store: &Arc<Store>, access: Use) {
+        self.take_custody(store);
+        self.check_order(store, &access);
+        let mut read = access.ranges.into_iter().filter(|_| !access.writes);
+        if let Some(defect) = read.find_map(|range| store.storage.memory().check_results(range)) {
+            self.state.log.add(defects::finding(&defect).called_by(self.call).involving(store.label));
+        }
+    }
+
+    pub fn flush(&mut self) -> ClResult {
+        Ok(())
+    }
+
+    pub fn finish(&mut self) -> ClResult {
+        self.context.finish();
+        Ok(())
+    }
+
+    pub fn memory_barrier(&mut self, barriers: GLbitfield) -> ClResult {
+        let unknown = GL_BARRIERS.iter().fold(barriers, |rest, (bit, _)| rest & !bit);
+        let is_valid = unknown == 0 || barriers == GL_ALL_BARRIER_BITS;
+        require!(is_valid, INVALID_VALUE, "`barriers` is {barriers:#x}, in which {unknown:#x} has no meaning");
+        self.context.unordered.barrier(barriers);
+        Ok(())
+    }
+
+    pub fn fence_sync(&mut self, condition: GLenum, flags: GLbitfield) -> ClResult<usize> {
+        require_enum(condition, "condition", &[GL_SYNC_GPU_COMMANDS_COMPLETE])?;
+        require!(flags == 0, INVALID_VALUE, "`flags` is {flags:#x}, and must be 0");
+        self.group.fences_made += 1;
+        let (handle, label) =
+            (new_handle(), Label { noun: "GL sync", number: self.group.fences_made, created: self.call });
+        self.group.fences.insert(handle, self.context.fence(label));
+        Ok(handle)
+    }
+
+    pub fn client_wait_sync(&mut self, sync: usize, flags: GLbitfield, _timeout: u64) -> ClResult<GLenum> {
+        require!(
+            flags & !GL_SYNC_FLUSH_COMMANDS_BIT == 0,
+            INVALID_VALUE,
+            "`flags` is {flags:#x}, which has unknown bits"
+        );
+        self.group.fences.get(&sync).ok_or_else(|| rejection!(INVALID_VALUE, "`sync` is no sync object"))?.pass();
+        Ok(GL_ALREADY_SIGNALED)
+    }
+
+    pub fn delete_sync(&mut self, sync: usize) -> ClResult {
+        require!(sync == 0 || self.group.fences.remove(&sync).is_some(), INVALID_VALUE, "`sync` is no sync object");
+        Ok(())
+    }
+}

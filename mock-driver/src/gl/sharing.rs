@@ -1,0 +1,98 @@
+//! What the simulated GL does for the OpenCL side, and its verdict on leaks.
+
+use std::mem;
+use std::sync::Arc;
+
+use clrig::gl::raw::sys::{GL_TEXTURE_2D, GL_TEXTURE_2D_ARRAY, GL_TEXTURE_3D, GLenum, GLint};
+use clrig::raw::sys::*;
+
+use super::objects::Group;
+use super::rules::enum_name;
+use super::world::{Body, World};
+use crate::core::error::{ClResult, rejection, require};
+use crate::core::graphics::{Display, GlName, Graphics, ShareGroup, Store};
+use crate::report::{Finding, Kind, Log};
+
+impl World {
+    fn group(&self, group: ShareGroup) -> ClResult<&Group> {
+        self.groups.get(&group).ok_or_else(|| rejection!(CL_INVALID_GL_OBJECT, "the GL context has been destroyed"))
+    }
+
+    fn lend(&self, store: &Arc<Store>) -> Arc<Store> {
+        self.lent.borrow_mut().insert(Arc::as_ptr(store).addr(), Arc::downgrade(store));
+        store.clone()
+    }
+}
+
+fn texture_level(group: &Group, target: GLenum, level: GLint, name: u32) -> ClResult<Option<&Arc<Store>>> {
+    let is_target = matches!(target, GL_TEXTURE_2D | GL_TEXTURE_3D | GL_TEXTURE_2D_ARRAY);
+    require!(is_target, CL_INVALID_VALUE, "`texture_target` is {}, which the simulated GL lacks", enum_name(target));
+    let texture = group.textures.get(name).filter(|texture| texture.target == Some(target) && texture.format.is_some());
+    let Some(texture) = texture else { return Ok(None) };
+    let store = texture.levels.get(level as usize);
+    require!(
+        store.is_some(),
+        CL_INVALID_MIP_LEVEL,
+        "`miplevel` is {level}, but the texture has {} levels",
+        texture.levels.len()
+    );
+    Ok(store)
+}
+
+impl Graphics for World {
+    fn share_group(&self, display: Display, context: usize) -> ClResult<ShareGroup> {
+        self.context(display, context).map(|context| context.group).ok_or_else(|| {
+            rejection!(CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR, "CL_GL_CONTEXT_KHR is no GL context of the display")
+        })
+    }
+
+    fn store(&self, group: ShareGroup, name: GlName) -> ClResult<Arc<Store>> {
+        let group = self.group(group)?;
+        let (noun, name, store) = match name {
+            GlName::Buffer(name) => ("buffer", name, group.buffers.get(name).and_then(|buffer| buffer.store.as_ref())),
+            GlName::Renderbuffer(name) => {
+                ("renderbuffer", name, group.renderbuffers.get(name).and_then(|stored| Some(&stored.as_ref()?.1)))
+            }
+            GlName::Texture { target, level, name } => {
+                ("texture of that target", name, texture_level(group, target, level, name)?)
+            }
+        };
+        let store = store.filter(|store| store.size > 0).map(|store| self.lend(store));
+        store.ok_or_else(|| rejection!(CL_INVALID_GL_OBJECT, "{name} is no GL {noun}, or has no storage"))
+    }
+
+    fn egl_image(&self, display: usize, image: usize) -> ClResult<Arc<Store>> {
+        require!(self.initialised.contains(&display), CL_INVALID_VALUE, "`display` is no initialised EGL display");
+        match self.resource(Display::Egl(display), image) {
+            Some(Body::EglImage(store)) => Ok(self.lend(store)),
+            _ => Err(rejection!(CL_INVALID_EGL_OBJECT_KHR, "`image` is no EGL image of the display")),
+        }
+    }
+
+    fn pass_gl_sync(&mut self, group: ShareGroup, sync: usize) -> ClResult {
+        let fence = self.group(group)?.fences.get(&sync);
+        fence.ok_or_else(|| rejection!(CL_INVALID_GL_OBJECT, "`sync` is no sync object of the GL context"))?.pass();
+        Ok(())
+    }
+
+    fn pass_egl_sync(&mut self, display: usize, sync: usize) -> ClResult {
+        self.egl_fence(Display::Egl(display), sync, CL_INVALID_EGL_OBJECT_KHR)?.pass();
+        Ok(())
+    }
+
+    fn finish_current(&mut self) {
+        self.current().into_iter().for_each(|(_, context)| context.gles.finish());
+    }
+
+    /// An object that goes down with its context is a leak too: until then it took up memory for nothing.
+    fn judge_leaks(&mut self, log: &mut Log) {
+        let contexts = self.contexts.values().filter(|context| !context.is_destroyed).map(|context| context.label);
+        let resources = self.resources.values().map(|resource| resource.label);
+        let objects = self.groups.values().flat_map(Group::labels).chain(mem::take(&mut self.orphans));
+        for label in contexts.chain(resources).chain(objects) {
+            let mut finding = Finding::new(Kind::Leak, label.noun, format!("{label} was never deleted"));
+            finding.objects.push(label.to_string());
+            log.add(finding.about(label.created).note(format!("it was created by {}", label.created)));
+        }
+    }
+}
