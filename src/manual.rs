@@ -14,6 +14,7 @@ pages! {
     command "docs/command.md",
     extensions "docs/extensions.md",
     faults "docs/faults.md",
+    gl "docs/gl.md",
     glsl "docs/glsl.md",
     host_findings "docs/host-findings.md",
     kernel_findings "docs/kernel-findings.md",
