@@ -1,0 +1,11 @@
+//! What the fuzz targets do with an input. Each function panics, or crashes, on a bug in clrig.
+
+mod device;
+mod grammar;
+mod programs;
+mod raw;
+mod safe;
+
+pub use programs::{binary, compile_and_run, compiler, profile};
+pub use raw::raw_api;
+pub use safe::safe_api;
