@@ -3,7 +3,6 @@
 //! `cargo run --example tour` needs no OpenCL. With `-- --real` the same code runs on the system's driver.
 
 use clrig::layer::{Fault, Faults};
-use clrig::raw::sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use clrig::{Cl, NdRange};
 use clrig_mock::{Kind, Simulator};
 
@@ -18,7 +17,7 @@ kernel void square(global float *data, uint length) {
 fn square(cl: &Cl, source: &str, data: &[f32]) -> clrig::Result<Vec<f32>> {
     let context = cl.context()?;
     let buffer = match context.buffer_from(data) {
-        Err(error) if error.is(CL_MEM_OBJECT_ALLOCATION_FAILURE) && data.len() > 1 => {
+        Err(error) if error.is_out_of_memory() && data.len() > 1 => {
             let (front, back) = data.split_at(data.len() / 2);
             return Ok([square(cl, source, front)?, square(cl, source, back)?].concat());
         }
@@ -27,9 +26,8 @@ fn square(cl: &Cl, source: &str, data: &[f32]) -> clrig::Result<Vec<f32>> {
     // SAFETY: `SQUARE` keeps within `length`, and other sources are run on the simulator alone.
     let kernel = unsafe { context.build(source) }?.kernel("square")?;
     let group = kernel.work_group_size(context.device())?.min(64);
-    let range = NdRange::new(data.len().next_multiple_of(group)).local(group);
     let queue = context.queue()?;
-    queue.launch(&kernel, range, (&buffer, data.len() as u32))?;
+    queue.launch(&kernel, NdRange::covering(data.len(), group), (&buffer, data.len() as u32))?;
     queue.read(&buffer)
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use clrig::raw::sys::{CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
-use clrig::{Cl, Kernel, Queue};
+use clrig::raw::sys::CL_INVALID_BUFFER_SIZE;
+use clrig::{Cl, Event, Kernel, Queue};
 
 use crate::cache;
 
@@ -51,7 +51,7 @@ impl EdgeFinder {
                     edges.extend(part);
                     top = band.end;
                 }
-                Err(error) if is_out_of_memory(&error) && rows > 1 => rows /= 2,
+                Err(error) if (error.is_out_of_memory() || error.is(CL_INVALID_BUFFER_SIZE)) && rows > 1 => rows /= 2,
                 Err(error) => return Err(error),
             }
         }
@@ -70,12 +70,7 @@ impl EdgeFinder {
             self.queue.launch(&self.sobel, size, (&second, &first))?,
         ];
         // A read may succeed after a kernel has failed, and give what the kernel never wrote.
-        steps.iter().try_for_each(|step| step.wait())?;
+        Event::wait_all(steps)?;
         self.queue.read(first.slice((rows.start - top) * width..(rows.end - top) * width))
     }
-}
-
-/// Drivers say it in three ways, and some only when the memory is first used.
-fn is_out_of_memory(error: &clrig::Error) -> bool {
-    [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_INVALID_BUFFER_SIZE].iter().any(|&code| error.is(code))
 }

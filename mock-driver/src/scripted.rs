@@ -28,6 +28,20 @@ macro_rules! scripted {
 
         impl MockDriver {
             /// Sends to `driver` each call that the expectations so far do not match, or no longer do.
+            ///
+            /// ```
+            /// use std::sync::Arc;
+            ///
+            /// use clrig::raw::sys::CL_INVALID_COMMAND_QUEUE;
+            /// use clrig_mock::{MockDriver, Simulator};
+            ///
+            /// let (simulator, mut script) = (Simulator::new(), MockDriver::new());
+            /// script.expect_flush().times(1).return_const(CL_INVALID_COMMAND_QUEUE);
+            /// let queue = clrig::Cl::new(Arc::new(script.otherwise(simulator.driver()))).context()?.queue()?;
+            /// assert!(queue.flush().is_err());
+            /// assert!(queue.flush().is_ok());
+            /// # Ok::<(), clrig::Error>(())
+            /// ```
             #[must_use]
             pub fn otherwise(mut self, driver: Arc<dyn Driver>) -> Self {
                 pastey::paste! {$(

@@ -1,6 +1,8 @@
 //! Failing each call in turn.
 
-use std::mem;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, mem, thread};
 
 use clrig::Cl;
 use clrig::layer::Trace;
@@ -82,6 +84,25 @@ fn a_retry_without_end_is_found_when_the_fault_persists() {
     let retries = |cl: &Cl| cl.context().map(|context| while context.buffer::<u8>(1).is_err() {});
     let message = panic_message(|| _ = Sweep::new().only(Entry::CreateBuffer, 1).run(retries));
     assert!(message.contains("and every call after it fail") && message.contains("still retrying"), "{message}");
+}
+
+/// A hang ends the process, so the test runs itself in another.
+#[test]
+fn a_hang_is_named() {
+    if env::var_os("SWEEP_A_HANG").is_some() {
+        let waits_for_help = |cl: &Cl| {
+            while cl.context().is_err() {
+                thread::park();
+            }
+            Ok::<_, ()>(())
+        };
+        Sweep::new().only(Entry::CreateContext, 1).timeout(Duration::from_secs(2)).run(waits_for_help);
+        return;
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    let output = child.args(["--exact", "sweep::a_hang_is_named"]).env("SWEEP_A_HANG", "1").output().unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && message.contains("of clCreateContext fails, the code hangs"), "{message}");
 }
 
 #[test]
