@@ -44,8 +44,10 @@ decodings! {
     [] *mut *mut c_void => In<Pointer>, |raw| In(raw.cast());
     [T] *mut T => Out<T>, |raw| Out(raw);
     [] *mut *mut c_void => Out<Handle>, |raw| Out(raw.cast());
-    [] (usize, *mut c_void, *mut usize) => Answer, |raw| Answer { room: raw.0, value: Out(raw.1.cast()), size: Out(raw.2) };
-    [] (u32, *const cl_event, *mut cl_event) => Events, |raw| Events { count: raw.0, list: In(raw.1.cast()), event: Out(raw.2.cast()) };
+    [] (usize, *mut c_void, *mut usize) => Answer,
+        |raw| Answer { room: raw.0, value: Out(raw.1.cast()), size: Out(raw.2) };
+    [] (u32, *const cl_event, *mut cl_event) => Events,
+        |raw| Events { count: raw.0, list: In(raw.1.cast()), event: Out(raw.2.cast()) };
 }
 
 /// Values that the host passes by pointer.

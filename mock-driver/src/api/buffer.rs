@@ -13,14 +13,6 @@ use crate::core::session::Session;
 use crate::core::table::Id;
 use crate::host::HostBytes;
 
-pub fn require_host_pointer(flags: MemFlags, host_ptr: Pointer) -> ClResult {
-    const FLAGS: &str = "CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR";
-    let is_wanted = flags.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
-    require!(!is_wanted || !host_ptr.is_null(), CL_INVALID_HOST_PTR, "`host_ptr` is null, but `flags` has {FLAGS}");
-    require!(is_wanted || host_ptr.is_null(), CL_INVALID_HOST_PTR, "`host_ptr` is given, but `flags` lacks {FLAGS}");
-    Ok(())
-}
-
 impl Session<'_> {
     pub(super) fn create_buffer(
         &mut self,
@@ -51,7 +43,7 @@ impl Session<'_> {
             let size = (size, CL_INVALID_BUFFER_SIZE);
             return self.create_external(context, flags, external, size, |mem| mem.properties = properties);
         }
-        require_host_pointer(flags, host_ptr)?;
+        flags.require_host_pointer(!host_ptr.is_null())?;
         if let Some(svm) = self.svm_at(host_ptr.address()) {
             let room = self.objects[svm].allocation.bytes().addresses().end - host_ptr.address();
             require!(
@@ -131,7 +123,8 @@ impl Session<'_> {
         require!(
             origin.is_multiple_of(alignment),
             CL_MISALIGNED_SUB_BUFFER_OFFSET,
-            "the region's origin is {origin}, and must be a multiple of {alignment} bytes (CL_DEVICE_MEM_BASE_ADDR_ALIGN)"
+            "the region's origin is {origin}, and must be a multiple of {alignment} bytes \
+             (CL_DEVICE_MEM_BASE_ADDR_ALIGN)"
         );
         let view = Mem::new(parent.context, flags, parent.storage.clone(), bytes);
         Ok(self.create(Mem { parent: Some(id), offset: origin, ..view }, vec![id.0]))

@@ -5,9 +5,8 @@ use clrig::raw::sys::*;
 use super::arguments::{Answer, In, Pointer, pairs};
 use super::callbacks::{self, ObjectNotify};
 use crate::core::error::{ClResult, rejection, require};
-use crate::core::graphics::ShareGroup;
 use crate::core::handle::Handle;
-use crate::core::objects::{Context, Device};
+use crate::core::objects::{Context, Device, ShareGroup};
 use crate::core::session::Session;
 use crate::core::table::{AnyId, Id, Object};
 

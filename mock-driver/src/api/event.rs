@@ -70,9 +70,11 @@ impl Session<'_> {
     }
 
     /// Lets the command run, as a device would while the host looks, and tells the host how far it is.
-    pub(super) fn poll(&mut self, command: &Command) -> cl_int {
+    pub(super) fn poll(&mut self, command: &Arc<Command>) -> cl_int {
         if command.queue.is_some() {
+            let call = self.call;
             self.flush_queue(command.queue);
+            self.judge_poll(command, call);
         }
         if command.has_ended() {
             self.learn(vec![command.tick]);

@@ -6,7 +6,6 @@ use clrig_compiler::target::Version;
 use clrig_interp::image::{Format, Layout};
 
 use super::arguments::{Answer, In, Out, Pointer};
-use super::buffer::require_host_pointer;
 use crate::core::error::{ClResult, Rejection, rejection, require};
 use crate::core::handle::Handle;
 use crate::core::memory::{Mem, MemFlags};
@@ -213,14 +212,15 @@ impl Session<'_> {
         let description = description.ok_or_else(|| rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "`image_desc` is null"))?;
         let parent = Handle(description.buffer.addr());
         if parent == Handle::NULL || !host_ptr.is_null() {
-            require_host_pointer(flags, host_ptr)?;
+            flags.require_host_pointer(!host_ptr.is_null())?;
         }
         let has_pixels = !host_ptr.is_null() || parent != Handle::NULL || external.is_some();
         let layout = self.layout(format, &description, has_pixels)?;
         require!(
             self.supports(format, layout.kind, !flags.kernel_reads()),
             CL_IMAGE_FORMAT_NOT_SUPPORTED,
-            "clGetSupportedImageFormats does not list channel order {:#x} with data type {:#x} for this type and these flags",
+            "clGetSupportedImageFormats does not list channel order {:#x} with data type {:#x} \
+             for this type and these flags",
             format.order(),
             format.channel_type()
         );

@@ -166,7 +166,8 @@ impl Session<'_> {
             allocation_type == QCOM_HARDWARE_BUFFER
                 && (policies.contains(&cache_policy) || cache_policy == CL_MEM_HOST_IOCOHERENT_QCOM),
             CL_INVALID_VALUE,
-            "`host_ptr` has type {allocation_type:#x} and policy {cache_policy:#x}, and must have {QCOM_HARDWARE_BUFFER:#x} and a cache policy"
+            "`host_ptr` has type {allocation_type:#x} and policy {cache_policy:#x}, and must have \
+             {QCOM_HARDWARE_BUFFER:#x} and a cache policy"
         );
         let buffer = self.hardware_buffer(buffer, "host_ptr")?;
         let all = buffer.allocation.bytes();

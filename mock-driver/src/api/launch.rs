@@ -13,8 +13,10 @@ use crate::core::objects::{Device, Queue};
 use crate::core::session::Session;
 use crate::core::table::Id;
 
+type Sort = fn(ParameterKind) -> bool;
+
 /// The limits on how many arguments of a sort a kernel may have.
-const ARGUMENT_LIMITS: [(fn(ParameterKind) -> bool, cl_device_info, &str); 5] = [
+const ARGUMENT_LIMITS: [(Sort, cl_device_info, &str); 5] = [
     (|kind| kind == ParameterKind::Pointer(AddressSpace::Constant), CL_DEVICE_MAX_CONSTANT_ARGS, "constant pointer"),
     (|kind| kind == ParameterKind::Sampler, CL_DEVICE_MAX_SAMPLERS, "sampler"),
     (

@@ -15,7 +15,6 @@ use crate::core::memory::Place;
 use crate::core::session::Session;
 use crate::core::transfers::{Direction, HostRegion};
 use crate::host::HostAllocation;
-use crate::report::{Finding, Kind};
 
 impl Session<'_> {
     pub(super) fn enqueue_map_buffer(
@@ -142,13 +141,9 @@ impl Session<'_> {
         let (id, mapping) = found.ok_or_else(|| {
             rejection!(CL_INVALID_VALUE, "`{argument}` is not a mapping of {label}, or has already been unmapped")
         })?;
-        let (place, host, mapped_by) = (mapping.place.clone(), mapping.host, mapping.call);
+        let (place, host) = (mapping.place.clone(), mapping.host);
         let is_returned = mapping.copy.is_some() && mapping.flags.writes();
-        if let Some(offset) = mapping.forbidden_write() {
-            let message = format!("the host wrote byte {offset} of a mapping of {label} that is only for reading");
-            let finding = Finding::new(Kind::Mapping, "read only", message).about(mapped_by);
-            self.log.add(finding.note(format!("it was mapped by {mapped_by} without CL_MAP_WRITE")).involving(label));
-        }
+        mapping.forbidden_write().into_iter().for_each(|finding| self.log.add(finding));
         let upload = is_returned.then(|| self.begin_transfer(Direction::Upload, host, false)).transpose()?;
         self.mappings.close(id);
         self.submit(submission, Job::Unmap { mapping: id, place, upload }, false)

@@ -54,8 +54,8 @@ impl Session<'_> {
         let bits = sampler_bits(normalized_coords, addressing_mode, filter_mode).ok_or_else(|| {
             rejection!(
                 CL_INVALID_VALUE,
-                "`addressing_mode` {addressing_mode:#x} must be a CL_ADDRESS_* value, and `filter_mode` {filter_mode:#x} a \
-                 CL_FILTER_* value"
+                "`addressing_mode` {addressing_mode:#x} must be a CL_ADDRESS_* value, and \
+                 `filter_mode` {filter_mode:#x} a CL_FILTER_* value"
             )
         })?;
         let sampler = Sampler { context, normalized_coords, addressing_mode, filter_mode, bits, properties };

@@ -8,6 +8,7 @@ use clrig_interp::image::Layout;
 use super::command::Command;
 use super::error::ClResult;
 use super::memory::Storage;
+pub use super::objects::ShareGroup;
 use super::table::Label;
 use crate::report::{HostCall, Log};
 
@@ -17,10 +18,6 @@ pub enum Display {
     Egl(usize),
     Glx(usize),
 }
-
-/// GL contexts that have their objects in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ShareGroup(pub usize);
 
 /// A GL object, as a `clCreateFromGL*` function names it.
 #[derive(Clone, Copy, Debug)]

@@ -12,7 +12,10 @@ use super::memory::{Mem, Svm};
 use super::objects::Event;
 use super::state::State;
 use super::table::AnyId;
-use crate::report::{Coverage, Finding, Kind};
+use crate::report::{Coverage, Finding, HostCall, Kind};
+
+/// Why an abandoned user event or gate never ends.
+pub(super) const RELEASED: &str = "the host has released it, so no thread can change that";
 
 impl State {
     /// Completes a deadlock's finding with the user events that cause it, and fails them so that the program goes on.
@@ -36,6 +39,16 @@ impl State {
             .iter()
             .filter(|event| !event.has_ended())
             .for_each(|event| self.set_user_event(event, CL_OUT_OF_RESOURCES));
+    }
+
+    /// Fails a command that the host polls, and might poll for ever, if nothing can let it run.
+    pub fn judge_poll(&mut self, command: &Arc<Command>, call: HostCall) {
+        let polled = std::slice::from_ref(command);
+        let blockers = if self.may_be_stuck { self.graph.blockers(polled) } else { Vec::new() };
+        if let Some(blocker) = blockers.iter().find(|blocker| blocker.is_abandoned()) {
+            let message = format!("{} polls {command}, which waits for {}", call.entry, blocker.obstacle());
+            self.break_deadlock(polled, Finding::new(Kind::Deadlock, "poll", message).called_by(call).note(RELEASED));
+        }
     }
 
     /// Reports the commands that are still waiting although all that can run has run.

@@ -56,6 +56,7 @@ impl State {
                 self.objects.get_mut::<Program>(kernel.program.0).into_iter().for_each(|program| program.kernels -= 1);
             } else if let Some(event) = object.downcast_ref::<Event>() {
                 event.command.abandon();
+                self.may_be_stuck |= event.queue.is_none() && !event.command.has_ended();
             } else if let Some(semaphore) = object.downcast_ref::<Semaphore>() {
                 self.semaphores.leave(semaphore.payload);
             } else if let Ok(svm) = object.downcast::<Svm>() {
@@ -95,7 +96,14 @@ impl State {
     }
 
     fn end_open_mappings(&mut self, owner: AnyId) {
-        let open: Vec<_> = self.mappings.open(owner, 0..=usize::MAX).map(|(id, _)| id).collect();
+        let mut open = Vec::new();
+        for (id, mapping) in self.mappings.open(owner, 0..=usize::MAX) {
+            // The host may have freed what it lent.
+            if !matches!(mapping.place.storage.backing, Backing::Borrowed(_)) {
+                mapping.forbidden_write().into_iter().for_each(|finding| self.log.add(finding));
+            }
+            open.push(id);
+        }
         open.into_iter().for_each(|mapping| self.end_mapping(mapping));
     }
 

@@ -65,10 +65,13 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// The first byte that the host has changed, if the mapping is for reading and the host has been given its bytes.
-    pub fn forbidden_write(&self) -> Option<usize> {
-        let (command, original) = self.original.as_ref()?;
-        self.host.first_change(original).filter(|_| command.was_learned_before(Tick::MAX))
+    /// The defect, if the mapping is for reading, the host has been given its bytes, and it has changed one.
+    pub fn forbidden_write(&self) -> Option<Finding> {
+        let (_, original) = self.original.as_ref().filter(|(command, _)| command.was_learned_before(Tick::MAX))?;
+        let (offset, label, call) = (self.host.first_change(original)?, self.place.label, self.call);
+        let message = format!("the host wrote byte {offset} of a mapping of {label} that is only for reading");
+        let finding = Finding::new(Kind::Mapping, "read only", message).about(call);
+        Some(finding.note(format!("it was mapped by {call} without CL_MAP_WRITE")).involving(label))
     }
 
     fn used_by(&self, access: &Access<Touched>, user: &Command) -> Option<Finding> {

@@ -83,6 +83,14 @@ impl MemFlags {
         Ok(child)
     }
 
+    pub fn require_host_pointer(self, is_given: bool) -> ClResult {
+        const FLAGS: &str = "CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR";
+        let is_wanted = self.has(CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+        require!(!is_wanted || is_given, CL_INVALID_HOST_PTR, "`host_ptr` is null, but `flags` has {FLAGS}");
+        require!(is_wanted || !is_given, CL_INVALID_HOST_PTR, "`host_ptr` is given, but `flags` lacks {FLAGS}");
+        Ok(())
+    }
+
     /// Whether any of these is set.
     pub fn has(self, flags: cl_mem_flags) -> bool {
         self.0 & flags != 0

@@ -6,7 +6,6 @@ use clrig::raw::sys::*;
 
 use super::command::Command;
 use super::graph::Placement;
-use super::graphics::ShareGroup;
 use super::table::{AnyId, Id, Object};
 
 /// A function of the host's, with its arguments. It is called without the simulator's lock.
@@ -16,6 +15,10 @@ pub struct Platform;
 
 /// All devices of a simulator share its profile.
 pub struct Device;
+
+/// GL contexts that have their objects in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ShareGroup(pub usize);
 
 pub struct Context {
     pub devices: Vec<Id<Device>>,

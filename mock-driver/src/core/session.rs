@@ -14,6 +14,7 @@ use clrig::raw::sys::CL_OUT_OF_RESOURCES;
 
 use super::command::Command;
 use super::error::{ClResult, Rejection};
+use super::judge::RELEASED;
 use super::profile::Profile;
 use super::state::{Notification, Settings, State};
 use crate::process;
@@ -297,7 +298,7 @@ impl Session<'_> {
     fn why_hopeless(&mut self, commands: &[Arc<Command>], since: Instant) -> Option<(Arc<Command>, String)> {
         let (timeout, blockers) = (self.settings.deadlock_timeout, self.graph.blockers(commands));
         if let Some(abandoned) = blockers.iter().find(|blocker| blocker.is_abandoned()) {
-            return Some((abandoned.clone(), "the host has released it, so no thread can change that".into()));
+            return Some((abandoned.clone(), RELEASED.into()));
         }
         let stuck = self.guarded().threads.blocked.iter().filter(|(_, commands)| !all_ended(commands)).count();
         let reason = if process::thread_count() == Some(stuck) {

@@ -111,6 +111,8 @@ pub struct State {
     pub printed: Vec<u8>,
     /// Executables whose counts may still grow, and the sum of the others.
     pub covered: (Vec<Arc<Executable>>, Coverage),
+    /// A user event has been released without being set.
+    pub may_be_stuck: bool,
     /// The process is exiting, so memory that the host lent may be gone.
     pub is_exiting: bool,
 }
@@ -145,6 +147,7 @@ impl State {
             graphics: None,
             printed: Vec::new(),
             covered: Default::default(),
+            may_be_stuck: false,
             is_exiting: false,
         }
     }

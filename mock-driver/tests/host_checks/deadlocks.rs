@@ -36,6 +36,13 @@ twins! { "deadlocks"
         rig.release(gate);
         ok!(rig.finish(rig.queue));
     };
+    Deadlock polling_behind_a_released_user_event |rig| {
+        let gate = rig.user_event();
+        let filled = rig.fill(rig.queue, rig.buffer(), 0..4, &[gate]);
+        set_unless_bad(rig, gate);
+        rig.release(gate);
+        assert!(rig.status(filled) <= CL_COMPLETE);
+    };
     Deadlock a_command_that_is_still_waiting_at_the_end |rig| {
         let gate = rig.user_event();
         rig.fill(rig.queue, rig.buffer(), 0..4, &[gate]);

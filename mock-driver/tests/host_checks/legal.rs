@@ -77,7 +77,8 @@ legal! {
         assert_eq!(buffers.map(|buffer| rig.read(buffer)), [ramp(7), ramp(7)]);
     };
     everything_is_released_while_a_command_needs_it |rig| {
-        let (queue, gate, input, output) = (rig.new_queue(0), rig.user_event(), rig.buffer(), rig.buffer_with(0, SIZE, NONE));
+        let (queue, gate, input, output) =
+            (rig.new_queue(0), rig.user_event(), rig.buffer(), rig.buffer_with(0, SIZE, NONE));
         let kernel = rig.copier(input, output);
         let done = rig.launch(queue, kernel, &[gate]);
         [kernel, input, queue].into_iter().for_each(|handle| rig.release(handle));
@@ -110,7 +111,8 @@ legal! {
     };
     a_command_uses_the_half_that_is_not_mapped |rig| {
         let buffer = rig.buffer();
-        let view = create!(rig.enqueue_map_buffer(rig.queue, buffer, CL_TRUE, CL_MAP_WRITE, 128, 128, 0, null(), null_mut()));
+        let view =
+            create!(rig.enqueue_map_buffer(rig.queue, buffer, CL_TRUE, CL_MAP_WRITE, 128, 128, 0, null(), null_mut()));
         rig.fill(rig.queue, buffer, 0..128, &[]);
         rig.unmap(buffer, view);
         assert_eq!(rig.read(buffer)[31..33], [0, 32]);

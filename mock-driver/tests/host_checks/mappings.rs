@@ -50,6 +50,15 @@ twins! { "mappings"
         rig.unmap(buffer, view);
         rig.expect(&rig.read(buffer)[4..7], &[4, -1, 6]);
     };
+    Mapping such_a_write_with_no_unmap |rig| {
+        ints(rig.map(rig.buffer(), true, if rig.bad { CL_MAP_READ } else { CL_MAP_WRITE }))[5] = -1;
+    };
+    Mapping such_a_write_to_svm |rig| {
+        let (svm, flags) = (rig.svm(0), if rig.bad { CL_MAP_READ } else { CL_MAP_WRITE });
+        enqueue!(rig.enqueue_svm_map(rig.queue, CL_TRUE, flags, svm, SIZE));
+        ints(svm)[5] = -1;
+        rig.wait(enqueue!(rig.enqueue_svm_unmap(rig.queue, svm)));
+    };
     Mapping a_write_before_the_map_is_complete |rig| {
         let buffer = rig.buffer();
         let view = rig.map(buffer, !rig.bad, CL_MAP_WRITE);

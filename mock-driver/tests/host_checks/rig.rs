@@ -69,7 +69,8 @@ macro_rules! refused {
         $rig.assert_refused(stringify!($method($($argument),*)), code, $code);
     )*};
     (@ $rig:ident $method:ident($($argument:expr),*) =>) => { call!($rig.$method($($argument),*)) };
-    (@ $rig:ident $method:ident($($argument:expr),*) ..) => { call!($rig.$method($($argument,)* 0, null(), null_mut())) };
+    (@ $rig:ident $method:ident($($argument:expr),*) ..) => { call!($rig.$method($($argument,)* 0, null(),
+        null_mut())) };
     (@ $rig:ident $method:ident($($argument:expr),*) ->) => {{
         let mut code = CL_SUCCESS;
         assert!(call!($rig.$method($($argument,)* &mut code)).is_null(), "{}", stringify!($method($($argument),*)));

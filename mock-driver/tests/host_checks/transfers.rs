@@ -47,20 +47,23 @@ twins! { "transfers"
     HostRace a_row_of_a_rectangle_and_not_a_gap |rig| {
         let (mut source, origin, region) = (ramp(0), [0; 3], [8, 4, 1]);
         let (origin, from) = (origin.as_ptr(), source.as_ptr().cast());
-        enqueue!(rig.enqueue_write_buffer_rect(rig.queue, rig.buffer(), CL_FALSE, origin, origin, region.as_ptr(), 0, 0, 16, 0, from));
+        enqueue!(rig.enqueue_write_buffer_rect(rig.queue, rig.buffer(), CL_FALSE, origin, origin, region.as_ptr(), 0,
+            0, 16, 0, from));
         source[if rig.bad { 5 } else { 6 }] = -1;
         ok!(rig.finish(rig.queue));
     };
     HostRace the_pixels_of_an_image |rig| {
         let (mut source, origin, region) = (ramp(0), [0; 3], [8, 8, 1]);
         let from = source.as_ptr().cast();
-        wait_unless_bad(rig, enqueue!(rig.enqueue_write_image(rig.queue, rig.image(), CL_FALSE, origin.as_ptr(), region.as_ptr(), 0, 0, from)));
+        wait_unless_bad(rig, enqueue!(rig.enqueue_write_image(rig.queue, rig.image(), CL_FALSE, origin.as_ptr(),
+            region.as_ptr(), 0, 0, from)));
         source[2] = -1;
         ok!(rig.finish(rig.queue));
     };
     HostRace the_source_of_a_copy_to_svm |rig| {
         let mut source = ramp(0);
-        wait_unless_bad(rig, enqueue!(rig.enqueue_svm_memcpy(rig.queue, CL_FALSE, rig.svm(0), source.as_ptr().cast(), SIZE)));
+        wait_unless_bad(rig, enqueue!(rig.enqueue_svm_memcpy(rig.queue, CL_FALSE, rig.svm(0), source.as_ptr().cast(),
+            SIZE)));
         source[2] = -1;
         ok!(rig.finish(rig.queue));
     };

@@ -11,7 +11,7 @@ use super::packed_version;
 
 const SUB_GROUP_SIZE: usize = 32;
 const MAX_ALLOCATION: usize = 1 << 30;
-/// The extensions of the API alone, each group with whether this build has it. Those of the language are the compiler's.
+/// The extensions of the API alone, with whether this build has them. Those of the language are the compiler's.
 const API_EXTENSIONS: [(bool, &[&str]); 3] = [
     (
         true,

@@ -33,7 +33,8 @@ legal! {
             get_mem_object_info(whole, CL_MEM_SIZE, 1, host, null_mut()) => CL_INVALID_VALUE;
         }
         let sizes = [CL_MEM_SIZE, CL_MEM_OFFSET, CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_HOST_PTR];
-        assert_eq!(sizes.map(|name| query!(rig.get_mem_object_info(part, name) as usize)[0]), [64, 128, whole as usize, 0]);
+        assert_eq!(sizes.map(|name| query!(rig.get_mem_object_info(part, name) as usize)[0]),
+            [64, 128, whole as usize, 0]);
         assert_eq!(query!(rig.get_mem_object_info(part, CL_MEM_FLAGS) as u64), [CL_MEM_READ_ONLY]);
     };
     the_device_runs_out_of_memory_and_gets_it_back |rig| {
@@ -44,7 +45,8 @@ legal! {
     };
     commands_on_buffers |rig| {
         let (queue, buffer, mut data) = (rig.queue, rig.buffer(), ramp(0));
-        let (host, hidden, zero) = (data.as_mut_ptr().cast(), rig.buffer_with(CL_MEM_HOST_NO_ACCESS, SIZE, NONE), ZERO.as_ptr());
+        let (host, hidden, zero) =
+            (data.as_mut_ptr().cast(), rig.buffer_with(CL_MEM_HOST_NO_ACCESS, SIZE, NONE), ZERO.as_ptr());
         let view = rig.map(buffer, true, CL_MAP_WRITE);
         refused! { rig:
             enqueue_read_buffer(queue, rig.image(), CL_TRUE, 0, 4, host) .. CL_INVALID_MEM_OBJECT;
@@ -54,27 +56,34 @@ legal! {
             enqueue_read_buffer(queue, hidden, CL_TRUE, 0, 4, host) .. CL_INVALID_OPERATION;
             enqueue_write_buffer(queue, hidden, CL_TRUE, 0, 4, host) .. CL_INVALID_OPERATION;
             enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, zero, 0, 0, 0, 0, host) .. CL_INVALID_VALUE;
-            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [8, 2, 1].as_ptr(), 4, 0, 0, 0, host) .. CL_INVALID_VALUE;
-            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [8, 2, 2].as_ptr(), 8, 20, 0, 0, host) .. CL_INVALID_VALUE;
-            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [usize::MAX; 3].as_ptr(), 0, 0, 0, 0, host) .. CL_INVALID_VALUE;
+            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [8, 2, 1].as_ptr(), 4, 0, 0, 0, host)
+                .. CL_INVALID_VALUE;
+            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [8, 2, 2].as_ptr(), 8, 20, 0, 0, host)
+                .. CL_INVALID_VALUE;
+            enqueue_read_buffer_rect(queue, buffer, CL_TRUE, zero, zero, [usize::MAX; 3].as_ptr(), 0, 0, 0, 0, host)
+                .. CL_INVALID_VALUE;
             enqueue_copy_buffer(queue, buffer, buffer, 0, 3, 4) .. CL_MEM_COPY_OVERLAP;
             enqueue_copy_buffer(queue, buffer, rig.sub_buffer(buffer, 128, 8), 128, 0, 4) .. CL_MEM_COPY_OVERLAP;
-            enqueue_copy_buffer_rect(queue, buffer, buffer, zero, [3, 1, 0].as_ptr(), [4, 2, 1].as_ptr(), 8, 0, 8, 0) .. CL_MEM_COPY_OVERLAP;
+            enqueue_copy_buffer_rect(queue, buffer, buffer, zero, [3, 1, 0].as_ptr(), [4, 2, 1].as_ptr(), 8, 0, 8, 0)
+                .. CL_MEM_COPY_OVERLAP;
             enqueue_fill_buffer(queue, buffer, host, 3, 0, 3) .. CL_INVALID_VALUE;
             enqueue_fill_buffer(queue, buffer, host, 4, 2, 4) .. CL_INVALID_VALUE;
             enqueue_migrate_mem_objects(queue, 0, null(), 0) .. CL_INVALID_VALUE;
             enqueue_migrate_mem_objects(queue, 1, &buffer, 4) .. CL_INVALID_VALUE;
             enqueue_map_buffer(queue, buffer, CL_TRUE, 8, 0, 4, 0, null(), null_mut()) -> CL_INVALID_VALUE;
             enqueue_map_buffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 0, 0, null(), null_mut()) -> CL_INVALID_VALUE;
-            enqueue_map_buffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 8, 4, 0, null(), null_mut()) -> CL_INVALID_OPERATION;
-            enqueue_map_buffer(queue, hidden, CL_TRUE, CL_MAP_READ, 0, 4, 0, null(), null_mut()) -> CL_INVALID_OPERATION;
+            enqueue_map_buffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 8, 4, 0, null(), null_mut())
+                -> CL_INVALID_OPERATION;
+            enqueue_map_buffer(queue, hidden, CL_TRUE, CL_MAP_READ, 0, 4, 0, null(), null_mut())
+                -> CL_INVALID_OPERATION;
             enqueue_unmap_mem_object(queue, buffer, host) .. CL_INVALID_VALUE;
             enqueue_unmap_mem_object(queue, hidden, view) .. CL_INVALID_VALUE;
         }
         assert_eq!(query!(rig.get_mem_object_info(buffer, CL_MEM_MAP_COUNT) as u32), [1]);
         rig.unmap(buffer, view);
         assert_eq!(query!(rig.get_mem_object_info(buffer, CL_MEM_MAP_COUNT) as u32), [0]);
-        enqueue!(rig.enqueue_copy_buffer_rect(queue, buffer, buffer, zero, [4, 0, 0].as_ptr(), [4, 2, 1].as_ptr(), 8, 0, 8, 0));
+        enqueue!(rig.enqueue_copy_buffer_rect(queue, buffer, buffer, zero, [4, 0, 0].as_ptr(), [4, 2, 1].as_ptr(), 8,
+            0, 8, 0));
         assert_eq!(rig.read(buffer)[..5], [0, 0, 2, 2, 4]);
     };
     images_and_samplers |rig| {
@@ -84,12 +93,16 @@ legal! {
         let other = rig.own(create!(rig.create_image(context, 0, &floats, &plain, NONE)), Sort::Mem);
         refused! { rig:
             create_image(context, 0, null(), &plain, NONE) -> CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
-            create_image(context, 0, &cl_image_format { image_channel_order: CL_RGB, ..INT }, &plain, NONE) -> CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
+            create_image(context, 0, &cl_image_format { image_channel_order: CL_RGB, ..INT }, &plain, NONE)
+                -> CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
             create_image(context, 0, &INT, null(), NONE) -> CL_INVALID_IMAGE_DESCRIPTOR;
-            create_image(context, 0, &INT, &cl_image_desc { image_row_pitch: 32, ..plain }, NONE) -> CL_INVALID_IMAGE_DESCRIPTOR;
-            create_image(context, 0, &INT, &cl_image_desc { num_samples: 1, ..plain }, NONE) -> CL_INVALID_IMAGE_DESCRIPTOR;
+            create_image(context, 0, &INT, &cl_image_desc { image_row_pitch: 32, ..plain }, NONE)
+                -> CL_INVALID_IMAGE_DESCRIPTOR;
+            create_image(context, 0, &INT, &cl_image_desc { num_samples: 1, ..plain }, NONE)
+                -> CL_INVALID_IMAGE_DESCRIPTOR;
             create_image(context, 0, &INT, &square(1 << 20), NONE) -> CL_INVALID_IMAGE_SIZE;
-            create_image(context, 0, &INT, &cl_image_desc { buffer: rig.buffer(), ..square(16) }, NONE) -> CL_INVALID_IMAGE_SIZE;
+            create_image(context, 0, &INT, &cl_image_desc { buffer: rig.buffer(), ..square(16) }, NONE)
+                -> CL_INVALID_IMAGE_SIZE;
             create_image(context, 0, &INT, &plain, host) -> CL_INVALID_HOST_PTR;
             create_image_3d(context, 0, &INT, 2, 2, 1, 0, 0, NONE) -> CL_INVALID_IMAGE_SIZE;
             get_supported_image_formats(context, 0, CL_MEM_OBJECT_BUFFER, 0, null_mut(), &mut 0) => CL_INVALID_VALUE;
@@ -101,7 +114,8 @@ legal! {
             enqueue_copy_image(queue, image, image, zero, zero, one) .. CL_MEM_COPY_OVERLAP;
             enqueue_copy_image_to_buffer(queue, image, rig.buffer(), zero, one, SIZE) .. CL_INVALID_VALUE;
             enqueue_fill_image(queue, image, NONE, zero, one) .. CL_INVALID_VALUE;
-            enqueue_map_image(queue, image, CL_TRUE, CL_MAP_READ, zero, one, null_mut(), null_mut(), 0, null(), null_mut()) -> CL_INVALID_VALUE;
+            enqueue_map_image(queue, image, CL_TRUE, CL_MAP_READ, zero, one, null_mut(), null_mut(), 0, null(),
+                null_mut()) -> CL_INVALID_VALUE;
             create_sampler(context, CL_TRUE, 0, CL_FILTER_LINEAR) -> CL_INVALID_VALUE;
             create_sampler_with_properties(context, [1, 1, 0].as_ptr()) -> CL_INVALID_VALUE;
         }

@@ -35,7 +35,8 @@ legal! {
     arguments |rig| {
         let source = "kernel void k(global int *a, local int *b, int c, write_only image2d_t d, sampler_t e) {}";
         let (kernel, buffer, image) = (rig.kernel(source, &[]), rig.buffer(), rig.image());
-        let read_only = rig.own(create!(rig.create_image(rig.context, CL_MEM_READ_ONLY, &INT, &square(1), NONE)), Sort::Mem);
+        let read_only =
+            rig.own(create!(rig.create_image(rig.context, CL_MEM_READ_ONLY, &INT, &square(1), NONE)), Sort::Mem);
         let size = size_of::<Handle>();
         refused! { rig:
             set_kernel_arg(kernel, 5, 4, pointer(&0)) => CL_INVALID_ARG_INDEX;
@@ -50,7 +51,8 @@ legal! {
             set_kernel_arg(kernel, 4, size, pointer(&buffer)) => CL_INVALID_SAMPLER;
             set_kernel_arg_svm_pointer(kernel, 9, NONE) => CL_INVALID_ARG_INDEX;
             set_kernel_exec_info(kernel, 0, 0, NONE) => CL_INVALID_VALUE;
-            set_kernel_exec_info(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, usize::MAX - 7, pointer(&NONE)) => CL_INVALID_VALUE;
+            set_kernel_exec_info(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, usize::MAX - 7, pointer(&NONE))
+                => CL_INVALID_VALUE;
             get_kernel_arg_info(kernel, 5, CL_KERNEL_ARG_NAME, 0, NONE, &mut 0) => CL_INVALID_ARG_INDEX;
         }
         ok!(rig.set_kernel_arg(kernel, 1, 100, NONE));
@@ -67,7 +69,8 @@ legal! {
             enqueue_nd_range_kernel(queue, kernel, 1, &usize::MAX, &2, null()) .. CL_INVALID_GLOBAL_OFFSET;
             enqueue_nd_range_kernel(queue, kernel, 1, null(), &3, &2) .. CL_INVALID_WORK_GROUP_SIZE;
             enqueue_nd_range_kernel(queue, kernel, 1, null(), &3, &0) .. CL_INVALID_WORK_GROUP_SIZE;
-            enqueue_nd_range_kernel(queue, kernel, 2, null(), [64; 2].as_ptr(), [64; 2].as_ptr()) .. CL_INVALID_WORK_GROUP_SIZE;
+            enqueue_nd_range_kernel(queue, kernel, 2, null(), [64; 2].as_ptr(), [64; 2].as_ptr())
+                .. CL_INVALID_WORK_GROUP_SIZE;
             enqueue_nd_range_kernel(queue, fixed, 1, null(), &4, &4) .. CL_INVALID_WORK_GROUP_SIZE;
             enqueue_task(queue, fixed) .. CL_INVALID_WORK_GROUP_SIZE;
             enqueue_task(queue, greedy) .. CL_OUT_OF_RESOURCES;

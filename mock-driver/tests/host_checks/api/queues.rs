@@ -20,21 +20,26 @@ legal! {
             get_platform_ids(0, null_mut(), null_mut()) => CL_INVALID_VALUE;
             get_platform_info(context, CL_PLATFORM_NAME, 0, NONE, &mut 0) => CL_INVALID_PLATFORM;
             get_device_ids(NONE, 1 << 9, 0, null_mut(), &mut 0) => CL_INVALID_DEVICE_TYPE;
-            create_sub_devices(device, [CL_DEVICE_PARTITION_EQUALLY, 1, 0].as_ptr(), 0, null_mut(), &mut 0) => CL_INVALID_VALUE;
+            create_sub_devices(device, [CL_DEVICE_PARTITION_EQUALLY, 1, 0].as_ptr(), 0, null_mut(), &mut 0)
+                => CL_INVALID_VALUE;
             create_context(null(), 0, null(), None, NONE) -> CL_INVALID_VALUE;
             create_context(null(), 1, &context, None, NONE) -> CL_INVALID_DEVICE;
             create_context([CL_CONTEXT_PLATFORM, 1, 0].as_ptr(), 1, &device, None, NONE) -> CL_INVALID_PLATFORM;
             create_context([1, 1, 0].as_ptr(), 1, &device, None, NONE) -> CL_INVALID_PROPERTY;
             create_context([sync, 0, sync, 0, 0].as_ptr(), 1, &device, None, NONE) -> CL_INVALID_PROPERTY;
             create_command_queue(context, device, 1 << 9) -> CL_INVALID_VALUE;
-            create_command_queue_with_properties(context, device, [PROPERTIES, CL_QUEUE_ON_DEVICE, 0].as_ptr()) -> CL_INVALID_VALUE;
-            create_command_queue_with_properties(context, device, [PROPERTIES, on_device, 0].as_ptr()) -> CL_INVALID_QUEUE_PROPERTIES;
-            create_command_queue_with_properties(context, device, [CL_QUEUE_PRIORITY_KHR, 3, 0].as_ptr()) -> CL_INVALID_VALUE;
+            create_command_queue_with_properties(context, device, [PROPERTIES, CL_QUEUE_ON_DEVICE, 0].as_ptr())
+                -> CL_INVALID_VALUE;
+            create_command_queue_with_properties(context, device, [PROPERTIES, on_device, 0].as_ptr())
+                -> CL_INVALID_QUEUE_PROPERTIES;
+            create_command_queue_with_properties(context, device, [CL_QUEUE_PRIORITY_KHR, 3, 0].as_ptr())
+                -> CL_INVALID_VALUE;
             set_default_device_command_queue(context, device, rig.queue) => CL_INVALID_OPERATION;
             get_host_timer(device, null_mut()) => CL_INVALID_VALUE;
         }
         let given = [CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_LOW_KHR.into(), PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0];
-        let queue = rig.own(create!(rig.create_command_queue_with_properties(context, device, given.as_ptr())), Sort::Queue);
+        let queue =
+            rig.own(create!(rig.create_command_queue_with_properties(context, device, given.as_ptr())), Sort::Queue);
         assert_eq!(query!(rig.get_command_queue_info(queue, CL_QUEUE_PROPERTIES_ARRAY) as u64), given);
         assert_eq!(query!(rig.get_command_queue_info(rig.queue, CL_QUEUE_PROPERTIES_ARRAY) as u64), [0u64; 0]);
     };
@@ -55,7 +60,8 @@ legal! {
             set_user_event_status(foreign, CL_RUNNING) => CL_INVALID_VALUE;
             set_user_event_status(user, CL_COMPLETE) => CL_INVALID_OPERATION;
             set_event_callback(user, CL_QUEUED, Some(note_status), NONE) => CL_INVALID_VALUE;
-            get_event_profiling_info(marker, CL_PROFILING_COMMAND_END, 0, NONE, &mut 0) => CL_PROFILING_INFO_NOT_AVAILABLE;
+            get_event_profiling_info(marker, CL_PROFILING_COMMAND_END, 0, NONE, &mut 0)
+                => CL_PROFILING_INFO_NOT_AVAILABLE;
         }
         let types = [user, marker].map(|event| query!(rig.get_event_info(event, CL_EVENT_COMMAND_TYPE) as u32)[0]);
         assert_eq!(types, [CL_COMMAND_USER, CL_COMMAND_MARKER]);

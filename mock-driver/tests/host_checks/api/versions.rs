@@ -31,7 +31,8 @@ fn an_old_device_refuses_what_later_versions_allow() {
     Rig::run(profile("opencl-1.2"), |rig| {
         let srgb = cl_image_format { image_channel_order: CL_sRGBA, image_channel_data_type: CL_UNORM_INT8 };
         refused! { rig:
-            enqueue_nd_range_kernel(rig.queue, rig.increment(NONE), 1, null(), &0, null()) .. CL_INVALID_GLOBAL_WORK_SIZE;
+            enqueue_nd_range_kernel(rig.queue, rig.increment(NONE), 1, null(), &0, null())
+                .. CL_INVALID_GLOBAL_WORK_SIZE;
             create_image(rig.context, CL_MEM_READ_ONLY, &srgb, &square(1), NONE) -> CL_IMAGE_FORMAT_NOT_SUPPORTED;
             create_command_queue(rig.context, rig.devices[0], CL_QUEUE_RECORDABLE_QCOM) -> CL_INVALID_VALUE;
         }

@@ -151,9 +151,11 @@ legal! {
     an_image_has_the_pitch_that_it_is_given |rig| {
         let properties = [CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR.into(), given(rig.outside().fd()), 0];
         let (description, mut pixels) = (cl_image_desc { image_row_pitch: 40, ..square(2) }, [0; 4]);
-        let image = create!(rig.create_image_with_properties(rig.context, properties.as_ptr(), 0, &INT, &description, NONE));
+        let image =
+            create!(rig.create_image_with_properties(rig.context, properties.as_ptr(), 0, &INT, &description, NONE));
         rig.acquire(rig.own(image, Sort::Mem));
-        enqueue!(rig.enqueue_read_image(rig.queue, image, CL_TRUE, [0; 3].as_ptr(), [2, 2, 1].as_ptr(), 0, 0, pixels.as_mut_ptr().cast()));
+        enqueue!(rig.enqueue_read_image(rig.queue, image, CL_TRUE, [0; 3].as_ptr(), [2, 2, 1].as_ptr(), 0, 0,
+            pixels.as_mut_ptr().cast()));
         assert_eq!(pixels, [0, 1, 10, 11]);
         assert_eq!(query!(rig.get_mem_object_info(image, CL_MEM_PROPERTIES) as u64), properties);
     };
@@ -189,7 +191,8 @@ legal! {
     a_dma_buf_is_shared_and_stays_the_callers |rig| {
         let (memory, properties) = (rig.outside(), [CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_DMA_BUF_ARM, 0]);
         let fd = memory.fd().unwrap();
-        let buffer = rig.own(create!(rig.import_memory(rig.context, 0, properties.as_ptr(), pointer(&fd.as_raw_fd()), SIZE)), Sort::Mem);
+        let buffer = rig.own(create!(rig.import_memory(rig.context, 0, properties.as_ptr(), pointer(&fd.as_raw_fd()),
+            SIZE)), Sort::Mem);
         assert_eq!(File::from(fd).metadata().unwrap().len(), SIZE as u64);
         memory.write(0, &ramp(4));
         rig.wait(rig.launch(rig.queue, rig.increment(buffer), &[]));
@@ -197,7 +200,8 @@ legal! {
     };
     a_read_only_descriptor_makes_a_read_only_buffer |rig| {
         let properties = [MEMORY, given(File::open(std::env::current_exe().unwrap()).map(OwnedFd::from)), 0];
-        let buffer = create!(rig.create_buffer_with_properties(rig.context, properties.as_ptr(), CL_MEM_READ_WRITE, SIZE, NONE));
+        let buffer =
+            create!(rig.create_buffer_with_properties(rig.context, properties.as_ptr(), CL_MEM_READ_WRITE, SIZE, NONE));
         rig.acquire(rig.own(buffer, Sort::Mem));
         rig.launch(rig.queue, rig.increment(buffer), &[]);
         rig.simulator.expect(Kind::AccessFlags);
@@ -208,18 +212,24 @@ legal! {
         let (properties, devices) = ([MEMORY, fd, 0], CL_MEM_DEVICE_HANDLE_LIST_KHR);
         refused! { rig:
             create_buffer_with_properties(context, properties.as_ptr(), 0, SIZE + 1, NONE) -> CL_INVALID_BUFFER_SIZE;
-            create_buffer_with_properties(context, properties.as_ptr(), CL_MEM_ALLOC_HOST_PTR, 4, NONE) -> CL_INVALID_VALUE;
+            create_buffer_with_properties(context, properties.as_ptr(), CL_MEM_ALLOC_HOST_PTR, 4, NONE)
+                -> CL_INVALID_VALUE;
             create_buffer_with_properties(context, properties.as_ptr(), 0, 4, context) -> CL_INVALID_HOST_PTR;
             create_buffer_with_properties(context, [MEMORY, u64::MAX, 0].as_ptr(), 0, 4, NONE) -> CL_INVALID_PROPERTY;
-            create_buffer_with_properties(context, [MEMORY, fd, second, fd, 0].as_ptr(), 0, 4, NONE) -> CL_INVALID_PROPERTY;
-            create_buffer_with_properties(context, [devices, rig.devices[0] as u64, 0, 0].as_ptr(), 0, 4, NONE) -> CL_INVALID_PROPERTY;
-            create_buffer_with_properties(context, [MEMORY, fd, devices, 8, 0, 0].as_ptr(), 0, 4, NONE) -> CL_INVALID_DEVICE;
-            create_image_with_properties(context, properties.as_ptr(), 0, &INT, &square(9), NONE) -> CL_INVALID_IMAGE_SIZE;
+            create_buffer_with_properties(context, [MEMORY, fd, second, fd, 0].as_ptr(), 0, 4, NONE)
+                -> CL_INVALID_PROPERTY;
+            create_buffer_with_properties(context, [devices, rig.devices[0] as u64, 0, 0].as_ptr(), 0, 4, NONE)
+                -> CL_INVALID_PROPERTY;
+            create_buffer_with_properties(context, [MEMORY, fd, devices, 8, 0, 0].as_ptr(), 0, 4, NONE)
+                -> CL_INVALID_DEVICE;
+            create_image_with_properties(context, properties.as_ptr(), 0, &INT, &square(9), NONE)
+                -> CL_INVALID_IMAGE_SIZE;
             enqueue_acquire_external_mem_objects(rig.queue, 1, &rig.buffer()) .. CL_INVALID_MEM_OBJECT;
             enqueue_release_external_mem_objects(rig.queue, 1, null()) .. CL_INVALID_VALUE;
             create_semaphore_with_properties(context, with(&[OPAQUE, fd]).as_ptr()) -> CL_INVALID_PROPERTY;
             create_semaphore_with_properties(context, with(&[EXPORT, OPAQUE, SYNC, 0]).as_ptr()) -> CL_INVALID_VALUE;
-            create_semaphore_with_properties(context, with(&[SYNC, u64::MAX, EXPORT, SYNC, 0]).as_ptr()) -> CL_INVALID_OPERATION;
+            create_semaphore_with_properties(context, with(&[SYNC, u64::MAX, EXPORT, SYNC, 0]).as_ptr())
+                -> CL_INVALID_OPERATION;
             get_semaphore_handle_for_type(plain, rig.devices[0], SYNC as u32, 0, NONE, &mut 0) => CL_INVALID_VALUE;
             re_import_semaphore_sync_fd(plain, null_mut(), -1) => CL_INVALID_SEMAPHORE_KHR;
         }

@@ -74,7 +74,8 @@ twins! { "import"
 
 legal! {
     a_hardware_buffer_has_a_stride_and_outlives_its_handle |rig| {
-        let (hardware, mut description) = (rig.hardware(AHARDWAREBUFFER_FORMAT_R8G8B8A8_UNORM, [10, 1, 1]), Default::default());
+        let (hardware, mut description) =
+            (rig.hardware(AHARDWAREBUFFER_FORMAT_R8G8B8A8_UNORM, [10, 1, 1]), Default::default());
         call!(rig.describe_hardware_buffer(hardware.as_raw(), &mut description));
         assert_eq!((description.width, description.stride), (10, 64));
         let buffer = rig.import_hardware(&hardware, &[]);
@@ -90,7 +91,8 @@ legal! {
         assert_eq!(rig.read(plane), ramp(0));
     };
     errors |rig| {
-        let (context, mut page, hardware) = (rig.context, Page([0; 1024]), rig.hardware(AHARDWAREBUFFER_FORMAT_BLOB, [8, 1, 1]));
+        let (context, mut page, hardware) =
+            (rig.context, Page([0; 1024]), rig.hardware(AHARDWAREBUFFER_FORMAT_BLOB, [8, 1, 1]));
         let (start, raw, [name, source]): (Handle, _, _) = (page.0.as_mut_ptr().cast(), hardware.as_raw(), HARDWARE);
         let first = rig.own(create!(rig.import_memory(context, 0, null(), start, 8)), Sort::Mem);
         refused! { rig:
@@ -100,7 +102,8 @@ legal! {
             import_memory(context, 0, null(), start, 0) -> CL_INVALID_BUFFER_SIZE;
             import_memory(context, 0, [name, 1, 0].as_ptr(), start, 4096) -> CL_INVALID_PROPERTY;
             import_memory(context, 0, [PLANE, 0, 0].as_ptr(), start, 4096) -> CL_INVALID_PROPERTY;
-            import_memory(context, 0, [CL_IMPORT_TYPE_PROTECTED_ARM, 1, 0].as_ptr(), start, 4096) -> CL_INVALID_PROPERTY;
+            import_memory(context, 0, [CL_IMPORT_TYPE_PROTECTED_ARM, 1, 0].as_ptr(), start, 4096)
+                -> CL_INVALID_PROPERTY;
             import_memory(context, 0, [name, source, 0].as_ptr(), start, 8) -> CL_INVALID_VALUE;
             import_memory(context, 0, [name, source, 0].as_ptr(), raw, 9) -> CL_INVALID_BUFFER_SIZE;
             import_memory(context, 0, [name, source, PLANE, 1, 0].as_ptr(), raw, 8) -> CL_INVALID_VALUE;

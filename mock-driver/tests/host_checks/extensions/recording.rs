@@ -35,7 +35,8 @@ impl Rig {
     }
 
     #[rustfmt::skip]
-    fn replay(&self, queue: Handle, recording: Handle, Overrides { arguments, offsets, global, local }: Overrides) -> cl_int {
+    fn replay(&self, queue: Handle, recording: Handle, Overrides { arguments, offsets, global,
+        local }: Overrides) -> cl_int {
         call!(self.enqueue_recording(
             queue, recording, arguments.len(), list(&arguments), offsets.len(), list(&offsets), global.len(),
             list(&global), local.len(), list(&local), 0, null(), null_mut()
@@ -54,7 +55,8 @@ twins! { "recording"
     };
     OutOfBounds an_override_makes_a_kernel_overrun |rig| {
         let offsets = vec![cl_offset_qcom { dispatch_index: 0, offsets: [usize::from(rig.bad), 9, 9] }];
-        rig.check(rig.replay(rig.queue, rig.record(&[rig.increment(rig.buffer())]), Overrides { offsets, ..Overrides::default() }));
+        rig.check(rig.replay(rig.queue, rig.record(&[rig.increment(rig.buffer())]),
+            Overrides { offsets, ..Overrides::default() }));
     };
     QueueRace replays_on_two_queues |rig| {
         let recording = rig.record(&[rig.increment(rig.buffer()); 2]);
@@ -102,12 +104,15 @@ legal! {
     svm_and_what_it_points_to_are_overridden |rig| {
         let [table, data] = [(); 2].map(|()| rig.svm(CL_MEM_SVM_FINE_GRAIN_BUFFER));
         ints(table)[..2].copy_from_slice(bytemuck::cast_slice(&[data as u64]));
-        let source = "kernel void k(global ulong *table) { ((global int *)*table)[get_global_id(0)] = get_global_id(0); }";
+        let source =
+            "kernel void k(global ulong *table) { ((global int *)*table)[get_global_id(0)] = get_global_id(0); }";
         let recording = rig.record(&[rig.kernel(source, &[NONE])]);
         let svm = cl_array_arg_qcom { arg_value: table, ..argument(0, 0, &table) };
         let (param_name, param_value_size) = (CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of::<Handle>());
-        let info = cl_array_kernel_exec_info_qcom { dispatch_index: 0, param_name, param_value_size, param_value: pointer(&data) };
-        rig.wait(enqueue!(rig.enqueue_recording_svm(rig.queue, recording, 0, null(), 1, &svm, 0, null(), 0, null(), 0, null(), 1, &info)));
+        let info = cl_array_kernel_exec_info_qcom { dispatch_index: 0, param_name, param_value_size,
+            param_value: pointer(&data) };
+        rig.wait(enqueue!(rig.enqueue_recording_svm(rig.queue, recording, 0, null(), 1, &svm, 0, null(), 0, null(), 0,
+            null(), 1, &info)));
         assert_eq!(ints(data), ramp(0));
     };
     errors |rig| {
