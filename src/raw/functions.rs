@@ -1,7 +1,7 @@
 //! A driver that is a table of C functions, and the narrowing of that table to one platform.
 
 use std::ffi::{CStr, CString};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{mem, ptr};
 
 use super::call::{Call, Word};
@@ -163,9 +163,13 @@ pub(crate) fn implies(listed: &str, wanted: &str) -> bool {
     listed == wanted || (listed, wanted) == ("cl_khr_external_semaphore", "cl_khr_semaphore")
 }
 
+/// PoCL tells a thread that there is no device while another's first `clGetDeviceIDs` is still setting them up.
+static ENUMERATING: Mutex<()> = Mutex::new(());
+
 macro_rules! forward {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
         unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
+            let _alone = (Entry::$Entry == Entry::GetDeviceIds).then(|| ENUMERATING.lock());
             // SAFETY: the function has this row's signature, and the caller vouches for the arguments.
             unsafe {
                 match self.get(Entry::$Entry) {

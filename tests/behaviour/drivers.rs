@@ -38,7 +38,7 @@ pub fn on_simulator(test: fn(&Cl) -> Result<()>) {
 }
 
 pub fn on_real_driver(test: fn(&Cl) -> Result<()>) {
-    // PoCL races when threads first ask for its devices, and when one makes a context as another releases the last.
+    // PoCL races when one thread makes a context as another releases the last.
     static FIRST: OnceLock<Context> = OnceLock::new();
     FIRST.get_or_init(|| {
         let context = Cl::system().and_then(|cl| cl.context()).unwrap();

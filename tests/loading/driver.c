@@ -2,6 +2,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef NAME
 #define NAME "small"
@@ -23,7 +24,7 @@
 #define API
 #endif
 
-enum { INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001 };
+enum { DEVICE_NOT_FOUND = -1, INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001 };
 enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, PLATFORM_EXTENSIONS = 0x904 };
 
 /* Only the first has the extensions. */
@@ -52,7 +53,15 @@ API int clGetPlatformInfo(void *id, unsigned name, size_t room, void *value, siz
     return 0;
 }
 
-API int clGetDeviceIDs(void) { return -1; }
+/* As in PoCL, a thread that comes while another is inside finds nothing. */
+API int clGetDeviceIDs(void *id, unsigned long long type, unsigned room, void **devices, unsigned *count) {
+    static _Atomic int inside;
+    int status = inside++ ? DEVICE_NOT_FOUND : 0;
+    usleep(1000);
+    if (room) *devices = id;
+    if (count) *count = 1;
+    return inside--, status;
+}
 
 #ifndef PARTIAL
 API void *clCreateContext(void) { return NULL; }

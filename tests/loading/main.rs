@@ -182,3 +182,13 @@ fn opencl_is_available_with_a_platform() {
 fn opencl_is_not_available_with_a_loader_alone() {
     with_variable(Library::VARIABLE, || build("none.so", &["-DNO_PLATFORM"]), || assert!(!Cl::is_available()));
 }
+
+#[test]
+fn threads_that_ask_for_devices_at_once_all_find_them() {
+    let cl = open("racy.so", &[]);
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(cl.devices(clrig::DeviceType::ALL).unwrap().len(), 1));
+        }
+    });
+}
