@@ -3,6 +3,8 @@
 use clrig::{ChannelOrder, ChannelType, ImageFormat};
 use clrig_mock::{Finding, Kind, Simulator};
 
+use crate::drivers::compile;
+
 const PRELUDE: &str = "layout(local_size_x = 8) in;
 layout(std430, binding = 0) coherent buffer Data { int pair[2]; int data[]; };
 layout(r32f, binding = 0) uniform highp image2D image;
@@ -19,7 +21,7 @@ fn findings(body: &str) -> Vec<Finding> {
     let simulator = Simulator::builder().step_budget(100_000).build();
     {
         let s = simulator.gl().scheduler().unwrap();
-        let shader = s.compile(&format!("{PRELUDE}\n{body}\n}}")).unwrap();
+        let shader = compile(&s, &format!("{PRELUDE}\n{body}\n}}")).unwrap();
         let r32f = ImageFormat::new(ChannelOrder::R, ChannelType::FLOAT);
         let [image, map] = [(); 2].map(|()| s.texture_from(r32f, [4, 1], &[1f32; 4]).unwrap());
         let data = s.buffer_from(&[1; 10]).unwrap();
@@ -33,7 +35,8 @@ fn findings(body: &str) -> Vec<Finding> {
 #[track_caller]
 fn twins(kind: Kind, named: &str, body: &str) {
     let (before, rest) = body.split_once("{{").unwrap();
-    let ((wrong, right), after) = rest.split_once("}}").map(|(both, after)| (both.split_once('|').unwrap(), after)).unwrap();
+    let ((wrong, right), after) =
+        rest.split_once("}}").map(|(both, after)| (both.split_once('|').unwrap(), after)).unwrap();
     let found = findings(&format!("{before}{wrong}{after}"));
     assert_eq!(found.iter().map(Finding::kind).collect::<Vec<_>>(), [kind], "{found:#?}");
     assert!(found[0].to_string().contains(named), "{}", found[0]);
@@ -55,7 +58,11 @@ fn a_subscript_outside_its_array() {
 
 #[test]
 fn a_fetch_outside_a_texture_but_not_a_load_outside_an_image() {
-    twins(Kind::ImageBounds, "`map`", "data[i] = int({{texelFetch(map, ivec2(i, 0), 0)|imageLoad(image, ivec2(i, 0))}}.r);");
+    twins(
+        Kind::ImageBounds,
+        "`map`",
+        "data[i] = int({{texelFetch(map, ivec2(i, 0), 0)|imageLoad(image, ivec2(i, 0))}}.r);",
+    );
     twins(Kind::OutOfBounds, "index 1", "data[i] = int(texelFetch(map, ivec2(0), {{1|0}}).r);");
 }
 

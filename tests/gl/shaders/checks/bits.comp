@@ -19,8 +19,9 @@ void main() {
     uvec2 carry, high, low;
     CHECK(uaddCarry(U(uvec2(~0u, 1)), uvec2(2), carry) == uvec2(1, 3) && carry == uvec2(1, 0));
     CHECK(usubBorrow(U(uvec2(2, 1)), uvec2(2), carry) == uvec2(0, ~0u) && carry == uvec2(0, 1));
-    umulExtended(U(uvec2(~0u, 3)), uvec2(~0u, 5), high, low);
+    // These always vary, since Mesa 22.3 gives other results for constants.
+    umulExtended(uvec2(~0u, 3 + zero), uvec2(~0u, 5), high, low);
     CHECK(high == uvec2(0xfffffffeu, 0) && low == uvec2(1, 15));
-    imulExtended(I(-0x10000), 0x30001, x.x, x.y);
+    imulExtended(zero - 0x10000, 0x30001, x.x, x.y);
     CHECK(x.xy == ivec2(-4, -0x10000));
 }

@@ -1,10 +1,10 @@
 // What the other files here start with. They run twice: with `VARIES`, I, U and F hide their values from the compiler.
 layout(local_size_x = 1) in;
 layout(std430, binding = 0) buffer Report { int passed; int failed[]; };
+uniform int zero;
 int failures = 0;
 
 #ifdef VARIES
-uniform int zero;
 #define I(x) ((x) + zero)
 #define U(x) ((x) + uint(zero))
 #define F(x) ((x) + float(zero))
