@@ -25,7 +25,7 @@ pub struct Placement {
 
 struct Node<W> {
     clock: Clock,
-    work: Option<W>,
+    work: Option<Box<W>>,
     dependencies: Vec<Tick>,
     /// Each with whether it named this command in its wait list, and so shares its failure.
     dependants: Vec<(Tick, bool)>,
@@ -201,7 +201,7 @@ impl<W> Graph<W> {
         let (tick, time) = (self.ready.swap_remove(choice as usize), self.time());
         let node = self.nodes.get_mut(&tick)?;
         node.clock.command.set_status(CL_RUNNING, time);
-        Some(Turn { clock: node.clock.clone(), work: node.work.take()?, doomed: node.doomed })
+        Some(Turn { clock: node.clock.clone(), work: *node.work.take()?, doomed: node.doomed })
     }
 
     /// SplitMix64.
@@ -287,7 +287,7 @@ impl<W> Node<W> {
         let clock = Clock::new(command);
         Self {
             clock,
-            work,
+            work: work.map(Box::new),
             dependencies: Vec::new(),
             dependants: Vec::new(),
             unfinished_dependencies: 0,

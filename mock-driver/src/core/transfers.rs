@@ -9,6 +9,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use clrig::raw::sys::CL_OUT_OF_HOST_MEMORY;
 
@@ -43,7 +44,7 @@ impl HostRegion {
     }
 
     /// A copy of the rows, packed.
-    pub fn snapshot(self) -> ClResult<Vec<u8>> {
+    fn snapshot(self) -> ClResult<Vec<u8>> {
         let mut copy = reserve(self.region.size())?;
         self.region.rows().for_each(|row| self.bytes.part(row).read(|bytes| copy.extend_from_slice(bytes)));
         Ok(copy)
@@ -72,7 +73,7 @@ enum Guard {
     Direct,
     /// An upload's data. It is watched until a later download may legally overwrite the original.
     Snapshot {
-        data: Vec<u8>,
+        data: Arc<Vec<u8>>,
         watched: bool,
     },
     /// A download's data, which is empty until the command has run.
@@ -124,7 +125,7 @@ impl Transfers {
             is_direct || [&self.direct, &self.shared].iter().any(|others| touches(others, host).next().is_some());
         let guard = match direction {
             _ if is_direct => Guard::Direct,
-            Direction::Upload => Guard::Snapshot { data: host.snapshot()?, watched: true },
+            Direction::Upload => Guard::Snapshot { data: self.snapshot(host)?, watched: true },
             Direction::Download => {
                 let data = reserve(host.region.size())?;
                 host.region.rows().for_each(|row| host.bytes.part(row).poison());
@@ -134,6 +135,19 @@ impl Transfers {
         self.last_id += 1;
         self.file(self.last_id, Transfer { host, direction, guard, call });
         Ok(self.last_id)
+    }
+
+    /// Uploads of the same bytes share one copy, since programs send one array many times before they wait.
+    fn snapshot(&self, host: HostRegion) -> ClResult<Arc<Vec<u8>>> {
+        let other = touches(&self.watched_uploads, host).next().map(|id| &self.in_flight[&id].guard);
+        match other {
+            Some(Guard::Snapshot { data, .. })
+                if data.len() == host.region.size() && host.first_change(data).is_none() =>
+            {
+                Ok(data.clone())
+            }
+            _ => host.snapshot().map(Arc::new),
+        }
     }
 
     /// Stops guarding the transfers whose memory a new use would disturb. Tells whether a download was among them.

@@ -5,6 +5,8 @@ use std::cell::Cell;
 
 use crate::rig::*;
 
+const LARGE: usize = 16 << 20;
+
 thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
 
 /// Counts the bytes that each thread asks for.
@@ -77,7 +79,6 @@ fn commands_that_alternate_between_queues() {
 
 #[test]
 fn a_blocking_transfer_makes_no_copy() {
-    const LARGE: usize = 16 << 20;
     let (mut own, mut data) = (vec![0u8; LARGE], vec![0u8; LARGE]);
     let allocated = allocated_by(|rig| {
         for buffer in
@@ -88,4 +89,17 @@ fn a_blocking_transfer_makes_no_copy() {
         }
     });
     assert!(allocated < LARGE / 2, "{allocated} bytes");
+}
+
+#[test]
+fn uploads_of_one_array_share_one_copy() {
+    let data = vec![1u8; LARGE];
+    let allocated = allocated_by(|rig| {
+        let buffer = rig.buffer_with(0, LARGE, NONE);
+        for _ in 0..4 {
+            enqueue!(rig.enqueue_write_buffer(rig.queue, buffer, CL_FALSE, 0, LARGE, data.as_ptr().cast()));
+        }
+        assert_eq!(rig.read(buffer), [0x0101_0101; COUNT]);
+    });
+    assert!(allocated < 2 * LARGE, "{allocated} bytes");
 }
