@@ -114,6 +114,12 @@ impl Context {
         &self.0.object.api
     }
 
+    /// Can be upgraded for as long as this context, or anything made from it, lives.
+    #[cfg(feature = "gl")]
+    pub(crate) fn watch(&self) -> std::sync::Weak<dyn Send + Sync> {
+        Arc::<Inner>::downgrade(&self.0)
+    }
+
     /// A driver would read through another driver's handle, so objects of other contexts never reach it.
     pub(crate) fn require_same(&self, other: &Self, what: &str) -> Result<()> {
         if self == other {

@@ -171,7 +171,7 @@ impl Event {
 
     #[track_caller]
     pub(crate) fn flush(&self) -> Result<()> {
-        let Some(queue) = self.queue() else { return Ok(()) };
+        let Some(queue) = self.0.queue.upgrade() else { return Ok(()) };
         // SAFETY: the queue is live.
         unsafe { self.api().status(|api| api.flush(queue.raw())) }
     }
@@ -186,11 +186,6 @@ impl Event {
         }
         let kept = memory.clone();
         self.on_complete(move |_| drop(kept)).or_else(|_| self.settle().map(drop))
-    }
-
-    /// The queue that the command was sent to, unless that has been dropped.
-    pub(crate) fn queue(&self) -> Option<Arc<Owned>> {
-        self.0.queue.upgrade()
     }
 
     fn api(&self) -> &Arc<Api> {

@@ -10,6 +10,7 @@ use super::api::lock;
 use super::context::Context;
 use super::error::{Error, Result};
 use super::event::Event;
+use super::object::Owned;
 
 /// Fewer commands than this are remembered without asking the driver which of them have ended.
 const UNPOLLED_COMMANDS: usize = 64;
@@ -34,6 +35,8 @@ pub(crate) struct Ledger {
     pub context: Context,
     state: Mutex<State>,
     enqueued: Condvar,
+    /// For shared memory, which may need a queue in order to be freed: that of its latest command.
+    latest_queue: Option<Mutex<Option<Arc<Owned>>>>,
 }
 
 #[derive(Default)]
@@ -48,7 +51,22 @@ struct State {
 
 impl Ledger {
     pub fn new(context: &Context) -> Arc<Self> {
-        Arc::new(Self { context: context.clone(), state: Mutex::default(), enqueued: Condvar::new() })
+        Arc::new(Self {
+            context: context.clone(),
+            state: Mutex::default(),
+            enqueued: Condvar::new(),
+            latest_queue: None,
+        })
+    }
+
+    pub fn for_svm(context: &Context) -> Arc<Self> {
+        let latest_queue = Some(Mutex::default());
+        Arc::new(Self { context: context.clone(), state: Mutex::default(), enqueued: Condvar::new(), latest_queue })
+    }
+
+    /// Keeps `queue` in place of the one before, if this is shared memory.
+    pub fn swap_queue(&self, queue: Option<&Arc<Owned>>) -> Option<Arc<Owned>> {
+        std::mem::replace(&mut lock(self.latest_queue.as_ref()?), queue.cloned())
     }
 
     /// Claims bytes for the host, once the commands that conflict with that have ended.

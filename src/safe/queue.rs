@@ -24,6 +24,21 @@ pub struct Queue {
     device: Device,
     flags: QueueFlags,
     after: Vec<Event>,
+    /// After `object`, so that it is dropped later.
+    _last: Arc<LastHandle>,
+}
+
+/// Releasing a queue flushes it. This does so instead when the user's last handle goes, if shared memory still holds it.
+struct LastHandle(Arc<Owned>);
+
+impl Drop for LastHandle {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.0) > 1 {
+            let _site = self.0.site.enter();
+            // SAFETY: the queue is live.
+            self.0.api.defer(unsafe { self.0.api.flush(self.0.raw()) }.status());
+        }
+    }
 }
 
 identified_by_handle!(Queue);
@@ -70,11 +85,17 @@ impl Context {
                 }
             })
         }?;
-        Ok(Queue { object: Arc::new(object), context: self.clone(), device: device.clone(), flags, after: Vec::new() })
+        Ok(Queue::new(object, self, device.clone(), flags))
     }
 }
 
 impl Queue {
+    fn new(object: Owned, context: &Context, device: Device, flags: QueueFlags) -> Self {
+        let object = Arc::new(object);
+        let _last = Arc::new(LastHandle(object.clone()));
+        Self { object, context: context.clone(), device, flags, after: Vec::new(), _last }
+    }
+
     /// Wraps a C handle, and retains it: the caller keeps its own reference.
     ///
     /// # Safety
@@ -86,7 +107,7 @@ impl Queue {
             let object = Owned::retain(context.api(), raw, Api::retain_command_queue, Api::release_command_queue)?;
             let device = Device::from_raw(context.device().platform(), queue_info(&object, CL_QUEUE_DEVICE)?);
             let flags = queue_info(&object, CL_QUEUE_PROPERTIES)?;
-            Ok(Self { object: Arc::new(object), context: context.clone(), device, flags, after: Vec::new() })
+            Ok(Self::new(object, context, device, flags))
         }
     }
 
@@ -213,6 +234,7 @@ impl Queue {
     pub(crate) fn record(&self, access: &Access, event: &Event) {
         let in_order = !self.flags.contains(QueueFlags::OUT_OF_ORDER);
         access.record(event, |earlier| in_order && earlier.is_from(&self.object));
+        access.ledger.swap_queue(Some(&self.object));
     }
 
     #[track_caller]

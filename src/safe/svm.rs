@@ -16,7 +16,7 @@ use super::error::{Error, Result};
 use super::event::Event;
 use super::ledger::Ledger;
 use super::memory::Allocator;
-use super::object::Handle;
+use super::object::{Handle, Owned};
 use super::queue::Queue;
 use super::span::Span;
 use super::storage::{Place, Storage, byte_size};
@@ -65,18 +65,17 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let events = self.ledger.unfinished();
+        let (events, queue) = (self.ledger.unfinished(), self.ledger.swap_queue(None));
         if let Err(error) = events.iter().try_for_each(|event| event.keep_alive(&self.block)) {
             self.block.disowned.store(true, Ordering::Relaxed);
-            self.block.context.api().defer(self.block.free_after(&events).unwrap_or(Err(error)));
+            self.block.context.api().defer(queue.map_or(Err(error), |queue| self.block.free_after(&queue, &events)));
         }
     }
 }
 
 impl Block {
-    /// The last resort, for a driver that will not tell when commands end. It needs one of their queues to be left.
-    fn free_after(&self, events: &[Event]) -> Option<Result<()>> {
-        let queue = events.iter().find_map(Event::queue)?;
+    /// The last resort, for a driver that will not tell when commands end.
+    fn free_after(&self, queue: &Owned, events: &[Event]) -> Result<()> {
         let waits: Vec<_> = events.iter().map(Event::as_raw).collect();
         let ((count, waits), mut address) = (array(&waits), self.address.0);
         let _site = self.site.enter();
@@ -84,7 +83,7 @@ impl Block {
         let reply = unsafe {
             queue.api.enqueue_svm_free(queue.raw(), 1, &mut address, None, null_mut(), count, waits, null_mut())
         };
-        Some(reply.status())
+        reply.status()
     }
 }
 
@@ -112,7 +111,7 @@ impl Allocator<'_> {
             Err(error) if error.code().is_some() => return Err(self.why_no_svm(size).unwrap_or(error)),
             address => address?,
         });
-        let ledger = Ledger::new(context);
+        let ledger = Ledger::for_svm(context);
         let block =
             Arc::new(Block { context: context.clone(), address, site: CallSite::caller(), disowned: false.into() });
         let owner = Arc::new(Allocation { block, ledger: ledger.clone() });

@@ -131,3 +131,23 @@ fn a_dropped_transfer_waits_if_it_cannot_have_a_callback(cl: &Cl) -> Result<()> 
     assert!(upload.status()?.has_ended());
     Ok(())
 }
+
+fn fill_through_a_queue_that_goes_first(cl: &Cl) -> Result<clrig::Svm<i32>> {
+    let context = cl.context()?;
+    let svm = context.svm(4)?;
+    context.queue()?.fill(&svm, 1)?;
+    Ok(svm)
+}
+
+#[test]
+fn shared_memory_that_outlives_its_queue_is_freed_under_every_failure() {
+    clrig_mock::for_each_fault_point(fill_through_a_queue_that_goes_first);
+}
+
+#[test]
+fn a_dropped_queue_is_flushed_although_shared_memory_holds_it() -> Result<()> {
+    let (simulator, trace) = (Simulator::new(), Trace::new());
+    let _svm = fill_through_a_queue_that_goes_first(&Cl::new(trace.over(simulator.driver())))?;
+    assert_eq!([Entry::Flush, Entry::ReleaseCommandQueue].map(|entry| trace.count(entry)), [1, 0]);
+    Ok(())
+}
