@@ -1,14 +1,16 @@
 //! GL contexts, of either window system.
 
 use std::any::Any;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::Weak;
 
 use super::api::{Gl, owned_text};
 use super::current::Binding;
 use super::error::{Error, Result};
 use super::raw::sys::*;
+use crate::Context;
 use crate::raw::{CallSite, CallSiteGuard};
 use crate::safe::api::user_site;
 use crate::safe::object::identified_by_handle;
@@ -48,6 +50,8 @@ struct Inner {
     owner: Option<Box<dyn Any>>,
     site: CallSite,
     can_compute: OnceCell<bool>,
+    /// The OpenCL contexts that share with it.
+    sharers: RefCell<Vec<Weak<dyn Send + Sync>>>,
 }
 
 /// Keeps a context current, and then restores what was.
@@ -77,7 +81,15 @@ impl GlContext {
     /// The handles of `binding` live as long as `owner`, or else as long as the result.
     #[track_caller]
     pub(super) fn new(gl: &Gl, binding: Binding, owner: Option<Box<dyn Any>>) -> Self {
-        Self(Rc::new(Inner { gl: gl.clone(), binding, owner, site: user_site(), can_compute: OnceCell::new() }))
+        let (can_compute, sharers) = Default::default();
+        Self(Rc::new(Inner { gl: gl.clone(), binding, owner, site: user_site(), can_compute, sharers }))
+    }
+
+    /// Keeps this context from being destroyed under an OpenCL context.
+    pub(super) fn outlive(&self, sharer: &Context) {
+        let mut sharers = self.0.sharers.borrow_mut();
+        sharers.retain(|earlier| earlier.strong_count() > 0);
+        sharers.push(sharer.watch());
     }
 
     /// Its driver.
@@ -231,6 +243,12 @@ impl Drop for Inner {
         if self.owner.is_some() && self.binding.is_current(&self.gl) {
             // SAFETY: the binding is current.
             self.gl.defer(unsafe { Binding::switch(&self.gl, Some(self.binding), None) });
+        }
+        // OpenCL's objects may be on any thread, from which this context cannot be destroyed later.
+        if self.owner.is_some() && self.sharers.get_mut().iter().any(|sharer| sharer.strong_count() > 0) {
+            std::mem::forget(self.owner.take());
+            let reason = "a GL context was dropped before the OpenCL objects that share with it, and so is leaked";
+            self.gl.defer::<()>(Err(Error::invalid(reason)));
         }
         self.owner = None;
     }

@@ -26,6 +26,18 @@ macro_rules! on_both_gls {
     };
 }
 
+/// Makes each call, and checks the error that it leaves.
+macro_rules! leaves {
+    ($driver:ident.$get:ident: $($code:ident <= $method:ident($($argument:expr),*);)*) => {$(
+        // SAFETY: a context is current, and each pointer has room for what the call would use if it were accepted.
+        let left = unsafe {
+            $driver.$method($($argument),*);
+            $driver.$get()
+        };
+        assert_eq!(left, $code, "{}", stringify!($method($($argument),*)));
+    )*};
+}
+
 /// The system's GL, whose renderer is printed.
 pub fn real() -> Gl {
     // An X server resets when its last client leaves, and refuses connections meanwhile.

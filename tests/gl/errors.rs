@@ -19,18 +19,6 @@ on_both_gls! {
     a_glx_error_is_a_result_and_not_the_end_of_the_process,
 }
 
-/// Makes each call, and checks the error that it leaves.
-macro_rules! leaves {
-    ($driver:ident.$get:ident: $($code:ident <= $method:ident($($argument:expr),*);)*) => {$(
-        // SAFETY: a context is current, and each pointer has room for what the call would use if it were accepted.
-        let left = unsafe {
-            $driver.$method($($argument),*);
-            $driver.$get()
-        };
-        assert_eq!(left, $code, "{}", stringify!($method($($argument),*)));
-    )*};
-}
-
 const STORAGE: GLenum = GL_SHADER_STORAGE_BUFFER;
 
 fn buffers_refuse_what_the_specification_lists(gl: &Gl) -> Result<()> {

@@ -12,6 +12,7 @@ mod errors;
 mod faults;
 mod findings;
 mod library;
+mod raw_calls;
 mod shaders;
 mod sharing;
 mod sharing_errors;

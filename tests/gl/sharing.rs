@@ -115,6 +115,17 @@ fn shared_memory_tells_which_gl_object_it_is() {
     });
 }
 
+#[test]
+fn a_gl_context_is_not_destroyed_under_the_opencl_context_that_shares_with_it() {
+    let found = assert_finds(&[Kind::Leak], |simulator| {
+        let gl = simulator.gl();
+        let queue = gl.egl_context()?.share(&simulator.cl().device()?)?.queue().clone();
+        assert!(gl.take_deferred_errors()[0].to_string().contains("is leaked"));
+        Ok(queue.finish()?)
+    });
+    assert_eq!(found[0].objects(), ["GL context 1"]);
+}
+
 pub struct Shared {
     pub shared: Buffer<i32>,
     pub sharing: Sharing,

@@ -10,7 +10,8 @@ pub(super) const EGL_IMAGE: &str = "cl_khr_egl_image";
 
 /// An OpenCL context that shares objects with a GL context, and a queue of it.
 ///
-/// Drop what was made from its [context](Self::context) before the GL context goes.
+/// Drop what was made from its [context](Self::context) before the GL context goes. Otherwise the GL context
+/// is leaked, since a driver could not survive its loss, and a [deferred error](crate::gl::Gl::take_deferred_errors) says so.
 #[derive(Debug)]
 pub struct Sharing {
     queue: Queue,
@@ -64,6 +65,7 @@ impl GlContext {
         let (properties, _current) = (self.cl_properties(device.platform()), self.enter()?);
         // SAFETY: these are two pairs of a name and a live handle.
         let context = unsafe { Context::with_properties(std::slice::from_ref(device), &properties[2..6]) }?;
+        self.outlive(&context);
         let passed_over = (device != preferred).then(|| preferred.clone());
         Ok(Sharing { queue: context.queue()?, passed_over, gl: self.clone() })
     }

@@ -35,7 +35,7 @@ impl GlLayer for Recorder {
                 arguments: call.arguments().iter().map(decoded).collect(),
                 error: Some(ErrorCode(result as i32))
                     .filter(|code| is_error_query && ![0, EGL_SUCCESS].contains(&code.0)),
-                returned: (entry.result_type() != "()").then_some(result as usize),
+                returned: (entry.result_type() != "()" && !is_error_query).then_some(result as usize),
                 site: CallSite::current(),
                 thread: thread_number(),
                 start,
