@@ -17,9 +17,9 @@ impl Checker<'_> {
         let has_generic = self.dialect.default_space == Space::Generic;
         Some(match self.text(name) {
             "printf" if self.dialect.version >= Version::V1_2 => self.printf(arguments, span),
-            "to_global" if has_generic => self.to_space(Space::Global, arguments, span),
-            "to_local" if has_generic => self.to_space(Space::Local, arguments, span),
-            "to_private" if has_generic => self.to_space(Space::Private, arguments, span),
+            "to_global" if has_generic => self.cast_to_space(Space::Global, arguments, span),
+            "to_local" if has_generic => self.cast_to_space(Space::Local, arguments, span),
+            "to_private" if has_generic => self.cast_to_space(Space::Private, arguments, span),
             text => match text.strip_prefix("as_") {
                 Some(ty) => {
                     let ty = parse_number_type(ty)
@@ -70,7 +70,7 @@ impl Checker<'_> {
         self.arguments(arguments).map(|values| std::array::from_fn(|index| values[index]))
     }
 
-    fn to_space(&mut self, space: Space, arguments: &[Subject], span: Span) -> Checked<Value> {
+    fn cast_to_space(&mut self, space: Space, arguments: &[Subject], span: Span) -> Checked<Value> {
         let [pointer] = self.exactly(arguments, span)?;
         let Some(pointee) = self
             .program

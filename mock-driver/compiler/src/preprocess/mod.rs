@@ -16,8 +16,7 @@ mod predefined;
 mod shader;
 mod state;
 
-pub use shader::{ShaderDirective, ShaderMacros};
-pub use state::{ExtensionPragma, Preprocessed};
+pub use state::{ExtensionPragma, Preprocessed, ShaderDirective, ShaderMacros};
 
 use crate::diagnostic::Diagnostics;
 use crate::options::{MacroOption, Options};

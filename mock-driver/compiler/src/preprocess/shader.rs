@@ -1,25 +1,9 @@
 //! Where the preprocessor of GLSL ES differs from that of C.
 
 use super::lexer::Lexeme;
-use super::state::Preprocessor;
+use super::state::{Preprocessor, ShaderDirective};
 use crate::source::Span;
 use crate::token::{Punct, Symbol, TokenKind};
-
-/// The body of a predefined macro of a shader, given its name and the directives so far.
-pub type ShaderMacros = fn(&str, &[ShaderDirective]) -> Option<String>;
-
-/// A `#version` or an `#extension`, which the caller judges.
-#[derive(Clone, Debug)]
-pub struct ShaderDirective {
-    /// The index of the first token after it.
-    pub before_token: usize,
-    /// Whether no token or directive comes before it.
-    pub opens_file: bool,
-    /// Its name.
-    pub span: Span,
-    /// Its name and its operands.
-    pub words: Vec<String>,
-}
 
 impl Preprocessor<'_> {
     /// Handles a directive that means something else in a shader. False if it is as in C.

@@ -5,7 +5,6 @@ use super::files::Files;
 use super::lexer::{Lexeme, Lexer};
 use super::limits::{MAX_EXPANSION, MAX_SOURCE_BYTES, MIN_FILE_BYTES};
 use super::predefined;
-use super::shader::{ShaderDirective, ShaderMacros};
 use crate::diagnostic::Diagnostics;
 use crate::options::Options;
 use crate::source::{SourceMap, Span};
@@ -25,6 +24,22 @@ pub struct ExtensionPragma {
     pub name: Symbol,
     /// Whether it says `enable` rather than `disable`.
     pub enable: bool,
+}
+
+/// The body of a predefined macro of a shader, given its name and the directives so far.
+pub type ShaderMacros = fn(&str, &[ShaderDirective]) -> Option<String>;
+
+/// A `#version` or an `#extension`, which the caller judges.
+#[derive(Clone, Debug)]
+pub struct ShaderDirective {
+    /// The index of the first token after it.
+    pub before_token: usize,
+    /// Whether no token or directive comes before it.
+    pub opens_file: bool,
+    /// Its name.
+    pub span: Span,
+    /// Its name and its operands.
+    pub words: Vec<String>,
 }
 
 /// What the parser reads.

@@ -144,7 +144,7 @@ impl Writer {
     /// Work on one's own data, atomics, and a look at a neighbour's data between barriers.
     fn phase(&mut self, group_size: usize) {
         let in_loop = self.expressions.random.bool();
-        self.line(if in_loop { "for (uint round = 0; round <= get_group_id(0) % 3; round++) {" } else { "{" });
+        self.line(if in_loop { "for (uint pass = 0; pass <= get_group_id(0) % 3; pass++) {" } else { "{" });
         let variables = self.expressions.variables.len();
         (0..3).for_each(|_| self.statement(2));
         let which = self.expressions.random.usize(..COUNTERS);

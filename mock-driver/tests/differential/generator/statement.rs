@@ -140,7 +140,7 @@ impl Writer {
                 self.line(format!("if ({condition}) {exit}"));
             }
             6 => self.copy(),
-            ..12 => self.assignment(),
+            choice if choice < 12 => self.assignment(),
             12..=14 => self.branch(depth - 1),
             15..=18 => self.repetition(depth - 1),
             19..=20 => self.switch(depth - 1),
