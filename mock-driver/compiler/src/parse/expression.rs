@@ -266,7 +266,7 @@ fn binary_operator(token: TokenKind) -> Option<(Operator, u8)> {
 }
 
 /// `Some(None)` for a plain `=`.
-fn assignment_operator(token: TokenKind) -> Option<Option<BinaryOp>> {
+pub fn assignment_operator(token: TokenKind) -> Option<Option<BinaryOp>> {
     let TokenKind::Punct(punct) = token else { return None };
     Some(Some(match punct {
         Punct::Equal => return Some(None),

@@ -1,7 +1,7 @@
 //! Recursive descent from tokens to the [`Ast`], going on after an error at the next statement or declaration.
 
 mod declaration;
-mod expression;
+pub mod expression;
 mod keyword;
 mod specifier;
 mod statement;

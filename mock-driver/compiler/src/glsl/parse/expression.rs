@@ -9,6 +9,7 @@ use crate::glsl::types::Type;
 use crate::ir::{BinaryOp, Comparison};
 use crate::limits::TREE_DEPTH;
 use crate::literal::{self, Number};
+use crate::parse::expression::assignment_operator;
 use crate::source::Span;
 use crate::token::{Punct, TokenKind};
 
@@ -36,23 +37,6 @@ fn binary_operator(punct: Punct) -> Option<(Operator, u8)> {
         Punct::Percent => (Arithmetic(Remainder), 11),
         _ => return None,
     })
-}
-
-fn assignment_operator(punct: Punct) -> Option<Option<BinaryOp>> {
-    Some(Some(match punct {
-        Punct::Equal => return Some(None),
-        Punct::PlusEqual => BinaryOp::Add,
-        Punct::MinusEqual => BinaryOp::Subtract,
-        Punct::StarEqual => BinaryOp::Multiply,
-        Punct::SlashEqual => BinaryOp::Divide,
-        Punct::PercentEqual => BinaryOp::Remainder,
-        Punct::AmpEqual => BinaryOp::And,
-        Punct::PipeEqual => BinaryOp::Or,
-        Punct::CaretEqual => BinaryOp::Xor,
-        Punct::ShiftLeftEqual => BinaryOp::ShiftLeft,
-        Punct::ShiftRightEqual => BinaryOp::ShiftRight,
-        _ => return None,
-    }))
 }
 
 fn step(punct: Punct, target: Id<Expression>, gives_old_value: bool) -> Kind {
@@ -111,7 +95,8 @@ impl Parser<'_> {
     pub(super) fn assignment(&mut self) -> Result<Id<Expression>> {
         self.nested(|parser| {
             let (start, target) = (parser.peek(0).span, parser.conditional()?);
-            let Some((punct, op)) = parser.punct().and_then(|punct| Some((punct, assignment_operator(punct)?))) else {
+            let kind = parser.peek(0).kind;
+            let (TokenKind::Punct(punct), Some(op)) = (kind, assignment_operator(kind)) else {
                 return Ok(target);
             };
             parser.advance();
