@@ -21,14 +21,17 @@ pub struct ImageUnit {
     pub format: TexelFormat,
 }
 
+/// A buffer's name, and its bytes unless that is all of them.
+type BufferRange = (GLuint, Option<Range<usize>>);
+
 /// What OpenGL ES keeps for each context.
 pub struct Bindings {
     pub is_desktop: bool,
     pub error: Option<i32>,
     /// Buffers, the renderbuffer and the framebuffers, by target.
     pub targets: HashMap<GLenum, GLuint>,
-    /// By target and index, with any range.
-    pub indexed: HashMap<(GLenum, GLuint), (GLuint, Option<Range<usize>>)>,
+    /// By target and index.
+    pub indexed: HashMap<(GLenum, GLuint), BufferRange>,
     pub active_unit: GLuint,
     /// By unit and target.
     pub textures: HashMap<(GLuint, GLenum), GLuint>,

@@ -142,6 +142,7 @@ macro_rules! forward_gl {
 }
 
 // SAFETY: each method is the library's own function, for which whoever loaded it vouched.
+#[allow(clippy::useless_transmute, reason = "some functions have no arguments and no result")]
 unsafe impl GlDriver for GlLibrary {
     fn provides(&self, entry: Entry) -> bool {
         self.function(entry).is_some()
