@@ -63,7 +63,10 @@ fn unpack<'a>(word: Term<'a>, count: i32, decode: fn(Term<'a>) -> Term<'a>) -> V
 /// The value, if the field lies within 32 bits.
 fn with_field<'a>(value: Term<'a>, offset: Term<'a>, bits: Term<'a>) -> Term<'a> {
     let beyond = |x: Term<'a>| x.retyped(Scalar::U32).above(32);
-    value.undefined_if(beyond(offset) | beyond(bits) | beyond(offset + bits), "a bit field outside its integer")
+    value.undefined_if(
+        beyond(offset) | beyond(bits) | beyond(offset + bits),
+        "the result for a bit field outside its integer",
+    )
 }
 
 fn extract<'a>(value: Term<'a>, offset: Term<'a>, bits: Term<'a>) -> Term<'a> {

@@ -80,7 +80,7 @@ fn power<'a>(base: Term<'a>, exponent: Term<'a>) -> Term<'a> {
     let is_negative = base.below(0.0);
     let base = match known(is_negative.operand) {
         Some(_) => base,
-        None => is_negative.select(base.undefined("pow of a negative number"), base),
+        None => is_negative.select(base.undefined("the result of pow of a negative number"), base),
     };
     base.call(Function::Pow, &[exponent])
 }

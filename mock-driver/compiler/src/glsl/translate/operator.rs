@@ -86,9 +86,11 @@ fn arithmetic(code: &Code, op: BinaryOp, left: &Value, right: &Value) -> Option<
 fn component<'a>(op: BinaryOp, x: Term<'a>, y: Term<'a>) -> Term<'a> {
     let x = match op {
         BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
-            x.undefined_if(y.retyped(Scalar::U32).above(31), "a shift by a count outside 0 to 31")
+            x.undefined_if(y.retyped(Scalar::U32).above(31), "the result of a shift by a count outside 0 to 31")
         }
-        BinaryOp::Remainder if x.ty.is_signed() => x.undefined_if((x | y).below(0), "% of a negative number"),
+        BinaryOp::Remainder if x.ty.is_signed() => {
+            x.undefined_if((x | y).below(0), "the result of % of a negative number")
+        }
         _ => x,
     };
     x.binary(op, y)
