@@ -7,6 +7,9 @@ use crate::drivers::compile;
 
 const R32F: ImageFormat = ImageFormat::new(ChannelOrder::R, ChannelType::FLOAT);
 
+/// From a column, which may lie outside a texture, to the one that is read.
+type Wrap = fn(i32) -> i32;
+
 fn prepare(gl: &Gl, source: &str) -> Result<(Scheduler, Shader)> {
     let scheduler = gl.scheduler()?;
     let shader = compile(&scheduler, source)?;
@@ -183,7 +186,7 @@ fn image_atomics_and_normalised_stores(gl: &Gl) -> Result<()> {
 fn sampling_in_each_mode(gl: &Gl) -> Result<()> {
     let ((s, shader), pixels) = (prepare(gl, include_str!("programs/resample.comp"))?, floats(8));
     let (source, results) = (s.texture_from(R32F, [4, 2], &pixels)?, s.buffer::<[f32; 8]>(16)?);
-    let modes: [(_, fn(i32) -> i32); 3] = [
+    let modes: [(_, Wrap); 3] = [
         (Addressing::CLAMP_TO_EDGE, |x| x.clamp(0, 3)),
         (Addressing::REPEAT, |x| x.rem_euclid(4)),
         (Addressing::MIRRORED_REPEAT, |x| [0, 1, 2, 3, 3, 2, 1, 0][x.rem_euclid(8) as usize]),
