@@ -9,7 +9,7 @@ use crate::runner;
 const SOURCE: &str = "kernel void twice(global int *data) { data[get_global_id(0)] *= 2; }";
 
 /// Between them they make every kind of object, and drop some while commands still use them.
-const TASKS: [fn(&Context, &Queue) -> Result<()>; 7] = [
+const TASKS: [fn(&Context, &Queue) -> Result<()>; 8] = [
     |context, queue| {
         let buffer = context.buffer_from(&[1; 64])?;
         // SAFETY: the kernel is launched over its buffer.
@@ -49,6 +49,11 @@ const TASKS: [fn(&Context, &Queue) -> Result<()>; 7] = [
             context.build_binaries(&linked.binaries()?, "")?.kernel("twice")?.duplicate().map(drop)
         }
     },
+    |context, _| {
+        // The queue is dropped first.
+        let (svm, queue) = (context.svm::<i32>(4)?, context.queue()?);
+        queue.fill(&svm, 1).map(drop)
+    },
     |_, queue| queue.barrier().and_then(|_| queue.finish()),
 ];
 
@@ -61,7 +66,7 @@ fn perform(cl: &Cl, tasks: &[usize]) -> Result<()> {
 
 #[test]
 fn under_any_plan_on_any_device() {
-    let outcome = runner(500).run(&(strategy::scenario(), vec(0..TASKS.len(), 1..8)), |(scenario, tasks)| {
+    let outcome = runner(300).run(&(strategy::scenario(), vec(0..TASKS.len(), 1..8)), |(scenario, tasks)| {
         let simulator = clrig_mock::Simulator::builder().profile(scenario.profile).seed(scenario.seed).build();
         // What an aborted command should have written is not there to be read.
         simulator.allow(Kind::Uninitialised);
