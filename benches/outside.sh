@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# The figures that need a project or a program outside this one. Needs Debian's clblast-tests and pocl-opencl-icd.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+seconds() {
+    local TIMEFORMAT=%R
+    { time "$@" >"$work/log" 2>&1; } 2>&1 || { cat "$work/log" >&2 && false; }
+}
+
+compare() {
+    awk -v what="$1" -v ours="$2" -v theirs="$3" 'BEGIN { printf "%s: %.2f s against %.2f s, %.2f times\n", what, ours, theirs, ours / theirs }'
+}
+
+# A new project with these development dependencies.
+project() {
+    cargo new --quiet --lib --vcs none "$work/$1"
+    cd "$work/$1"
+    printf '[dev-dependencies]\n%s\n' "$2" >>Cargo.toml
+    cargo fetch --quiet
+}
+
+project peer $'proptest = "1"\nmockall = "0.13"'
+peer_build=$(seconds cargo test --no-run)
+
+project user "clrig.path = '$root'
+clrig-mock.path = '$root/mock-driver'
+bytemuck = { version = '1', features = ['derive'] }
+fastrand = '2'
+$(sed -n '/^\[profile/,/^```/p' "$root/README.md" | grep -v '^```')"
+compare "a clean debug build, against one with proptest and mockall" "$(seconds cargo test --no-run)" "$peer_build"
+
+cp -r "$root/benches/kernels" "$root/benches/workloads.rs" src
+cat >src/lib.rs <<'RUST'
+#![cfg(test)]
+mod workloads;
+
+#[test]
+fn kernels() {
+    let simulator = clrig_mock::Simulator::new();
+    let queue = simulator.cl().context().unwrap().queue().unwrap();
+    for workload in workloads::WORKLOADS {
+        let (launch, _) = workload.prepare(&queue).unwrap();
+        (0..100).for_each(|_| launch().unwrap());
+    }
+}
+
+#[test]
+fn small_tests() {
+    (0..20_000).for_each(|_| workloads::whole_test(&clrig_mock::Simulator::new().cl()).unwrap());
+}
+RUST
+cargo test --quiet --no-run 2>/dev/null
+cargo test --quiet --no-run --release 2>/dev/null
+for test in kernels small_tests; do
+    compare "cargo test $test, against --release" "$(seconds cargo test --lib $test)" "$(seconds cargo test --lib --release $test)"
+done
+
+cd "$root"
+cargo build --quiet --release -p clrig-cli
+compare "CLBlast's xgemm test, against PoCL with no kernel cache" \
+    "$(seconds target/release/clrig run --error-exitcode 0 -- clblast_test_xgemm -q)" \
+    "$(seconds env OCL_ICD_VENDORS=pocl.icd POCL_KERNEL_CACHE=0 clblast_test_xgemm -q)"
