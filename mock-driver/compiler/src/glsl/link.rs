@@ -52,7 +52,8 @@ pub fn link(mut program: Program, names: &Names, limits: &Limits) -> Result<(Mod
         attributes: String::new(),
         uniform_groups: true,
     };
-    Ok((Module { routines, variables, kernels: vec![kernel], sources: SourceMap::default() }, interface))
+    let (kernels, sources) = (vec![kernel], SourceMap::default());
+    Ok((Module { routines, variables, kernels, sources, is_shader: true }, interface))
 }
 
 fn check_sizes(program: &Program, limits: &Limits) -> Result<()> {

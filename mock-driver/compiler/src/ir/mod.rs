@@ -65,6 +65,8 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// What the spans point into.
     pub sources: SourceMap,
+    /// Whether the source is GLSL, whose words the findings then use.
+    pub is_shader: bool,
 }
 
 /// Where an object lives. A generic pointer needs no space of its own, since every pointer names its object.

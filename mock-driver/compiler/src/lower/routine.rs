@@ -47,7 +47,13 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
             Lowering { program, objects: &mut objects, code, registers: Default::default(), result_pointer: None };
         routines.push(lowering.routine(function, body));
     }
-    ir::Module { routines, variables: objects.into_variables(), kernels, sources: SourceMap::default() }
+    ir::Module {
+        routines,
+        variables: objects.into_variables(),
+        kernels,
+        sources: SourceMap::default(),
+        is_shader: false,
+    }
 }
 
 /// How many registers a function's result of this type takes.

@@ -32,6 +32,15 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn load(&mut self, element: Scalar, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let size = element.size();
+        if self.load_private(size, align, step).is_none() {
+            self.load_anywhere(size, align, step)?;
+        }
+        self.commit_all(&step.outputs);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn load_anywhere(&mut self, size: usize, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let reaches = self.begin_reading(step.inputs[0], size * step.outputs.len(), align, step.site)?;
         let whole = self.covers(&reaches);
         for index in 0..step.outputs.len() {
@@ -43,13 +52,15 @@ impl Machine<'_> {
             }
         }
         self.recycle(reaches);
-        self.commit_all(&step.outputs);
         Ok(())
     }
 
     #[inline(never)]
     pub(super) fn store(&mut self, element: Scalar, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let (size, values) = (element.size(), &step.inputs[1..]);
+        if self.store_private(size, align, step).is_some() {
+            return Ok(());
+        }
         let mut writing = self.begin_writing(size * values.len(), align, step)?;
         for (index, &value) in values.iter().enumerate() {
             self.write_part(&mut writing, index * size, size, Source::Register(value));

@@ -165,7 +165,10 @@ impl Machine<'_> {
         }
         self.report(DefectKind::NullPointer, request.site, lane, |machine| {
             let nulls = machine.objects.null_arguments.iter().map(|&index| Note {
-                message: format!("argument {index}, `{}`, is null", machine.kernel.parameters[index].name),
+                message: match &machine.kernel.parameters[index].name {
+                    name if machine.module.is_shader => format!("no buffer is bound for `{name}`"),
+                    name => format!("argument {index}, `{name}`, is null"),
+                },
                 place: None,
             });
             Description::new(format!("{} at offset {} from a null pointer", request.action(), pointer.cast_signed()))
@@ -189,12 +192,13 @@ impl Machine<'_> {
                     _ if size < self.objects.stores[object.store].memory.size() => format!("a {size}-byte sub-buffer"),
                     _ => format!("a {size}-byte buffer"),
                 };
-                let name = format!("{what} (argument {index}, `{}`)", parameter.name);
+                let position = if self.module.is_shader { String::new() } else { format!("argument {index}, ") };
+                let name = format!("{what} ({position}`{}`)", parameter.name);
                 Description { argument: Some(index), ..Description::new(message(&name)) }
             }
             Subject::Variable(id) => {
                 let variable = &self.module.variables[id.index()];
-                let name = format!("{} ({})", crate::plan::name_of(variable), bytes(size));
+                let name = format!("{} ({})", crate::plan::name_of(self.module, variable), bytes(size));
                 let declared =
                     Note { message: "declared here".into(), place: Some(Place::new(self.module, variable.span)) };
                 Description::new(message(&name)).with((!variable.span.is_nowhere()).then_some(declared))

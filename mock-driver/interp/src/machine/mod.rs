@@ -10,6 +10,7 @@ mod group;
 mod image;
 mod objects;
 mod printf;
+mod private;
 mod race_report;
 mod register;
 mod transfer;

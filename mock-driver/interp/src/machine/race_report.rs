@@ -33,6 +33,8 @@ impl Machine<'_> {
                 _ if stamp.has(Flag::Atomic) && conflict.earlier.has(Flag::Atomic) => {
                     "atomics that several work-groups share need memory_scope_device"
                 }
+                (true, AddressSpace::Local) if machine.module.is_shader => "no barrier() comes between them",
+                (true, _) if machine.module.is_shader => "no memory barrier followed by barrier() comes between them",
                 (true, AddressSpace::Local) => "no barrier with CLK_LOCAL_MEM_FENCE comes between them",
                 (true, _) => "no barrier with CLK_GLOBAL_MEM_FENCE comes between them",
                 (false, _) => "barriers give no order between work-groups",

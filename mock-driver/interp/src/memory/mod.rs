@@ -217,6 +217,15 @@ impl Memory {
         (&mut self.storage, doubtful.then_some(&mut self.marks[..]))
     }
 
+    /// Counts bytes as initialised, for the caller to write them.
+    #[inline]
+    pub(crate) fn overwrite(&mut self, range: Range<usize>) -> &mut [u8] {
+        if !self.is_defined_below(range.end) {
+            self.marks[range.clone()].fill(DEFINED);
+        }
+        &mut self.storage[range]
+    }
+
     /// What a mark stands for; nothing for an initialised byte.
     pub(crate) fn taint(&self, mark: u8) -> Option<&Taint> {
         match mark {

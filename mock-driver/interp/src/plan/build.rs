@@ -38,8 +38,9 @@ impl Plan {
             let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
             variables.filter(move |(_, variable)| variable.space == space)
         };
-        let origin =
-            |variable: &ir::Variable| Taint::new(name_of(variable).into(), Some(Place::new(module, variable.span)));
+        let origin = |variable: &ir::Variable| {
+            Taint::new(name_of(module, variable).into(), Some(Place::new(module, variable.span)))
+        };
         Self {
             routines,
             slots: next as usize,
@@ -154,7 +155,11 @@ impl Builder<'_> {
             (None, &Op::Store { element, align }) => Action::Store { element, align },
             (None, Op::Call(callee)) => Action::Call(self.positions[callee]),
             (None, Op::Undefined(name)) => {
-                let origin = if name.is_empty() { "a function's result".into() } else { format!("`{name}`").into() };
+                let origin = match &**name {
+                    "" => "a function's result".into(),
+                    phrase if phrase.contains(' ') => phrase.into(),
+                    name => format!("`{name}`").into(),
+                };
                 Action::Undefined(Taint::new(origin, Some(Place::new(self.module, instruction.span))))
             }
             (None, _) => Action::Other(op.clone()),
@@ -223,9 +228,10 @@ fn append(steps: &mut Vec<Step>, step: Step) {
 }
 
 /// As in "the local variable `tile`".
-pub(crate) fn name_of(variable: &ir::Variable) -> String {
+pub(crate) fn name_of(module: &Module, variable: &ir::Variable) -> String {
     let space = match variable.space {
         AddressSpace::Private => "private",
+        AddressSpace::Local if module.is_shader => "shared",
         AddressSpace::Local => "local",
         AddressSpace::Global => "global",
         AddressSpace::Constant => "constant",
