@@ -103,6 +103,7 @@ impl Machine<'_> {
         if !step.inputs.iter().any(|&slot| self.is_still_shaded(slot)) {
             return;
         }
+        self.charge(4);
         let reads_values = !matches!(propagation, Propagation::Whole);
         let alike = step.inputs.iter().map(|&slot| self.register(slot)).all(|register| {
             register.shade.uniform().is_some() && (!reads_values || register.value.uniform().is_some())
@@ -111,7 +112,7 @@ impl Machine<'_> {
             let shade = self.shade_in(self.mask.first(), propagation, step);
             return self.spare[0].shade.set_uniform(shade.bits());
         }
-        self.charge(self.mask.count());
+        self.charge(self.mask.count() * 2);
         for lane in self.mask.range() {
             if self.mask.contains(lane) {
                 let shade = self.shade_in(lane, propagation, step);

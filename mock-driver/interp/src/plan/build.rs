@@ -10,7 +10,7 @@ use clrig_compiler::source::Span;
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots};
 use super::writes::written_parameters;
-use super::{Action, Block, Computation, Cost, Edge, Exit, Plan, Routine, Slot, Step, Target};
+use super::{Action, Block, Computation, Edge, Exit, Plan, Routine, Slot, Step, Target, cost};
 use crate::alu::Alu;
 use crate::check::uninitialised::Propagation;
 use crate::coverage::Counters;
@@ -83,10 +83,7 @@ impl Builder<'_> {
                 append(&mut steps, self.step(instruction, &slots, (at, position)));
             }
             blocks.push(Block {
-                cost: steps.iter().map(cost).fold(Cost { fixed: 2, per_64_lanes: 2 }, |sum, cost| Cost {
-                    fixed: sum.fixed + cost.fixed,
-                    per_64_lanes: sum.per_64_lanes + cost.per_64_lanes,
-                }),
+                cost: cost::of_block(&steps),
                 steps,
                 exit: self.exit(&block.exit, &slots),
                 site: self.site(if block.span.is_nowhere() { routine.span } else { block.span }),
@@ -258,23 +255,4 @@ fn is_copy(op: &Op) -> bool {
 fn shows_groups(op: &Op) -> bool {
     use WorkItemQuery::{SubGroupId, SubGroupLocalId, SubGroupSize};
     matches!(op, Op::Atomic(..) | Op::Fence | Op::Printf(_) | Op::WorkItem(SubGroupId | SubGroupLocalId | SubGroupSize))
-}
-
-fn cost(step: &Step) -> Cost {
-    let (fixed, per_64_lanes) = match &step.action {
-        Action::Compute(computation) => match &computation.alu.all {
-            None => (2, 48),
-            Some(all) if all.partial || computation.divides => (2, 12),
-            Some(_) => (1, 1),
-        },
-        Action::Move { .. } => (1, 1),
-        Action::Call(_) => (4 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
-        Action::Load { .. } | Action::Store { .. } => (6, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
-        Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),
-        Action::Other(Op::Atomic(..) | Op::Collective(..)) => (8, 64),
-        Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (24, 96),
-        Action::Other(Op::Printf(_)) => (64, 4096),
-        Action::Other(_) | Action::Undefined(_) => (3, 2),
-    };
-    Cost { fixed, per_64_lanes }
 }

@@ -1,6 +1,7 @@
 //! A kernel made ready to run: operations are looked up, constants pooled, and registers share slots.
 
 mod build;
+mod cost;
 mod flow;
 mod slots;
 mod writes;
@@ -57,7 +58,7 @@ pub(crate) struct Block {
     pub gathers: bool,
 }
 
-/// What a block takes from the step budget; roughly in proportion to time.
+/// What a block takes from the step budget.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cost {
     pub fixed: u64,
