@@ -10,8 +10,13 @@ use clrig::{Cl, Context, Kernel, Queue, Result};
 use clrig_mock::Simulator;
 
 /// Makes a test on the simulator, and a twin on the real driver, of each `fn(&Cl) -> Result<()>`.
+///
+/// The twin's result may go through a function first.
 macro_rules! on_both_drivers {
     ($($test:ident),* $(,)?) => {
+        on_both_drivers!(really through std::convert::identity; $($test),*);
+    };
+    (really through $judge:path; $($test:ident),* $(,)?) => {
         mod simulator {
             $(#[test]
             fn $test() {
@@ -23,7 +28,7 @@ macro_rules! on_both_drivers {
             $(#[test]
             #[ignore = "needs an OpenCL driver"]
             fn $test() {
-                crate::drivers::on_real_driver(super::$test);
+                crate::drivers::on_real_driver(|cl| $judge(super::$test(cl)));
             })*
         }
     };

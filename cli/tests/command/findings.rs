@@ -1,8 +1,11 @@
 //! C programs on the simulator.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
+
+use serde_json::Value;
 
 use crate::{SAMPLE, clrig, command, finish, json, on_sample, read};
 
@@ -127,4 +130,26 @@ fn valgrind_finds_no_bad_access_at_the_c_boundary() {
     for (route, sample) in [(&["env"][..], "sound"), (&["env", "-u", "LD_LIBRARY_PATH"], "semaphore")] {
         clrig(&[&["run", "--"], route, &valgrind, &[sample]].concat()).exits(0);
     }
+}
+
+/// Each leaf's path and kind. All the elements of an array have one path.
+fn shape(value: &Value, path: String) -> BTreeSet<String> {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(name, field)| shape(field, format!("{path}.{name}"))).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(|item| shape(item, format!("{path}[]"))).collect(),
+        Value::Null => BTreeSet::new(),
+        leaf => [format!("{path}: {:?}", std::mem::discriminant(leaf))].into(),
+    }
+}
+
+#[test]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
+fn the_report_keeps_every_field_of_version_1() {
+    on_sample("run --seed 5 --fail clFinish:2 --fail clFlush:9 --report report.json", "overrun again").exits(3);
+    let (stored, report): (Value, _) =
+        (serde_json::from_str(include_str!("report-1.json")).unwrap(), json("report.json"));
+    assert_eq!(report["version"], stored["version"]);
+    assert_eq!(&shape(&stored, String::new()) - &shape(&report, String::new()), BTreeSet::new());
 }
