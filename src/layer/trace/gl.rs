@@ -56,7 +56,7 @@ unsafe fn decode(&Argument { name, ty, word }: &Argument) -> Value {
     match (ty, name) {
         ("GLenum", _) => named(GL_ENUMS),
         ("EGLenum", _) => named(EGL_ENUMS),
-        ("GLbitfield", "barriers") if word == GL_ALL_BARRIER_BITS.into() => {
+        ("GLbitfield", "barriers") if word == u64::from(GL_ALL_BARRIER_BITS) => {
             Value::Symbolic("GL_ALL_BARRIER_BITS".into())
         }
         ("GLbitfield", "barriers") => bits(GL_BARRIERS),
