@@ -14,7 +14,11 @@ fn items(coords: clrig::Coords) -> usize {
 #[test]
 fn a_buffer_keeps_to_its_lengths_and_shrinks_to_the_least_that_fails() {
     let buffers = || strategy::buffer(any::<u8>(), 6..=70);
-    runner(500).run(&buffers(), |data| Ok(assert!((6..=70).contains(&data.len())))).unwrap();
+    let outcome = runner(500).run(&buffers(), |data| {
+        prop_assert!((6..=70).contains(&data.len()));
+        Ok(())
+    });
+    outcome.unwrap();
     assert_eq!(counterexample(buffers(), |data| data.len() < 20), [0; 20]);
 }
 
