@@ -56,7 +56,7 @@ fn ranges_and_lengths_that_do_not_fit_are_refused(cl: &Cl) -> Result<()> {
 fn empty_transfers_do_nothing(cl: &Cl) -> Result<()> {
     let (context, queue) = context_and_queue(cl)?;
     let buffer = context.buffer_from(&[1, 2])?;
-    assert_eq!(queue.read(buffer.slice(2..))?, []);
+    assert_eq!(queue.read(buffer.slice(2..))?, [0; 0]);
     assert_eq!(queue.map(buffer.slice(..0))?.len(), 0);
     queue.write(buffer.slice(1..1), &[])?;
     queue.fill(buffer.slice(1..1), 9)?;

@@ -48,11 +48,15 @@ pub fn on_real_driver(test: fn(&Cl) -> Result<()>) {
     FIRST.get_or_init(|| {
         let context = Cl::system().and_then(|cl| cl.context()).unwrap();
         let (name, driver) = (context.device().name().unwrap(), context.device().driver_version().unwrap());
-        // Not `eprintln!`, which the harness would hide.
-        writeln!(io::stderr(), "device: {name}, driver {driver}").unwrap();
+        announce(&format!("device: {name}, driver {driver}"));
         context
     });
     run(&Cl::system().unwrap(), test);
+}
+
+/// Prints a line that the harness does not hide, as it would one from `eprintln!`.
+pub fn announce(line: &str) {
+    io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 fn run(cl: &Cl, test: fn(&Cl) -> Result<()>) {

@@ -120,8 +120,8 @@ fn objects_tell_the_properties_they_were_made_with(cl: &Cl) -> Result<()> {
     assert_eq!(context.properties()?, [CL_CONTEXT_PLATFORM, device.platform().as_raw() as isize, 0]);
     let queue = context.queue_with(&device, QueueFlags::PROFILING)?;
     assert_eq!(queue.properties_array()?, [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_PROFILING_ENABLE, 0]);
-    assert_eq!(context.buffer::<u8>(1)?.properties()?, []);
-    assert_eq!(context.sampler(Addressing::NONE, Filter::NEAREST)?.properties()?, []);
+    assert_eq!(context.buffer::<u8>(1)?.properties()?, [0; 0]);
+    assert_eq!(context.sampler(Addressing::NONE, Filter::NEAREST)?.properties()?, [0; 0]);
     assert_eq!(context.devices(), [device]);
     Ok(())
 }

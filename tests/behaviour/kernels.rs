@@ -111,7 +111,7 @@ fn sub_group_queries_agree_with_each_other() {
         let (kernel, device) = (kernel(&context, ADD)?, context.device());
         let local = kernel.local_size_for_sub_groups(device, 2)?;
         assert_eq!(kernel.sub_group_count(device, local)?, 2);
-        assert_eq!(2 * kernel.max_sub_group_size(device, local)?, local.iter().product());
+        assert_eq!(2 * kernel.max_sub_group_size(device, local)?, local.iter().product::<usize>());
         assert!(kernel.max_num_sub_groups(device)? >= 2);
         assert_eq!(kernel.compile_num_sub_groups(device)?, 0);
         Ok(())

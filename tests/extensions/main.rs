@@ -21,15 +21,12 @@ mod loaders;
 mod recordings;
 mod semaphores;
 
-use std::io::{self, Write};
-
 use clrig::{Cl, Error, Result};
 
 fn or_refused(outcome: Result<()>) -> Result<()> {
     let Err(Error::MissingExtension { name, .. }) = outcome else { return outcome };
     assert!(!Cl::system()?.device()?.has_extension(name)?, "{name} was refused, but the device lists it");
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    // Not `eprintln!`, which the harness would hide.
-    writeln!(io::stderr(), "{test}: the device lacks {name}, so only the refusal was checked").unwrap();
+    drivers::announce(&format!("{test}: the device lacks {name}, so only the refusal was checked"));
     Ok(())
 }

@@ -11,8 +11,8 @@ fn check(source: &[u8], options: &[&str]) -> Run {
 }
 
 #[test]
-fn a_sound_file_is_silent_whatever_its_line_ends_and_stray_bytes() {
-    check(b"\xef\xbb\xbf// \xff\r\nkernel void k(global int *p) { *p = 1; }\r\n", &[]).exits(0).is_silent();
+fn a_sound_file_says_nothing_whatever_its_line_ends_and_stray_bytes() {
+    check(b"\xef\xbb\xbf// \xff\r\nkernel void k(global int *p) { *p = 1; }\r\n", &[]).exits(0).says_nothing();
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn options_stay_whole_and_headers_are_found_beside_the_file() {
     fs::create_dir_all(folder().join("my kernels")).unwrap();
     fs::write(folder().join("my kernels/one.h"), "#define ONE 1\n").unwrap();
     let source = b"#include \"one.h\"\nkernel void k(global T *p) { *p = ONE + sizeof(TEXT); }";
-    check(source, &["-D", "T=unsigned int", "-DTEXT=\"a b\""]).exits(0).is_silent();
+    check(source, &["-D", "T=unsigned int", "-DTEXT=\"a b\""]).exits(0).says_nothing();
 }
 
 #[test]

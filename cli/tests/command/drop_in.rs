@@ -15,14 +15,14 @@ fn path(name: &str) -> String {
 
 /// Writes the drop-in to `lib`, and builds `linked` against it.
 fn write_and_link() {
-    clrig(&["drop-in", "lib"]).exits(0).is_silent();
+    clrig(&["drop-in", "lib"]).exits(0).says_nothing();
     cc(&["linked.c", "-o", &path("linked"), "-I", &path("lib"), "-L", &path("lib"), "-lOpenCL"]);
 }
 
 fn through_drop_in(program: &str, arguments: &[&str], variables: &[(&str, &str)]) -> Run {
     let mut command = Command::new(program);
     command.args(arguments).env("LD_LIBRARY_PATH", path("lib")).envs(variables.iter().copied());
-    finish(&mut command).exits(0).is_silent()
+    finish(&mut command).exits(0).says_nothing()
 }
 
 /// Each function that a library exports, as `name@@VERSION`.
@@ -105,7 +105,7 @@ fn clinfo_runs_through_it_on_the_real_driver_on_the_simulator_and_on_none() {
 fn run_needs_no_loader_for_a_linked_program() {
     write_and_link();
     fs::remove_dir_all(folder().join("lib")).unwrap();
-    let output = clrig(&["run", "--", "./linked"]).exits(0).is_silent().stdout;
+    let output = clrig(&["run", "--", "./linked"]).exits(0).says_nothing().stdout;
     assert!(output.starts_with("available 1, status 0, 1 platforms\nclrig"), "{output}");
 }
 

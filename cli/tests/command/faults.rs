@@ -14,8 +14,8 @@ fn a_fault_reaches_a_program_that_uses_no_loader() {
 #[test]
 fn a_fault_that_never_fires_fails_the_run_unless_allowed() {
     clrig(&["run", "--fail", "clFinish:3", "--", "true"]).exits(1).says("error[unfired-fault]: `--fail clFinish:3`");
-    clrig(&["run", "--fail", "clFinish:3", "--allow", "unfired-fault", "--", "true"]).exits(0).is_silent();
-    clrig(&["run", "--fail", "clFinish:3?", "--", "true"]).exits(0).is_silent();
+    clrig(&["run", "--fail", "clFinish:3", "--allow", "unfired-fault", "--", "true"]).exits(0).says_nothing();
+    clrig(&["run", "--fail", "clFinish:3?", "--", "true"]).exits(0).says_nothing();
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn a_fault_that_never_fires_fails_the_run_unless_allowed() {
 fn the_chosen_call_fails_with_the_chosen_code_and_is_no_finding() {
     for run in BOTH {
         let options = format!("{run} --fail clCreateBuffer:1=CL_OUT_OF_RESOURCES --report report.json");
-        assert_eq!(on_sample(&options, "sound").exits(3).is_silent().stdout, "failed with -5\n");
+        assert_eq!(on_sample(&options, "sound").exits(3).says_nothing().stdout, "failed with -5\n");
         let site = json("report.json")["injections"][0]["site"].to_string();
         assert!(site.contains("new_buffer at") && site.contains("sample.c:"), "{site}");
     }
@@ -42,7 +42,7 @@ fn counting_leaves_out_the_loaders_probing() {
         for (call, sample) in
             [("clGetPlatformIDs", "platforms"), ("clGetPlatformInfo", "platforms"), ("clGetDeviceIDs", "fork")]
         {
-            on_sample(&format!("{run} --fail {call}:1"), sample).exits(3).is_silent();
+            on_sample(&format!("{run} --fail {call}:1"), sample).exits(3).says_nothing();
             on_sample(&format!("{run} --fail {call}:2"), sample).exits(1).says("never fired");
         }
     }
@@ -78,7 +78,7 @@ fn a_loader_without_layers_still_gets_faults_on_the_simulator() {
 #[ignore = "needs a real OpenCL driver"]
 fn a_trace_has_calls_on_threads_and_commands_on_queues() {
     for run in BOTH {
-        on_sample(&format!("{run} --trace trace.json"), "sound").exits(0).is_silent();
+        on_sample(&format!("{run} --trace trace.json"), "sound").exits(0).says_nothing();
         let trace = json("trace.json");
         let events = trace["traceEvents"].as_array().unwrap();
         let on_track = |name: &str| -> Vec<&str> {
@@ -97,8 +97,8 @@ fn a_trace_has_calls_on_threads_and_commands_on_queues() {
 fn a_fault_reaches_an_extension_function_by_either_route() {
     for route in [&["env"][..], &["env", "-u", "LD_LIBRARY_PATH"]] {
         let run = |options: &[&str]| clrig(&[&["run"], options, &["--"], route, &[&SAMPLE, "semaphore"]].concat());
-        run(&[]).exits(0).is_silent();
-        let failed = run(&["--fail", "clCreateSemaphoreWithPropertiesKHR:1"]).exits(3).is_silent();
+        run(&[]).exits(0).says_nothing();
+        let failed = run(&["--fail", "clCreateSemaphoreWithPropertiesKHR:1"]).exits(3).says_nothing();
         assert_eq!(failed.stdout, "failed with -5\n");
     }
 }

@@ -12,7 +12,7 @@ use crate::{SAMPLE, clrig, command, finish, json, on_sample, read};
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_sound_program_computes_in_silence() {
-    assert_eq!(on_sample("run", "sound").exits(0).is_silent().stdout, "0 1 2 3\n");
+    assert_eq!(on_sample("run", "sound").exits(0).says_nothing().stdout, "0 1 2 3\n");
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_defect_sets_the_status_only_if_the_programs_is_zero() {
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_rejected_call_is_explained_and_fails_nothing() {
     on_sample("run", "rejected").exits(0).says("[rejected-call]").says("CL_INVALID_BUFFER_SIZE");
-    on_sample("run --allow rejected-call", "rejected").exits(0).is_silent();
+    on_sample("run --allow rejected-call", "rejected").exits(0).says_nothing();
 }
 
 #[test]
@@ -69,21 +69,21 @@ fn a_child_whose_stderr_is_swallowed_is_heard_and_named() {
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_leak_is_reported_unless_allowed() {
     on_sample("run", "leak").exits(1).says("error[leak]");
-    on_sample("run --allow leak", "leak").exits(0).is_silent();
+    on_sample("run --allow leak", "leak").exits(0).says_nothing();
 }
 
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn what_is_released_late_or_inherited_is_no_leak() {
     for sample in ["release-at-exit", "release-in-destructor", "fork"] {
-        on_sample("run", sample).exits(0).is_silent();
+        on_sample("run", sample).exits(0).says_nothing();
     }
 }
 
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn the_step_budget_can_be_set() {
-    on_sample("run", "spin").exits(0).is_silent();
+    on_sample("run", "spin").exits(0).says_nothing();
     on_sample("run --step-budget 1000", "spin").exits(1).says("[no-progress]");
 }
 
@@ -118,7 +118,7 @@ fn a_program_that_goes_through_the_systems_loader_is_checked_too() {
     assert!(through_loader("platforms").exits(0).stdout.starts_with("1 clrig"));
     through_loader("overrun").exits(1).says("error[out-of-bounds]");
     through_loader("leak").exits(1).says("error[leak]");
-    through_loader("release-in-destructor").exits(0).is_silent();
+    through_loader("release-in-destructor").exits(0).says_nothing();
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Run {
     }
 
     #[track_caller]
-    fn is_silent(self) -> Self {
+    fn says_nothing(self) -> Self {
         assert_eq!(self.stderr, "");
         self
     }

@@ -17,7 +17,7 @@ fn start(script: &str) -> Child {
 
 #[test]
 fn output_arguments_and_status_pass_through() {
-    let run = clrig(&["run", "--", "sh", "-c", "echo \"$1\"; exit 7", "sh", "--seed a b"]).exits(7).is_silent();
+    let run = clrig(&["run", "--", "sh", "-c", "echo \"$1\"; exit 7", "sh", "--seed a b"]).exits(7).says_nothing();
     assert_eq!(run.stdout, "--seed a b\n");
 }
 
@@ -69,7 +69,7 @@ fn a_mistaken_option_is_named_before_anything_runs() {
 
 #[test]
 fn a_rust_program_needs_no_loader_to_find_the_simulator() {
-    let info = clrig(&["run", "--", CLRIG, "info"]).exits(0).is_silent().stdout;
+    let info = clrig(&["run", "--", CLRIG, "info"]).exits(0).says_nothing().stdout;
     assert!(
         info.contains("(named by CLRIG_LIBRARY)") && info.contains("Platform clrig") && info.contains("GPU"),
         "{info}"
@@ -80,7 +80,7 @@ fn a_rust_program_needs_no_loader_to_find_the_simulator() {
 fn the_simulator_runs_with_no_cache_to_write_to() {
     let file = folder().join("file");
     fs::write(&file, "").unwrap();
-    finish(command(&["run", "--", CLRIG, "info"]).env("XDG_CACHE_HOME", file)).exits(0).is_silent();
+    finish(command(&["run", "--", CLRIG, "info"]).env("XDG_CACHE_HOME", file)).exits(0).says_nothing();
 }
 
 #[test]

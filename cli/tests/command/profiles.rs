@@ -46,7 +46,7 @@ fn a_profile_that_cannot_be_had_is_explained_before_anything_runs() {
 #[test]
 fn check_compiles_for_the_profile() {
     fs::write(folder().join("k.cl"), "kernel void k(global double *p) { *p = 1; }").unwrap();
-    clrig(&["check", "k.cl"]).exits(0).is_silent();
+    clrig(&["check", "k.cl"]).exits(0).says_nothing();
     clrig(&["check", "--profile", "mali", "k.cl"]).exits(1).says("double");
     clrig(&["check", "k.cl", "--profile", "mali", "-DX"]).exits(1).says("double");
 }
@@ -54,7 +54,7 @@ fn check_compiles_for_the_profile() {
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_kernel_that_needs_64_kib_of_local_memory_runs_on_intel_and_not_on_nvidia() {
-    on_sample("run --profile intel", "much-local-memory").exits(0).is_silent();
+    on_sample("run --profile intel", "much-local-memory").exits(0).says_nothing();
     assert!(on_sample("run --profile nvidia", "much-local-memory").exits(3).stdout.starts_with("failed with"));
 }
 
