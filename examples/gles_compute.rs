@@ -52,7 +52,7 @@ fn demonstrate(gl: &Gl) -> Result<()> {
     let numbers = std::array::from_fn(|index| index as u32 % 100);
     let sum = sum_of_squares(gl, &numbers, Barrier::STORAGE)?;
     println!("sum of squares: {sum}");
-    assert_eq!(sum, numbers.iter().map(|x| x * x).sum());
+    assert_eq!(sum, numbers.iter().map(|x| x * x).sum::<u32>());
 
     println!("\nWithout the barrier, the simulator says:\n");
     let simulator = Simulator::new();
