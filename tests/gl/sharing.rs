@@ -209,6 +209,28 @@ fn without_cl_khr_gl_event_each_side_must_finish_before_the_other_starts() {
 }
 
 #[test]
+fn gl_waits_for_the_release_of_what_it_uses_and_for_no_other() {
+    assert_finds(&[], |simulator| {
+        let set_up = Shared::new(simulator)?;
+        let (scheduler, other) = (Scheduler::new(&set_up.context)?, set_up.context.buffer_from(&[5; 4])?);
+        let (add, gate) = (compile(&scheduler, ADD)?, set_up.sharing.context().user_event()?);
+        set_up.enqueue(simulator, true);
+        set_up.sharing.queue().after([&gate]).marker()?;
+        double(&set_up.sharing, &set_up.shared)?;
+        set_up.enqueue(simulator, false);
+
+        other.write(0, &[6])?;
+        scheduler.dispatch(&add).storage(1, &other).uniform("amount", 1).run()?;
+        assert_eq!(other.read()?, [7, 6, 6, 6]);
+
+        gate.complete()?;
+        scheduler.dispatch(&add).storage(1, &set_up.data).run()?;
+        assert_eq!(set_up.data.read()?, [3; 4]);
+        Ok(())
+    });
+}
+
+#[test]
 fn opencl_must_not_use_a_store_that_gl_has_replaced() {
     let run = |replaces: bool, simulator: &Simulator| {
         let (set_up, driver) = (Shared::new(simulator)?, simulator.gl_driver());

@@ -90,13 +90,15 @@ impl Gles<'_> {
         let usages = [0, 4, 8].map(|frequency| [0, 1, 2].map(|nature| GL_STREAM_DRAW + frequency + nature));
         require_enum(usage, "usage", usages.as_flattened())?;
         let (bytes, label) = (size(bytes, "size")?, self.buffer(target)?.0);
+        let old = self.buffer(target)?.1.store.clone();
+        self.await_releases(&old)?;
         let store = self.allocate(label, bytes, None)?;
         if !data.is_null() {
             data.bytes(bytes, "data").map_err(as_invalid_value)?.read(|data| store.storage.memory().write(0, data));
         }
         self.take_custody(&store);
-        let old = std::mem::replace(self.buffer(target)?.1, Buffer { store: Some(store), mapping: None });
-        self.replace(old.store);
+        *self.buffer(target)?.1 = Buffer { store: Some(store), mapping: None };
+        self.replace(old);
         Ok(())
     }
 
@@ -104,6 +106,7 @@ impl Gles<'_> {
         let (store, range) = self.unmapped_range(target, offset, bytes)?;
         if let Some(store) = store.filter(|_| !range.is_empty()) {
             let data = data.bytes(range.len(), "data").map_err(as_invalid_value)?;
+            self.await_releases([&store])?;
             data.read(|data| store.storage.memory().write(range.start, data));
             self.transfer(&store, update(range, true));
         }
@@ -128,6 +131,7 @@ impl Gles<'_> {
             && (writes || access & GL_MAP_FLUSH_EXPLICIT_BIT == 0);
         require!(is_consistent, INVALID_OPERATION, "`access` is {access:#x}, whose bits exclude each other");
 
+        self.await_releases([&store])?;
         let copy = HostAllocation::new(range.len());
         let copy =
             copy.ok_or_else(|| rejection!(OUT_OF_MEMORY, "the host cannot give the simulator {length} bytes"))?;

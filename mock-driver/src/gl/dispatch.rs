@@ -22,6 +22,7 @@ impl Gles<'_> {
         let (interface, uniforms) = (&program.built.interface, program.uniforms.get().clone());
         let bindings = interface.inputs.iter().map(|&input| self.binding(&program, input, &uniforms));
         let bindings = bindings.collect::<ClResult<Vec<_>>>()?;
+        self.await_releases(bindings.iter().filter_map(|binding| binding.bound()?.store.as_ref()))?;
 
         let mut storages = Vec::new();
         let arguments: Vec<_> = bindings.iter().map(|binding| binding.argument(&mut storages)).collect();

@@ -56,6 +56,23 @@ fn world_of<'a>(session: &'a mut Session<'_>) -> &'a mut World {
     graphics.downcast_mut().expect("only this module sets it")
 }
 
+/// A wait lets other threads in, who need the world. So a call that must wait gives up its turn, and starts again.
+fn take_turns(session: &mut Session<'_>, body: &mut dyn FnMut(&mut Turn<'_>) -> ClResult<u64>) -> ClResult<u64> {
+    loop {
+        let (world, call, mut awaited) = (mem::take(world_of(session)), session.call, Vec::new());
+        let mut taken = Taken { session, world };
+        let outcome = body(&mut Turn { state: taken.session, world: &mut taken.world, call, awaited: &mut awaited });
+        if call.entry.origin() == Origin::Egl {
+            taken.world.thread().egl_error = outcome.as_ref().err().map(|rejection| rejection.code);
+        }
+        drop(taken);
+        if awaited.is_empty() {
+            return outcome;
+        }
+        session.wait(&awaited)?;
+    }
+}
+
 impl SimulatedGl {
     fn window_system(&self, entry: Entry, body: &mut dyn FnMut(&mut Turn<'_>) -> ClResult<u64>) -> u64 {
         let mut result = match entry {
@@ -68,44 +85,27 @@ impl SimulatedGl {
             return result;
         }
         _ = serve(&self.0, entry, &mut |session| {
-            await_releases(session, entry)?;
-            let (world, call) = (mem::take(world_of(session)), session.call);
-            let taken = &mut Taken { session, world };
-            let turn = &mut Turn { state: taken.session, world: &mut taken.world, call };
-            let outcome = body(turn);
-            if entry.origin() == Origin::Egl {
-                turn.world.thread().egl_error = outcome.as_ref().err().map(|rejection| rejection.code);
-            }
-            result = outcome?;
+            result = take_turns(session, body)?;
             Ok(())
         });
         result
     }
 
     fn gles(&self, entry: Entry, body: &mut dyn FnMut(&mut Gles<'_>) -> ClResult<u64>) -> u64 {
-        self.window_system(entry, &mut |Turn { state, world, call }| {
+        self.window_system(entry, &mut |Turn { state, world, call, awaited }| {
             let Some((context, group)) = world.current_mut() else {
                 let message = format!("{entry} was called on a thread that has no current context");
                 state.log.add(Finding::new(Kind::NoContext, "no context", message).called_by(*call));
                 return Err(Rejection::quiet(0));
             };
-            let gles = &mut Gles { state, context: &mut context.gles, group, call: *call };
-            body(gles).inspect_err(|rejection| _ = gles.context.error.get_or_insert(rejection.code))
+            let gles = &mut Gles { state, context: &mut context.gles, group, call: *call, awaited };
+            body(gles).inspect_err(|rejection| {
+                if gles.awaited.is_empty() {
+                    gles.context.error.get_or_insert(rejection.code);
+                }
+            })
         })
     }
-}
-
-/// With these extensions, GL's use of memory waits for the releases that have been enqueued.
-fn await_releases(session: &mut Session<'_>, entry: Entry) -> ClResult {
-    use Entry::*;
-    let uses_memory = matches!(entry, GlDispatchCompute | GlBufferData | GlBufferSubData | GlMapBufferRange)
-        || matches!(entry, GlTexSubImage2d | GlTexSubImage3d | GlReadPixels | GlRenderbufferStorage);
-    let extensions = session.profile().text(clrig::raw::sys::CL_DEVICE_EXTENSIONS);
-    if !uses_memory || !extensions.split(' ').any(|name| matches!(name, "cl_khr_gl_event" | "cl_khr_egl_event")) {
-        return Ok(());
-    }
-    let releases = world_of(session).pending_releases();
-    if releases.is_empty() { Ok(()) } else { session.wait(&releases) }
 }
 
 macro_rules! floor {

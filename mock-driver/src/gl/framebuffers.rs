@@ -51,12 +51,14 @@ impl Gles<'_> {
         let fits = extent.iter().all(|&length| length <= MAX_SIZE);
         require!(fits, INVALID_VALUE, "the size is {width} by {height}, and the most is {MAX_SIZE}");
         let name = self.context.targets.get(&target).copied();
-        let label = self.group.renderbuffers.bound(name.as_ref(), target)?.0;
+        let (label, stored) = self.group.renderbuffers.bound(name.as_ref(), target)?;
+        let old = stored.as_ref().map(|(_, store)| store.clone());
+        self.await_releases(&old)?;
         let store =
             (!extent.contains(&0)).then(|| self.allocate_image(label, packed(ImageKind::Image2d, format, extent)));
         let new = store.transpose()?.map(|store| (format, store));
-        let old = std::mem::replace(self.group.renderbuffers.bound(name.as_ref(), target)?.1, new);
-        self.replace(old.map(|(_, store)| store));
+        *self.group.renderbuffers.bound(name.as_ref(), target)?.1 = new;
+        self.replace(old);
         Ok(())
     }
 

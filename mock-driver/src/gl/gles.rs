@@ -13,9 +13,9 @@ use super::bindings::Bindings;
 use super::objects::{Group, Named, new_handle};
 use super::rules::*;
 use crate::api::arguments::{In, Out};
-use crate::core::command::Tick;
+use crate::core::command::{Command, Tick};
 use crate::core::defects;
-use crate::core::error::{ClResult, rejection, require};
+use crate::core::error::{ClResult, Rejection, rejection, require};
 use crate::core::graphics::Store;
 use crate::core::memory::Storage;
 use crate::core::state::State;
@@ -27,6 +27,8 @@ pub struct Gles<'a> {
     pub context: &'a mut Bindings,
     pub group: &'a mut Group,
     pub call: HostCall,
+    /// See [`Self::await_releases`].
+    pub awaited: &'a mut Vec<Arc<Command>>,
 }
 
 impl<T: Default> Named<T> {
@@ -68,6 +70,16 @@ impl Gles<'_> {
         self.state.storages_made += 1;
         let storage = Storage::on_device(self.state.storages_made, memory);
         Ok(Arc::new(Store { label, storage, size, image, custody: Default::default() }))
+    }
+
+    /// With the event extensions, GL's use of a store waits for its release. If one is pending this fails, and the call
+    /// starts again after the wait, so it must come before the call changes anything.
+    pub fn await_releases<'s>(&mut self, stores: impl IntoIterator<Item = &'s Arc<Store>>) -> ClResult {
+        let waits =
+            || ["cl_khr_gl_event", "cl_khr_egl_event"].iter().any(|name| self.state.profile().has_extension(name));
+        let releases = stores.into_iter().filter_map(|store| store.custody().release.clone());
+        self.awaited.extend(releases.filter(|release| !release.was_learned_before(Tick::MAX) && waits()));
+        if self.awaited.is_empty() { Ok(()) } else { Err(Rejection::quiet(0)) }
     }
 
     /// Notes that this call uses a store, which OpenCL must have handed back.

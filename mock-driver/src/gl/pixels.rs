@@ -141,6 +141,7 @@ impl Gles<'_> {
             (modes[3], modes[6]) = (0, 0);
         }
         let Some(host) = self.host_pixels(modes, from, extent, pixels)? else { return Ok(()) };
+        self.await_releases([&store])?;
         let mut ranges = Vec::new();
         for (z, y) in (0..extent[2]).flat_map(|z| (0..extent[1]).map(move |y| (z, y))) {
             let row = row_in(&layout, [origin[0], origin[1] + y, origin[2] + z], extent[0]);
@@ -169,6 +170,7 @@ impl Gles<'_> {
         let channel = read.ok_or_else(|| mismatch((format, ty), stored.internal))?.2;
         let to = pixel_format(ImageFormat::new(ChannelOrder::RGBA, channel));
         let Some(host) = self.host_pixels(PACK, to, extent, pixels)? else { return Ok(()) };
+        self.await_releases([&store])?;
         self.download(&store, [x, y], layer, extent, &host);
         Ok(())
     }

@@ -17,11 +17,6 @@ impl World {
     fn group(&self, group: ShareGroup) -> ClResult<&Group> {
         self.groups.get(&group).ok_or_else(|| rejection!(CL_INVALID_GL_OBJECT, "the GL context has been destroyed"))
     }
-
-    fn lend(&self, store: &Arc<Store>) -> Arc<Store> {
-        self.lent.borrow_mut().insert(Arc::as_ptr(store).addr(), Arc::downgrade(store));
-        store.clone()
-    }
 }
 
 fn texture_level(group: &Group, target: GLenum, level: GLint, name: u32) -> ClResult<Option<&Arc<Store>>> {
@@ -57,14 +52,14 @@ impl Graphics for World {
                 ("texture of that target", name, texture_level(group, target, level, name)?)
             }
         };
-        let store = store.filter(|store| store.size > 0).map(|store| self.lend(store));
+        let store = store.filter(|store| store.size > 0).cloned();
         store.ok_or_else(|| rejection!(CL_INVALID_GL_OBJECT, "{name} is no GL {noun}, or has no storage"))
     }
 
     fn egl_image(&self, display: usize, image: usize) -> ClResult<Arc<Store>> {
         require!(self.initialised.contains(&display), CL_INVALID_VALUE, "`display` is no initialised EGL display");
         match self.resource(Display::Egl(display), image) {
-            Some(Body::EglImage(store)) => Ok(self.lend(store)),
+            Some(Body::EglImage(store)) => Ok(store.clone()),
             _ => Err(rejection!(CL_INVALID_EGL_OBJECT_KHR, "`image` is no EGL image of the display")),
         }
     }

@@ -1,13 +1,12 @@
 //! All that the simulated window systems know: displays, contexts, and which thread has which.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
 use super::bindings::Bindings;
 use super::objects::{Fence, Group, new_handle};
-use crate::core::command::{Command, Tick};
+use crate::core::command::Command;
 use crate::core::error::{ClResult, rejection, require};
 use crate::core::graphics::{Display, ShareGroup, Store};
 use crate::core::state::State;
@@ -20,6 +19,8 @@ pub struct Turn<'a> {
     pub state: &'a mut State,
     pub world: &'a mut World,
     pub call: HostCall,
+    /// The OpenCL commands that must end before the call is tried again.
+    pub awaited: &'a mut Vec<Arc<Command>>,
 }
 
 #[derive(Default)]
@@ -31,8 +32,6 @@ pub struct World {
     pub resources: BTreeMap<usize, Resource>,
     /// Objects that were never deleted, and whose last context is gone.
     pub orphans: Vec<Label>,
-    /// The stores that OpenCL has been given, by address.
-    pub lent: RefCell<HashMap<usize, Weak<Store>>>,
     threads: HashMap<ThreadId, Thread>,
     counts: BTreeMap<&'static str, u64>,
 }
@@ -141,13 +140,6 @@ impl World {
         for (_, group) in self.groups.extract_if(.., |group, _| !used.contains(group)) {
             self.orphans.extend(group.labels());
         }
-    }
-
-    /// The releases that have been enqueued, and whose end the host has not learned of.
-    pub fn pending_releases(&mut self) -> Vec<Arc<Command>> {
-        self.lent.get_mut().retain(|_, store| store.strong_count() > 0);
-        let releases = self.lent.get_mut().values().filter_map(|store| store.upgrade()?.custody().release.clone());
-        releases.filter(|release| !release.was_learned_before(Tick::MAX)).collect()
     }
 }
 
