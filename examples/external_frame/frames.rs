@@ -1,6 +1,4 @@
-//! Brightens frames that another API, such as Vulkan, renders into shared memory. Two semaphores say whose turn it is.
-//!
-//! The simulator plays the other API, so this needs a system with file descriptors and no driver.
+//! Both sides of the exchange.
 
 use std::error::Error;
 
@@ -78,7 +76,7 @@ fn brighten_frames(cl: &Cl, renderer: &Renderer) -> Result<Vec<Pixel>> {
     Ok(shown)
 }
 
-fn main() -> Result<()> {
+pub fn run() -> Result<()> {
     let simulator = Simulator::new();
     for (frame, pixel) in brighten_frames(&simulator.cl(), &Renderer::new(&simulator)?)?.iter().enumerate() {
         println!("frame {frame} ends with {pixel:?}");
