@@ -75,6 +75,8 @@ pub struct Origin {
     pub program: String,
     /// The thread's name, as the system has it.
     pub thread: String,
+    /// The system's number for the thread, since many threads may have one name.
+    pub thread_id: u64,
 }
 
 /// A finding, as `--report` writes it.

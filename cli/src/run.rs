@@ -10,7 +10,7 @@ use std::{mem, thread};
 
 use anyhow::{Context, Result};
 use clrig::layer::Fault;
-use clrig_capi::session::{Finding, Injection, Message, Settings};
+use clrig_capi::session::{Finding, Injection, Message, Origin, Settings};
 use serde_json::json;
 
 use crate::carried::Carried;
@@ -66,8 +66,7 @@ fn run(options: &Options) -> Result<(ExitStatus, bool)> {
     let (mut command, journal) = options.session.prepare(&library, settings)?;
     let mut program = child::spawn_to_stand_in_for(&mut command)?;
     let (running, ended) = mpsc::channel::<()>();
-    let pid = program.id();
-    let listener = thread::spawn(move || Heard::listen(journal, pid, ended));
+    let listener = thread::spawn(move || Heard::listen(journal, ended));
     let status = child::wait_in_its_place(&mut program)?;
     drop(running);
     let heard = listener.join().expect("the listener does not panic")?;
@@ -108,12 +107,12 @@ struct Heard {
 
 impl Heard {
     /// Prints findings as they come, until the program has ended and all that it wrote is read.
-    fn listen(mut journal: Journal, program: u32, ended: Receiver<()>) -> Result<Self> {
+    fn listen(mut journal: Journal, ended: Receiver<()>) -> Result<Self> {
         let mut heard = Self::default();
         loop {
             let has_ended = ended.recv_timeout(LATENCY) != Err(RecvTimeoutError::Timeout);
             while let Some(message) = journal.read()? {
-                heard.take(message, program);
+                heard.take(message);
             }
             if has_ended {
                 return Ok(heard);
@@ -121,10 +120,10 @@ impl Heard {
         }
     }
 
-    fn take(&mut self, message: Message, program: u32) {
+    fn take(&mut self, message: Message) {
         match message {
             Message::Finding(finding) => {
-                say(&with_origin(&finding, program));
+                say(&with_origin(&finding));
                 self.first_sightings.push(finding);
             }
             Message::Totals(totals) => {
@@ -133,7 +132,7 @@ impl Heard {
                     .into_iter()
                     .partition(|first: &Finding| Some(first.origin.pid) == pid);
                 self.first_sightings = others;
-                totals.into_iter().for_each(|total| self.take_total(total, &mut seen, program));
+                totals.into_iter().for_each(|total| self.take_total(total, &mut seen));
                 self.totals.append(&mut seen);
             }
             Message::Coverage(lcov) => self.coverage.merge(&lcov),
@@ -147,7 +146,7 @@ impl Heard {
         }
     }
 
-    fn take_total(&mut self, mut total: Finding, seen: &mut Vec<Finding>, program: u32) {
+    fn take_total(&mut self, mut total: Finding, seen: &mut Vec<Finding>) {
         let same = |first: &Finding| {
             (&first.kind, &first.message, &first.locations) == (&total.kind, &total.message, &total.locations)
         };
@@ -158,7 +157,7 @@ impl Heard {
                 }
                 total.origin = first.origin;
             }
-            None => say(&with_origin(&total, program)),
+            None => say(&with_origin(&total)),
         }
         self.totals.push(total);
     }
@@ -173,12 +172,9 @@ impl Heard {
     }
 }
 
-/// The report, which also says where it came from if that is not the program's own process.
-fn with_origin(Finding { rendered, origin, .. }: &Finding, program: u32) -> String {
-    if origin.pid == program {
-        return rendered.clone();
-    }
-    format!("{rendered}\n   = in process {} ({}), thread `{}`", origin.pid, origin.program, origin.thread)
+fn with_origin(Finding { rendered, origin, .. }: &Finding) -> String {
+    let Origin { pid, program, thread, thread_id } = origin;
+    format!("{rendered}\n   = in process {pid} ({program}), thread {thread_id} (`{thread}`)")
 }
 
 /// Writes to stderr in one piece, so that the program's own output does not land inside it.

@@ -31,7 +31,17 @@ pub fn origin() -> Origin {
         pid: process::id(),
         program: env::current_exe().unwrap_or_default().to_string_lossy().into(),
         thread: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
+        thread_id: thread_id(),
     }
+}
+
+fn thread_id() -> u64 {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    use libc::gettid as current;
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    use libc::pthread_self as current;
+    // SAFETY: it takes nothing, and cannot fail.
+    unsafe { current() as u64 }
 }
 
 pub fn finding(finding: &clrig_mock::Finding) -> Finding {

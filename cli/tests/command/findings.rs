@@ -67,6 +67,15 @@ fn a_child_whose_stderr_is_swallowed_is_heard_and_named() {
 
 #[test]
 #[ignore = "needs OpenCL's headers and an ICD loader"]
+fn a_finding_of_the_program_itself_names_its_process_and_thread() {
+    let run = on_sample("run --report report.json", "overrun").exits(1);
+    // Linux gives the main thread the process's id.
+    let pid = &json("report.json")["findings"][0]["origin"]["pid"];
+    run.says(&format!("= in process {pid} (")).says(&format!("thread {pid} (`sample`)"));
+}
+
+#[test]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
 fn a_leak_is_reported_unless_allowed() {
     on_sample("run", "leak").exits(1).says("error[leak]");
     on_sample("run --allow leak", "leak").exits(0).says_nothing();
