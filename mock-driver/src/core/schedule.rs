@@ -27,6 +27,9 @@ impl State {
         holds.iter().for_each(|&held| self.objects.hold(held));
         let is_use = !self.loans.by_object.is_empty() && !matches!(job, Job::Handover(_));
         let used = if is_use { holds.clone() } else { Vec::new() };
+        if wait_list.iter().any(|event| event.queue.is_none() && !event.has_ended()) {
+            job.transfers().into_iter().for_each(|transfer| self.transfers.mark_gated(transfer));
+        }
         let command = self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Work { job, holds });
         used.into_iter().for_each(|object| self.check_loan(object, &command));
         command

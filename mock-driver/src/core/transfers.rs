@@ -5,7 +5,8 @@
 //! whether the host touched it meanwhile.
 //!
 //! Commands may legally hand data to each other through host memory, as when a read is followed by a write of the same
-//! bytes. Such transfers, and blocking ones, are *direct*: they touch the host's memory when they run, unguarded.
+//! bytes. Such transfers, and blocking ones, are *direct*: they touch the host's memory when they run, unguarded. So is a
+//! write that waits for a user event, once a read into its source is enqueued: the host is then taking turns with both.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -89,6 +90,8 @@ struct Transfer {
     direction: Direction,
     guard: Guard,
     call: HostCall,
+    /// It was enqueued behind a user event that was not set, and has not run.
+    is_gated: bool,
 }
 
 /// Something that the host did to the memory of a transfer in flight.
@@ -133,8 +136,12 @@ impl Transfers {
             }
         };
         self.last_id += 1;
-        self.file(self.last_id, Transfer { host, direction, guard, call });
+        self.file(self.last_id, Transfer { host, direction, guard, call, is_gated: false });
         Ok(self.last_id)
+    }
+
+    pub fn mark_gated(&mut self, id: TransferId) {
+        self.in_flight.entry(id).and_modify(|transfer| transfer.is_gated = true);
     }
 
     /// Uploads of the same bytes share one copy, since programs send one array many times before they wait.
@@ -150,10 +157,10 @@ impl Transfers {
         }
     }
 
-    /// Stops guarding the transfers whose memory a new use would disturb. Tells whether a download was among them.
+    /// Stops guarding the transfers whose memory a new use would disturb. Tells whether that use must be direct.
     fn make_way(&mut self, host: HostRegion, direction: Direction) -> bool {
         let mut disturbed: BTreeSet<_> = touches(&self.poisoned_downloads, host).collect();
-        let follows_download = !disturbed.is_empty();
+        let mut is_direct = !disturbed.is_empty();
         if direction == Direction::Download {
             disturbed.extend(touches(&self.watched_uploads, host));
         }
@@ -161,13 +168,17 @@ impl Transfers {
             let Some(mut transfer) = self.unfile(id) else { continue };
             let is_there = self.check_and_land(&transfer);
             transfer.guard = match transfer.guard {
+                Guard::Snapshot { .. } if transfer.is_gated && is_there => {
+                    is_direct = true;
+                    Guard::Direct
+                }
                 Guard::Snapshot { data, .. } => Guard::Snapshot { data, watched: false },
                 Guard::Poisoned { data } if is_there && data.is_empty() => Guard::Direct,
                 _ => Guard::Void,
             };
             self.file(id, transfer);
         }
-        follows_download
+        is_direct
     }
 
     /// Marks host memory as a device's too, until [`unshare`](Self::unshare) with the same `owner`.
@@ -186,7 +197,8 @@ impl Transfers {
 
     /// Runs an upload: hands `store` each piece of the data, with its place in `target`.
     pub fn upload(&mut self, id: TransferId, target: Region, mut store: impl FnMut(usize, &[u8])) {
-        let Some(Transfer { host, guard, .. }) = self.in_flight.get(&id) else { return };
+        let Some(Transfer { host, guard, is_gated, .. }) = self.in_flight.get_mut(&id) else { return };
+        *is_gated = false;
         match guard {
             Guard::Snapshot { data, .. } => {
                 target.paired(target.packed()).for_each(|(to, from)| store(to.start, &data[from]))

@@ -78,4 +78,14 @@ legal! {
         rig.wait(read);
         assert_eq!(target, ramp(0));
     };
+    a_gated_upload_whose_source_is_read_into_sends_what_is_there_when_it_runs |rig| {
+        let (gate, buffer, mut shared) = (rig.user_event(), rig.buffer(), ramp(1));
+        enqueue!(rig.enqueue_write_buffer(rig.queue, buffer, CL_FALSE, 0, SIZE, shared.as_ptr().cast()) after [gate]);
+        rig.launch(rig.queue, rig.increment(buffer), &[]);
+        let read = rig.download(rig.queue, buffer, shared.as_mut_ptr());
+        shared.copy_from_slice(&ramp(5));
+        ok!(rig.set_user_event_status(gate, CL_COMPLETE));
+        rig.wait(read);
+        assert_eq!(shared, ramp(6));
+    };
 }
