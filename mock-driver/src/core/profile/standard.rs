@@ -53,7 +53,8 @@ const ATOMICS: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
 
 const NUMBERS: &[(cl_device_info, Value)] = &[
     (CL_DEVICE_TYPE, Ulong(CL_DEVICE_TYPE_GPU)),
-    (CL_DEVICE_VENDOR_ID, Uint(0)),
+    // PCI gives this to no vendor. Programs take 0 for a query that failed.
+    (CL_DEVICE_VENDOR_ID, Uint(0xFFFF)),
     (CL_DEVICE_AVAILABLE, Uint(CL_TRUE)),
     (CL_DEVICE_COMPILER_AVAILABLE, Uint(CL_TRUE)),
     (CL_DEVICE_LINKER_AVAILABLE, Uint(CL_TRUE)),

@@ -61,3 +61,11 @@ fn the_platform_lists_the_extensions_of_its_device() {
         assert!(device.0.extensions().unwrap().iter().all(|name| listed.contains(name)));
     }
 }
+
+#[test]
+fn every_device_has_a_vendor_id() {
+    for device in DeviceProfile::built_in() {
+        let simulator = Simulator::builder().profile(device.clone()).build();
+        assert_ne!(simulator.cl().device().unwrap().vendor_id().unwrap(), 0, "{}", device.name());
+    }
+}
