@@ -28,6 +28,7 @@
 //! | `gl` | GLES compute and sharing with OpenGL, with the feature `gl` |
 //!
 //! The features `chrome-trace` and `tracing` send a [trace](layer::Trace) to Perfetto and to the crate `tracing`.
+#![warn(missing_debug_implementations)]
 
 #[cfg(feature = "gl")]
 pub mod gl;

@@ -1,7 +1,7 @@
 //! clrig for programs in any language: one shared library that is an ICD, a loader layer and an OpenCL library.
 //!
 //! The `clrig` command carries it, and talks to it through [`session`]. On its own it prints findings to stderr:
-//! `OCL_ICD_VENDORS=path/to/libclrig_capi.so PROGRAM`.
+//! `OCL_ICD_VENDORS=path/to/libclrig_capi.so PROGRAM`. Its Rust interface is internal, and changes without notice.
 
 #[cfg(all(feature = "library", unix))]
 mod library;

@@ -14,6 +14,7 @@
 //! # Ok(())
 //! # }
 //! ```
+#![warn(missing_debug_implementations)]
 
 mod api;
 mod core;
@@ -40,7 +41,7 @@ pub use other_api::HardwareBuffer;
 #[cfg(unix)]
 pub use other_api::{ExternalMemory, ExternalSemaphore};
 pub use profile::{DeviceProfile, ProfileError};
-pub use report::{Coverage, Finding, Kind, Location, UnknownKind};
+pub use report::{Coverage, Finding, Kind, Location, ParseKindError};
 pub use scenario::Scenario;
 #[cfg(feature = "mockall")]
 pub use scripted::MockDriver;

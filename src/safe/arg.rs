@@ -36,6 +36,7 @@ pub trait Arg {
 }
 
 /// An argument with its Rust type erased. Other crates cannot name it, and so cannot implement [`Arg`].
+#[expect(missing_debug_implementations, reason = "no user can name it")]
 pub struct Value<'a>(pub(crate) Kind<'a>);
 
 pub(crate) enum Kind<'a> {
@@ -110,10 +111,15 @@ args! {
 
 /// All the arguments of a launch: a tuple of up to 32 [`Arg`]s, or a `&[&dyn Arg]`.
 #[diagnostic::on_unimplemented(note = "arguments are given as a tuple: `(&buffer, 2.0f32)`, `(&buffer,)` or `()`")]
-pub trait Args {
+pub trait Args: Sealed {
     #[doc(hidden)]
     fn as_list(&self) -> impl AsRef<[&dyn Arg]>;
 }
+
+/// Other crates cannot name it, and so cannot implement [`Args`].
+pub trait Sealed {}
+
+impl Sealed for &[&dyn Arg] {}
 
 impl Args for &[&dyn Arg] {
     fn as_list(&self) -> impl AsRef<[&dyn Arg]> {
@@ -123,6 +129,8 @@ impl Args for &[&dyn Arg] {
 
 macro_rules! tuples {
     ($($A:ident)*) => {
+        impl<$($A),*> Sealed for ($($A,)*) {}
+
         impl<$($A: Arg),*> Args for ($($A,)*) {
             #[allow(non_snake_case, reason = "each value is named after its type")]
             fn as_list(&self) -> impl AsRef<[&dyn Arg]> {

@@ -17,6 +17,7 @@ use crate::raw::sys::*;
 
 /// How far a command has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Status {
     /// It is in its queue.
     Queued,

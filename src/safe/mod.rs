@@ -54,7 +54,7 @@ pub use coords::Coords;
 pub use device::Device;
 pub use error::{Error, Result};
 pub use event::{Event, Status, UserEvent};
-pub use ext::{ExternalGuard, Overrides, Pages, Recorder, Recording, Semaphore};
+pub use ext::{Acquired, Overrides, Pages, Recorder, Recording, Semaphore};
 pub use gpu_family::{GpuFamily, MaliArchitecture};
 pub use image::{Image, ImageRegion};
 pub use image_format::{ImageFormat, ImageShape};
@@ -79,4 +79,4 @@ macro_rules! assert_shareable {
 }
 assert_shareable!(Cl, Error, Platform, Device, Context, Queue, Program, Kernel, Event, UserEvent, Sampler);
 assert_shareable!(Buffer<f32>, Svm<f32>, Image<f32>, Pending<f32>, MappedMut<f32>, MappedImageMut<f32>);
-assert_shareable!(Semaphore, ExternalGuard, Recorder, Recording, Pages<f32>);
+assert_shareable!(Semaphore, Acquired, Recorder, Recording, Pages<f32>);

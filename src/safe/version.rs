@@ -4,6 +4,7 @@ use std::fmt;
 
 /// A version of OpenCL, of OpenCL C or of an extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the parts of `major.minor.patch`")]
 pub struct Version {
     pub major: u32,

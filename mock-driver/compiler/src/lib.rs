@@ -1,4 +1,5 @@
 //! The OpenCL C compiler of clrig's simulator. It knows nothing of the API.
+//! Internal: its interface changes without notice.
 //!
 //! | stage | gives |
 //! |---|---|

@@ -97,12 +97,12 @@ impl fmt::Display for Kind {
 /// A name that no [`Kind`] has.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is no kind of finding; the kinds are {names}", names = Kind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", "))]
-pub struct UnknownKind(String);
+pub struct ParseKindError(String);
 
 impl FromStr for Kind {
-    type Err = UnknownKind;
+    type Err = ParseKindError;
 
-    fn from_str(name: &str) -> Result<Self, UnknownKind> {
-        Self::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| UnknownKind(name.into()))
+    fn from_str(name: &str) -> Result<Self, ParseKindError> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| ParseKindError(name.into()))
     }
 }

@@ -9,5 +9,5 @@ mod render;
 pub use coverage::Coverage;
 pub(crate) use finding::HostCall;
 pub use finding::{Finding, Location};
-pub use kind::{Kind, UnknownKind};
+pub use kind::{Kind, ParseKindError};
 pub(crate) use log::{Log, Sink};

@@ -11,7 +11,7 @@ use crate::safe::queue::{Order, Queue};
 /// Memory of another API, which commands may use until this is [released](Self::release) or dropped.
 #[derive(Debug)]
 #[must_use = "dropping it releases the memory at once"]
-pub struct ExternalGuard {
+pub struct Acquired {
     queue: Queue,
     /// Empty once they have been released.
     objects: Vec<MemObject>,
@@ -28,11 +28,11 @@ enum Direction {
 impl Queue {
     /// Takes imported buffers and images over from the API that made them.
     #[track_caller]
-    pub fn acquire_external(&self, objects: &[&MemObject]) -> Result<ExternalGuard> {
+    pub fn acquire_external(&self, objects: &[&MemObject]) -> Result<Acquired> {
         self.device().require_extension("cl_khr_external_memory")?;
         let objects: Vec<_> = objects.iter().copied().cloned().collect();
         let event = self.hand_over(&objects, Direction::Acquire)?;
-        Ok(ExternalGuard { queue: self.plain(), objects, event, site: CallSite::caller() })
+        Ok(Acquired { queue: self.plain(), objects, event, site: CallSite::caller() })
     }
 
     #[track_caller]
@@ -54,7 +54,7 @@ impl Queue {
     }
 }
 
-impl ExternalGuard {
+impl Acquired {
     /// The event of the acquisition, for the commands of an out-of-order queue or of other queues to wait for.
     pub fn event(&self) -> &Event {
         &self.event
@@ -76,7 +76,7 @@ impl ExternalGuard {
     }
 }
 
-impl Drop for ExternalGuard {
+impl Drop for Acquired {
     fn drop(&mut self) {
         if !self.objects.is_empty() {
             let _site = self.site.enter();

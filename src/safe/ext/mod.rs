@@ -9,7 +9,7 @@ mod recorder;
 mod recording;
 mod semaphore;
 
-pub use acquire::ExternalGuard;
+pub use acquire::Acquired;
 pub use pages::Pages;
 pub use recorder::Recorder;
 pub use recording::{Overrides, Recording};
