@@ -1,6 +1,6 @@
 //! Making programs: from source, from binaries, and by linking.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
 use super::api::{Api, array, c_string, check};
@@ -144,7 +144,17 @@ impl Context {
 impl Program {
     #[track_caller]
     fn build(self, options: &str) -> Result<Self> {
-        let options = self.context().asking_for_arg_info(options)?;
+        match self.clone().build_exactly(&self.context().asking_for_arg_info(options)?) {
+            // Asked for argument info, NVIDIA's compiler fails on any program that has a kernel with no parameters.
+            Err(Error::Build { log, .. }) if log.contains("Ptx assembly aborted") => {
+                self.build_exactly(&c_string(options)?)
+            }
+            outcome => outcome,
+        }
+    }
+
+    #[track_caller]
+    fn build_exactly(self, options: &CStr) -> Result<Self> {
         // SAFETY: the program is live.
         let outcome = unsafe {
             self.context()

@@ -32,6 +32,11 @@ impl Platform {
         };
         match found {
             Err(error) if error.is(CL_DEVICE_NOT_FOUND) => Ok(Vec::new()),
+            // OpenCL 1.1 does not know of custom devices, and neither does NVIDIA's 3.0.
+            Err(error) if error.is(CL_INVALID_DEVICE_TYPE) && kinds.contains(DeviceType::CUSTOM) => {
+                let rest = kinds - DeviceType::CUSTOM;
+                if rest.is_empty() { Ok(Vec::new()) } else { self.devices(rest) }
+            }
             // SAFETY: the platform listed them.
             found => Ok(found?.into_iter().map(|raw| unsafe { Device::from_raw(self, raw) }).collect()),
         }

@@ -147,7 +147,8 @@ impl Event {
         match unsafe { self.api().status(|api| api.wait_for_events(1, &self.as_raw())) } {
             Ok(()) => {
                 self.0.seen_to_end.store(true, Ordering::Release);
-                Ok(Status::Complete)
+                // NVIDIA's wait succeeds on an event that has failed.
+                Ok(self.status().ok().filter(|status| status.has_ended()).unwrap_or(Status::Complete))
             }
             Err(error) if error.is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => {
                 self.status().and_then(|status| if status.has_ended() { Ok(status) } else { Err(error) })

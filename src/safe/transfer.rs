@@ -86,10 +86,16 @@ impl Queue {
     }
 
     /// Starts a copy between ranges of the same length that do not overlap.
+    ///
+    /// Both are of buffers or both of shared memory: OpenCL has no command that copies from one kind to the other.
     #[track_caller]
     pub fn copy<'a, T: Pod>(&self, from: impl Into<Span<'a, T>>, to: impl Into<Span<'a, T>>) -> Result<Event> {
         let (from, to) = (from.into(), to.into());
         require_same_len(from.len()?, to.len()?)?;
+        if from.storage.is_svm() != to.storage.is_svm() {
+            let reason = "OpenCL cannot copy between a buffer and shared memory; map one and transfer to the other";
+            return Err(Error::invalid(CL_INVALID_OPERATION, reason));
+        }
         let (source, target) = (from.bytes()?, to.bytes()?);
         let accesses = [from.storage.access(false), to.storage.access(true)];
         let ends = (End::of(from.storage, &source), End::of(to.storage, &target));

@@ -16,6 +16,7 @@ mod info;
 mod kernels;
 mod maps;
 mod programs;
+mod quirks;
 mod raw_errors;
 mod raw_handles;
 mod svm;

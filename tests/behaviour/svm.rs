@@ -1,13 +1,13 @@
 //! Shared virtual memory.
 
 use clrig::raw::sys::*;
-use clrig::{Cl, CommandType, Error, MemFlags, MigrateFlags, Result};
+use clrig::{Cl, CommandType, Error, MemFlags, MigrateFlags, Result, SvmCapabilities};
 
 use crate::drivers::*;
 
 on_both_drivers!(
     coarse_memory_is_transferred_filled_and_mapped,
-    it_is_copied_to_and_from_buffers,
+    it_is_copied_to_its_own_kind_only,
     a_view_is_a_pointer_into_the_allocation,
     fine_memory_is_used_in_place,
     a_kernel_follows_pointers_to_declared_memory,
@@ -29,13 +29,14 @@ fn coarse_memory_is_transferred_filled_and_mapped(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
-fn it_is_copied_to_and_from_buffers(cl: &Cl) -> Result<()> {
+fn it_is_copied_to_its_own_kind_only(cl: &Cl) -> Result<()> {
     let (context, queue) = context_and_queue(cl)?;
     let (buffer, first, second) = (context.buffer_from(&count_to(4))?, context.svm(2)?, context.svm(2)?);
-    queue.copy(buffer.slice(2..), &first)?;
+    assert_fails(queue.copy(buffer.slice(2..), &first), CL_INVALID_OPERATION);
+    assert_fails(queue.copy(&first, buffer.slice(2..)), CL_INVALID_OPERATION);
+    queue.write(&first, &queue.map(buffer.slice(2..))?)?;
     queue.copy(&first, &second)?;
-    queue.copy(&second, buffer.slice(..2))?;
-    assert_eq!(queue.read(&buffer)?, [2, 3, 2, 3]);
+    assert_eq!(queue.read(&second)?, [2, 3]);
     Ok(())
 }
 
@@ -53,7 +54,13 @@ fn a_view_is_a_pointer_into_the_allocation(cl: &Cl) -> Result<()> {
 
 fn fine_memory_is_used_in_place(cl: &Cl) -> Result<()> {
     let (context, queue) = context_and_queue(cl)?;
-    let svm = context.allocator(MemFlags::READ_WRITE | MemFlags::SVM_FINE_GRAIN_BUFFER).svm::<i32>(3)?;
+    let svm = context.allocator(MemFlags::READ_WRITE | MemFlags::SVM_FINE_GRAIN_BUFFER).svm::<i32>(3);
+    if !context.device().svm_capabilities()?.contains(SvmCapabilities::FINE_GRAIN_BUFFER) {
+        announce("the device lacks fine-grained SVM, so only the refusal was checked");
+        assert_fails(svm, CL_INVALID_OPERATION);
+        return Ok(());
+    }
+    let svm = svm?;
     let (add, mut host) = (kernel(&context, ADD)?, svm.host_mut()?);
     host.copy_from_slice(&[1, 2, 3]);
     assert!(matches!(queue.launch(&add, 3, (&svm, 1)), Err(Error::Mapped)));

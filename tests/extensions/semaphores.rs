@@ -60,6 +60,11 @@ fn a_wrapped_handle_is_retained(cl: &Cl) -> Result<()> {
 
 fn an_exported_semaphore_shares_its_state_with_its_import(cl: &Cl) -> Result<()> {
     let (context, kind) = (cl.context()?, SemaphoreHandle::OPAQUE_FD);
+    if context.device().info_bytes(CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR).is_ok_and(|kinds| kinds.is_empty()) {
+        announce("the device exports no semaphores, so only the refusal was checked");
+        assert!(context.exportable_semaphore(context.device(), kind).is_err());
+        return Ok(());
+    }
     let exported = context.exportable_semaphore(context.device(), kind)?;
     let imported = context.import_semaphore(context.device(), kind, exported.export(kind)?.unwrap())?;
     take_turns(&context, &exported, &imported)

@@ -14,7 +14,8 @@ void main() {
     for (uint run = 2u; run <= 64u; run *= 2u)
         for (uint reach = run / 2u; reach != 0u; reach /= 2u) {
             uint other = own ^ reach;
-            if (other > own) (own & run) == 0u ? order(values[own], values[other]) : order(values[other], values[own]);
+            bool rising = (own & run) == 0u;
+            if (other > own) order(values[rising ? own : other], values[rising ? other : own]);
             memoryBarrierBuffer();
             barrier();
         }
