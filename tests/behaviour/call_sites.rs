@@ -30,7 +30,8 @@ fn use_everything(cl: &Cl) -> Result<()> {
     program.binaries()?;
 
     let launch = other.after([&gate]).launch(&add, 4, (&buffer.sub_buffer(..)?, 1))?;
-    queue.after([launch]).copy(&buffer, &svm)?;
+    queue.after([launch]).copy(buffer.slice(..2), buffer.slice(2..))?;
+    queue.fill(&svm, 1)?;
     drop((queue.read_async(&svm)?, svm));
     gate.complete()?;
     queue.copy_buffer_to_image(&buffer, &image)?;
