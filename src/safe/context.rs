@@ -2,6 +2,7 @@
 
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::api::{Api, array};
 use super::callback;
@@ -21,6 +22,7 @@ pub struct Context(Arc<Inner>);
 struct Inner {
     object: Owned,
     devices: Vec<Device>,
+    has_failed_user_event: AtomicBool,
 }
 
 identified_by_handle!(Context);
@@ -64,7 +66,7 @@ impl Context {
                 api.create_context(properties.as_ptr(), count, ids, None, null_mut(), status)
             })
         }?;
-        Ok(Self(Arc::new(Inner { object, devices: distinct })))
+        Ok(Self(Arc::new(Inner { object, devices: distinct, has_failed_user_event: AtomicBool::new(false) })))
     }
 
     /// Wraps a C handle, and retains it: the caller keeps its own reference.
@@ -78,8 +80,12 @@ impl Context {
             let object = Owned::retain(&platform.api, raw, Api::retain_context, Api::release_context)?;
             let ids: Vec<usize> = context_info(&object, CL_CONTEXT_DEVICES)?;
             let devices = ids.into_iter().map(|id| Device::from_raw(platform, id as cl_device_id)).collect();
-            Ok(Self(Arc::new(Inner { object, devices })))
+            Ok(Self(Arc::new(Inner { object, devices, has_failed_user_event: AtomicBool::new(false) })))
         }
+    }
+
+    pub(crate) fn has_failed_user_event(&self) -> &AtomicBool {
+        &self.0.has_failed_user_event
     }
 
     /// The C handle, which is valid while this value lives.

@@ -147,8 +147,10 @@ impl Event {
         match unsafe { self.api().status(|api| api.wait_for_events(1, &self.as_raw())) } {
             Ok(()) => {
                 self.0.seen_to_end.store(true, Ordering::Release);
-                // NVIDIA's wait succeeds on an event that has failed.
-                Ok(self.status().ok().filter(|status| status.has_ended()).unwrap_or(Status::Complete))
+                // NVIDIA's wait succeeds on a user event that has failed.
+                let may_have_failed = self.context().has_failed_user_event().load(Ordering::Acquire);
+                let status = if may_have_failed { self.status().ok() } else { None };
+                Ok(status.filter(|status| status.has_ended()).unwrap_or(Status::Complete))
             }
             Err(error) if error.is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => {
                 self.status().and_then(|status| if status.has_ended() { Ok(status) } else { Err(error) })
@@ -259,6 +261,7 @@ impl UserEvent {
 
     #[track_caller]
     fn end(&mut self, status: cl_int) -> Result<()> {
+        self.context().has_failed_user_event().fetch_or(status != CL_COMPLETE, Ordering::AcqRel);
         // SAFETY: the event is a live user event.
         unsafe { self.api().status(|api| api.set_user_event_status(self.as_raw(), status)) }?;
         self.ended = true;

@@ -3,9 +3,6 @@
 use crate::lanes::Shape;
 use crate::launch::NdRange;
 
-/// Enough lanes to pay for dispatch, and few enough for the registers to stay in cache.
-const PREFERRED_LANES: usize = 512;
-
 /// The batches of one launch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grid {
@@ -54,13 +51,13 @@ impl Batch {
 }
 
 impl Grid {
-    /// `independent` lets a batch hold several groups.
-    pub fn new(range: NdRange, independent: bool, seed: u64) -> Self {
+    /// A batch holds as many groups as fit in `lanes`, and at least one.
+    pub fn new(range: NdRange, lanes: usize, seed: u64) -> Self {
         let groups = [0, 1, 2].map(|axis| range.global[axis].div_ceil(range.local[axis]));
         let batched_axis = groups.iter().position(|&count| count > 1).unwrap_or(0);
         let along = groups[batched_axis].max(1);
         let alike = range.global[batched_axis].is_multiple_of(range.local[batched_axis]);
-        let fit = if independent && alike { PREFERRED_LANES / range.local.iter().product::<usize>() } else { 1 };
+        let fit = if alike { lanes / range.local.iter().product::<usize>() } else { 1 };
         let (groups_per_batch, mut cuts) = (fit.clamp(1, along), groups);
         cuts[batched_axis] = groups[batched_axis].div_ceil(groups_per_batch);
         let mut grid = Self { range, groups, batched_axis, groups_per_batch, cuts, first: 0, stride: 1 };

@@ -18,6 +18,13 @@ enum Use {
     Exclusive,
 }
 
+impl Use {
+    #[inline]
+    fn shares_with(self, other: Self) -> bool {
+        self == other && self != Self::Exclusive
+    }
+}
+
 /// Bytes of its own for each lane.
 #[derive(Clone, Debug)]
 struct Slots {
@@ -39,8 +46,8 @@ struct Claim {
 #[derive(Debug, Default)]
 pub(super) struct Claims {
     running: Vec<Claim>,
-    /// Covers all that finished batches touched, and all that they wrote.
-    finished: [Range<usize>; 2],
+    /// For each [`Use`], covers all such accesses of finished batches.
+    finished: [Range<usize>; 3],
 }
 
 impl Claims {
@@ -52,37 +59,39 @@ impl Claims {
     /// Keeps the accesses so far as those of other work-groups.
     pub fn finish_batch(&mut self) {
         for claim in self.running.drain(..) {
-            let kinds = if claim.usage == Use::Read { 1 } else { 2 };
-            self.finished[..kinds].iter_mut().for_each(|covered| *covered = hull(covered, &claim.extent));
+            let covered = &mut self.finished[claim.usage as usize];
+            *covered = hull(covered, &claim.extent);
         }
     }
 
     /// Adds an access, unless it might race with itself or with one that is here.
     #[inline]
     pub fn admit(&mut self, access: Access, space: Space) -> bool {
-        let usage = match (access.stamp.has(Flag::Atomic), access.writes) {
-            (true, _) => Use::Atomic,
-            (false, writes) => [Use::Read, Use::Exclusive][usize::from(writes)],
+        let usage = match access.stamp.has(Flag::Atomic) {
+            true if space == Space::Local || access.stamp.is_device_atomic() => Use::Atomic,
+            false if !access.writes => Use::Read,
+            _ => Use::Exclusive,
         };
         // A list of offsets takes more room than the table would, which is no matter only if a barrier will drop it.
         let anywhere = (space == Space::Local).then_some(0..usize::MAX);
         let Some(extent) = access.places.extent(access.size).or(anywhere) else { return false };
         let slots = Slots::of(access.places, access.size);
-        if usage == Use::Exclusive && slots.is_none() || overlap(&extent, &self.finished[usize::from(!access.writes)]) {
+        let meets = |other: Use| !usage.shares_with(other) && overlap(&extent, &self.finished[other as usize]);
+        if usage == Use::Exclusive && slots.is_none() || meets(Use::Read) || meets(Use::Atomic) || meets(Use::Exclusive)
+        {
             return false;
         }
         let mut joined = None;
         for (index, claim) in self.running.iter().enumerate().filter(|(_, claim)| overlap(&claim.extent, &extent)) {
             match claim.slots.as_ref().zip(slots.as_ref()).and_then(|(theirs, ours)| theirs.join(ours)) {
                 Some(both) => joined = Some((index, Some(both))),
-                None if claim.usage == usage && usage != Use::Exclusive => {}
+                None if usage.shares_with(claim.usage) => {}
                 None => return false,
             }
         }
         let crowded = self.running.len() == MAX_CLAIMS;
-        let shared = |claim: &Claim| {
-            claim.usage == usage && usage != Use::Exclusive && (crowded || claim.slots.is_none() && slots.is_none())
-        };
+        let shared =
+            |claim: &Claim| usage.shares_with(claim.usage) && (crowded || claim.slots.is_none() && slots.is_none());
         match joined.or_else(|| Some((self.running.iter().position(shared)?, None))) {
             Some((index, slots)) => {
                 let claim = &mut self.running[index];

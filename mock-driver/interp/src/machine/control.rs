@@ -17,6 +17,8 @@ pub(super) struct Frame<'a> {
     block: usize,
     /// The next step of the block.
     step: usize,
+    /// A bit for each parameter that has borrowed its argument.
+    lent: u64,
     /// The lanes that made the call.
     entered: Mask,
     /// Blocks and the lanes that wait at them, the lowest block last.
@@ -147,21 +149,39 @@ impl<'a> Machine<'a> {
     fn enter(&mut self, routine: &'a Routine) -> Frame<'a> {
         self.horizon = u32::MAX;
         self.counts[routine.blocks[0].counters - 1] += self.mask.count() as u64;
-        Frame { routine, block: 0, step: 0, entered: self.masks.copy(&self.mask), waiting: Vec::new() }
+        Frame { routine, block: 0, step: 0, lent: 0, entered: self.masks.copy(&self.mask), waiting: Vec::new() }
     }
 
     #[inline(never)]
     fn call(&mut self, callee: &'a Routine, step: &Step) -> Frame<'a> {
-        for (&argument, &parameter) in step.inputs.iter().zip(&callee.parameters) {
-            self.copy_register(argument, parameter, false, false);
+        // Copies come first, since an argument may stand twice.
+        let mut lent = 0u64;
+        for (index, (&argument, &parameter)) in step.inputs.iter().zip(&callee.parameters).enumerate() {
+            let lends = index < 64 && callee.borrows[index] && self.register(argument).value.is_listed();
+            if lends && !step.inputs[..index].contains(&argument) {
+                lent |= 1 << index;
+            } else {
+                self.copy_register(argument, parameter, false, false);
+            }
         }
-        self.enter(callee)
+        self.exchange(lent, callee, step);
+        Frame { lent, ..self.enter(callee) }
+    }
+
+    /// Swaps these arguments with their parameters.
+    fn exchange(&mut self, mut lent: u64, callee: &Routine, step: &Step) {
+        while lent != 0 {
+            let index = lent.trailing_zeros() as usize;
+            self.registers.swap(step.inputs[index] as usize, callee.parameters[index].slot as usize);
+            lent &= lent - 1;
+        }
     }
 
     #[inline(never)]
     fn return_to(&mut self, caller: &Frame, finished: Frame) {
         self.replace_mask(finished.entered);
         self.horizon = caller.horizon();
+        self.exchange(finished.lent, finished.routine, caller.call());
         for (result, &target) in finished.routine.results.iter().zip(&caller.call().outputs) {
             self.copy_register(result.slot, target, self.must_preserve(target), true);
         }
@@ -190,8 +210,8 @@ impl<'a> Machine<'a> {
             }
             Exit::Return(values) => {
                 let partial = self.mask.count() != frame.entered.count();
-                for (&value, &result) in values.iter().zip(&frame.routine.results) {
-                    self.copy_register(value, result, partial, false);
+                for (&(value, spent), &result) in values.iter().zip(&frame.routine.results) {
+                    self.copy_register(value, result, partial, spent);
                 }
                 return false;
             }

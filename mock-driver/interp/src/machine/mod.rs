@@ -28,7 +28,7 @@ use crate::check::uninitialised::{Shade, Taints};
 use crate::defect::{Defect, DefectKind, Note, Place};
 use crate::grid::{Batch, Grid};
 use crate::lanes::{Mask, MaskPool, Places};
-use crate::launch::{Abort, Argument, Launch, Outcome};
+use crate::launch::{Abort, Argument, Launch, MAX_GROUP_SIZE, Outcome};
 use crate::memory::{Memory, OutOfMemory};
 use crate::plan::{Plan, Slot};
 use address::Reach;
@@ -40,6 +40,9 @@ use register::Register;
 
 /// With more private memory than this in each work-item, a wider batch would only spill the cache.
 const MAX_BATCHED_PRIVATE_BYTES: u64 = 1024;
+
+/// Enough lanes to pay for dispatch, and few enough for a loop's registers to stay in cache.
+const LOOPING_LANES: usize = 512;
 
 /// The parts of an executable that a launch uses.
 pub(crate) struct Program<'a> {
@@ -111,7 +114,8 @@ impl<'a> Machine<'a> {
         let independent = plan.independent
             && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES
             && !launch.arguments.iter().any(|argument| matches!(argument, Argument::Local(_)));
-        let grid = Grid::new(range, independent, seed);
+        let widest = if plan.has_loops { LOOPING_LANES } else { MAX_GROUP_SIZE };
+        let grid = Grid::new(range, if independent { widest } else { 1 }, seed);
         let lanes = grid.lanes();
         let mut registers = vec![Register::new(lanes); plan.slots];
         plan.constants.iter().for_each(|&(slot, bits)| registers[slot as usize].value.set_uniform(bits));

@@ -8,7 +8,7 @@ use clrig_compiler::ir::{AddressSpace, WorkItemQuery};
 use clrig_compiler::source::Span;
 
 use super::flow::{Loops, reachable};
-use super::slots::{Point, Slots};
+use super::slots::{Point, Slots, constant_parameters};
 use super::writes::written_parameters;
 use super::{Action, Block, Computation, Edge, Exit, Plan, Routine, Slot, Step, Target, cost};
 use crate::alu::Alu;
@@ -42,6 +42,7 @@ impl Plan {
             Taint::new(name_of(module, variable).into(), Some(Place::new(module, variable.span)))
         };
         Self {
+            has_loops: routines.iter().flat_map(|routine| &routine.blocks).any(|block| block.loops_back),
             routines,
             slots: next as usize,
             constants: constants.into_iter().map(|((bits, _), slot)| (slot, bits)).collect(),
@@ -73,7 +74,8 @@ impl Builder<'_> {
     fn routine(&mut self, id: RoutineId, counters: &Counters) -> Routine {
         let routine = &self.module.routines[id.index()];
         let loops = Loops::of(routine);
-        let slots = Slots::assign(routine, loops.as_ref(), &mut self.next);
+        let borrowing = if self.positions[&id] == 0 { Vec::new() } else { constant_parameters(routine) };
+        let slots = Slots::assign(routine, loops.as_ref(), &borrowing, &mut self.next);
         let mut blocks = Vec::with_capacity(routine.blocks.len());
         for (at, block) in routine.blocks.iter().enumerate() {
             let meets = block.instructions.iter().any(|instruction| self.is_meeting(&instruction.op));
@@ -85,7 +87,7 @@ impl Builder<'_> {
             blocks.push(Block {
                 cost: cost::of_block(&steps),
                 steps,
-                exit: self.exit(&block.exit, &slots),
+                exit: self.exit(&block.exit, &slots, &borrowing),
                 site: self.site(if block.span.is_nowhere() { routine.span } else { block.span }),
                 counters: counters.of_block(id, at),
                 loops_back: block.exit.successors().iter().any(|next| next.index() <= at),
@@ -95,6 +97,7 @@ impl Builder<'_> {
         Routine {
             blocks,
             parameters: routine.parameters.iter().map(|&parameter| slots.target(parameter)).collect(),
+            borrows: routine.parameters.iter().map(|parameter| borrowing.contains(parameter)).collect(),
             results: routine.results.iter().map(|&ty| Target { slot: self.slot(), live_to: u32::MAX, ty }).collect(),
         }
     }
@@ -163,7 +166,7 @@ impl Builder<'_> {
         }
     }
 
-    fn exit(&mut self, exit: &ir::Exit, slots: &Slots) -> Exit {
+    fn exit(&mut self, exit: &ir::Exit, slots: &Slots, borrowing: &[ir::Register]) -> Exit {
         let edge = |successor: usize, block: ir::BlockId| Edge { block: block.0, successor: successor as u32 };
         match exit {
             ir::Exit::Jump(next) => Exit::Jump(next.0),
@@ -180,7 +183,12 @@ impl Builder<'_> {
                 Exit::Choose { value: self.input(*value, slots, false), cases, default }
             }
             ir::Exit::Return(values) => {
-                Exit::Return(values.iter().map(|&value| self.input(value, slots, false)).collect())
+                let is_own =
+                    |value: &Operand| matches!(value, Operand::Register(register) if !borrowing.contains(register));
+                let given = values.iter().enumerate().map(|(index, value)| {
+                    (self.input(*value, slots, false), is_own(value) && !values[index + 1..].contains(value))
+                });
+                Exit::Return(given.collect())
             }
         }
     }

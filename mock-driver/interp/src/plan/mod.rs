@@ -35,6 +35,7 @@ pub(crate) struct Plan {
     pub sites: Vec<Span>,
     /// For each of the kernel's parameters, whether the code may write through it.
     pub written: Vec<bool>,
+    pub has_loops: bool,
     /// Whether work-items share nothing with their group, so that several groups can run as one batch.
     pub independent: bool,
 }
@@ -42,6 +43,8 @@ pub(crate) struct Plan {
 pub(crate) struct Routine {
     pub blocks: Vec<Block>,
     pub parameters: Vec<Target>,
+    /// For each parameter, whether it ends as it began, so that it can borrow its argument's lanes for the call.
+    pub borrows: Vec<bool>,
     pub results: Vec<Target>,
 }
 
@@ -74,7 +77,8 @@ pub(crate) enum Exit {
         cases: Vec<(u64, Edge)>,
         default: Edge,
     },
-    Return(Vec<Slot>),
+    /// Each value, and whether the result may take its storage once no lanes are left.
+    Return(Vec<(Slot, bool)>),
 }
 
 #[derive(Clone, Copy)]

@@ -18,6 +18,20 @@ struct Life {
     last: Point,
 }
 
+impl Life {
+    fn whole(routine: &Routine) -> Self {
+        Self { first: (0, 0), last: (routine.blocks.len(), 0) }
+    }
+}
+
+/// The parameters that a routine never writes.
+pub(super) fn constant_parameters(routine: &Routine) -> Vec<Register> {
+    let mut written = vec![false; routine.registers.len()];
+    let instructions = routine.blocks.iter().flat_map(|block| &block.instructions);
+    instructions.flat_map(|instruction| &instruction.results).for_each(|result| written[result.index()] = true);
+    routine.parameters.iter().copied().filter(|parameter| !written[parameter.index()]).collect()
+}
+
 /// The registers of one routine.
 pub(super) struct Slots {
     lives: Vec<Option<Life>>,
@@ -25,9 +39,10 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    /// Takes slots from `next` upwards.
-    pub fn assign(routine: &Routine, loops: Option<&Loops>, next: &mut Slot) -> Self {
-        let lives = lives(routine, loops);
+    /// Takes slots from `next` upwards. The `kept` registers have theirs from start to end.
+    pub fn assign(routine: &Routine, loops: Option<&Loops>, kept: &[Register], next: &mut Slot) -> Self {
+        let mut lives = lives(routine, loops);
+        kept.iter().for_each(|register| lives[register.index()] = Some(Life::whole(routine)));
         let mut targets: Vec<_> = routine.registers.iter().map(|&ty| Target { slot: 0, live_to: 0, ty }).collect();
         let mut order: Vec<_> = lives.iter().enumerate().filter_map(|(index, life)| Some(((*life)?, index))).collect();
         order.sort_by_key(|(life, _)| life.first);
@@ -69,7 +84,7 @@ fn lives(routine: &Routine, loops: Option<&Loops>) -> Vec<Option<Life>> {
         }
         registers(block.exit.operands()).for_each(|used| touch(used, (at, block.instructions.len())));
     }
-    let whole = Life { first: (0, 0), last: (routine.blocks.len(), 0) };
+    let whole = Life::whole(routine);
     for life in lives.iter_mut().flatten().filter(|life| life.first.0 != life.last.0) {
         *life = loops.map_or(whole, |loops| over_loops(*life, loops));
     }

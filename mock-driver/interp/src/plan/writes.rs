@@ -1,69 +1,82 @@
 //! Finds the buffers that a kernel cannot write, whatever their parameters declare. Reads of those cannot race.
 
-use std::collections::{HashMap, HashSet};
+use clrig_compiler::ir::{Exit, Kernel, Module, Op, Operand, ParameterKind, RoutineId};
 
-use clrig_compiler::ir::{Exit, Kernel, Module, Op, Operand, ParameterKind, Register, RoutineId};
-
-/// A register, or with none, the results of a routine.
-type Node = (RoutineId, Option<Register>);
+use super::slots::registers;
 
 /// For each parameter, whether a pointer made from it may be written through, or be put in memory.
 pub(super) fn written_parameters(module: &Module, kernel: &Kernel, routines: &[RoutineId]) -> Vec<bool> {
-    let mut flow = Flow::default();
-    routines.iter().for_each(|&id| flow.add(module, id));
-    let mut tainted = HashSet::new();
-    while let Some(node) = flow.sinks.pop() {
-        if tainted.insert(node) {
-            flow.sinks.extend(flow.sources.remove(&node).unwrap_or_default());
-        }
+    let mut flow = Flow { starts: vec![0; module.routines.len()], ..Flow::default() };
+    for id in routines {
+        flow.starts[id.index()] = flow.latest.len();
+        flow.latest.resize(flow.latest.len() + 1 + module.routines[id.index()].registers.len(), None);
     }
-    let mut registers = module.routines[kernel.routine.index()].parameters.iter().copied();
+    routines.iter().for_each(|&id| flow.add(module, id));
+    let mut written = vec![false; flow.latest.len()];
+    while let Some(node) = flow.sinks.pop() {
+        written[node] = true;
+        let edges = std::iter::successors(flow.latest[node].take(), |&edge| flow.edges[edge].1);
+        flow.sinks.extend(edges.map(|edge| flow.edges[edge].0));
+    }
+    let (first, mut registers) =
+        (flow.starts[kernel.routine.index()] + 1, module.routines[kernel.routine.index()].parameters.iter());
     (kernel.parameters.iter())
-        .map(|parameter| match parameter.kind {
-            ParameterKind::Number { components, .. } => registers.nth(usize::from(components) - 1).is_none(),
-            _ => tainted.contains(&(kernel.routine, registers.next())),
+        .map(|parameter| {
+            let skipped =
+                if let ParameterKind::Number { components, .. } = parameter.kind { components - 1 } else { 0 };
+            registers.nth(skipped.into()).is_some_and(|register| written[first + register.index()])
         })
         .collect()
 }
 
+/// What each value is made from. A routine has one node for its results, and then one for each register.
 #[derive(Default)]
 struct Flow {
-    /// What each node is made from.
-    sources: HashMap<Node, Vec<Node>>,
-    sinks: Vec<Node>,
+    /// The first node of each routine.
+    starts: Vec<usize>,
+    /// The latest edge into each node.
+    latest: Vec<Option<usize>>,
+    /// A source, and the edge before it into the same node.
+    edges: Vec<(usize, Option<usize>)>,
+    sinks: Vec<usize>,
 }
 
 impl Flow {
     fn add(&mut self, module: &Module, id: RoutineId) {
+        let start = self.starts[id.index()];
         for block in &module.routines[id.index()].blocks {
             for instruction in &block.instructions {
-                let (arguments, results) = (&instruction.arguments[..], instruction.results.iter());
+                let arguments = &instruction.arguments[..];
+                let results = instruction.results.iter().map(|result| start + 1 + result.index());
                 match instruction.op {
                     Op::Load { .. } | Op::Compare(..) | Op::CheckIndex { .. } | Op::PointsInto(_) => {}
-                    Op::Copy { .. } | Op::AsyncCopy { .. } => self.sinks.extend(nodes(id, &arguments[..1])),
-                    Op::Store { .. } | Op::Zero { .. } | Op::Atomic(..) => self.sinks.extend(nodes(id, arguments)),
+                    Op::Copy { .. } | Op::AsyncCopy { .. } => self.sinks.extend(nodes(start, &arguments[..1])),
+                    Op::Store { .. } | Op::Zero { .. } | Op::Atomic(..) => self.sinks.extend(nodes(start, arguments)),
                     Op::Call(callee) => {
-                        for (argument, &parameter) in
-                            arguments.chunks(1).zip(&module.routines[callee.index()].parameters)
-                        {
-                            self.link((callee, Some(parameter)), nodes(id, argument));
+                        let (theirs, parameters) =
+                            (self.starts[callee.index()], &module.routines[callee.index()].parameters);
+                        for (argument, parameter) in arguments.chunks(1).zip(parameters) {
+                            self.link(theirs + 1 + parameter.index(), nodes(start, argument));
                         }
-                        results.for_each(|&result| self.link((id, Some(result)), [(callee, None)]));
+                        results.for_each(|result| self.link(result, [theirs]));
                     }
-                    _ => results.for_each(|&result| self.link((id, Some(result)), nodes(id, arguments))),
+                    _ => results.for_each(|result| self.link(result, nodes(start, arguments))),
                 }
             }
             if let Exit::Return(values) = &block.exit {
-                self.link((id, None), nodes(id, values));
+                self.link(start, nodes(start, values));
             }
         }
     }
 
-    fn link(&mut self, node: Node, sources: impl IntoIterator<Item = Node>) {
-        self.sources.entry(node).or_default().extend(sources);
+    fn link(&mut self, node: usize, sources: impl IntoIterator<Item = usize>) {
+        for source in sources {
+            let before = self.latest[node].replace(self.edges.len());
+            self.edges.push((source, before));
+        }
     }
 }
 
-fn nodes(routine: RoutineId, operands: &[Operand]) -> impl Iterator<Item = Node> {
-    super::slots::registers(operands).map(move |&register| (routine, Some(register)))
+fn nodes(start: usize, operands: &[Operand]) -> impl Iterator<Item = usize> {
+    registers(operands).map(move |register| start + 1 + register.index())
 }
