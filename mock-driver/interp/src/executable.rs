@@ -1,7 +1,7 @@
 //! A built program on a device.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use clrig_compiler::ir::{AddressSpace, Module, Operand, Variable, VariableId};
 
@@ -15,6 +15,8 @@ use crate::pointer;
 /// A module with its program-scope variables. Launches of one executable take turns.
 pub struct Executable {
     module: Arc<Module>,
+    /// For each kernel, the bytes of its local and its private variables, which every enqueue asks for.
+    sizes: Vec<OnceLock<[u64; 2]>>,
     state: Mutex<State>,
 }
 
@@ -33,7 +35,8 @@ impl Executable {
             .map(|(id, variable)| Ok((id, initial_memory(variable)?)))
             .collect::<Result<_, _>>()?;
         let plans = module.kernels.iter().map(|_| None).collect();
-        Ok(Self { state: Mutex::new(State { plans, statics, counters: Counters::new(&module) }), module })
+        let sizes = vec![OnceLock::new(); module.kernels.len()];
+        Ok(Self { sizes, state: Mutex::new(State { plans, statics, counters: Counters::new(&module) }), module })
     }
 
     /// What it was made from.
@@ -51,12 +54,12 @@ impl Executable {
 
     /// The bytes of the local variables that a kernel declares, without its `local` arguments.
     pub fn local_memory_size(&self, kernel: usize) -> u64 {
-        self.size_of_variables(kernel, AddressSpace::Local)
+        self.sizes(kernel)[0]
     }
 
     /// The bytes of the arrays and structs of one work-item.
     pub fn private_memory_size(&self, kernel: usize) -> u64 {
-        self.size_of_variables(kernel, AddressSpace::Private)
+        self.sizes(kernel)[1]
     }
 
     /// The bytes of the program's variables in the global address space.
@@ -72,6 +75,11 @@ impl Executable {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn sizes(&self, kernel: usize) -> [u64; 2] {
+        let size = |space| self.size_of_variables(kernel, space);
+        *self.sizes[kernel].get_or_init(|| [AddressSpace::Local, AddressSpace::Private].map(size))
     }
 
     fn size_of_variables(&self, kernel: usize, space: AddressSpace) -> u64 {
