@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The figures that need a project or a program outside this one. Needs Debian's clblast-tests and pocl-opencl-icd.
 set -euo pipefail
+clrig=$(realpath "${1:?usage: outside.sh PATH-OF-A-RELEASE-CLRIG}")
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -22,7 +23,7 @@ project() {
     cargo fetch --quiet
 }
 
-project peer $'proptest = "1"\nmockall = "0.13"'
+project peer $'proptest = "1"\nmockall = "0.14"'
 peer_build=$(seconds cargo test --no-run)
 
 project user "clrig.path = '$root'
@@ -43,13 +44,13 @@ fn kernels() {
     let queue = simulator.cl().context().unwrap().queue().unwrap();
     for workload in workloads::WORKLOADS {
         let (launch, _) = workload.prepare(&queue).unwrap();
-        (0..100).for_each(|_| launch().unwrap());
+        (0..50).for_each(|_| launch().unwrap());
     }
 }
 
 #[test]
 fn small_tests() {
-    (0..20_000).for_each(|_| workloads::whole_test(&clrig_mock::Simulator::new().cl()).unwrap());
+    (0..5000).for_each(|_| workloads::whole_test(&clrig_mock::Simulator::new().cl()).unwrap());
 }
 RUST
 cargo test --quiet --no-run 2>/dev/null
@@ -58,8 +59,6 @@ for test in kernels small_tests; do
     compare "cargo test $test, against --release" "$(seconds cargo test --lib $test)" "$(seconds cargo test --lib --release $test)"
 done
 
-cd "$root"
-cargo build --quiet --release -p clrig-cli
 compare "CLBlast's xgemm test, against PoCL with no kernel cache" \
-    "$(seconds target/release/clrig run --error-exitcode 0 -- clblast_test_xgemm -q)" \
+    "$(seconds "$clrig" run --error-exitcode 0 -- clblast_test_xgemm -q)" \
     "$(seconds env OCL_ICD_VENDORS=pocl.icd POCL_KERNEL_CACHE=0 clblast_test_xgemm -q)"

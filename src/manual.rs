@@ -21,6 +21,7 @@ pages! {
     kernel_findings "docs/kernel-findings.md",
     language "docs/language.md",
     loading "docs/loading.md",
+    performance "docs/performance.md",
     profiles "docs/profiles.md",
     properties "docs/properties.md",
     support "docs/support.md",

@@ -180,7 +180,7 @@ impl Machine<'_> {
     pub(super) fn describe(&self, object: &Object, message: impl FnOnce(&str) -> String) -> Description {
         let size = object.size;
         match object.subject {
-            Subject::SharedVirtual => Description::new(message(&format!("a {size}-byte SVM allocation"))),
+            Subject::SharedVirtual => Description::new(message(&sized(size, "SVM allocation"))),
             Subject::Argument(index) => {
                 let parameter = &self.kernel.parameters[index];
                 let what = match (object.image, parameter.kind) {
@@ -188,9 +188,9 @@ impl Machine<'_> {
                         let extents = layout.size.map(|extent| extent.to_string());
                         format!("an image of {} pixels", extents[..layout.kind.coordinates()].join(" x "))
                     }
-                    (_, ParameterKind::Pointer(AddressSpace::Local)) => format!("a {size}-byte block of local memory"),
-                    _ if size < self.objects.stores[object.store].memory.size() => format!("a {size}-byte sub-buffer"),
-                    _ => format!("a {size}-byte buffer"),
+                    (_, ParameterKind::Pointer(AddressSpace::Local)) => sized(size, "block of local memory"),
+                    _ if size < self.objects.stores[object.store].memory.size() => sized(size, "sub-buffer"),
+                    _ => sized(size, "buffer"),
                 };
                 let position = if self.module.is_shader { String::new() } else { format!("argument {index}, ") };
                 let name = format!("{what} ({position}`{}`)", parameter.name);
@@ -236,4 +236,11 @@ impl Machine<'_> {
         }
         self.commit(0, step.outputs[0]);
     }
+}
+
+/// As in "an 8-byte buffer".
+fn sized(size: usize, what: &str) -> String {
+    let digits = size.to_string();
+    let vowel = digits.starts_with('8') || digits.len() % 3 == 2 && matches!(&digits[..2], "11" | "18");
+    format!("{} {size}-byte {what}", if vowel { "an" } else { "a" })
 }
