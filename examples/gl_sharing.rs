@@ -63,3 +63,8 @@ fn it_runs_on_the_simulator() {
     let simulator = Simulator::new();
     demonstrate(&simulator.cl(), &simulator.gl()).unwrap();
 }
+
+#[test]
+fn it_survives_every_failure() {
+    assert!(clrig_mock::Sweep::new().run_with_gl(|cl, gl| vertices(cl, &gl.glx_display()?.context()?, true)) > 0);
+}

@@ -73,3 +73,9 @@ fn main() -> Result<()> {
 fn it_runs_on_the_simulator() {
     demonstrate(&Simulator::new().gl()).unwrap();
 }
+
+#[test]
+fn it_survives_every_failure() {
+    let sum = |_: &clrig::Cl, gl: &Gl| sum_of_squares(gl, &[1; GROUP * GROUP], Barrier::STORAGE);
+    assert!(clrig_mock::Sweep::new().run_with_gl(sum) > 0);
+}
