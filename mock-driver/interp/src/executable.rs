@@ -78,21 +78,23 @@ impl Executable {
     }
 
     fn sizes(&self, kernel: usize) -> [u64; 2] {
-        let size = |space| self.size_of_variables(kernel, space);
-        *self.sizes[kernel].get_or_init(|| [AddressSpace::Local, AddressSpace::Private].map(size))
+        *self.sizes[kernel].get_or_init(|| self.measure_variables(kernel))
     }
 
-    fn size_of_variables(&self, kernel: usize, space: AddressSpace) -> u64 {
+    fn measure_variables(&self, kernel: usize) -> [u64; 2] {
         let module = &*self.module;
         let named: BTreeSet<_> = (reachable(module, module.kernels[kernel].routine).into_iter())
             .flat_map(|routine| &module.routines[routine.index()].blocks)
             .flat_map(|block| block.instructions.iter().flat_map(|step| &step.arguments).chain(block.exit.operands()))
             .filter_map(|operand| match operand {
-                Operand::Address(variable) if module.variables[variable.index()].space == space => Some(variable),
+                Operand::Address(variable) => Some(variable),
                 _ => None,
             })
             .collect();
-        named.into_iter().map(|variable| module.variables[variable.index()].size).sum()
+        [AddressSpace::Local, AddressSpace::Private].map(|space| {
+            let variables = named.iter().map(|variable| &module.variables[variable.index()]);
+            variables.filter(|variable| variable.space == space).map(|variable| variable.size).sum()
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_10, LOG2_E, L
 use clrig_compiler::ir::Function;
 
 use super::Alu;
+use super::narrow::ROUNDER;
 
 pub(super) fn function(function: Function) -> Option<Alu> {
     macro_rules! series {
@@ -38,9 +39,6 @@ pub(super) fn function(function: Function) -> Option<Alu> {
         _ => return None,
     })
 }
-
-/// Adding this rounds to an integer, which is then in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 #[inline(always)]
 fn choose(condition: bool, then: f64, otherwise: f64) -> f64 {

@@ -3,7 +3,7 @@
 use clrig_compiler::ir::Scalar::{F16, F32, F64, I32, I64, U32, U64};
 use clrig_compiler::ir::{Function, Scalar};
 
-use super::narrow::{Narrow, half_from_f32, half_to_f32};
+use super::narrow::{Narrow, half_from_f32, half_to_f32, sign_bias};
 use super::{Alu, elementary};
 use crate::scalar;
 
@@ -72,8 +72,7 @@ fn half(function: Function) -> Option<Alu> {
 }
 
 fn integer(function: Function, ty: Scalar) -> Option<Alu> {
-    // Flipping the sign bit turns one order of integers into the other.
-    let (narrow, bias) = (Narrow::of(ty), u32::from(ty.is_signed()) << (ty.bits() - 1));
+    let (narrow, bias) = (Narrow::of(ty), sign_bias(ty) as u32);
     Some(match (function, ty) {
         (Function::Min, _) => lanewise!(|x: u32, y: u32| (x ^ bias).min(y ^ bias) ^ bias),
         (Function::Max, _) => lanewise!(|x: u32, y: u32| (x ^ bias).max(y ^ bias) ^ bias),

@@ -2,6 +2,7 @@
 
 use clrig_compiler::ir::{BinaryOp, Comparison, Function, Op, Scalar};
 
+use super::narrow::sign_bias;
 use crate::lanes::Affine;
 
 /// An operation, and the type that it reads.
@@ -59,7 +60,7 @@ impl Linear {
 pub(crate) fn bounds(x: &Affine, ty: Scalar) -> Option<(i128, i128)> {
     let (base, (low, high)) = (ty.integer(x.base), x.reach());
     let (least, greatest) = (base + i128::from(low), base + i128::from(high));
-    let floor = if ty.is_signed() { ty.integer(1 << (ty.bits() - 1)) } else { 0 };
+    let floor = ty.integer(sign_bias(ty));
     (least >= floor && greatest - floor <= ty.mask().into()).then_some((least, greatest))
 }
 

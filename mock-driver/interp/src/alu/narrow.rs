@@ -2,6 +2,12 @@
 
 use clrig_compiler::ir::Scalar;
 
+/// The sign bit of a signed integer type, or else zero. Flipping it turns the type's order into that of its bits.
+#[inline(always)]
+pub(super) fn sign_bias(ty: Scalar) -> u64 {
+    u64::from(ty.is_signed()) << (ty.bits() - 1)
+}
+
 /// An integer type of up to 32 bits. Being data, it lets one loop serve them all.
 #[derive(Clone, Copy)]
 pub(super) struct Narrow {
@@ -12,7 +18,7 @@ pub(super) struct Narrow {
 
 impl Narrow {
     pub fn of(ty: Scalar) -> Self {
-        Self { mask: ty.mask() as u32, sign: u32::from(ty.is_signed()) << (ty.bits().min(32) - 1) }
+        Self { mask: ty.mask() as u32, sign: sign_bias(ty) as u32 }
     }
 
     /// The value of some bits, unless the type is `uint`.
@@ -42,12 +48,13 @@ impl Narrow {
     }
 }
 
+/// Adding this rounds to an integer, which is then in the low bits of the significand.
+pub(super) const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// The low bits of an integral value below 2^51. Unlike a cast, this has a vector form.
 #[inline(always)]
 pub(crate) fn low_bits(value: f64) -> u32 {
-    // Adding this leaves an integer in the low bits of the significand.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    (value + SHIFT).to_bits() as u32
+    (value + ROUNDER).to_bits() as u32
 }
 
 /// The difference between the exponent biases of `float` and `half`, in place.

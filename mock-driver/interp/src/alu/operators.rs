@@ -4,7 +4,7 @@ use clrig_compiler::ir::Scalar::{F16, F32, F64, I64, U32, U64};
 use clrig_compiler::ir::{BinaryOp, Comparison, Scalar, UnaryOp};
 
 use super::Alu;
-use super::narrow::{Narrow, half_from_f32, half_to_f32, low_bits};
+use super::narrow::{Narrow, half_from_f32, half_to_f32, low_bits, sign_bias};
 
 pub(super) fn unary(op: UnaryOp, ty: Scalar) -> Alu {
     let (mask, sign) = (ty.mask(), 1 << (ty.bits() - 1));
@@ -103,8 +103,7 @@ pub(super) fn compare(comparison: Comparison, ty: Scalar) -> Alu {
     let greater = u32::from(matches!(comparison, Greater | GreaterOrEqual | NotEqual));
     let unordered = u32::from(comparison == NotEqual);
     let float = move |x: f64, y: f64| choose(x < y, less, choose(x > y, greater, choose(x == y, equal, unordered)));
-    // Flipping the sign bit turns one order of integers into the other.
-    let bias = if ty.is_signed() { 1 << (ty.bits() - 1) } else { 0u64 };
+    let bias = sign_bias(ty);
     match (ty, comparison) {
         (F16, _) => lanewise!(|x: u32, y: u32| float(half_to_f32(x).into(), half_to_f32(y).into())),
         (F32, _) => lanewise!(|x: f32, y: f32| float(x.into(), y.into())),

@@ -17,13 +17,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The byte offset of a pixel, if the image has it.
-    #[inline]
-    pub fn offset(&self, at: [i32; 3]) -> Option<usize> {
-        let index = |axis: usize| usize::try_from(at[axis]).ok().filter(|&index| index < self.size[axis]);
-        Some(index(0)? * self.format.pixel_size() + index(1)? * self.pitch[0] + index(2)? * self.pitch[1])
-    }
-
     /// The bytes from the start of the first pixel to the end of the last.
     pub fn bytes(&self) -> usize {
         let [width, second, third] = self.size;
