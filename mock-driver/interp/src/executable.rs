@@ -7,7 +7,7 @@ use clrig_compiler::ir::{AddressSpace, Module, Operand, Variable, VariableId};
 
 use crate::coverage::{Counters, Coverage};
 use crate::launch::{Launch, Outcome};
-use crate::machine::{self, Program};
+use crate::machine::{self, Program, Workspace};
 use crate::memory::{Memory, OutOfMemory, zeroed};
 use crate::plan::{Plan, reachable};
 use crate::pointer;
@@ -22,7 +22,7 @@ pub struct Executable {
 
 struct State {
     /// One for each kernel, made at its first launch.
-    plans: Vec<Option<Plan>>,
+    plans: Vec<Option<(Plan, Option<Workspace>)>>,
     statics: Vec<(VariableId, Memory)>,
     counters: Counters,
 }
@@ -48,8 +48,9 @@ impl Executable {
     pub fn launch(&self, launch: Launch<'_>) -> Outcome {
         let State { plans, statics, counters } = &mut *self.state();
         let kernel = &self.module.kernels[launch.kernel];
-        let plan = plans[launch.kernel].get_or_insert_with(|| Plan::new(&self.module, kernel, counters));
-        machine::run(Program { module: &self.module, plan, statics, counts: &mut counters.counts }, launch)
+        let (plan, workspace) =
+            plans[launch.kernel].get_or_insert_with(|| (Plan::new(&self.module, kernel, counters), None));
+        machine::run(Program { module: &self.module, plan, statics, counts: &mut counters.counts, workspace }, launch)
     }
 
     /// The bytes of the local variables that a kernel declares, without its `local` arguments.

@@ -81,8 +81,11 @@ impl Grid {
 
     /// The batch whose turn this is.
     pub fn batch(&self, turn: usize) -> Batch {
-        let index = (self.first as u128 + turn as u128 * self.stride as u128) % self.batches() as u128;
-        let (mut id, NdRange { global, local, .. }) = (unflatten(index as usize, self.cuts), self.range);
+        let index = match (self.first, self.stride) {
+            (0, 1) => turn,
+            (first, stride) => ((first as u128 + turn as u128 * stride as u128) % self.batches() as u128) as usize,
+        };
+        let (mut id, NdRange { global, local, .. }) = (unflatten(index, self.cuts), self.range);
         id[self.batched_axis] *= self.groups_per_batch;
         Batch {
             first_group: id,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::defect::Defect;
 use crate::image::Layout;
 use crate::memory::Memory;
@@ -38,11 +40,14 @@ pub struct View {
     pub writable: bool,
 }
 
+/// The bytes of a scalar, a vector or a struct.
+pub type ValueBytes = SmallVec<[u8; 16]>;
+
 /// The value of one kernel parameter, of the kind and size that the parameter takes.
 #[derive(Clone, Debug)]
 pub enum Argument {
     /// A scalar, a vector or a struct.
-    Value(Vec<u8>),
+    Value(ValueBytes),
     /// A buffer or a sub-buffer.
     Buffer(View),
     /// A host address within [`Launch::shared`], or 0 for a null pointer or buffer.
@@ -65,7 +70,7 @@ pub struct Launch<'a> {
     /// One for each parameter.
     pub arguments: &'a [Argument],
     /// Each allocation that the kernel can reach, once.
-    pub memories: Vec<&'a mut Memory>,
+    pub memories: SmallVec<[&'a mut Memory; 8]>,
     /// The shared virtual memory that the kernel can reach, each view with the host address of its first byte.
     pub shared: &'a [(u64, View)],
     /// The work-items in a full sub-group.

@@ -98,8 +98,8 @@ impl In<usize> {
     /// The sizes along 1 to 3 axes, and `unused` for the others. `None` for a null pointer or another count.
     pub fn axes(self, dimensions: cl_uint, unused: usize) -> Option<[usize; 3]> {
         let is_given = !self.is_null() && (1..=3).contains(&dimensions);
-        let sizes = is_given.then(|| self.list(dimensions as usize))?;
-        Some(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(unused)))
+        let size = |axis: usize| if axis < dimensions as usize { self.get(axis) } else { None };
+        is_given.then(|| [0, 1, 2].map(|axis| size(axis).unwrap_or(unused)))
     }
 
     /// An origin or a region.

@@ -59,9 +59,8 @@ impl Session<'_> {
         }
         let contents = flags.has(CL_MEM_COPY_HOST_PTR).then(|| host_ptr.bytes(size, "host_ptr")).transpose()?;
         let label = self.objects.next_label("buffer", self.call);
-        let storage = self.allocate(size, label)?;
-        contents.into_iter().for_each(|contents| contents.read(|bytes| storage.memory().write(0, bytes)));
-        Ok(self.create(Mem { properties, ..Mem::new(context, flags, storage, 0..size) }, vec![context.0]))
+        let storage = self.allocate(size, contents, label)?;
+        Ok(self.create(Mem { properties, ..Mem::new(context, flags, storage, 0..size) }, &[context.0]))
     }
 
     pub(super) fn require_allocation_size(&self, size: usize) -> ClResult {
@@ -92,7 +91,7 @@ impl Session<'_> {
         let mut mem = Mem::new(context, flags, storage, start..start + bytes.size());
         complete(&mut mem);
         let call = self.call;
-        let id = self.objects.insert(mem, [context.0].into_iter().chain(svm.map(|svm| svm.0)).collect(), call);
+        let id = self.objects.insert(mem, &Vec::from_iter([context.0].into_iter().chain(svm.map(|svm| svm.0))), call);
         if svm.is_none() {
             self.transfers.share(bytes, id.0.serial);
         }
@@ -127,7 +126,7 @@ impl Session<'_> {
              (CL_DEVICE_MEM_BASE_ADDR_ALIGN)"
         );
         let view = Mem::new(parent.context, flags, parent.storage.clone(), bytes);
-        Ok(self.create(Mem { parent: Some(id), offset: origin, ..view }, vec![id.0]))
+        Ok(self.create(Mem { parent: Some(id), offset: origin, ..view }, &[id.0]))
     }
 
     pub(super) fn retain_mem_object(&mut self, mem: Handle) -> ClResult {

@@ -167,7 +167,7 @@ impl Session<'_> {
         let inputs = self.link_inputs(context, &devices, &programs)?;
 
         let (builds, call) = (devices.into_iter().map(|device| Build::new(device, None)).collect(), self.call);
-        let id = self.objects.insert(Program::new(context, Origin::Link, builds), vec![context.0], call);
+        let id = self.objects.insert(Program::new(context, Origin::Link, builds), &[context.0], call);
         let handle = self.objects.handle(id);
         let kind = if parsed.create_library { BinaryKind::Library } else { BinaryKind::Executable };
         self.objects.hold(id.0);

@@ -12,7 +12,7 @@ use crate::core::table::{AnyId, Id, Object};
 
 impl Session<'_> {
     /// Gives the host a new object, which holds others.
-    pub(super) fn create<T: Object>(&mut self, object: T, holds: Vec<AnyId>) -> Handle {
+    pub(super) fn create<T: Object>(&mut self, object: T, holds: &[AnyId]) -> Handle {
         let call = self.call;
         let id = self.objects.insert(object, holds, call);
         self.objects.handle(id)
@@ -99,7 +99,7 @@ impl Session<'_> {
             CL_INVALID_OPERATION,
             "`devices` has one that cannot share with the GL context; clGetGLContextInfoKHR lists those that can"
         );
-        Ok(self.create(context, Vec::new()))
+        Ok(self.create(context, &[]))
     }
 
     /// The simulator has no errors to tell `notify` of that it does not report itself.

@@ -79,7 +79,7 @@ impl Session<'_> {
         let Submission { queue, context, placement, wait_list, event } = submission;
         let call = self.call;
         let command = self.enqueue(queue.0, placement, &wait_list, call, job);
-        let holds = vec![context.0, queue.0];
+        let holds = &[context.0, queue.0];
         let made = (!event.is_null())
             .then(|| self.objects.insert(Event { context, queue: Some(queue), command: command.clone() }, holds, call));
         let outcome = if blocking { self.wait_for_success(std::slice::from_ref(&command)) } else { Ok(()) };

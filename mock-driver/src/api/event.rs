@@ -18,7 +18,7 @@ impl Session<'_> {
     pub(super) fn create_user_event(&mut self, context: Handle) -> ClResult<Handle> {
         let (context, call) = (self.objects.find::<Context>(context, "context")?, self.call);
         let command = self.graph.add_user_event(call);
-        Ok(self.create(Event { context, queue: None, command }, vec![context.0]))
+        Ok(self.create(Event { context, queue: None, command }, &[context.0]))
     }
 
     pub(super) fn set_user_event_status(&mut self, event: Handle, status: cl_int) -> ClResult {
@@ -77,7 +77,7 @@ impl Session<'_> {
             self.judge_poll(command, call);
         }
         if command.has_ended() {
-            self.learn(vec![command.tick]);
+            self.learn(command.id.into());
         }
         command.status()
     }
@@ -138,7 +138,7 @@ impl Session<'_> {
         // A host that has not waited is refused, but one that keeps asking gets its answer.
         let status = command.status();
         if command.has_ended() {
-            self.learn(vec![command.tick])
+            self.learn(command.id.into())
         } else {
             self.flush_queue(command.queue)
         }

@@ -97,7 +97,7 @@ impl Session<'_> {
             self.require_images()?;
         }
         let (mem, call) = (Mem::new(context, flags, store.storage.clone(), 0..store.size), self.call);
-        let id = self.objects.insert(Mem { image: store.image, ..mem }, vec![context.0], call);
+        let id = self.objects.insert(Mem { image: store.image, ..mem }, &[context.0], call);
         Ok(self.on_loan(id, lender))
     }
 
@@ -310,7 +310,7 @@ impl Session<'_> {
         let call = self.call;
         let command = self.graph.add_user_event(call);
         self.set_user_event(&command, CL_COMPLETE);
-        self.create(Event { context, queue: None, command }, vec![context.0])
+        self.create(Event { context, queue: None, command }, &[context.0])
     }
 
     pub(super) fn create_event_from_gl_sync(&mut self, context: Handle, sync: Pointer) -> ClResult<Handle> {

@@ -231,7 +231,7 @@ impl Session<'_> {
                 "external memory cannot also come from `mem_object`"
             );
             let (parent, view) = self.image_view(context, flags, layout, parent)?;
-            return Ok(self.create(Mem { properties, ..view }, vec![parent.0]));
+            return Ok(self.create(Mem { properties, ..view }, &[parent.0]));
         }
         let too_large = || rejection!(CL_INVALID_IMAGE_DESCRIPTOR, "the pitches overflow the address space");
         let given = pixels(layout).ok_or_else(too_large)?;
@@ -247,7 +247,7 @@ impl Session<'_> {
         let (size, label) = (given.size(), self.objects.next_label("image", self.call));
         self.require_allocation_size(size)
             .map_err(|rejection| Rejection { code: CL_MEM_OBJECT_ALLOCATION_FAILURE, ..rejection })?;
-        let storage = self.allocate(size, label)?;
+        let storage = self.allocate(size, None, label)?;
         if let Some(contents) = contents {
             let mut memory = storage.memory();
             given
@@ -256,7 +256,7 @@ impl Session<'_> {
         }
         let row = layout.size[0] * format.pixel_size();
         let image = Some(Layout { pitch: [row, row * layout.size[1]], ..layout });
-        Ok(self.create(Mem { image, properties, ..Mem::new(context, flags, storage, 0..size) }, vec![context.0]))
+        Ok(self.create(Mem { image, properties, ..Mem::new(context, flags, storage, 0..size) }, &[context.0]))
     }
 
     /// The layout of the pixels that the image is made from. If there are none, no pitch may be given.

@@ -1,5 +1,7 @@
 //! The creation of kernels, and their queries.
 
+use std::sync::Arc;
+
 use clrig::raw::sys::*;
 use clrig_compiler::ir::{self, AddressSpace, ImageAccess, ParameterKind};
 
@@ -22,7 +24,7 @@ impl Session<'_> {
         let entrances: Vec<_> = (built.clone())
             .filter_map(|(device, executable)| {
                 let index = executable.module().kernels.iter().position(|kernel| kernel.name == name)?;
-                Some((device, Entrance { executable, index }))
+                Some((device, Arc::new(Entrance { executable, index, name: name.into() })))
             })
             .collect();
         let Some((_, first)) = entrances.first() else {
@@ -46,7 +48,7 @@ impl Session<'_> {
     fn attach(&mut self, kernel: Kernel) -> Handle {
         let program = kernel.program;
         self.objects[program].kernels += 1;
-        self.create(kernel, vec![program.0])
+        self.create(kernel, &[program.0])
     }
 
     pub(super) fn create_kernel(&mut self, program: Handle, name: Pointer) -> ClResult<Handle> {
@@ -104,7 +106,7 @@ impl Session<'_> {
     }
 
     /// A kernel on one of its devices, which may be left null if there is only one.
-    fn kernel_on(&self, kernel: Handle, device: Handle) -> ClResult<(&Kernel, &Entrance)> {
+    fn kernel_on(&self, kernel: Handle, device: Handle) -> ClResult<(&Kernel, &Arc<Entrance>)> {
         let kernel = &self.objects[self.objects.find::<Kernel>(kernel, "kernel")?];
         let entrance = match &kernel.entrances[..] {
             [(_, only)] if device == Handle::NULL => Some(only),

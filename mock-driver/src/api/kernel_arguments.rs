@@ -2,6 +2,7 @@
 
 use clrig::raw::sys::*;
 use clrig_compiler::ir::{AddressSpace, ImageAccess, ImageKind, ParameterKind};
+use clrig_interp::ValueBytes;
 
 use super::arguments::Pointer;
 use crate::core::error::{ClResult, Rejection, rejection, require};
@@ -64,7 +65,7 @@ impl Session<'_> {
                     CL_INVALID_ARG_SIZE,
                     "`arg_size` is {size}, but the type takes {wanted} bytes"
                 );
-                value.to_vec(size, "arg_value").map(Setting::Value)
+                Ok(Setting::Value(value.bytes(size, "arg_value")?.read(ValueBytes::from_slice)))
             }
         })
     }

@@ -70,7 +70,7 @@ impl Session<'_> {
         if self.objects[on].is_recordable() {
             return dispatch.and_then(|_| self.record(on, id, extent, events));
         }
-        self.submit(self.submission(queue, events)?, Job::Launch(vec![dispatch?]), false)
+        self.submit(self.submission(queue, events)?, Job::Launch([dispatch?].into()), false)
     }
 
     /// Checks a launch, and fixes its arguments.
@@ -84,10 +84,15 @@ impl Session<'_> {
             CL_INVALID_WORK_DIMENSION,
             "`work_dim` is {dimensions}, and must be 1, 2 or 3"
         );
-        let arguments =
-            (0..kernel.arguments.len()).map(|index| self.bind(kernel, index)).collect::<ClResult<Vec<_>>>()?;
+        let mut arguments = Vec::with_capacity(kernel.arguments.len());
+        for index in 0..kernel.arguments.len() {
+            arguments.push(self.bind(kernel, index)?);
+        }
         let role = || "one of CL_KERNEL_EXEC_INFO_SVM_PTRS".into();
-        let indirect = kernel.indirect.iter().map(|pointer| self.bind_svm(pointer, role)).collect::<ClResult<_>>()?;
+        let mut indirect = Vec::new();
+        for pointer in &kernel.indirect {
+            indirect.push(self.bind_svm(pointer, role)?);
+        }
         let range = entrance.range(self.profile(), extent)?;
         self.require_resources(kernel, &entrance, &arguments)?;
         Ok(Dispatch { entrance, range, arguments, indirect })

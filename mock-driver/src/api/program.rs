@@ -37,7 +37,7 @@ impl Session<'_> {
             while source.pop_if(|last| *last == 0).is_some() {}
         }
         let builds = self.objects[context].devices.iter().map(|&device| Build::new(device, None)).collect();
-        Ok(self.create(Program::new(context, Origin::Source(source), builds), vec![context.0]))
+        Ok(self.create(Program::new(context, Origin::Source(source), builds), &[context.0]))
     }
 
     pub(super) fn create_program_with_binary(
@@ -61,7 +61,7 @@ impl Session<'_> {
             |binary: &ClResult<Binary>| binary.as_ref().map_or_else(|rejection| rejection.code, |_| CL_SUCCESS);
         statuses.set_all(&decoded.iter().map(status).collect::<Vec<_>>());
         let builds = devices.into_iter().zip(decoded).map(|(device, binary)| Ok(Build::new(device, Some(binary?))));
-        Ok(self.create(Program::new(context, Origin::Binaries, builds.collect::<ClResult<_>>()?), vec![context.0]))
+        Ok(self.create(Program::new(context, Origin::Binaries, builds.collect::<ClResult<_>>()?), &[context.0]))
     }
 
     pub(super) fn retain_program(&mut self, program: Handle) -> ClResult {

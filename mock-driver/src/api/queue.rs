@@ -81,7 +81,7 @@ impl Session<'_> {
             "the properties are {properties:#x}, but CL_DEVICE_QUEUE_ON_HOST_PROPERTIES is {supported:#x}"
         );
         let number = self.objects.next_label("queue", self.call).number;
-        Ok(self.create(Queue { number, context, device, properties, property_list, recording: None }, vec![context.0]))
+        Ok(self.create(Queue { number, context, device, properties, property_list, recording: None }, &[context.0]))
     }
 
     pub(super) fn retain_command_queue(&mut self, queue: Handle) -> ClResult {
@@ -124,7 +124,8 @@ impl Session<'_> {
     }
 
     pub(super) fn finish(&mut self, queue: Handle) -> ClResult {
-        let last = self.graph.last_commands(self.queue_number(queue)?);
+        let number = self.queue_number(queue)?;
+        let last = self.graph.last_commands(number);
         self.wait(&last)
     }
 

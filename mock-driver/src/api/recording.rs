@@ -56,11 +56,8 @@ impl Session<'_> {
             CL_INVALID_OPERATION,
             "{label} has a recording that is not ended"
         );
-        let id = self.objects.insert(
-            Recording { context, device, launches: Vec::new(), is_open: true },
-            vec![context.0],
-            call,
-        );
+        let id =
+            self.objects.insert(Recording { context, device, launches: Vec::new(), is_open: true }, &[context.0], call);
         self.objects[queue].recording = Some(id.0);
         Ok(self.objects.handle(id))
     }

@@ -59,7 +59,7 @@ impl Session<'_> {
             )
         })?;
         let sampler = Sampler { context, normalized_coords, addressing_mode, filter_mode, bits, properties };
-        Ok(self.create(sampler, vec![context.0]))
+        Ok(self.create(sampler, &[context.0]))
     }
 
     pub(super) fn retain_sampler(&mut self, sampler: Handle) -> ClResult {

@@ -72,7 +72,7 @@ impl Session<'_> {
             None => self.semaphores.add(None, exported == Some(CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR)),
         };
         let imported = import.map(|(handle_type, _)| handle_type);
-        Ok(self.create(Semaphore { context, device, payload, imported, exported, properties: given }, vec![context.0]))
+        Ok(self.create(Semaphore { context, device, payload, imported, exported, properties: given }, &[context.0]))
     }
 
     fn semaphore_handle_type(&self, name: u64) -> ClResult<cl_external_semaphore_handle_type_khr> {

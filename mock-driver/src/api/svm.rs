@@ -125,7 +125,7 @@ impl Session<'_> {
         let (bytes, call) = (allocation.bytes(), self.call);
         let (storage, label) =
             (Storage::at_host_address(bytes, Backing::Svm), self.objects.next_label(Svm::NOUN, call));
-        let id = self.objects.insert(Svm { context, flags, storage, allocation, label }, vec![context.0], call);
+        let id = self.objects.insert(Svm { context, flags, storage, allocation, label }, &[context.0], call);
         self.svm.insert(bytes.address(), id);
         self.transfers.share(bytes, id.0.serial);
         self.allocated += size as u64;

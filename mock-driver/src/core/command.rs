@@ -10,16 +10,24 @@ use clrig::raw::sys::{CL_COMPLETE, CL_QUEUED, cl_int};
 
 use crate::report::HostCall;
 
-/// A moment in the order of the host's calls. A command is identified by the one at which it was enqueued.
+/// A moment in the order of the host's calls.
 pub type Tick = u64;
 
 /// The lane of commands that follow everything before them in their queue.
 pub const WHOLE_QUEUE: Tick = 0;
 
+/// Finds a command in the event graph. Ids are in the order of enqueuing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CommandId {
+    pub tick: Tick,
+    /// Passes to a later command once this one has left the graph.
+    pub slot: usize,
+}
+
 /// A command, or a user event. The atomics are only ever touched under the simulator's lock.
 #[derive(Debug)]
 pub struct Command {
-    pub tick: Tick,
+    pub id: CommandId,
     /// The queue's number, or `None` for a user event.
     pub queue: Option<u64>,
     /// Names a chain of commands in the queue, each of which waits for the one before.
@@ -36,10 +44,10 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn new(tick: Tick, queue: Option<u64>, lane: Tick, call: HostCall, kernel_name: Option<Arc<str>>) -> Self {
+    pub fn new(id: CommandId, queue: Option<u64>, lane: Tick, call: HostCall, kernel_name: Option<Arc<str>>) -> Self {
         let (status, learned_at) = (CL_QUEUED.into(), Tick::MAX.into());
         Self {
-            tick,
+            id,
             queue,
             lane,
             call,
@@ -120,7 +128,7 @@ type Lanes = Arc<BTreeMap<(u64, Tick), Arc<Command>>>;
 pub struct Clock {
     pub command: Arc<Command>,
     /// The latest predecessor in each other lane.
-    others: Lanes,
+    others: Option<Lanes>,
     /// The last map that was taken in, which the next predecessor is apt to have too.
     absorbed: Option<Lanes>,
     /// The command whose map `others` is.
@@ -133,22 +141,18 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(command: Arc<Command>) -> Self {
-        Self {
-            host_tick: command.tick,
-            command,
-            others: Arc::default(),
-            absorbed: None,
-            lender: None,
-            recent: Vec::new(),
-        }
+        Self { host_tick: command.id.tick, command, others: None, absorbed: None, lender: None, recent: Vec::new() }
     }
 
     /// Whether `earlier` ends before this command starts, whatever the device does.
     pub fn follows(&self, earlier: &Command) -> bool {
         let Some(queue) = earlier.queue else { return true };
         let reaches = |lane: Tick| {
-            let mut known = [&self.command].into_iter().chain(&self.recent).chain(self.others.get(&(queue, lane)));
-            known.any(|latest| (latest.queue, latest.lane) == (Some(queue), lane) && latest.tick >= earlier.tick)
+            let covers =
+                |latest: &Arc<Command>| (latest.queue, latest.lane) == (Some(queue), lane) && latest.id >= earlier.id;
+            covers(&self.command)
+                || self.recent.iter().any(covers)
+                || self.others.as_ref().and_then(|others| others.get(&(queue, lane))).is_some_and(covers)
         };
         earlier.was_learned_before(self.host_tick) || reaches(WHOLE_QUEUE) || reaches(earlier.lane)
     }
@@ -160,13 +164,15 @@ impl Clock {
     /// Takes in a command that this one waits for.
     pub fn follow(&mut self, earlier: &Self) {
         self.follow_host(earlier.host_tick);
-        if self.others.is_empty() || self.lender.as_ref().is_some_and(|lender| earlier.follows(lender)) {
-            self.others = earlier.others.clone();
-            self.lender = earlier.command.queue.map(|_| earlier.command.clone());
-        } else if self.absorbed.as_ref().is_none_or(|absorbed| !Arc::ptr_eq(absorbed, &earlier.others)) {
-            earlier.others.values().for_each(|command| self.include(command));
+        if let Some(theirs) = &earlier.others {
+            if self.others.is_none() || self.lender.as_ref().is_some_and(|lender| earlier.follows(lender)) {
+                self.others = Some(theirs.clone());
+                self.lender = earlier.command.queue.map(|_| earlier.command.clone());
+            } else if self.absorbed.as_ref().is_none_or(|absorbed| !Arc::ptr_eq(absorbed, theirs)) {
+                theirs.values().for_each(|command| self.include(command));
+            }
+            self.absorbed = Some(theirs.clone());
         }
-        self.absorbed = Some(earlier.others.clone());
         earlier.recent.iter().chain([&earlier.command]).for_each(|command| self.include(command));
     }
 
@@ -177,15 +183,16 @@ impl Clock {
         self.recent.retain(|known| (known.queue, known.lane) != (command.queue, command.lane));
         self.recent.push(command.clone());
         if self.recent.len() > MOST_RECENT {
-            let is_shared = Arc::get_mut(&mut self.others).is_none();
-            let others = Arc::make_mut(&mut self.others);
+            let others = self.others.get_or_insert_default();
+            let is_shared = Arc::get_mut(others).is_none();
+            let others = Arc::make_mut(others);
             if is_shared {
                 others.retain(|_, known| !known.was_learned_before(self.host_tick));
             }
             for known in self.recent.drain(..) {
                 let Some(queue) = known.queue else { continue };
                 let latest = others.entry((queue, known.lane)).or_insert_with(|| known.clone());
-                if latest.tick < known.tick {
+                if latest.id < known.id {
                     *latest = known;
                 }
             }

@@ -1,5 +1,7 @@
 //! Why a call failed.
 
+use std::fmt;
+
 use clrig::raw::sys::cl_int;
 
 use super::handle::Handle;
@@ -19,8 +21,9 @@ pub struct Rejection {
 
 impl Rejection {
     /// Rejections with the same `rule` at the same call site are repeats.
-    pub fn new(code: cl_int, rule: &str, reason: String) -> Self {
-        Self::with(code, Finding::new(Kind::RejectedCall, rule, reason))
+    #[cold]
+    pub fn new(code: cl_int, rule: &str, reason: fmt::Arguments<'_>) -> Self {
+        Self::with(code, Finding::new(Kind::RejectedCall, rule, reason.to_string()))
     }
 
     pub fn with(code: cl_int, finding: Finding) -> Self {
@@ -50,7 +53,7 @@ impl Rejection {
 /// A [`Rejection`] from a code and the arguments of `format!`.
 macro_rules! rejection {
     ($code:expr, $reason:literal $($arguments:tt)*) => {
-        $crate::core::error::Rejection::new($code, $reason, format!($reason $($arguments)*))
+        $crate::core::error::Rejection::new($code, $reason, format_args!($reason $($arguments)*))
     };
 }
 

@@ -12,69 +12,76 @@ use super::job::Job;
 use super::mapping::MappingId;
 use super::memory::{Backing, Place, Touched};
 use super::region::Region;
-use super::state::{Aftermath, Notification, State};
+use super::state::{Notification, State};
 use super::transfers::{Direction, TransferId};
+use crate::host::HostBytes;
 use crate::report::{Finding, Kind};
 
 type Accesses = Vec<Access<Touched>>;
 
 impl State {
-    /// Gives the command's status. Unless it `can_race`, a kernel is spared the work of listing what it touched.
-    pub(super) fn execute(&mut self, job: Job, clock: &Clock, can_race: bool, aftermath: &mut Aftermath) -> cl_int {
+    /// Gives the command's status. Unless it `can_race`, or something is mapped, it is spared listing what it touched.
+    pub(super) fn execute(&mut self, job: &mut Job, clock: &Clock, can_race: bool) -> cl_int {
         let (command, mut status) = (&clock.command, CL_COMPLETE);
-        let mut accesses = self.host_accesses(&job);
+        let is_listed = can_race || !self.mappings.is_empty();
+        let mut accesses = if is_listed { self.host_accesses(job) } else { Vec::new() };
+        let mut touch = |place: &Place, writes| {
+            if is_listed {
+                accesses.push(place.access(writes));
+            }
+        };
         match job {
             Job::Nothing | Job::Migrate { discard: false, .. } => {}
             Job::Upload { from, to } => {
-                self.upload(from, &to);
-                accesses.push(to.access(true));
+                self.upload(*from, to);
+                touch(to, true);
             }
             Job::Download { from, to } => {
-                self.check_results(&from, command);
-                self.download(&from, to);
-                accesses.push(from.access(false));
+                self.check_results(from, command);
+                self.download(from, *to);
+                touch(from, false);
             }
-            Job::Relay { from, to, size } => {
+            &mut Job::Relay { from, to, size } => {
                 let bytes = self.take_upload(from, size);
                 self.give_download(to, &bytes);
             }
             Job::Copy { from, to } => {
-                copy(&from, &to);
-                accesses.extend([from.access(false), to.access(true)]);
+                copy(from, to);
+                touch(from, false);
+                touch(to, true);
             }
             Job::Fill { to, pattern } => {
-                to.region.rows().for_each(|row| to.storage.memory().fill(row, &pattern));
-                accesses.push(to.access(true));
+                to.region.rows().for_each(|row| to.storage.memory().fill(row, pattern));
+                touch(to, true);
             }
             Job::Migrate { places, discard: true } => {
                 let on_device = places.iter().filter(|place| matches!(place.storage.backing, Backing::Device(_)));
                 on_device.for_each(|place| place.region.rows().for_each(|row| place.storage.memory().forget(row)));
-                accesses.extend(places.iter().map(|place| place.access(true)));
+                places.iter().for_each(|place| touch(place, true));
             }
-            Job::Map { mapping, place, download } => accesses.extend(self.map(mapping, &place, download, command)),
-            Job::Unmap { mapping, place, upload } => {
-                accesses.extend(self.unmap(mapping, &place, upload));
-                aftermath.unmapped = Some(mapping);
-            }
+            Job::Map { mapping, place, download } => accesses.extend(self.map(*mapping, place, *download, command)),
+            Job::Unmap { mapping, place, upload } => accesses.extend(self.unmap(*mapping, place, *upload)),
             Job::Launch(dispatches) => {
                 let mut rest = dispatches.iter();
                 while let Some(dispatch) = rest.next().filter(|_| status == CL_COMPLETE) {
                     status = self.launch(dispatch, command, can_race, &mut accesses);
                 }
             }
-            Job::Handover(places) => accesses.extend(places.iter().map(|place| place.access(true))),
+            Job::Handover(places) => places.iter().for_each(|place| touch(place, true)),
             Job::FreeSvm { places, callback } => {
-                accesses.extend(places.iter().map(|place| place.access(true)));
-                let ended = vec![command.tick];
-                self.notifications.extend(callback.map(|callback| Notification { callback, ended, holds: Vec::new() }));
+                places.iter().for_each(|place| touch(place, true));
+                let notification = |callback| Notification { callback, ended: command.id.into(), holds: Vec::new() };
+                self.notifications.extend(callback.take().map(notification));
             }
         }
-        self.check_accesses(clock, accesses);
+        if !accesses.is_empty() {
+            self.check_accesses(clock, accesses);
+        }
         status
     }
 
     fn host_accesses(&self, job: &Job) -> Accesses {
-        let sides = job.transfers().into_iter().filter_map(|transfer| self.transfers.host_side(transfer));
+        let sides = job.transfers().into_iter().flatten().filter_map(|transfer| self.transfers.host_side(transfer));
         let access = |(ranges, direction)| Access {
             space: Space::Host,
             ranges,
@@ -94,7 +101,7 @@ impl State {
             // The mapping no longer holds what it did, and that is not the host's doing.
             accesses.iter().for_each(|access| self.mappings.forget_originals(access));
         }
-        let conflicts = self.hazards.record(clock, accesses, self.graph.horizon());
+        let conflicts = self.hazards.record(clock, accesses);
         if let Some((access, conflict)) = conflicts.iter().max_by_key(|(access, _)| access.writes) {
             self.log.add(queue_race(command, access, conflict).replayed_by(self.settings.seed));
         }
@@ -108,8 +115,9 @@ impl State {
 
     /// Whether the host's side of a transfer is also the device's, so that the bytes must go by way of a copy.
     fn is_in_place(&self, transfer: TransferId, place: &Place) -> bool {
-        let sides = place.storage.host_bytes().zip(self.transfers.host_side(transfer));
-        sides.is_some_and(|(ours, (theirs, _))| ours.overlaps(theirs.bytes))
+        let overlaps =
+            |ours: HostBytes| self.transfers.host_side(transfer).is_some_and(|(theirs, _)| ours.overlaps(theirs.bytes));
+        place.storage.host_bytes().is_some_and(overlaps)
     }
 
     fn upload(&mut self, transfer: TransferId, to: &Place) {

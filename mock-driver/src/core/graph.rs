@@ -3,15 +3,26 @@
 //! A command is enqueued, flushed, run, and at last *learned*: the host finds out, by a wait, a poll or a callback,
 //! that it or a later command has ended. Then it leaves the graph. Nothing here recurses, since chains are long.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
 use clrig::raw::Entry;
 use clrig::raw::sys::{CL_QUEUED, CL_RUNNING, CL_SUBMITTED, cl_int};
+use slab::Slab;
+use smallvec::{SmallVec, smallvec};
 
-use super::command::{Clock, Command, Tick, WHOLE_QUEUE};
+use super::command::{Clock, Command, CommandId, Tick, WHOLE_QUEUE};
 use crate::report::HostCall;
+
+/// Commands, of which there are mostly one or two.
+pub type Ids = SmallVec<[CommandId; 2]>;
+
+impl From<CommandId> for Ids {
+    fn from(id: CommandId) -> Self {
+        smallvec![id]
+    }
+}
 
 /// How a new command is ordered in its queue, apart from its wait list.
 #[derive(Clone, Copy)]
@@ -21,36 +32,51 @@ pub struct Placement {
     pub after_all: bool,
     /// Every later command waits for it.
     pub is_barrier: bool,
+    /// Its times may be asked for.
+    pub is_timed: bool,
 }
 
 struct Node<W> {
     clock: Clock,
     work: Option<Box<W>>,
-    dependencies: Vec<Tick>,
+    dependencies: SmallVec<[CommandId; 1]>,
     /// Each with whether it named this command in its wait list, and so shares its failure.
-    dependants: Vec<(Tick, bool)>,
+    dependants: SmallVec<[(CommandId, bool); 1]>,
     unfinished_dependencies: usize,
     doomed: bool,
+    /// Nothing in the same queue waits for it.
+    is_last: bool,
+    is_timed: bool,
 }
 
 /// A command whose turn has come.
 pub struct Turn<W> {
     pub clock: Clock,
-    pub work: W,
+    pub work: Box<W>,
     /// An event in its wait list failed, so it must fail too.
     pub doomed: bool,
 }
 
+/// One queue's commands, oldest first. Those that no longer belong in a list stay until it is full or is read.
+#[derive(Default)]
+struct Lists {
+    /// Those that are [last](Node::is_last).
+    frontier: Vec<CommandId>,
+    unflushed: Vec<CommandId>,
+    latest_barrier: Option<CommandId>,
+}
+
+struct Nodes<W>(Slab<Node<W>>);
+
 pub struct Graph<W> {
-    nodes: BTreeMap<Tick, Node<W>>,
-    ready: Vec<Tick>,
-    /// By queue, the commands that nothing in the same queue waits for.
-    frontier: BTreeSet<(u64, Tick)>,
-    unflushed: BTreeSet<(u64, Tick)>,
-    /// The latest barrier of each queue.
-    barriers: BTreeMap<u64, Tick>,
-    /// Commands that have not ended, without the user events.
-    unfinished: BTreeSet<Tick>,
+    nodes: Nodes<W>,
+    queues: BTreeMap<u64, Lists>,
+    ready: Vec<CommandId>,
+    /// Commands, without the user events, from the oldest that has not ended.
+    unfinished: VecDeque<CommandId>,
+    last_count: usize,
+    unflushed_count: usize,
+    unset_user_events: usize,
     tick: Tick,
     ended_count: u64,
     random: u64,
@@ -60,12 +86,13 @@ pub struct Graph<W> {
 impl<W> Graph<W> {
     pub fn new(seed: u64) -> Self {
         Self {
-            nodes: BTreeMap::new(),
+            nodes: Nodes(Slab::new()),
+            queues: BTreeMap::new(),
             ready: Vec::new(),
-            frontier: BTreeSet::new(),
-            unflushed: BTreeSet::new(),
-            barriers: BTreeMap::new(),
-            unfinished: BTreeSet::new(),
+            unfinished: VecDeque::new(),
+            last_count: 0,
+            unflushed_count: 0,
+            unset_user_events: 0,
             tick: 0,
             ended_count: 0,
             random: seed,
@@ -75,7 +102,7 @@ impl<W> Graph<W> {
 
     /// The device's time in nanoseconds, which is never zero.
     pub fn time(&self) -> u64 {
-        self.epoch.elapsed().as_nanos() as u64 + 1
+        time_since(self.epoch)
     }
 
     fn next_tick(&mut self) -> Tick {
@@ -83,18 +110,23 @@ impl<W> Graph<W> {
         self.tick
     }
 
-    /// What the host learned before this tick is ordered before every command that is still to run.
-    pub fn horizon(&self) -> Tick {
-        self.unfinished.first().copied().unwrap_or(self.tick + 1)
+    /// For the node that is inserted next.
+    fn next_id(&mut self) -> CommandId {
+        CommandId { tick: self.next_tick(), slot: self.nodes.0.vacant_key() }
     }
 
-    /// Whether nothing but its own in-order queue has commands that the host has not waited for.
+    /// What the host learned before this tick is ordered before every command that is still to run.
+    pub fn horizon(&self) -> Tick {
+        self.unfinished.front().map_or(self.tick + 1, |oldest| oldest.tick)
+    }
+
+    /// Whether nothing but its own in-order queue has commands that the host has not waited for, and none can be held up.
     pub fn is_alone(&self, command: &Command) -> bool {
-        self.frontier.len() == 1 && command.lane == WHOLE_QUEUE
+        self.last_count == 1 && command.lane == WHOLE_QUEUE && self.unset_user_events == 0
     }
 
     pub fn has_unflushed(&self) -> bool {
-        !self.unflushed.is_empty()
+        self.unflushed_count > 0
     }
 
     /// How many commands and user events have ended so far.
@@ -105,13 +137,14 @@ impl<W> Graph<W> {
     /// What the host knows to be over, as the clock of an act of its own.
     pub fn now(&mut self) -> Clock {
         let call = HostCall { entry: Entry::CreateUserEvent, site: None };
-        Clock::new(Arc::new(Command::new(self.next_tick(), None, WHOLE_QUEUE, call, None)))
+        Clock::new(Arc::new(Command::new(self.next_id(), None, WHOLE_QUEUE, call, None)))
     }
 
     pub fn add_user_event(&mut self, call: HostCall) -> Arc<Command> {
-        let command = Arc::new(Command::new(self.next_tick(), None, WHOLE_QUEUE, call, None));
+        let command = Arc::new(Command::new(self.next_id(), None, WHOLE_QUEUE, call, None));
         command.set_status(CL_SUBMITTED, 0);
-        self.nodes.insert(command.tick, Node::new(command.clone(), None));
+        self.nodes.0.insert(Node::new(command.clone(), None));
+        self.unset_user_events += 1;
         command
     }
 
@@ -121,87 +154,108 @@ impl<W> Graph<W> {
         wait_list: &[Arc<Command>],
         call: HostCall,
         kernel_name: Option<Arc<str>>,
-        work: W,
+        work: Box<W>,
     ) -> Arc<Command> {
-        let (tick, queue) = (self.next_tick(), placement.queue);
-        let implicit = match placement.after_all {
-            true => ticks_of(&self.frontier, queue),
-            false => self.barriers.get(&queue).copied().into_iter().collect(),
+        let (id, queue) = (self.next_id(), placement.queue);
+        let (nodes, lists) = (&mut self.nodes, self.queues.entry(queue).or_default());
+        let is_last = |node: &Node<W>| node.is_last && node.clock.command.queue == Some(queue);
+        // Continuing the lane of a dependency that is the last in it keeps clocks small.
+        let lane = if placement.after_all {
+            WHOLE_QUEUE
+        } else {
+            let named = lists.latest_barrier.into_iter().chain(wait_list.iter().map(|event| event.id));
+            let last = named.filter_map(|earlier| nodes.get(earlier)).filter(|node| is_last(node));
+            last.map(|node| node.clock.command.lane).find(|&lane| lane != WHOLE_QUEUE).unwrap_or(id.tick)
         };
-        let explicit = wait_list.iter().map(|event| (event.tick, true));
-        let edges: Vec<_> = implicit.into_iter().map(|earlier| (earlier, false)).chain(explicit).collect();
-        let lane = self.choose_lane(placement, &edges).unwrap_or(tick);
-        let command = Arc::new(Command::new(tick, Some(queue), lane, call, kernel_name));
-        command.set_status(CL_QUEUED, self.time());
-
-        let mut node = Node::new(command.clone(), Some(work));
+        let command = Arc::new(Command::new(id, Some(queue), lane, call, kernel_name));
+        let mut node = Node { is_last: true, is_timed: placement.is_timed, ..Node::new(command.clone(), Some(work)) };
+        node.advance(CL_QUEUED, self.epoch);
         node.doomed = wait_list.iter().any(|event| event.has_failed());
-        for (earlier_tick, is_explicit) in edges {
-            let Some(earlier) = self.nodes.get_mut(&earlier_tick) else { continue };
-            self.frontier.remove(&(queue, earlier_tick));
-            node.dependencies.push(earlier_tick);
+
+        let mut follow = |earlier: &mut Node<W>, is_explicit: bool| {
+            if is_last(earlier) {
+                earlier.is_last = false;
+                self.last_count -= 1;
+            }
+            node.dependencies.push(earlier.clock.command.id);
             if earlier.clock.command.has_ended() {
                 node.clock.follow(&earlier.clock);
             } else {
-                earlier.dependants.push((tick, is_explicit));
+                earlier.dependants.push((id, is_explicit));
                 node.unfinished_dependencies += 1;
             }
+        };
+        let implicit = if placement.after_all { &lists.frontier } else { lists.latest_barrier.as_slice() };
+        for &earlier in implicit {
+            if let Some(earlier) = nodes.get_mut(earlier).filter(|earlier| earlier.is_last || !placement.after_all) {
+                follow(earlier, false);
+            }
         }
-        self.nodes.insert(tick, node);
-        self.frontier.insert((queue, tick));
-        self.unflushed.insert((queue, tick));
-        self.unfinished.insert(tick);
+        wait_list.iter().for_each(|event| nodes.get_mut(event.id).into_iter().for_each(|node| follow(node, true)));
+        if placement.after_all {
+            lists.frontier.clear();
+        }
         if placement.is_barrier {
-            self.barriers.insert(queue, tick);
+            lists.latest_barrier = Some(id);
         }
+        nodes.append(&mut lists.frontier, id, |node| node.is_last);
+        nodes.append(&mut lists.unflushed, id, Node::is_unflushed);
+        nodes.0.insert(node);
+        self.unfinished.push_back(id);
+        self.last_count += 1;
+        self.unflushed_count += 1;
         command
     }
 
-    /// Continues the lane of a dependency that is the last in it, which keeps clocks small.
-    fn choose_lane(&self, placement: Placement, edges: &[(Tick, bool)]) -> Option<Tick> {
-        if placement.after_all {
-            return Some(WHOLE_QUEUE);
-        }
-        let last = edges.iter().filter(|(tick, _)| self.frontier.contains(&(placement.queue, *tick)));
-        last.map(|(tick, _)| self.nodes[tick].clock.command.lane).find(|&lane| lane != WHOLE_QUEUE)
+    /// Drops the lists of a queue whose commands have all run.
+    pub fn forget_queue(&mut self, queue: u64) {
+        self.queues.remove(&queue);
     }
 
     /// Commands whose end implies that of everything in the queue.
-    pub fn last_commands(&self, queue: u64) -> Vec<Arc<Command>> {
-        ticks_of(&self.frontier, queue).iter().map(|tick| self.nodes[tick].clock.command.clone()).collect()
+    pub fn last_commands(&mut self, queue: u64) -> SmallVec<[Arc<Command>; 1]> {
+        let Some(Lists { frontier, .. }) = self.queues.get_mut(&queue) else { return SmallVec::new() };
+        frontier.retain(|&id| self.nodes.get(id).is_some_and(|node| node.is_last));
+        frontier.iter().map(|id| self.nodes.0[id.slot].clock.command.clone()).collect()
     }
 
-    /// Submits the commands of one queue, or of all, and whatever they wait for. Gives those that it submitted.
-    pub fn flush(&mut self, queue: Option<u64>) -> Vec<Tick> {
-        let mut stack = match queue {
-            Some(queue) => ticks_of(&self.unflushed, queue),
-            None => self.unflushed.iter().map(|&(_, tick)| tick).collect(),
-        };
-        let (mut submitted, time) = (Vec::new(), self.time());
-        while let Some(tick) = stack.pop() {
-            let Some(node) = self.nodes.get(&tick) else { continue };
-            let command = &node.clock.command;
-            if command.queue.is_some_and(|queue| self.unflushed.remove(&(queue, tick))) {
-                command.set_status(CL_SUBMITTED, time);
-                stack.extend(&node.dependencies);
-                self.ready.extend(Some(tick).filter(|_| node.unfinished_dependencies == 0));
-                submitted.push(tick);
-            }
+    /// Submits the commands of one queue, or of all, and whatever they wait for. Each is shown to `submitted`.
+    pub fn flush(&mut self, queue: Option<u64>, mut submitted: impl FnMut(CommandId)) {
+        if !self.has_unflushed() {
+            return;
         }
-        submitted
+        let mut all = Vec::new();
+        let stack = match queue {
+            Some(queue) => self.queues.get_mut(&queue).map_or(&mut all, |lists| &mut lists.unflushed),
+            None => {
+                self.queues.values_mut().for_each(|lists| all.append(&mut lists.unflushed));
+                &mut all
+            }
+        };
+        while let Some(id) = stack.pop() {
+            let Some(node) = self.nodes.get_mut(id).filter(|node| node.is_unflushed()) else { continue };
+            node.advance(CL_SUBMITTED, self.epoch);
+            self.unflushed_count -= 1;
+            if node.unfinished_dependencies == 0 {
+                self.ready.push(id);
+            } else {
+                stack.extend_from_slice(&node.dependencies);
+            }
+            submitted(id);
+        }
     }
 
     /// Starts one of the commands that may run, chosen by the seed. The caller must [`end`](Self::end) it.
+    #[inline]
     pub fn start_next(&mut self) -> Option<Turn<W>> {
         let choice = match self.ready.len() {
             0 => return None,
             1 => 0,
             choices => self.next_random() % choices as u64,
         };
-        let (tick, time) = (self.ready.swap_remove(choice as usize), self.time());
-        let node = self.nodes.get_mut(&tick)?;
-        node.clock.command.set_status(CL_RUNNING, time);
-        Some(Turn { clock: node.clock.clone(), work: *node.work.take()?, doomed: node.doomed })
+        let node = self.nodes.get_mut(self.ready.swap_remove(choice as usize))?;
+        node.advance(CL_RUNNING, self.epoch);
+        Some(Turn { clock: node.clock.clone(), work: node.work.take()?, doomed: node.doomed })
     }
 
     /// SplitMix64.
@@ -212,69 +266,61 @@ impl<W> Graph<W> {
         mixed ^ (mixed >> 31)
     }
 
-    /// Gives a running command, or a user event, its final status.
+    /// Gives a running command, or a user event that is not set, its final status.
     pub fn end(&mut self, command: &Command, status: cl_int) {
-        command.set_status(status, self.time().max(command.time_of(CL_RUNNING) + 1));
-        self.unfinished.remove(&command.tick);
-        self.ended_count += 1;
         let now = self.next_tick();
-        let Some(node) = self.nodes.get_mut(&command.tick) else { return };
+        let Some(node) = self.nodes.get_mut(command.id).filter(|_| !command.has_ended()) else { return };
+        node.advance(status, self.epoch);
+        self.ended_count += 1;
         if command.queue.is_none() {
             node.clock.follow_host(now);
+            self.unset_user_events -= 1;
         }
-        let clock = node.clock.clone();
-        for (tick, is_explicit) in std::mem::take(&mut node.dependants) {
-            let Some(later) = self.nodes.get_mut(&tick) else { continue };
-            later.clock.follow(&clock);
+        for &(id, is_explicit) in &std::mem::take(&mut node.dependants) {
+            let Some((earlier, later)) = self.nodes.pair(command.id, id) else { continue };
+            later.clock.follow(&earlier.clock);
             later.doomed |= is_explicit && command.has_failed();
             later.unfinished_dependencies -= 1;
             if later.unfinished_dependencies == 0 && later.clock.command.status() == CL_SUBMITTED {
-                self.ready.push(tick);
+                self.ready.push(id);
             }
         }
+        while self.unfinished.pop_front_if(|&mut oldest| self.nodes.unfinished(oldest).is_none()).is_some() {}
     }
 
     /// Orders a gate that is about to end after the signal that has just ended.
     pub fn relay(&mut self, signal: &Command, gate: &Command) {
-        if let Some(clock) = self.nodes.get(&signal.tick).map(|node| node.clock.clone())
-            && let Some(node) = self.nodes.get_mut(&gate.tick)
-        {
-            node.clock.follow(&clock);
-            node.dependencies.push(signal.tick);
+        if let Some((earlier, later)) = self.nodes.pair(signal.id, gate.id) {
+            later.clock.follow(&earlier.clock);
+            later.dependencies.push(signal.id);
         }
     }
 
-    /// The host now knows that these ended commands, and so all before them, have ended. Gives what is news, in order.
-    pub fn learn(&mut self, mut stack: Vec<Tick>) -> Vec<Tick> {
-        let (mut learned, now) = (Vec::new(), self.next_tick());
-        while let Some(tick) = stack.pop() {
-            let Some(node) = self.nodes.remove(&tick) else { continue };
+    /// The host now knows that these ended commands, and so all before them, have ended. What is news is shown to `learned`.
+    pub fn learn(&mut self, mut stack: Ids, mut learned: impl FnMut(CommandId)) {
+        let now = self.next_tick();
+        while let Some(id) = stack.pop() {
+            let Some(node) = self.nodes.get(id) else { continue };
             node.clock.command.mark_learned(now);
-            if let Some(queue) = node.clock.command.queue {
-                self.frontier.remove(&(queue, tick));
-                if self.barriers.get(&queue) == Some(&tick) {
-                    self.barriers.remove(&queue);
-                }
-            }
-            stack.extend(node.dependencies);
-            learned.push(tick);
+            self.last_count -= usize::from(node.is_last);
+            node.dependencies.iter().for_each(|&earlier| stack.push(earlier));
+            self.nodes.0.remove(id.slot);
+            learned(id);
         }
-        learned.sort_unstable();
-        learned
     }
 
     /// The commands, oldest first, that have not ended.
     pub fn unfinished(&self) -> Vec<Arc<Command>> {
-        self.unfinished.iter().map(|tick| self.nodes[tick].clock.command.clone()).collect()
+        self.unfinished.iter().filter_map(|&id| Some(self.nodes.unfinished(id)?.clock.command.clone())).collect()
     }
 
     /// The user events, oldest first, that hold these commands up.
     pub fn blockers(&self, commands: &[Arc<Command>]) -> Vec<Arc<Command>> {
-        let mut stack: Vec<_> = commands.iter().map(|command| command.tick).collect();
+        let mut stack: Vec<_> = commands.iter().map(|command| command.id).collect();
         let mut stuck = BTreeMap::new();
-        while let Some(tick) = stack.pop() {
-            let Some(node) = self.nodes.get(&tick).filter(|node| !node.clock.command.has_ended()) else { continue };
-            if stuck.insert(tick, &node.clock.command).is_none() {
+        while let Some(id) = stack.pop() {
+            let Some(node) = self.nodes.unfinished(id) else { continue };
+            if stuck.insert(id, &node.clock.command).is_none() {
                 stack.extend(&node.dependencies);
             }
         }
@@ -282,20 +328,60 @@ impl<W> Graph<W> {
     }
 }
 
-impl<W> Node<W> {
-    fn new(command: Arc<Command>, work: Option<W>) -> Self {
-        let clock = Clock::new(command);
-        Self {
-            clock,
-            work: work.map(Box::new),
-            dependencies: Vec::new(),
-            dependants: Vec::new(),
-            unfinished_dependencies: 0,
-            doomed: false,
+impl<W> Nodes<W> {
+    fn get(&self, id: CommandId) -> Option<&Node<W>> {
+        self.0.get(id.slot).filter(|node| node.clock.command.id == id)
+    }
+
+    fn get_mut(&mut self, id: CommandId) -> Option<&mut Node<W>> {
+        self.0.get_mut(id.slot).filter(|node| node.clock.command.id == id)
+    }
+
+    fn unfinished(&self, id: CommandId) -> Option<&Node<W>> {
+        self.get(id).filter(|node| !node.clock.command.has_ended())
+    }
+
+    fn pair(&mut self, one: CommandId, other: CommandId) -> Option<(&mut Node<W>, &mut Node<W>)> {
+        self.get(one).and(self.get(other))?;
+        self.0.get2_mut(one.slot, other.slot)
+    }
+
+    /// Adds to one of a queue's lists, which grows only if more than half of it `belongs`.
+    fn append(&self, list: &mut Vec<CommandId>, id: CommandId, belongs: fn(&Node<W>) -> bool) {
+        if list.len() == list.capacity() {
+            list.retain(|&listed| self.get(listed).is_some_and(belongs));
+            list.reserve(list.len());
         }
+        list.push(id);
     }
 }
 
-fn ticks_of(commands: &BTreeSet<(u64, Tick)>, queue: u64) -> Vec<Tick> {
-    commands.range((queue, 0)..=(queue, Tick::MAX)).map(|&(_, tick)| tick).collect()
+impl<W> Node<W> {
+    fn new(command: Arc<Command>, work: Option<Box<W>>) -> Self {
+        Self {
+            clock: Clock::new(command),
+            work,
+            dependencies: SmallVec::new(),
+            dependants: SmallVec::new(),
+            unfinished_dependencies: 0,
+            doomed: false,
+            is_last: false,
+            is_timed: false,
+        }
+    }
+
+    fn is_unflushed(&self) -> bool {
+        self.clock.command.status() == CL_QUEUED
+    }
+
+    /// A command takes at least a nanosecond.
+    fn advance(&self, status: cl_int, epoch: Instant) {
+        let command = &self.clock.command;
+        let time = if self.is_timed { time_since(epoch).max(command.time_of(CL_RUNNING) + 1) } else { 0 };
+        command.set_status(status, time);
+    }
+}
+
+fn time_since(epoch: Instant) -> u64 {
+    epoch.elapsed().as_nanos() as u64 + 1
 }

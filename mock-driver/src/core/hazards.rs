@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::command::{Clock, Command, Tick};
 
 /// Where offsets count from. Memory that lives at a host address is named by it, so that its aliases meet.
@@ -17,7 +19,7 @@ pub enum Space {
 pub struct Access<O> {
     pub space: Space,
     /// Ascending, and none empty.
-    pub ranges: Vec<Range<usize>>,
+    pub ranges: SmallVec<[Range<usize>; 1]>,
     pub writes: bool,
     /// What the report calls the memory.
     pub object: O,
@@ -78,8 +80,7 @@ impl<O> Default for Hazards<O> {
 
 impl<O> Hazards<O> {
     /// Notes what a command has touched. Gives the first conflict of each access that has one.
-    pub fn record(&mut self, clock: &Clock, accesses: Vec<Access<O>>, horizon: Tick) -> Vec<(Access<O>, Conflict)> {
-        self.forget_learned(horizon);
+    pub fn record(&mut self, clock: &Clock, accesses: Vec<Access<O>>) -> Vec<(Access<O>, Conflict)> {
         let is_in_line = self.all_precede(clock);
         self.latest = Some((clock.command.clone(), is_in_line));
         if is_in_line
@@ -110,10 +111,16 @@ impl<O> Hazards<O> {
 
     /// Drops the history of memory that no longer exists.
     pub fn forget(&mut self, space: Space) {
-        self.history.extract_if((space, 0)..=(space, usize::MAX), |_, _| true).for_each(drop);
+        if !self.history.is_empty() {
+            self.history.extract_if((space, 0)..=(space, usize::MAX), |_, _| true).for_each(drop);
+        }
     }
 
-    fn forget_learned(&mut self, horizon: Tick) {
+    /// Drops the commands that the host had waited for before this tick.
+    pub fn forget_learned(&mut self, horizon: Tick) {
+        if self.latest.is_none() {
+            return;
+        }
         while let Some((_, accesses)) =
             self.backlog.pop_front_if(|(clock, _)| clock.command.was_learned_before(horizon))
         {

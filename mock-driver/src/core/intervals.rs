@@ -6,12 +6,15 @@ use std::ops::Range;
 /// Numbered ranges, filed by the power of two below their length: in one class, only those that start near can overlap.
 #[derive(Default)]
 pub struct Intervals {
+    /// Not filed until another comes, since most are removed before that.
+    newest: Option<(Range<usize>, u64)>,
     classes: BTreeMap<u32, BTreeMap<(usize, usize), BTreeSet<u64>>>,
 }
 
 impl Intervals {
     /// The range is not empty.
     pub fn insert(&mut self, range: Range<usize>, number: u64) {
+        let Some((range, number)) = self.newest.replace((range, number)) else { return };
         self.classes
             .entry(range.len().ilog2())
             .or_default()
@@ -21,6 +24,9 @@ impl Intervals {
     }
 
     pub fn remove(&mut self, range: Range<usize>, number: u64) {
+        if self.newest.take_if(|newest| newest.0 == range && newest.1 == number).is_some() {
+            return;
+        }
         let (class, key) = (range.len().ilog2(), (range.start, range.end));
         let Some(ranges) = self.classes.get_mut(&class) else { return };
         if ranges.get_mut(&key).is_some_and(|numbers| numbers.remove(&number) && numbers.is_empty()) {
@@ -32,14 +38,16 @@ impl Intervals {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.classes.is_empty()
+        self.newest.is_none() && self.classes.is_empty()
     }
 
     pub fn overlapping(&self, range: Range<usize>) -> impl Iterator<Item = u64> {
-        self.classes.iter().flat_map(move |(class, ranges)| {
+        let newest = self.newest.as_ref().filter(|(newest, _)| newest.start < range.end && range.start < newest.end);
+        let filed = self.classes.iter().flat_map(move |(class, ranges)| {
             let earliest = range.start.saturating_sub(2usize.saturating_pow(class + 1));
             let near = ranges.range((earliest, 0)..(range.end, 0));
             near.filter(move |((_, end), _)| *end > range.start).flat_map(|(_, numbers)| numbers.iter().copied())
-        })
+        });
+        filed.chain(newest.map(|&(_, number)| number))
     }
 }

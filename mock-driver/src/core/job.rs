@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clrig_interp::NdRange;
+use smallvec::SmallVec;
 
 use super::kernel::{Binding, Entrance};
 use super::mapping::MappingId;
@@ -51,7 +52,7 @@ pub enum Job {
         upload: Option<TransferId>,
     },
     /// One kernel, or those of a recording.
-    Launch(Vec<Dispatch>),
+    Launch(SmallVec<[Dispatch; 1]>),
     /// An acquire or a release, which every use of the memory must follow or precede.
     Handover(Vec<Place>),
     /// The allocations are freed by the callback, or else as the command lets go of them.
@@ -63,7 +64,7 @@ pub enum Job {
 
 /// A kernel with the arguments that it had when it was enqueued.
 pub struct Dispatch {
-    pub entrance: Entrance,
+    pub entrance: Arc<Entrance>,
     pub range: NdRange,
     pub arguments: Vec<Binding>,
     /// SVM that the kernel may reach through pointers in memory.
@@ -77,33 +78,33 @@ impl Dispatch {
 }
 
 impl Job {
-    pub fn places(&self) -> Vec<&Place> {
+    pub fn for_each_place(&self, mut visit: impl FnMut(&Place)) {
         match self {
-            Self::Nothing | Self::Relay { .. } => Vec::new(),
+            Self::Nothing | Self::Relay { .. } => {}
             Self::Upload { to: place, .. }
             | Self::Download { from: place, .. }
             | Self::Fill { to: place, .. }
             | Self::Map { place, .. }
-            | Self::Unmap { place, .. } => vec![place],
-            Self::Copy { from, to } => vec![from, to],
+            | Self::Unmap { place, .. } => visit(place),
+            Self::Copy { from, to } => [from, to].into_iter().for_each(visit),
             Self::Migrate { places, .. } | Self::FreeSvm { places, .. } | Self::Handover(places) => {
-                places.iter().collect()
+                places.iter().for_each(visit)
             }
-            Self::Launch(dispatches) => dispatches.iter().flat_map(Dispatch::places).collect(),
+            Self::Launch(dispatches) => dispatches.iter().flat_map(Dispatch::places).for_each(visit),
         }
     }
 
-    pub fn transfers(&self) -> Vec<TransferId> {
+    pub fn transfers(&self) -> [Option<TransferId>; 2] {
         match *self {
-            Self::Upload { from: transfer, .. } | Self::Download { to: transfer, .. } => vec![transfer],
-            Self::Relay { from, to, .. } => vec![from, to],
-            Self::Map { download: transfer, .. } | Self::Unmap { upload: transfer, .. } => Vec::from_iter(transfer),
-            _ => Vec::new(),
+            Self::Upload { from: transfer, .. } | Self::Download { to: transfer, .. } => [Some(transfer), None],
+            Self::Relay { from, to, .. } => [Some(from), Some(to)],
+            Self::Map { download: transfer, .. } | Self::Unmap { upload: transfer, .. } => [transfer, None],
+            _ => [None; 2],
         }
     }
 
     pub fn kernel_name(&self) -> Option<Arc<str>> {
         let Self::Launch(dispatches) = self else { return None };
-        if let [only] = &dispatches[..] { Some(only.entrance.kernel().name.as_str().into()) } else { None }
+        if let [only] = &dispatches[..] { Some(only.entrance.name.clone()) } else { None }
     }
 }

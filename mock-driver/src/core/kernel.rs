@@ -1,12 +1,13 @@
 //! Kernel objects, their arguments, and the index spaces that they may run over.
 
+use std::fmt;
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
 use clrig_compiler::ir;
 use clrig_compiler::target::Version;
 use clrig_interp::image::Layout;
-use clrig_interp::{Executable, NdRange};
+use clrig_interp::{Executable, NdRange, ValueBytes};
 
 use super::error::{ClResult, rejection, require};
 use super::memory::{Mem, Place, Svm};
@@ -19,10 +20,10 @@ use super::table::{Id, Label, Object};
 const CHOSEN_GROUP_SIZE: usize = 256;
 
 /// One kernel of an executable.
-#[derive(Clone)]
 pub struct Entrance {
     pub executable: Arc<Executable>,
     pub index: usize,
+    pub name: Arc<str>,
 }
 
 /// An index space as the host gives it. Axes that are not used have a size of 1 and an offset of 0.
@@ -37,7 +38,7 @@ pub struct Extent {
 /// An argument as the host set it. A kernel does not retain objects, so these may have been released since.
 #[derive(Clone)]
 pub enum Setting {
-    Value(Vec<u8>),
+    Value(ValueBytes),
     Null,
     Local(usize),
     Mem(Id<Mem>, Label),
@@ -54,7 +55,7 @@ pub struct SvmPointer {
 
 /// An argument as a launch has it.
 pub enum Binding {
-    Value(Vec<u8>),
+    Value(ValueBytes),
     Null,
     Local(usize),
     Buffer(Place),
@@ -78,7 +79,7 @@ pub struct Kernel {
     pub context: Id<Context>,
     pub program: Id<Program>,
     /// For each device that the program is built for, and so never empty. Their signatures agree.
-    pub entrances: Vec<(Id<Device>, Entrance)>,
+    pub entrances: Vec<(Id<Device>, Arc<Entrance>)>,
     pub arguments: Vec<Option<Setting>>,
     /// `CL_KERNEL_EXEC_INFO_SVM_PTRS`
     pub indirect: Vec<SvmPointer>,
@@ -94,7 +95,7 @@ impl Kernel {
         self.entrances[0].1.kernel()
     }
 
-    pub fn entrance(&self, device: Id<Device>) -> Option<&Entrance> {
+    pub fn entrance(&self, device: Id<Device>) -> Option<&Arc<Entrance>> {
         self.entrances.iter().find(|(built_for, _)| *built_for == device).map(|(_, entrance)| entrance)
     }
 
@@ -130,7 +131,8 @@ impl Entrance {
 
     /// Checks an index space against the kernel and the device. `local` is chosen if it is not given.
     pub fn range(&self, profile: &Profile, Extent { dimensions, offset, global, local }: Extent) -> ClResult<NdRange> {
-        let shown = |sizes: [usize; 3]| format!("{:?}", &sizes[..dimensions as usize]);
+        let shown =
+            |sizes: [usize; 3]| fmt::from_fn(move |formatter| write!(formatter, "{:?}", &sizes[..dimensions as usize]));
         let most = usize::MAX >> (usize::BITS as u64).saturating_sub(profile.number(CL_DEVICE_ADDRESS_BITS));
         require!(
             !global.contains(&0) || profile.version() >= Version(210),
@@ -153,7 +155,7 @@ impl Entrance {
         );
         let kernel = self.kernel();
         let local = local.or(kernel.required_group_size).unwrap_or_else(|| choose_local_size(profile, global));
-        self.check_local_size(profile, local, &shown(local))?;
+        self.check_local_size(profile, local, shown(local))?;
         let is_uniform = kernel.uniform_groups || !profile.has(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
         require!(
             !is_uniform || global.iter().zip(local).all(|(size, group)| size.is_multiple_of(group)),
@@ -166,7 +168,7 @@ impl Entrance {
         Ok(NdRange { dimensions, offset, global, local })
     }
 
-    fn check_local_size(&self, profile: &Profile, local: [usize; 3], shown: &str) -> ClResult {
+    fn check_local_size(&self, profile: &Profile, local: [usize; 3], shown: impl fmt::Display) -> ClResult {
         let ir::Kernel { name, required_group_size, .. } = self.kernel();
         let (per_axis, in_all) = (profile.work_item_sizes(), profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE));
         let items = local.into_iter().fold(1, usize::saturating_mul);

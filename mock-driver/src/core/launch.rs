@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clrig::raw::sys::*;
 use clrig_interp::{Abort, Argument, Defect, Footprint, Launch, NdRange, Outcome, View};
+use smallvec::SmallVec;
 
 use super::command::Command;
 use super::defects;
@@ -17,7 +18,7 @@ use crate::report::{Finding, Kind};
 
 /// The storages of a launch, each once, under the first place that names it.
 #[derive(Default)]
-struct Memories<'a>(Vec<&'a Place>);
+struct Memories<'a>(SmallVec<[&'a Place; 8]>);
 
 impl<'a> Memories<'a> {
     fn view(&mut self, place: &'a Place) -> View {
@@ -68,11 +69,12 @@ impl State {
         accesses: &mut Vec<Access<Touched>>,
     ) -> cl_int {
         let mut memories = Memories::default();
-        let arguments: Vec<_> = dispatch.arguments.iter().map(|binding| memories.argument(binding)).collect();
-        let shared = memories.shared(dispatch);
+        let mut arguments = SmallVec::<[_; 8]>::new();
+        dispatch.arguments.iter().for_each(|binding| arguments.push(memories.argument(binding)));
+        let shared = if self.svm.is_empty() { Vec::new() } else { memories.shared(dispatch) };
         let is_mapped =
             |place: &&Place| self.mappings.near(place.storage.space(), place.storage.addresses()).next().is_some();
-        let mut guards: Vec<_> = memories.0.iter().map(|place| place.storage.memory()).collect();
+        let mut guards: SmallVec<[_; 8]> = memories.0.iter().map(|place| place.storage.memory()).collect();
         let Outcome { defects, printed, footprints, abort } = dispatch.entrance.executable.launch(Launch {
             kernel: dispatch.entrance.index,
             range: dispatch.range,
@@ -83,7 +85,7 @@ impl State {
             seed: self.settings.seed,
             step_budget: self.settings.step_budget,
             print_limit: self.profile().size(CL_DEVICE_PRINTF_BUFFER_SIZE),
-            footprints: can_race || memories.0.iter().any(is_mapped),
+            footprints: can_race || !self.mappings.is_empty() && memories.0.iter().any(is_mapped),
         });
         for (place, memory) in memories.0.iter().zip(&mut guards) {
             // The host may read and write fine-grained SVM from now on, unseen.
@@ -100,12 +102,14 @@ impl State {
             let message = format!("{command} needs more memory than the host can give the simulator");
             self.log.add(Finding::new(Kind::Unsupported, "launch", message).enqueued_by(command.call));
         }
-        accesses.extend(memories.0.iter().zip(footprints).flat_map(|(place, Footprint { read, written })| {
-            [place.access_to(written.into_iter(), true), place.access_to(read.into_iter(), false)]
-        }));
+        for (place, Footprint { read, written }) in memories.0.iter().zip(footprints) {
+            let touched = [(written, true), (read, false)].into_iter().filter(|(ranges, _)| !ranges.is_empty());
+            accesses.extend(touched.map(|(ranges, writes)| place.access_to(ranges.into_iter(), writes)));
+        }
         abort.map_or(CL_COMPLETE, |_| CL_OUT_OF_RESOURCES)
     }
 
+    #[cold]
     fn report_defect(&mut self, defect: &Defect, dispatch: &Dispatch, command: &Command) {
         let NdRange { dimensions, global, local, .. } = dispatch.range;
         let (global, local) = (&global[..dimensions as usize], &local[..dimensions as usize]);

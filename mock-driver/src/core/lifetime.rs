@@ -5,17 +5,18 @@ use std::sync::Arc;
 use clrig::raw::sys::*;
 use clrig_interp::Memory;
 
-use super::command::Tick;
+use super::command::CommandId;
 use super::error::{ClResult, rejection, require};
 use super::kernel::Kernel;
 use super::mapping::MappingId;
 use super::memory::{Backing, Mem, Storage, Svm};
-use super::objects::{Callback, Context, Event};
+use super::objects::{Callback, Context, Event, Queue};
 use super::program::Program;
 use super::quarantine::Retired;
 use super::semaphore::Semaphore;
 use super::state::{Notification, State};
 use super::table::{AnyId, Label, Remains};
+use crate::host::HostBytes;
 use crate::report::{Finding, Kind};
 
 impl State {
@@ -30,14 +31,18 @@ impl State {
         Ok(())
     }
 
-    /// Uninitialised global memory for the object that will have this label.
-    pub fn allocate(&mut self, size: usize, label: Label) -> ClResult<Arc<Storage>> {
+    /// Global memory for the object that will have this label: `size` bytes of `contents`, or else uninitialised.
+    pub fn allocate(&mut self, size: usize, contents: Option<HostBytes>, label: Label) -> ClResult<Arc<Storage>> {
         if self.require_room(size).is_err() {
             // Commands that have not run may be all that keeps released buffers alive.
             self.flush_queue(None);
             self.require_room(size)?;
         }
-        let memory = Memory::new(size, format!("{label}, created by {}", label.created).into()).map_err(|_| {
+        let memory = match contents {
+            Some(contents) => contents.read(|bytes| Memory::with_contents(bytes, label.as_origin())),
+            None => Memory::new(size, label.as_origin()),
+        };
+        let memory = memory.map_err(|_| {
             rejection!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host cannot give the simulator {size} bytes")
         })?;
         self.allocated += size as u64;
@@ -46,12 +51,21 @@ impl State {
     }
 
     /// Destroys each object that has lost its last reference and its last hold.
+    #[inline]
     pub(super) fn destroy_unused(&mut self) {
+        if self.objects.has_remains() {
+            self.destroy_remains();
+        }
+    }
+
+    fn destroy_remains(&mut self) {
         while let Some(Remains { id, mut object }) = self.objects.next_remains() {
             if let Some(mem) = object.downcast_mut::<Mem>() {
                 self.destroy_mem(id, mem);
             } else if let Some(context) = object.downcast_mut::<Context>() {
                 self.call_destructors(&mut context.destructors, &[]);
+            } else if let Some(queue) = object.downcast_ref::<Queue>() {
+                self.graph.forget_queue(queue.number);
             } else if let Some(kernel) = object.downcast_ref::<Kernel>() {
                 self.objects.get_mut::<Program>(kernel.program.0).into_iter().for_each(|program| program.kernels -= 1);
             } else if let Some(event) = object.downcast_ref::<Event>() {
@@ -66,16 +80,18 @@ impl State {
     }
 
     /// The last one registered goes first.
-    fn call_destructors(&mut self, destructors: &mut Vec<Callback>, ended: &[Tick]) {
-        let notification = |callback| Notification { callback, ended: ended.to_vec(), holds: Vec::new() };
+    fn call_destructors(&mut self, destructors: &mut Vec<Callback>, ended: &[CommandId]) {
+        let notification = |callback| Notification { callback, ended: ended.into(), holds: Vec::new() };
         self.notifications.extend(destructors.drain(..).rev().map(notification));
     }
 
     fn destroy_mem(&mut self, id: AnyId, mem: &mut Mem) {
         self.end_open_mappings(id);
         let is_own = self.loans.remove(id).is_none();
-        let users: Vec<_> = mem.users.iter().map(|user| user.tick).collect();
-        self.call_destructors(&mut mem.destructors, &users);
+        if !mem.destructors.is_empty() {
+            let users: Vec<_> = mem.users.iter().map(|user| user.id).collect();
+            self.call_destructors(&mut mem.destructors, &users);
+        }
         match mem.storage.backing {
             Backing::Device(_) if mem.parent.is_none() && is_own => {
                 self.allocated -= mem.size() as u64;
@@ -96,6 +112,9 @@ impl State {
     }
 
     fn end_open_mappings(&mut self, owner: AnyId) {
+        if self.mappings.is_empty() {
+            return;
+        }
         let mut open = Vec::new();
         for (id, mapping) in self.mappings.open(owner, 0..=usize::MAX) {
             // The host may have freed what it lent.

@@ -110,6 +110,10 @@ impl Mappings {
         self.count
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn get_mut(&mut self, id: MappingId) -> Option<&mut Mapping> {
         self.all.get_mut(&id)
     }

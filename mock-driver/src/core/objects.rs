@@ -49,7 +49,12 @@ impl Queue {
     /// The place of an ordinary command.
     pub fn placement(&self) -> Placement {
         let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        Placement { queue: self.number, after_all: in_order, is_barrier: false }
+        Placement {
+            queue: self.number,
+            after_all: in_order,
+            is_barrier: false,
+            is_timed: self.properties & CL_QUEUE_PROFILING_ENABLE != 0,
+        }
     }
 }
 

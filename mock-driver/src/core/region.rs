@@ -56,7 +56,8 @@ impl Region {
         let [width, rows, slices] = self.extent;
         let count = if width == 0 { 0 } else { rows * slices };
         (0..count).map(move |index| {
-            let start = self.start + index % rows * self.pitches[0] + index / rows * self.pitches[1];
+            let (row, slice) = if index < rows { (index, 0) } else { (index % rows, index / rows) };
+            let start = self.start + row * self.pitches[0] + slice * self.pitches[1];
             start..start + width
         })
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
 
-use super::command::{Command, Tick};
-use super::graph::{Placement, Turn};
+use super::command::{Clock, Command, CommandId, Tick};
+use super::graph::{Ids, Placement, Turn};
 use super::job::Job;
 use super::memory::{Backing, Mem, Svm};
 use super::state::{Aftermath, Listener, Notification, State, Work};
@@ -23,14 +23,18 @@ impl State {
         call: HostCall,
         job: Job,
     ) -> Arc<Command> {
-        let holds: Vec<_> = job.places().iter().map(|place| place.owner).chain([queue]).collect();
-        holds.iter().for_each(|&held| self.objects.hold(held));
-        let is_use = !self.loans.by_object.is_empty() && !matches!(job, Job::Handover(_));
-        let used = if is_use { holds.clone() } else { Vec::new() };
+        self.objects.hold(queue);
+        let (is_use, mut used) = (!self.loans.by_object.is_empty() && !matches!(job, Job::Handover(_)), Vec::new());
+        job.for_each_place(|place| {
+            self.objects.hold(place.owner);
+            if is_use {
+                used.push(place.owner);
+            }
+        });
         if wait_list.iter().any(|event| event.queue.is_none() && !event.has_ended()) {
-            job.transfers().into_iter().for_each(|transfer| self.transfers.mark_gated(transfer));
+            job.transfers().into_iter().flatten().for_each(|transfer| self.transfers.mark_gated(transfer));
         }
-        let command = self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Work { job, holds });
+        let command = self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Box::new(Work { job, queue }));
         used.into_iter().for_each(|object| self.check_loan(object, &command));
         command
     }
@@ -42,48 +46,52 @@ impl State {
     }
 
     pub(super) fn mark_submitted(&mut self, queue: Option<u64>) {
-        self.graph.flush(queue).into_iter().for_each(|tick| self.wake_listeners(tick));
+        let mut heard = Vec::new();
+        self.graph.flush(queue, |id| {
+            if self.listeners.contains_key(&id) {
+                heard.push(id);
+            }
+        });
+        heard.into_iter().for_each(|id| self.wake_listeners(id));
     }
 
     /// Runs submitted commands until none can run. The host is already waiting for those up to `awaited`.
     pub(super) fn run_ready(&mut self, awaited: Tick) {
-        while let Some(turn) = self.graph.start_next() {
-            self.run(turn, awaited);
+        while let Some(Turn { clock, mut work, doomed }) = self.graph.start_next() {
+            self.run(&clock, &mut work, doomed, awaited);
             self.destroy_unused();
         }
     }
 
-    fn run(&mut self, turn: Turn<Work>, awaited: Tick) {
-        let Turn { clock, work: Work { job, holds }, doomed } = turn;
+    fn run(&mut self, clock: &Clock, Work { job, queue }: &mut Work, doomed: bool, awaited: Tick) {
         let command = &clock.command;
         let mut aftermath = Aftermath { transfers: job.transfers(), ..Aftermath::default() };
-        let borrows = || job.places().iter().any(|place| matches!(place.storage.backing, Backing::Borrowed(_)));
-        let status = if doomed || (self.is_exiting && borrows()) {
-            self.cancel(job, &mut aftermath);
-            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-        } else {
-            let can_race = command.tick > awaited || !self.graph.is_alone(command) || !self.hazards.all_precede(&clock);
-            self.execute(job, &clock, can_race, &mut aftermath)
-        };
-        for held in holds {
-            if self.objects.get::<Svm>(held).is_some() {
-                aftermath.holds.push(held);
-            } else {
-                self.note_user(held, command);
-                self.objects.let_go(held);
-            }
-        }
-        if !aftermath.transfers.is_empty() || !aftermath.holds.is_empty() || aftermath.unmapped.is_some() {
-            self.aftermaths.insert(command.tick, aftermath);
-        }
-        self.end(command, status);
-    }
-
-    fn cancel(&mut self, job: Job, aftermath: &mut Aftermath) {
-        aftermath.transfers.drain(..).for_each(|transfer| self.transfers.abandon(transfer));
-        if let Job::Unmap { mapping, .. } = job {
+        if let Job::Unmap { mapping, .. } = *job {
             aftermath.unmapped = Some(mapping);
         }
+        self.hazards.forget_learned(self.graph.horizon());
+        // Otherwise the host learns of its end before it can do anything else.
+        let can_race = command.id.tick > awaited || !self.graph.is_alone(command) || !self.hazards.all_precede(clock);
+        let status = if doomed || (self.is_exiting && borrows_from_host(job)) {
+            job.transfers().into_iter().flatten().for_each(|transfer| self.transfers.abandon(transfer));
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+        } else {
+            self.execute(job, clock, can_race)
+        };
+        job.for_each_place(|place| {
+            if matches!(place.storage.backing, Backing::Svm(_)) && self.objects.get::<Svm>(place.owner).is_some() {
+                return aftermath.holds.push(place.owner);
+            } else if can_race {
+                self.note_user(place.owner, command);
+            }
+            self.objects.let_go(place.owner);
+        });
+        self.objects.let_go(*queue);
+        let lands_later = aftermath.transfers.iter().flatten().any(|&transfer| self.transfers.is_in_flight(transfer));
+        if lands_later || !aftermath.holds.is_empty() || aftermath.unmapped.is_some() {
+            self.aftermaths.insert(command.id, aftermath);
+        }
+        self.end(command, status);
     }
 
     fn note_user(&mut self, object: AnyId, command: &Arc<Command>) {
@@ -97,55 +105,72 @@ impl State {
 
     fn end(&mut self, command: &Command, status: cl_int) {
         self.graph.end(command, status);
-        self.wake_listeners(command.tick);
-        self.follow_signal(command).iter().for_each(|gate| self.end(gate, status));
+        if !self.listeners.is_empty() {
+            self.wake_listeners(command.id);
+        }
+        if !self.semaphores.sequels.is_empty() {
+            self.follow_signal(command).iter().for_each(|gate| self.end(gate, status));
+        }
     }
 
     pub fn set_user_event(&mut self, event: &Command, status: cl_int) {
         self.end(event, status);
-        self.learn(vec![event.tick]);
+        self.learn(event.id.into());
         self.run_ready(0);
     }
 
     pub fn listen(&mut self, listener: Listener) {
         self.objects.hold(listener.event);
-        let tick = listener.command.tick;
-        self.listeners.entry(tick).or_default().push(listener);
-        self.wake_listeners(tick);
+        let id = listener.command.id;
+        self.listeners.entry(id).or_default().push(listener);
+        self.wake_listeners(id);
     }
 
-    fn wake_listeners(&mut self, tick: Tick) {
-        let Some(mut listeners) = self.listeners.remove(&tick) else { return };
+    fn wake_listeners(&mut self, id: CommandId) {
+        let Some(mut listeners) = self.listeners.remove(&id) else { return };
         let mut due: Vec<_> =
             listeners.extract_if(.., |listener| listener.command.status() <= listener.status).collect();
         due.sort_by_key(|listener| -listener.status);
         for Listener { event, command, status, notify } in due {
             let status = if command.has_failed() { command.status() } else { status };
-            let ended = if status <= CL_COMPLETE { vec![tick] } else { Vec::new() };
+            let ended = if status <= CL_COMPLETE { id.into() } else { Ids::new() };
             let callback = Box::new(move || notify(status));
             self.notifications.push_back(Notification { callback, ended, holds: vec![event] });
         }
         if !listeners.is_empty() {
-            self.listeners.insert(tick, listeners);
+            self.listeners.insert(id, listeners);
         }
     }
 
     /// The host finds out that these commands have ended: downloads land, and uploads are compared.
-    pub fn learn(&mut self, ended: Vec<Tick>) {
-        for tick in self.graph.learn(ended) {
-            let Some(aftermath) = self.aftermaths.remove(&tick) else { continue };
-            aftermath.transfers.into_iter().for_each(|transfer| self.transfers.settle(transfer));
+    pub fn learn(&mut self, ended: Ids) {
+        let mut due = Vec::new();
+        self.graph.learn(ended, |id| {
+            if !self.aftermaths.is_empty() {
+                due.extend(self.aftermaths.remove_entry(&id));
+            }
+        });
+        due.sort_unstable_by_key(|&(id, _)| id);
+        for (_, aftermath) in due {
+            aftermath.transfers.into_iter().flatten().for_each(|transfer| self.transfers.settle(transfer));
             aftermath.unmapped.into_iter().for_each(|mapping| self.end_mapping(mapping));
             aftermath.holds.into_iter().for_each(|held| self.objects.let_go(held));
         }
         self.destroy_unused();
     }
 
+    #[cold]
     pub(super) fn report_interference(&mut self) {
         for interference in std::mem::take(&mut self.transfers.interference) {
             self.log.add(describe(&interference));
         }
     }
+}
+
+fn borrows_from_host(job: &Job) -> bool {
+    let mut borrows = false;
+    job.for_each_place(|place| borrows |= matches!(place.storage.backing, Backing::Borrowed(_)));
+    borrows
 }
 
 fn describe(&Interference { call, direction, size, changed }: &Interference) -> Finding {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use clrig::raw::sys::*;
 
-use super::command::{Command, Tick};
+use super::command::{Command, CommandId};
 use super::objects::{Context, Device};
 use super::table::{Id, Object};
 use crate::descriptor::FileId;
@@ -68,7 +68,7 @@ pub struct Semaphores {
     payloads: BTreeMap<PayloadId, Payload>,
     count: PayloadId,
     pub exported: BTreeMap<FileId, Exported>,
-    pub sequels: BTreeMap<Tick, Vec<Sequel>>,
+    pub sequels: BTreeMap<CommandId, Vec<Sequel>>,
 }
 
 impl Semaphores {

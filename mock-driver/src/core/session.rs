@@ -96,6 +96,7 @@ impl Shared {
     }
 
     /// Takes the state over in a forked child. The parent's threads are gone, and its objects and findings are its own.
+    #[cold]
     fn adopt(&self) -> Option<MutexGuard<'_, Guarded>> {
         let start = Instant::now();
         let mut guard = loop {
@@ -154,16 +155,20 @@ impl Session<'_> {
     /// Tidies up, and lets other threads know of what has changed.
     fn publish(&mut self) {
         self.destroy_unused();
-        self.report_interference();
+        if !self.transfers.interference.is_empty() {
+            self.report_interference();
+        }
         if self.guarded().threads.sleepers > 0 {
             self.shared.changed.notify_all();
         }
-        self.start_notifier();
+        if !self.notifications.is_empty() || self.has_unflushed_listeners() {
+            self.start_notifier();
+        }
     }
 
+    #[cold]
     fn start_notifier(&mut self) {
-        let has_work = !self.notifications.is_empty() || self.has_unflushed_listeners();
-        if has_work && self.guarded().threads.notifier.is_none() {
+        if self.guarded().threads.notifier.is_none() {
             let shared = self.shared.clone();
             let notify = move || shared.visit().into_iter().for_each(Session::notify_until_idle);
             // If no thread is to be had, the next call tries again.
@@ -228,14 +233,14 @@ impl Session<'_> {
     /// Gives the callbacks that are due the time to return. Nothing promises that, but programs count on it.
     fn await_callbacks(&mut self) {
         self.publish();
-        let start = Instant::now();
+        let mut start = None;
         loop {
             let Guarded { state, threads, .. } = self.guarded();
             let is_pending = threads.is_notifying || !state.notifications.is_empty();
             if !is_pending || threads.is_impatient || threads.notifier == Some(thread::current().id()) {
                 return;
             }
-            match PATIENCE.checked_sub(start.elapsed()) {
+            match PATIENCE.checked_sub(start.get_or_insert_with(Instant::now).elapsed()) {
                 Some(rest) => self.sleep(rest),
                 None => threads.is_impatient = true,
             }
@@ -261,14 +266,16 @@ impl Session<'_> {
     /// Blocks until these commands have ended, and tells the host so.
     pub fn wait(&mut self, commands: &[Arc<Command>]) -> ClResult {
         commands.iter().filter_map(|command| command.queue).for_each(|queue| self.mark_submitted(Some(queue)));
-        self.run_ready(commands.iter().map(|command| command.tick).max().unwrap_or(0));
+        let to_run = commands.iter().filter(|command| command.queue.is_some() && !command.has_ended());
+        self.run_ready(to_run.map(|command| command.id.tick).max().unwrap_or(0));
         let ended = if all_ended(commands) { Ok(()) } else { self.block(commands) };
-        self.learn(commands.iter().map(|command| command.tick).collect());
+        self.learn(commands.iter().map(|command| command.id).collect());
         self.await_callbacks();
         ended
     }
 
     /// Waits for another thread to set a user event or signal a semaphore.
+    #[cold]
     fn block(&mut self, commands: &[Arc<Command>]) -> ClResult {
         let me = thread::current().id();
         self.guarded().threads.blocked.push((me, commands.to_vec()));

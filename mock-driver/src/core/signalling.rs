@@ -47,12 +47,12 @@ impl State {
         if !matches!(sequel, Some(Sequel::Open(_))) {
             payload.signals.push_back(signal.clone());
         }
-        sequel.into_iter().for_each(|sequel| self.semaphores.sequels.entry(signal.tick).or_default().push(sequel));
+        sequel.into_iter().for_each(|sequel| self.semaphores.sequels.entry(signal.id).or_default().push(sequel));
     }
 
     /// Whether a wait, which another thread may be blocked on, needs this signal to be flushed.
     pub fn is_awaited(&self, signal: &Command) -> bool {
-        let mut sequels = self.semaphores.sequels.get(&signal.tick).into_iter().flatten();
+        let mut sequels = self.semaphores.sequels.get(&signal.id).into_iter().flatten();
         sequels.any(|sequel| matches!(sequel, Sequel::Open(_)))
     }
 
@@ -66,7 +66,7 @@ impl State {
     /// Acts on the end of a command that may be a signal. Gives the gates that it opens.
     pub(super) fn follow_signal(&mut self, signal: &Command) -> Vec<Arc<Command>> {
         let mut opened = Vec::new();
-        for sequel in self.semaphores.sequels.remove(&signal.tick).into_iter().flatten() {
+        for sequel in self.semaphores.sequels.remove(&signal.id).into_iter().flatten() {
             match sequel {
                 Sequel::Open(gate) if !gate.has_ended() => {
                     self.graph.relay(signal, &gate);
@@ -74,7 +74,7 @@ impl State {
                 }
                 Sequel::RequireFirst(id) => {
                     let first = self.semaphores.payload(id).signals.front();
-                    if let Some(first) = first.filter(|first| first.tick < signal.tick && first.has_ended()) {
+                    if let Some(first) = first.filter(|first| first.id < signal.id && first.has_ended()) {
                         self.log.add(twice("signalled", "wait", signal.call, first.call));
                     }
                 }
@@ -97,7 +97,7 @@ impl State {
         let (file, identity, _writer) = descriptor::token()?;
         let signal = self.claim_signal(id, call);
         if !signal.has_ended() {
-            self.semaphores.sequels.entry(signal.tick).or_default().push(Sequel::Wake { _writer });
+            self.semaphores.sequels.entry(signal.id).or_default().push(Sequel::Wake { _writer });
         }
         self.semaphores.exported.insert(identity, Exported::Sync(signal));
         // Whoever polls the descriptor makes no call that would start the work.

@@ -7,9 +7,10 @@ use std::time::Duration;
 use clrig::raw::Entry;
 use clrig::raw::sys::cl_int;
 use clrig_interp::{DEFAULT_STEP_BUDGET, Executable};
+use rustc_hash::FxHashMap;
 
-use super::command::{Command, Tick};
-use super::graph::Graph;
+use super::command::{Command, CommandId};
+use super::graph::{Graph, Ids};
 use super::graphics::Graphics;
 use super::hazards::Hazards;
 use super::job::Job;
@@ -53,16 +54,16 @@ impl Default for Settings {
     }
 }
 
-/// A job, and the objects that live at least until it has run.
+/// A job and its queue. That, and the memory that the job names, live at least until it has run.
 pub struct Work {
     pub job: Job,
-    pub holds: Vec<AnyId>,
+    pub queue: AnyId,
 }
 
 /// What is left to do when the host learns that a command has ended.
 #[derive(Default)]
 pub struct Aftermath {
-    pub transfers: Vec<TransferId>,
+    pub transfers: [Option<TransferId>; 2],
     pub unmapped: Option<MappingId>,
     /// SVM, which the host must not free until then.
     pub holds: Vec<AnyId>,
@@ -80,7 +81,7 @@ pub struct Listener {
 pub struct Notification {
     pub callback: Callback,
     /// The commands of whose end it tells the host.
-    pub ended: Vec<Tick>,
+    pub ended: Ids,
     /// What must live until it returns.
     pub holds: Vec<AnyId>,
 }
@@ -103,8 +104,8 @@ pub struct State {
     pub loans: Loans,
     pub semaphores: Semaphores,
     pub graph: Graph<Work>,
-    pub aftermaths: BTreeMap<Tick, Aftermath>,
-    pub listeners: BTreeMap<Tick, Vec<Listener>>,
+    pub aftermaths: FxHashMap<CommandId, Aftermath>,
+    pub listeners: BTreeMap<CommandId, Vec<Listener>>,
     pub notifications: VecDeque<Notification>,
     /// The simulated GL, from its first call on.
     pub graphics: Option<Box<dyn Graphics>>,
@@ -121,8 +122,8 @@ impl State {
     pub fn new(settings: Settings) -> Self {
         let mut objects = Table::new();
         let found_by = |entry| HostCall { entry, site: None };
-        let platform = objects.insert(Platform, Vec::new(), found_by(Entry::GetPlatformIds));
-        let devices = (0..settings.devices).map(|_| objects.insert(Device, Vec::new(), found_by(Entry::GetDeviceIds)));
+        let platform = objects.insert(Platform, &[], found_by(Entry::GetPlatformIds));
+        let devices = (0..settings.devices).map(|_| objects.insert(Device, &[], found_by(Entry::GetDeviceIds)));
         let devices = devices.collect();
         objects.excuse_all();
         Self {
@@ -141,7 +142,7 @@ impl State {
             hazards: Hazards::default(),
             loans: Loans::default(),
             semaphores: Semaphores::default(),
-            aftermaths: BTreeMap::new(),
+            aftermaths: FxHashMap::default(),
             listeners: BTreeMap::new(),
             notifications: VecDeque::new(),
             graphics: None,

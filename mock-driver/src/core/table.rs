@@ -4,15 +4,18 @@
 //! alive, but its handle is stale once the host has released its last reference, unless a query has *lent* it.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clrig::raw::sys::cl_int;
+use clrig_interp::Origin;
+use smallvec::SmallVec;
 
-use super::error::{ClResult, Rejection, rejection, require};
+use super::error::{ClResult, Rejection, rejection};
 use super::handle::{Handle, Lease};
 use crate::report::{Finding, HostCall, Kind};
 
@@ -40,6 +43,13 @@ pub struct Label {
 impl fmt::Display for Label {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}", self.noun, self.number)
+    }
+}
+
+impl Label {
+    /// What findings call the object's uninitialised bytes.
+    pub fn as_origin(self) -> Origin {
+        Arc::new(fmt::from_fn(move |formatter| write!(formatter, "{self}, created by {}", self.created)))
     }
 }
 
@@ -80,10 +90,16 @@ struct Slot {
     lease: Option<Lease>,
     references: u32,
     holders: usize,
-    holds: Vec<AnyId>,
+    holds: SmallVec<[AnyId; 1]>,
     is_lent: bool,
     may_leak: bool,
     last_release: Option<HostCall>,
+}
+
+impl Slot {
+    fn is_usable(&self) -> bool {
+        self.references > 0 || (self.is_lent && self.holders > 0)
+    }
 }
 
 /// An object that nothing refers to any more.
@@ -98,7 +114,8 @@ pub struct Table {
     free: Vec<usize>,
     dying: VecDeque<AnyId>,
     quarantine: VecDeque<usize>,
-    counts: BTreeMap<&'static str, u64>,
+    /// How many objects each noun has named.
+    counts: Vec<(&'static str, u64)>,
     serial: u64,
 }
 
@@ -111,21 +128,30 @@ impl Table {
             free: Vec::new(),
             dying: VecDeque::new(),
             quarantine: VecDeque::new(),
-            counts: BTreeMap::new(),
+            counts: Vec::new(),
             serial: 0,
         }
     }
 
     /// The label that the next object called by this noun will have.
     pub fn next_label(&self, noun: &'static str, created: HostCall) -> Label {
-        Label { noun, number: self.counts.get(noun).unwrap_or(&0) + 1, created }
+        Label { noun, number: self.counter(noun).map_or(0, |at| self.counts[at].1) + 1, created }
+    }
+
+    fn counter(&self, noun: &str) -> Option<usize> {
+        self.counts.iter().rposition(|&(known, _)| known == noun)
     }
 
     /// Adds an object with one reference, which holds others for as long as it lives.
-    pub fn insert<T: Object>(&mut self, object: T, holds: Vec<AnyId>, created: HostCall) -> Id<T> {
+    pub fn insert<T: Object>(&mut self, object: T, holds: &[AnyId], created: HostCall) -> Id<T> {
         holds.iter().for_each(|&held| self.hold(held));
-        let label = self.next_label(object.noun(), created);
-        self.counts.insert(label.noun, label.number);
+        let noun = object.noun();
+        let counter = self.counter(noun).unwrap_or_else(|| {
+            self.counts.push((noun, 0));
+            self.counts.len() - 1
+        });
+        self.counts[counter].1 += 1;
+        let label = Label { noun, number: self.counts[counter].1, created };
         self.serial += 1;
         let slot = Slot {
             serial: self.serial,
@@ -135,7 +161,7 @@ impl Table {
             lease: None,
             references: 1,
             holders: 0,
-            holds,
+            holds: SmallVec::from_slice(holds),
             is_lent: false,
             may_leak: false,
             last_release: None,
@@ -159,28 +185,42 @@ impl Table {
     }
 
     /// The object behind the handle that the host passed as `argument`.
+    #[inline]
     pub fn find<T: Object>(&self, handle: Handle, argument: &str) -> ClResult<Id<T>> {
-        let (noun, address) = (T::NOUN, handle.0);
-        require!(handle != Handle::NULL, T::INVALID, "`{argument}` is null, and must be a valid {noun}");
-        let (owner, index) = handle.tenant().ok_or_else(|| {
-            rejection!(T::INVALID, "`{argument}` is {address:#x}, which is no handle, and must be a valid {noun}")
-        })?;
-        require!(owner == self.owner, T::INVALID, "`{argument}` belongs to another simulator");
-        let Slot { serial, label, type_id, .. } = self.slots[index];
-        require!(type_id == TypeId::of::<T>(), T::INVALID, "`{argument}` is {label}, and must be a valid {noun}");
-        let id = AnyId { serial, slot: index };
-        self.require_usable(id, label, T::INVALID, || format!("`{argument}`"))?;
-        Ok(Id(id, PhantomData))
+        match handle.tenant().filter(|&(owner, _)| owner == self.owner).map(|(_, index)| (&self.slots[index], index)) {
+            Some((slot, index)) if slot.type_id == TypeId::of::<T>() && slot.is_usable() => {
+                Ok(Id(AnyId { serial: slot.serial, slot: index }, PhantomData))
+            }
+            _ => Err(self.refusal(handle, argument, TypeId::of::<T>(), T::NOUN, T::INVALID)),
+        }
+    }
+
+    /// Why a handle is not that of a usable object of the wanted type.
+    #[cold]
+    fn refusal(&self, handle: Handle, argument: &str, wanted: TypeId, noun: &str, code: cl_int) -> Rejection {
+        match handle.tenant() {
+            _ if handle == Handle::NULL => rejection!(code, "`{argument}` is null, and must be a valid {noun}"),
+            None => rejection!(code, "`{argument}` is {:#x}, which is no handle, and must be a valid {noun}", handle.0),
+            Some((owner, _)) if owner != self.owner => rejection!(code, "`{argument}` belongs to another simulator"),
+            Some((_, slot)) => match self.slots[slot] {
+                Slot { serial, label, type_id, .. } if type_id == wanted => Rejection::with(
+                    code,
+                    self.use_after_release(AnyId { serial, slot }, label, &format!("`{argument}`")),
+                ),
+                Slot { label, .. } => rejection!(code, "`{argument}` is {label}, and must be a valid {noun}"),
+            },
+        }
     }
 
     /// Refuses an object that the host has released. `role` says how the host used it.
     pub fn require_usable(&self, id: AnyId, label: Label, code: cl_int, role: impl Fn() -> String) -> ClResult {
         match self.slot(id) {
-            Some(slot) if slot.references > 0 || (slot.is_lent && slot.holders > 0) => Ok(()),
+            Some(slot) if slot.is_usable() => Ok(()),
             _ => Err(Rejection::with(code, self.use_after_release(id, label, &role()))),
         }
     }
 
+    #[cold]
     fn use_after_release(&self, id: AnyId, label: Label, role: &str) -> Finding {
         let message = format!("{role} is {label}, which the host has already released");
         let finding = Finding::new(Kind::UseAfterRelease, role, message).involving(label);
@@ -243,12 +283,16 @@ impl Table {
         }
     }
 
+    pub fn has_remains(&self) -> bool {
+        !self.dying.is_empty()
+    }
+
     /// The next object to destroy. What it held may follow it.
     pub fn next_remains(&mut self) -> Option<Remains> {
         let id = self.dying.pop_front()?;
         let slot = &mut self.slots[id.slot];
         let (object, holds) = (slot.object.take()?, std::mem::take(&mut slot.holds));
-        holds.into_iter().for_each(|held| self.let_go(held));
+        holds.iter().for_each(|&held| self.let_go(held));
         self.quarantine.push_back(id.slot);
         if self.quarantine.len() > QUARANTINE
             && let Some(oldest) = self.quarantine.pop_front()

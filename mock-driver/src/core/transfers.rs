@@ -8,11 +8,12 @@
 //! bytes. Such transfers, and blocking ones, are *direct*: they touch the host's memory when they run, unguarded. So is a
 //! write that waits for a user event, once a read into its source is enqueued: the host is then taking turns with both.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use clrig::raw::sys::CL_OUT_OF_HOST_MEMORY;
+use rustc_hash::FxHashMap;
 
 use super::error::{ClResult, rejection};
 use super::intervals::Intervals;
@@ -105,7 +106,7 @@ pub struct Interference {
 
 #[derive(Default)]
 pub struct Transfers {
-    in_flight: BTreeMap<TransferId, Transfer>,
+    in_flight: FxHashMap<TransferId, Transfer>,
     watched_uploads: Intervals,
     poisoned_downloads: Intervals,
     direct: Intervals,
@@ -159,6 +160,9 @@ impl Transfers {
 
     /// Stops guarding the transfers whose memory a new use would disturb. Tells whether that use must be direct.
     fn make_way(&mut self, host: HostRegion, direction: Direction) -> bool {
+        if self.in_flight.is_empty() {
+            return false;
+        }
         let mut disturbed: BTreeSet<_> = touches(&self.poisoned_downloads, host).collect();
         let mut is_direct = !disturbed.is_empty();
         if direction == Direction::Download {
@@ -189,6 +193,10 @@ impl Transfers {
 
     pub fn unshare(&mut self, bytes: HostBytes, owner: u64) {
         self.shared.remove(bytes.addresses(), owner);
+    }
+
+    pub fn is_in_flight(&self, id: TransferId) -> bool {
+        self.in_flight.contains_key(&id)
     }
 
     pub fn host_side(&self, id: TransferId) -> Option<(HostRegion, Direction)> {

@@ -65,7 +65,7 @@ impl Gles<'_> {
     pub fn allocate(&mut self, label: Label, size: usize, image: Option<Layout>) -> ClResult<Arc<Store>> {
         let most = self.state.profile().size(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
         require!(size <= most, OUT_OF_MEMORY, "{size} bytes are more than the device's largest allocation, {most}");
-        let memory = Memory::new(size, format!("{label}, created by {}", label.created).into())
+        let memory = Memory::new(size, label.as_origin())
             .map_err(|_| rejection!(OUT_OF_MEMORY, "the host cannot give the simulator {size} bytes"))?;
         self.state.storages_made += 1;
         let storage = Storage::on_device(self.state.storages_made, memory);

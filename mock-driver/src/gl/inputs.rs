@@ -62,7 +62,7 @@ impl Binding {
     }
 
     fn word(value: u32) -> Self {
-        Self::Plain(Argument::Value(value.to_le_bytes().into()))
+        Self::Plain(Argument::Value(value.to_le_bytes()[..].into()))
     }
 
     pub fn bound(&self) -> Option<&Bound> {

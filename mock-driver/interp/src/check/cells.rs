@@ -47,6 +47,10 @@ impl Cells {
         Self { space, size, shift: 7, reads: Table::default(), writes: Table::default() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.reads.is_empty() && self.writes.is_empty()
+    }
+
     /// Remembers an access, and lists the lanes that race.
     #[inline(never)]
     pub fn record(&mut self, access: Access, order: &Order, found: &mut Vec<Conflict>) -> Result<(), OutOfMemory> {

@@ -56,6 +56,12 @@ impl Claims {
         self.running.clear();
     }
 
+    /// Forgets other work-groups too.
+    pub fn reset(&mut self) {
+        self.clear();
+        self.finished = Default::default();
+    }
+
     /// Keeps the accesses so far as those of other work-groups.
     pub fn finish_batch(&mut self) {
         for claim in self.running.drain(..) {

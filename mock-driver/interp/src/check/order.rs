@@ -4,8 +4,10 @@
 //! that acquires sees all that anyone released up to that time, through whichever atomic. That can miss a race but not
 //! invent one, and it needs no vector clocks. The fences and atomics of OpenCL 1.x count as releases and acquires.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::stamp::{Flag, Stamp, Time};
 
@@ -53,8 +55,10 @@ struct Exports {
 #[derive(Debug)]
 pub(crate) struct Order {
     now: Time,
+    /// When the running batch began.
+    start: Time,
     /// When each batch began. The last is running.
-    starts: Vec<Time>,
+    starts: SmallVec<[Time; 4]>,
     /// The batches before `starts[0]`.
     forgotten: usize,
     barrier: [Time; 2],
@@ -65,24 +69,25 @@ pub(crate) struct Order {
     /// The global accesses of all lanes before this time are visible to other groups that acquire.
     exported: Time,
     /// By position in `starts`.
-    exports: HashMap<usize, Exports>,
+    exports: FxHashMap<usize, Exports>,
     /// By address: just after the last release there.
-    releases: HashMap<u64, Time>,
+    releases: FxHashMap<u64, Time>,
 }
 
 impl Order {
     pub fn new(lane_count: usize, sub_group_size: usize) -> Self {
         Self {
             now: 0,
-            starts: Vec::new(),
+            start: 0,
+            starts: SmallVec::new(),
             forgotten: 0,
             barrier: [0; 2],
             sub_group_size,
             lanes: Vec::new(),
             lane_count,
             exported: 0,
-            exports: HashMap::new(),
-            releases: HashMap::new(),
+            exports: FxHashMap::default(),
+            releases: FxHashMap::default(),
         }
     }
 
@@ -94,7 +99,7 @@ impl Order {
     /// When the batch began. Nothing in the batch races with an access of this time, and any other batch does.
     #[inline(always)]
     pub fn start(&self) -> Time {
-        self.starts.last().copied().unwrap_or(0)
+        self.start
     }
 
     /// Whether some lanes have order that others lack.
@@ -139,7 +144,8 @@ impl Order {
         }
         self.lanes.clear();
         self.exported = 0;
-        self.starts.push(self.now + 1);
+        self.start = self.now + 1;
+        self.starts.push(self.start);
         self.now += 2;
         self.barrier = [self.now; 2];
     }

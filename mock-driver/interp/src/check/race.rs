@@ -14,6 +14,7 @@ use crate::memory::OutOfMemory;
 /// The log may have this many entries, and one more for each [`BYTES_PER_ENTRY`] of the allocation.
 const LEAST_ENTRIES: usize = 1024;
 const BYTES_PER_ENTRY: usize = 512;
+const KEPT_ENTRIES: usize = 16;
 
 /// The accesses to one allocation in one launch.
 #[derive(Debug)]
@@ -39,7 +40,19 @@ impl History {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::new(self.space, self.size);
+        self.reuse(self.space, self.size);
+    }
+
+    /// Becomes the empty history of another allocation.
+    pub fn reuse(&mut self, space: Space, size: usize) {
+        (self.space, self.size, self.written, self.exact, self.period, self.logged) = (space, size, false, false, 0, 0);
+        self.cells = Cells::new(space, size);
+        self.claims.reset();
+    }
+
+    /// Whether it holds so little memory that it may be kept for another launch.
+    pub fn is_small(&self) -> bool {
+        self.log.len() <= KEPT_ENTRIES && self.cells.is_empty()
     }
 
     pub fn has_writes(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Collects a launch's defects, folding repeats.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::defect::{Defect, DefectKind};
 use crate::launch::MAX_GROUP_SIZE;
@@ -17,7 +17,7 @@ struct Entry {
 pub(crate) struct Reports {
     entries: Vec<Entry>,
     /// By kind and site.
-    known: HashMap<(DefectKind, u32), usize>,
+    known: FxHashMap<(DefectKind, u32), usize>,
     /// The latest look-up, since the lanes of an instruction tend to fail together.
     latest: Option<((DefectKind, u32), usize)>,
 }

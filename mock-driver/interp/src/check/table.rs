@@ -14,6 +14,10 @@ pub(super) struct Table {
 }
 
 impl Table {
+    pub fn is_empty(&self) -> bool {
+        self.directory.is_empty()
+    }
+
     /// Makes sure that so many cells can be written, and that `pages` more of them can take stamps of their own.
     #[inline]
     pub fn open(&mut self, cells: usize, pages: usize) -> Result<(), OutOfMemory> {

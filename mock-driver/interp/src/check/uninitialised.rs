@@ -1,10 +1,10 @@
 //! Follows uninitialised data through registers, byte by byte.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use clrig_compiler::ir::{BinaryOp, Function, Op, Scalar, UnaryOp};
 use clrig_compiler::source::Span;
+use rustc_hash::FxHashMap;
 
 use crate::defect::Place;
 use crate::memory::Taint;
@@ -63,7 +63,7 @@ pub(crate) fn all_bytes(size: usize) -> u8 {
 pub(crate) struct Taints {
     list: Vec<Taint>,
     /// By the address of the origin's name, and the spans of the origin and of the computation.
-    known: HashMap<(usize, Option<Span>, Option<Span>), u32>,
+    known: FxHashMap<(usize, Option<Span>, Option<Span>), u32>,
     /// For each entry that is a plain copy, the first computation on it and the entry for that. Saves a look-up a lane.
     last_computed: Vec<Option<(Span, u32)>>,
 }

@@ -139,7 +139,7 @@ impl<'a> Machine<'a> {
         Abort::NoProgress
     }
 
-    fn replace_mask(&mut self, mask: Mask) {
+    pub(super) fn replace_mask(&mut self, mask: Mask) {
         let old = std::mem::replace(&mut self.mask, mask);
         if old.is_allocated() {
             self.masks.recycle(old);

@@ -16,10 +16,12 @@ mod register;
 mod transfer;
 mod words;
 mod work_item;
+mod workspace;
 
 use std::sync::Arc;
 
 use clrig_compiler::ir::{Kernel, Module, ParameterKind, VariableId};
+use smallvec::SmallVec;
 
 use crate::check::order::Order;
 use crate::check::race::Conflict;
@@ -37,6 +39,7 @@ use control::Frame;
 use image::Pixels;
 use objects::Objects;
 use register::Register;
+pub(crate) use workspace::Workspace;
 
 /// With more private memory than this in each work-item, a wider batch would only spill the cache.
 const MAX_BATCHED_PRIVATE_BYTES: u64 = 1024;
@@ -50,6 +53,7 @@ pub(crate) struct Program<'a> {
     pub plan: &'a Plan,
     pub statics: &'a mut [(VariableId, Memory)],
     pub counts: &'a mut [u64],
+    pub workspace: &'a mut Option<Workspace>,
 }
 
 struct Machine<'a> {
@@ -86,7 +90,7 @@ struct Machine<'a> {
     spare: Vec<Register>,
     spare_reaches: Vec<Vec<Reach>>,
     interleaved: Places,
-    pixels: Pixels,
+    pixels: Box<Pixels>,
     conflicts: Vec<Conflict>,
 }
 
@@ -96,64 +100,71 @@ impl From<OutOfMemory> for Abort {
     }
 }
 
-pub(crate) fn run<'a>(program: Program<'a>, launch: Launch<'a>) -> Outcome {
-    let (arguments, memories) = (launch.arguments, launch.memories.len());
-    let Ok(mut machine) = Machine::new(program, launch) else {
-        return Outcome { abort: Some(Abort::OutOfMemory), ..Outcome::default() };
+pub(crate) fn run(program: Program<'_>, launch: Launch<'_>) -> Outcome {
+    let Program { module, plan, statics, counts, workspace: kept } = program;
+    let Launch { range, arguments, sub_group_size, seed, step_budget, print_limit, .. } = launch;
+    let (kernel, memories) = (&module.kernels[launch.kernel], launch.memories.len());
+    let grid = Grid::new(range, batch_width(plan), seed);
+    let Workspace { lanes, registers, spare, masks, spare_reaches, pixels, directory } =
+        Workspace::take(kept, plan, grid.lanes());
+    let mut machine = Machine {
+        module,
+        kernel,
+        plan,
+        counts,
+        grid,
+        sub_group_size,
+        seed,
+        step_budget,
+        print_limit,
+        turn: 0,
+        batch: Batch { first_group: [0; 3], groups: 0, shape: [0; 3] },
+        steps: 0,
+        mask: Mask::default(),
+        horizon: u32::MAX,
+        callers: Vec::new(),
+        registers,
+        objects: Objects::new(directory, grid.lanes()),
+        copies: Vec::new(),
+        order: Order::new(grid.lanes(), sub_group_size),
+        taints: Taints::default(),
+        reports: Reports::default(),
+        printed: Vec::new(),
+        masks,
+        spare,
+        spare_reaches,
+        interleaved: Places::default(),
+        pixels,
+        conflicts: Vec::new(),
     };
-    let values = machine.parameter_values(arguments);
-    let abort = (0..machine.grid.batches()).try_for_each(|turn| machine.run_batch(turn, &values)).err();
-    let footprints = machine.objects.finish(memories);
-    Outcome { defects: machine.reports.into_defects(), printed: machine.printed, footprints, abort }
+    let bound = machine.objects.bind(module, plan, statics, launch).map_err(Abort::from);
+    let abort = bound.and_then(|()| machine.run_batches(arguments)).err();
+    let (footprints, directory) = machine.objects.finish(memories);
+    machine.replace_mask(Mask::default());
+    let Machine { registers, spare, masks, spare_reaches, pixels, reports, printed, .. } = machine;
+    let workspace = Workspace { lanes, registers, spare, masks, spare_reaches, pixels, directory };
+    *kept = Some(workspace).filter(Workspace::is_worth_keeping);
+    Outcome { defects: reports.into_defects(), printed, footprints, abort }
 }
 
-impl<'a> Machine<'a> {
-    fn new(Program { module, plan, statics, counts }: Program<'a>, launch: Launch<'a>) -> Result<Self, OutOfMemory> {
-        let Launch { range, sub_group_size, seed, step_budget, print_limit, .. } = launch;
-        let kernel = &module.kernels[launch.kernel];
-        let independent = plan.independent
-            && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES
-            && !launch.arguments.iter().any(|argument| matches!(argument, Argument::Local(_)));
-        let widest = if plan.has_loops { LOOPING_LANES } else { MAX_GROUP_SIZE };
-        let grid = Grid::new(range, if independent { widest } else { 1 }, seed);
-        let lanes = grid.lanes();
-        let mut registers = vec![Register::new(lanes); plan.slots];
-        plan.constants.iter().for_each(|&(slot, bits)| registers[slot as usize].value.set_uniform(bits));
-        Ok(Self {
-            module,
-            kernel,
-            plan,
-            counts,
-            grid,
-            sub_group_size,
-            seed,
-            step_budget,
-            print_limit,
-            turn: 0,
-            batch: Batch { first_group: [0; 3], groups: 0, shape: [0; 3] },
-            steps: 0,
-            mask: Mask::default(),
-            horizon: u32::MAX,
-            callers: Vec::new(),
-            registers,
-            objects: Objects::new(module, plan, statics, launch, lanes)?,
-            copies: Vec::new(),
-            order: Order::new(lanes, sub_group_size),
-            taints: Taints::default(),
-            reports: Reports::default(),
-            printed: Vec::new(),
-            masks: MaskPool::new(lanes),
-            spare: vec![Register::new(lanes); register::SPARE],
-            spare_reaches: Vec::new(),
-            interleaved: Places::default(),
-            pixels: Pixels::new(lanes),
-            conflicts: Vec::new(),
-        })
+/// The lanes up to which work-groups are run together.
+fn batch_width(plan: &Plan) -> usize {
+    match plan.independent && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES {
+        true if plan.has_loops => LOOPING_LANES,
+        true => MAX_GROUP_SIZE,
+        false => 1,
+    }
+}
+
+impl Machine<'_> {
+    fn run_batches(&mut self, arguments: &[Argument]) -> Result<(), Abort> {
+        let values = self.parameter_values(arguments);
+        (0..self.grid.batches()).try_for_each(|turn| self.run_batch(turn, &values))
     }
 
     /// What each parameter register of the kernel starts with.
-    fn parameter_values(&self, arguments: &[Argument]) -> Vec<u64> {
-        let mut values = Vec::new();
+    fn parameter_values(&self, arguments: &[Argument]) -> SmallVec<[u64; 16]> {
+        let mut values = SmallVec::new();
         for (index, (argument, parameter)) in arguments.iter().zip(&self.kernel.parameters).enumerate() {
             match (argument, parameter.kind) {
                 (Argument::Value(bytes), ParameterKind::Number { element, components }) => {

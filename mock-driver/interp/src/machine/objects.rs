@@ -1,17 +1,16 @@
 //! The objects that a launch's pointers can name, and the memory behind them.
 
+use std::mem::take;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 
 use clrig_compiler::ir::{AddressSpace, Kernel, Module, ParameterKind, Variable, VariableId};
 
 use crate::check::footprint::ByteSet;
 use crate::check::order::Space;
 use crate::check::race::History;
-use crate::defect::Place;
 use crate::image::Layout;
 use crate::launch::{Argument, Footprint, Launch, View};
-use crate::memory::{Memory, OutOfMemory, Taint};
+use crate::memory::{Memory, OutOfMemory};
 use crate::plan::Plan;
 use crate::pointer;
 
@@ -45,12 +44,12 @@ pub(super) struct Store<'a> {
     pub memory: Held<'a>,
     pub space: AddressSpace,
     /// For memory that work-items share.
-    pub history: Option<History>,
+    pub history: Option<Box<History>>,
     /// Whether the kernel has a way to write it. If not, reads cannot race, and are not remembered until a write
     /// shows otherwise.
     pub may_change: bool,
     /// The bytes read and the bytes written.
-    pub touched: Option<[ByteSet; 2]>,
+    pub touched: Option<Box<[ByteSet; 2]>>,
 }
 
 pub(super) enum Held<'a> {
@@ -93,67 +92,79 @@ pub(super) struct Objects<'a> {
     first_argument: usize,
     /// The positions of shared virtual memory, by ascending address.
     shared: Vec<usize>,
+    #[expect(clippy::vec_box, reason = "as in `Directory`")]
+    spare_histories: Vec<Box<History>>,
+}
+
+/// The storage of [`Objects`] that no launch's lifetime is tied to.
+#[derive(Default)]
+pub(super) struct Directory {
+    list: Vec<Object>,
+    numbered: Vec<Option<u32>>,
+    #[expect(clippy::vec_box, reason = "they go to and from the stores, and are large")]
+    histories: Vec<Box<History>>,
 }
 
 impl<'a> Objects<'a> {
-    pub fn new(
-        module: &Arc<Module>,
+    /// With nothing in it until [`Self::bind`].
+    #[inline(always)]
+    pub fn new(Directory { list, numbered, histories }: Directory, lanes: usize) -> Self {
+        let (stores, null_arguments, shared) = Default::default();
+        Self { list, stores, lanes, null_arguments, numbered, first_argument: 0, shared, spare_histories: histories }
+    }
+
+    pub fn bind<'launch: 'a>(
+        &mut self,
+        module: &Module,
         plan: &Plan,
         statics: &'a mut [(VariableId, Memory)],
-        launch: Launch<'a>,
-        lanes: usize,
-    ) -> Result<Self, OutOfMemory> {
-        let first_argument = module.variables.len();
-        let mut objects = Self {
-            list: Vec::new(),
-            stores: Vec::new(),
-            lanes,
-            null_arguments: Vec::new(),
-            numbered: vec![None; first_argument + launch.arguments.len()],
-            first_argument,
-            shared: Vec::new(),
-        };
+        launch: Launch<'launch>,
+    ) -> Result<(), OutOfMemory> {
+        self.first_argument = module.variables.len();
+        self.numbered.resize(self.first_argument + launch.arguments.len(), None);
+        self.stores.reserve_exact(launch.memories.len() + statics.len() + plan.variables.len());
         for memory in launch.memories {
-            let touched = launch.footprints.then(|| [ByteSet::new(memory.size()), ByteSet::new(memory.size())]);
-            let store = objects.add_store(Held::Lent(memory), AddressSpace::Global);
-            (objects.stores[store].touched, objects.stores[store].may_change) = (touched, false);
+            let touched = launch.footprints.then(|| Box::new([0; 2].map(|_| ByteSet::new(memory.size()))));
+            let store = self.add_store(Held::Lent(memory), AddressSpace::Global);
+            (self.stores[store].touched, self.stores[store].may_change) = (touched, false);
         }
         for (id, memory) in statics {
-            objects.add_variable(*id, &module.variables[id.index()], Held::Lent(memory));
+            self.add_variable(*id, &module.variables[id.index()], Held::Lent(memory));
         }
         for (id, origin) in &plan.variables {
             let variable = &module.variables[id.index()];
             let bytes = match variable.space {
-                AddressSpace::Private => variable.size.next_multiple_of(4).saturating_mul(lanes as u64),
+                AddressSpace::Private => variable.size.next_multiple_of(4).saturating_mul(self.lanes as u64),
                 _ => variable.size,
             };
             let memory = Memory::fresh(usize::try_from(bytes).map_err(|_| OutOfMemory)?, origin.clone())?;
-            objects.add_variable(*id, variable, Held::Own(memory));
+            self.add_variable(*id, variable, Held::Own(memory));
         }
         for index in 0..launch.arguments.len() {
-            objects.add_argument(
-                module,
-                &module.kernels[launch.kernel],
-                launch.arguments,
-                index,
-                plan.written[index],
-            )?;
+            self.add_argument(plan, &module.kernels[launch.kernel], launch.arguments, index)?;
         }
         for (address, view) in launch.shared {
-            objects.shared.push(objects.list.len());
-            objects.stores[view.memory].may_change |= view.writable;
-            objects.list.push(Object { base: *address, ..Object::of_view(view, Subject::SharedVirtual) });
+            self.shared.push(self.list.len());
+            self.stores[view.memory].may_change |= view.writable;
+            self.list.push(Object { base: *address, ..Object::of_view(view, Subject::SharedVirtual) });
         }
-        objects.shared.sort_by_key(|&position| objects.list[position].base);
-        Ok(objects)
+        self.shared.sort_by_key(|&position| self.list[position].base);
+        Ok(())
     }
 
     fn add_store(&mut self, memory: Held<'a>, space: AddressSpace) -> usize {
-        let history = match space {
-            AddressSpace::Global => Some(History::new(Space::Global, memory.size())),
-            AddressSpace::Local => Some(History::new(Space::Local, memory.size())),
+        let shared = match space {
+            AddressSpace::Global => Some(Space::Global),
+            AddressSpace::Local => Some(Space::Local),
             AddressSpace::Private | AddressSpace::Constant => None,
         };
+        let history = shared.map(|space| match self.spare_histories.pop() {
+            Some(mut history) => {
+                history.reuse(space, memory.size());
+                history
+            }
+            None => Box::new(History::new(space, memory.size())),
+        });
         self.stores.push(Store { memory, space, history, may_change: true, touched: None });
         self.stores.len() - 1
     }
@@ -177,17 +188,16 @@ impl<'a> Objects<'a> {
 
     fn add_argument(
         &mut self,
-        module: &Arc<Module>,
+        plan: &Plan,
         kernel: &Kernel,
         arguments: &[Argument],
         index: usize,
-        written: bool,
     ) -> Result<(), OutOfMemory> {
         let (parameter, subject) = (&kernel.parameters[index], Subject::Argument(index));
         let object = match (&arguments[index], parameter.kind) {
             (Argument::Buffer(view), ParameterKind::Pointer(space)) => {
                 self.stores[view.memory].may_change |=
-                    written && !parameter.is_const && space != AddressSpace::Constant;
+                    plan.written[index] && !parameter.is_const && space != AddressSpace::Constant;
                 // Pointers to one buffer must compare equal.
                 let same = |other: &Argument| matches!(other, Argument::Buffer(other) if other == view);
                 if let Some(earlier) = arguments[..index].iter().position(same) {
@@ -202,13 +212,12 @@ impl<'a> Objects<'a> {
                 Object { image: Some(*layout), ..Object::of_view(view, subject) }
             }
             (&Argument::Local(size), _) => {
-                let name = format!("the local memory of argument {index}, `{}`", parameter.name);
-                let declared = Place::new(module, module.routines[kernel.routine.index()].span);
-                let memory = Memory::fresh(size, Taint::new(name.into(), Some(declared)))?;
+                let origin = plan.local_arguments[index].clone().expect("only a local pointer is given local memory");
+                let memory = Memory::fresh(size, origin)?;
                 self.whole(Held::Own(memory), size, AddressSpace::Local, subject)
             }
             (Argument::Value(bytes), ParameterKind::Aggregate { .. }) => {
-                self.whole(Held::Own(Memory::from_bytes(bytes.clone())), bytes.len(), AddressSpace::Constant, subject)
+                self.whole(Held::Own(Memory::from_bytes(bytes.to_vec())), bytes.len(), AddressSpace::Constant, subject)
             }
             (argument, _) => {
                 self.null_arguments.extend(matches!(argument, Argument::Address(0)).then_some(index));
@@ -253,18 +262,28 @@ impl<'a> Objects<'a> {
     }
 
     pub fn clear_histories(&mut self) {
-        self.stores.iter_mut().filter_map(|store| store.history.as_mut()).for_each(History::clear);
+        self.stores.iter_mut().filter_map(|store| store.history.as_deref_mut()).for_each(History::clear);
     }
 
     /// Tidies the launch's own `memories`, and gives their footprints if those were kept.
-    pub fn finish(mut self, memories: usize) -> Vec<Footprint> {
-        (self.stores[..memories].iter_mut())
-            .filter_map(|store| {
-                store.memory.compact();
-                let [read, written] = store.touched.as_ref()?;
-                Some(Footprint { read: read.ranges(), written: written.ranges() })
-            })
-            .collect()
+    #[inline]
+    pub fn finish(&mut self, memories: usize) -> (Vec<Footprint>, Directory) {
+        let mut footprints = Vec::new();
+        for store in self.stores.iter_mut().take(memories) {
+            store.memory.compact();
+            if let Some([read, written]) = store.touched.as_deref() {
+                footprints.push(Footprint { read: read.ranges(), written: written.ranges() });
+            }
+        }
+        for history in self.stores.iter_mut().filter_map(|store| store.history.take()) {
+            if history.is_small() {
+                self.spare_histories.push(history);
+            }
+        }
+        self.list.clear();
+        self.numbered.clear();
+        let (list, numbered) = (take(&mut self.list), take(&mut self.numbered));
+        (footprints, Directory { list, numbered, histories: take(&mut self.spare_histories) })
     }
 }
 

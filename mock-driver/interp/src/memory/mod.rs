@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use storage::HostBytes;
 use storage::Storage;
+pub use taint::Origin;
 pub(crate) use taint::Taint;
 
 use crate::defect::{Defect, DefectKind};
@@ -50,8 +51,16 @@ pub struct Memory {
 
 impl Memory {
     /// Uninitialised bytes. `name` stands in findings, as in "the value comes from *a 64-byte buffer*".
-    pub fn new(len: usize, name: Arc<str>) -> Result<Self, OutOfMemory> {
+    pub fn new(len: usize, name: Origin) -> Result<Self, OutOfMemory> {
         Self::fresh(len, Taint::new(name, None))
+    }
+
+    /// A copy of these bytes. `name` serves if they are [forgotten](Self::forget).
+    pub fn with_contents(contents: &[u8], name: Origin) -> Result<Self, OutOfMemory> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(contents.len()).map_err(|_| OutOfMemory)?;
+        bytes.extend_from_slice(contents);
+        Ok(Self::initialised(Storage::Own(bytes), name))
     }
 
     pub(crate) fn fresh(len: usize, own: Taint) -> Result<Self, OutOfMemory> {
@@ -60,16 +69,16 @@ impl Memory {
 
     /// Initialised bytes.
     pub fn from_bytes(bytes: Vec<u8>) -> Self {
-        Self::initialised(Storage::Own(bytes))
+        Self::initialised(Storage::Own(bytes), Arc::new("a variable"))
     }
 
     /// The host's bytes, which count as initialised.
     pub fn from_host(bytes: HostBytes) -> Self {
-        Self::initialised(Storage::Host(bytes))
+        Self::initialised(Storage::Host(bytes), Arc::new("the host's memory"))
     }
 
-    fn initialised(storage: Storage) -> Self {
-        let (defined_to, own) = (storage.len(), Taint::new(Arc::default(), None));
+    fn initialised(storage: Storage, name: Origin) -> Self {
+        let (defined_to, own) = (storage.len(), Taint::new(name, None));
         Self { storage, marks: Vec::new(), defined_to, taints: Vec::new(), own }
     }
 
@@ -182,7 +191,7 @@ impl Memory {
     /// Frees the marks if they have nothing to say.
     pub(crate) fn compact(&mut self) {
         self.settle();
-        if self.is_initialised() {
+        if self.is_initialised() && !self.marks.is_empty() {
             self.define(0..self.size());
         }
     }

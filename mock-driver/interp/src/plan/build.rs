@@ -1,11 +1,12 @@
 //! Turns a kernel's IR into a [`Plan`].
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use clrig_compiler::ir::{self, BinaryOp, Instruction, Module, Op, Operand, RoutineId, Scalar, VariableId};
-use clrig_compiler::ir::{AddressSpace, WorkItemQuery};
+use clrig_compiler::ir::{AddressSpace, ParameterKind, WorkItemQuery};
 use clrig_compiler::source::Span;
+use rustc_hash::FxHashMap;
 
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots, constant_parameters};
@@ -26,7 +27,7 @@ impl Plan {
             positions: order.iter().enumerate().map(|(position, &id)| (id, position)).collect(),
             meets: vec![false; order.len()],
             next: 0,
-            constants: HashMap::new(),
+            constants: FxHashMap::default(),
             variables: BTreeSet::new(),
             sites: Vec::new(),
             independent: true,
@@ -38,18 +39,27 @@ impl Plan {
             let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
             variables.filter(move |(_, variable)| variable.space == space)
         };
-        let origin = |variable: &ir::Variable| {
-            Taint::new(name_of(module, variable).into(), Some(Place::new(module, variable.span)))
+        let origin =
+            |variable: &ir::Variable| Taint::declared(name_of(module, variable), Place::new(module, variable.span));
+        let local_origin = |(index, parameter): (usize, &ir::Parameter)| {
+            (parameter.kind == ParameterKind::Pointer(AddressSpace::Local)).then(|| {
+                let name = format!("the local memory of argument {index}, `{}`", parameter.name);
+                Taint::declared(name, Place::new(module, module.routines[kernel.routine.index()].span))
+            })
         };
+        let local_arguments: Vec<_> = kernel.parameters.iter().enumerate().map(local_origin).collect();
         Self {
             has_loops: routines.iter().flat_map(|routine| &routine.blocks).any(|block| block.loops_back),
             routines,
             slots: next as usize,
             constants: constants.into_iter().map(|((bits, _), slot)| (slot, bits)).collect(),
-            independent: independent && declared(AddressSpace::Local).next().is_none(),
+            independent: independent
+                && declared(AddressSpace::Local).next().is_none()
+                && local_arguments.iter().all(Option::is_none),
             variables: (declared(AddressSpace::Private).chain(declared(AddressSpace::Local)))
                 .map(|(id, variable)| (id, origin(variable)))
                 .collect(),
+            local_arguments,
             private_bytes: declared(AddressSpace::Private).map(|(_, variable)| variable.size).sum(),
             sites,
             written: written_parameters(module, kernel, &order),
@@ -59,12 +69,12 @@ impl Plan {
 
 struct Builder<'a> {
     module: &'a Arc<Module>,
-    positions: HashMap<RoutineId, usize>,
+    positions: FxHashMap<RoutineId, usize>,
     /// Whether each routine, by position, has an operation at which a group's work-items must meet.
     meets: Vec<bool>,
     next: Slot,
     /// By bits and width, since a slot keeps its lanes spread at one width.
-    constants: HashMap<(u64, bool), Slot>,
+    constants: FxHashMap<(u64, bool), Slot>,
     variables: BTreeSet<VariableId>,
     sites: Vec<Span>,
     independent: bool,
@@ -158,9 +168,9 @@ impl Builder<'_> {
                 let origin = match &**name {
                     "" => "a function's result".into(),
                     phrase if phrase.contains(' ') => phrase.into(),
-                    name => format!("`{name}`").into(),
+                    name => format!("`{name}`"),
                 };
-                Action::Undefined(Taint::new(origin, Some(Place::new(self.module, instruction.span))))
+                Action::Undefined(Taint::declared(origin, Place::new(self.module, instruction.span)))
             }
             (None, _) => Action::Other(op.clone()),
         }

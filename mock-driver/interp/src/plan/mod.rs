@@ -31,6 +31,8 @@ pub(crate) struct Plan {
     pub variables: Vec<(VariableId, Taint)>,
     /// The size of the private ones.
     pub private_bytes: u64,
+    /// For each of the kernel's parameters that is local memory, what its bytes carry until they are written.
+    pub local_arguments: Vec<Option<Taint>>,
     /// The span of each [`Step::site`].
     pub sites: Vec<Span>,
     /// For each of the kernel's parameters, whether the code may write through it.

@@ -23,10 +23,26 @@ pub enum Value {
     Names(Vec<(String, cl_version)>),
 }
 
+const FIRST_QUERY: cl_device_info = CL_DEVICE_TYPE;
+
+impl Value {
+    fn number(&self) -> u64 {
+        match *self {
+            Self::Uint(number) => number.into(),
+            Self::Ulong(number) => number,
+            Self::Size(number) => number as u64,
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Profile {
     /// A query that the device's version lacks is absent.
     values: BTreeMap<cl_device_info, Value>,
+    /// The answers to the core queries as numbers, from [`FIRST_QUERY`] on, since every call looks some up.
+    numbers: [u64; 128],
+    work_item_sizes: [usize; 3],
     target: Target,
 }
 
@@ -35,13 +51,17 @@ impl Profile {
     pub fn standard() -> Arc<Self> {
         static STANDARD: LazyLock<Arc<Profile>> = LazyLock::new(|| {
             let target = Target::default();
-            Arc::new(Profile { values: standard::values(&target), target })
+            Arc::new(Profile::new(standard::values(&target), target))
         });
         STANDARD.clone()
     }
 
     pub fn new(values: BTreeMap<cl_device_info, Value>, target: Target) -> Self {
-        Self { values, target }
+        let numbers = std::array::from_fn(|index| values.get(&(FIRST_QUERY + index as u32)).map_or(0, Value::number));
+        let sizes =
+            if let Some(Value::Sizes(sizes)) = values.get(&CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };
+        let work_item_sizes = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
+        Self { values, numbers, work_item_sizes, target }
     }
 
     pub fn values(&self) -> &BTreeMap<cl_device_info, Value> {
@@ -53,15 +73,15 @@ impl Profile {
     }
 
     /// A limit or a bit-field. One that is absent is 0, as it is for a feature that is not supported.
+    #[inline]
     pub fn number(&self, query: cl_device_info) -> u64 {
-        match self.value(query) {
-            Some(&Value::Uint(number)) => number.into(),
-            Some(&Value::Ulong(number)) => number,
-            Some(&Value::Size(number)) => number as u64,
-            _ => 0,
+        match self.numbers.get(query.wrapping_sub(FIRST_QUERY) as usize) {
+            Some(&number) => number,
+            None => self.value(query).map_or(0, Value::number),
         }
     }
 
+    #[inline]
     pub fn size(&self, query: cl_device_info) -> usize {
         self.number(query).try_into().unwrap_or(usize::MAX)
     }
@@ -80,9 +100,7 @@ impl Profile {
     }
 
     pub fn work_item_sizes(&self) -> [usize; 3] {
-        let sizes =
-            if let Some(Value::Sizes(sizes)) = self.value(CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };
-        std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1))
+        self.work_item_sizes
     }
 
     pub fn sub_group_size(&self) -> usize {

@@ -73,7 +73,7 @@ impl Machine<'_> {
         self.check_use(image, texel, axes);
         let (range, floating) = (self.mask.range(), coordinate == Scalar::F32);
         let misuse = image.sampler.and_then(|sampler| check_sampler(&image.layout, sampler, floating).err());
-        let Pixels { axes: located, faults, .. } = &mut self.pixels;
+        let Pixels { axes: located, faults, .. } = &mut *self.pixels;
         faults.clear();
         faults.resize(range.len(), misuse.is_some().into());
         for (axis, (&slot, located)) in axes.iter().zip(located).enumerate() {
@@ -96,7 +96,7 @@ impl Machine<'_> {
     /// Works out one corner's offsets and weights, and gives the lanes that touch it.
     fn aim(&mut self, image: &Image, corner: usize) -> Mask {
         let (range, layout, filtered) = (self.mask.range(), image.layout, image.corners() > 1);
-        let Pixels { axes, faults, offsets, fetches, weights, .. } = &mut self.pixels;
+        let Pixels { axes, faults, offsets, fetches, weights, .. } = &mut *self.pixels;
         let (offsets, flags) =
             (&mut offsets.overwrite::<u64>()[range.clone()], &mut fetches.overwrite()[range.clone()]);
         weights.resize(range.len(), 1.0);
