@@ -18,16 +18,19 @@ pub struct CallSite(&'static Location<'static>);
 impl CallSite {
     /// The place that called this function, or the chain of `#[track_caller]` functions that did.
     #[track_caller]
+    #[inline]
     pub fn caller() -> Self {
         Self(Location::caller())
     }
 
     /// The place that the driver call in progress on this thread came from, if its caller said.
+    #[inline]
     pub fn current() -> Option<Self> {
         CURRENT.get()
     }
 
     /// Makes this the [current](Self::current) place until the guard is dropped.
+    #[inline]
     pub fn enter(self) -> CallSiteGuard {
         CallSiteGuard { outer: CURRENT.replace(Some(self)), thread_bound: PhantomData }
     }
@@ -58,6 +61,7 @@ pub struct CallSiteGuard {
 }
 
 impl Drop for CallSiteGuard {
+    #[inline]
     fn drop(&mut self) {
         CURRENT.set(self.outer);
     }

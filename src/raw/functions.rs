@@ -62,15 +62,16 @@ impl Functions {
         self.exports.as_deref()
     }
 
+    #[inline]
     fn get(&self, entry: Entry) -> Option<Function> {
-        let table = match (&self.platform, entry.origin()) {
-            (Some((platform, table)), Origin::Extension(_)) => {
-                // SAFETY: `narrowed` was given the platform by a caller who vouched for it.
-                table.get_or_init(|| unsafe { self.extension_functions(*platform as cl_platform_id) })
-            }
-            _ => &self.table,
-        };
-        *table.get(entry as usize)?
+        self.table.get(entry as usize)?.or_else(|| self.extension_function(entry))
+    }
+
+    #[cold]
+    fn extension_function(&self, entry: Entry) -> Option<Function> {
+        let (platform, table) = self.platform.as_ref().filter(|_| matches!(entry.origin(), Origin::Extension(_)))?;
+        // SAFETY: `narrowed` was given the platform by a caller who vouched for it.
+        table.get_or_init(|| unsafe { self.extension_functions(*platform as cl_platform_id) })[entry as usize]
     }
 
     /// Leaves out what is newer than the platform, for which a loader would jump through an empty dispatch slot.
@@ -89,7 +90,10 @@ impl Functions {
 
         let mut narrowed = Self { platform: Some((platform as usize, OnceLock::new())), ..self.clone() };
         for (function, entry) in narrowed.table.iter_mut().zip(Entry::ALL) {
-            function.take_if(|_| matches!(entry.origin(), Origin::Core { major, minor } if (major, minor) > version));
+            function.take_if(|_| match entry.origin() {
+                Origin::Core { major, minor } => (major, minor) > version,
+                origin => matches!(origin, Origin::Extension(_)),
+            });
         }
         Some(Arc::new(narrowed))
     }

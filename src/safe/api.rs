@@ -13,6 +13,8 @@ use crate::raw::{CallSite, Driver, Entry, ErrorCode};
 const MAX_DEFERRED_ERRORS: usize = 1024;
 
 /// A driver, and the place for errors that have no caller.
+///
+/// The way to a call is inlined: after a driver's system call, the return from each frame is mispredicted.
 pub(crate) struct Api {
     pub driver: Arc<dyn Driver>,
     deferred: Arc<Mutex<Vec<Error>>>,
@@ -27,11 +29,13 @@ pub(crate) struct Reply<T> {
 
 impl<T> Reply<T> {
     pub fn provided(self) -> Result<T> {
-        self.value.ok_or(Error::Missing { call: self.call })
+        let Some(value) = self.value else { return Err(Error::Missing { call: self.call }) };
+        Ok(value)
     }
 }
 
 impl Reply<cl_int> {
+    #[inline]
     pub fn status(self) -> Result<()> {
         let call = self.call;
         check(call, self.provided()?)
@@ -48,6 +52,7 @@ impl Reply<*mut c_void> {
     }
 }
 
+#[inline]
 pub(crate) fn check(call: Entry, status: cl_int) -> Result<()> {
     if status == CL_SUCCESS { Ok(()) } else { Err(Error::Call { call, code: ErrorCode(status) }) }
 }
@@ -56,7 +61,7 @@ macro_rules! functions {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
         #[allow(dead_code, clippy::too_many_arguments, reason = "one method for each row of the table")]
         impl Api {$(
-            #[inline]
+            #[inline(always)]
             pub unsafe fn $method(&self, $($arg: $ty),*) -> Reply<$ret> {
                 // SAFETY: the caller vouches for the arguments.
                 let value = self.driver.provides(Entry::$Entry).then(|| unsafe { self.driver.$method($($arg),*) });
@@ -78,6 +83,7 @@ impl Api {
 
     /// Calls a function that returns a status.
     #[track_caller]
+    #[inline(always)]
     pub fn status(&self, call: impl FnOnce(&Self) -> Reply<cl_int>) -> Result<()> {
         let _site = user_site().enter();
         call(self).status()
@@ -139,9 +145,13 @@ pub(crate) fn c_string(text: &str) -> Result<CString> {
 
 /// The caller's place, or if that is under a `Drop` of ours, the user's place that the `Drop` has entered.
 #[track_caller]
+#[inline]
 pub(crate) fn user_site() -> CallSite {
     let caller = CallSite::caller();
-    let in_crate = caller.file().strip_prefix(&file!()[..file!().len() - "safe/api.rs".len()]);
-    let is_ours = || in_crate.is_some_and(|path| matches!(path.split(['/', '\\']).next(), Some("safe" | "gl")));
-    CallSite::current().filter(|_| is_ours()).unwrap_or(caller)
+    CallSite::current().filter(|_| is_ours(caller)).unwrap_or(caller)
+}
+
+fn is_ours(site: CallSite) -> bool {
+    let in_crate = site.file().strip_prefix(&file!()[..file!().len() - "safe/api.rs".len()]);
+    in_crate.is_some_and(|path| matches!(path.split(['/', '\\']).next(), Some("safe" | "gl")))
 }

@@ -56,7 +56,7 @@ macro_rules! rust_types {
 }
 
 /// A table and not a trait, so that a struct needs to be `Pod` and nothing more.
-static RUST_TYPES: &[(TypeId, BuiltinType)] = rust_types! {
+const RUST_TYPES: &[(TypeId, BuiltinType)] = rust_types! {
     f32 => Scalar::Float, u32 => Scalar::UInt, i32 => Scalar::Int, f64 => Scalar::Double,
     u8 => Scalar::UChar, i8 => Scalar::Char, u16 => Scalar::UShort, i16 => Scalar::Short,
     u64 => Scalar::ULong, i64 => Scalar::Long,
@@ -66,6 +66,7 @@ static RUST_TYPES: &[(TypeId, BuiltinType)] = rust_types! {
 
 impl BuiltinType {
     /// The type that a Rust type stands for, unless it is the user's own.
+    #[inline]
     pub fn of(rust: TypeId) -> Option<Self> {
         RUST_TYPES.iter().find(|(known, _)| *known == rust).map(|(_, builtin)| *builtin)
     }

@@ -127,12 +127,13 @@ impl Context {
     }
 
     /// A driver would read through another driver's handle, so objects of other contexts never reach it.
+    #[inline]
     pub(crate) fn require_same(&self, other: &Self, what: &str) -> Result<()> {
-        if self == other {
-            Ok(())
-        } else {
-            Err(Error::invalid(CL_INVALID_CONTEXT, format!("{what} belongs to another context")))
+        #[cold]
+        fn foreign(what: &str) -> Error {
+            Error::invalid(CL_INVALID_CONTEXT, format!("{what} belongs to another context"))
         }
+        if Arc::ptr_eq(&self.0, &other.0) || self == other { Ok(()) } else { Err(foreign(what)) }
     }
 
     /// Checks that all its devices have an extension.

@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::api::Api;
+use super::api::{Api, Reply, user_site};
 use super::callback;
 use super::constants::CommandType;
 use super::context::Context;
 use super::error::{Error, Result};
 use super::info::{Info, fixed_info, queries};
-use super::object::{Owned, identified_by_handle};
-use crate::raw::ErrorCode;
+use super::object::{Handle, Owned, identified_by_handle};
 use crate::raw::sys::*;
+use crate::raw::{CallSite, ErrorCode};
 
 /// How far a command has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,7 @@ impl Status {
         matches!(self, Self::Complete | Self::Failed(_))
     }
 
+    #[inline]
     fn outcome(self) -> Result<()> {
         if let Self::Failed(code) = self { Err(Error::Command { code }) } else { Ok(()) }
     }
@@ -58,19 +59,56 @@ fixed_info! { Status: cl_int => Status::from_raw; }
 #[derive(Clone)]
 pub struct Event(Arc<Inner>);
 
+/// Unlike other objects, an event is made for every command, so what those of a queue share is counted once.
 struct Inner {
-    object: Owned,
-    context: Context,
+    handle: Handle,
+    source: Arc<Source>,
+    /// `Drop` has no caller to track, so its calls are put down to the place of creation.
+    site: CallSite,
+    seen_to_end: AtomicBool,
+}
+
+/// Where events come from.
+pub(crate) struct Source {
+    pub context: Context,
     /// Weak, since releasing a queue flushes it.
     queue: Weak<Owned>,
-    seen_to_end: AtomicBool,
+}
+
+impl Source {
+    pub fn new(context: &Context, queue: Weak<Owned>) -> Arc<Self> {
+        Arc::new(Self { context: context.clone(), queue })
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        let (api, _site) = (self.source.context.api(), self.site.enter());
+        // SAFETY: this is the reference that `adopt` was given.
+        api.defer(unsafe { api.release_event(self.handle.0) }.status());
+    }
 }
 
 identified_by_handle!(Event);
 
 impl Event {
-    pub(crate) fn new(object: Owned, context: &Context, queue: Weak<Owned>) -> Self {
-        Self(Arc::new(Inner { object, context: context.clone(), queue, seen_to_end: AtomicBool::new(false) }))
+    /// # Safety
+    /// `raw` is an event of the source, with a reference that is given up to the result.
+    pub(crate) unsafe fn adopt(raw: cl_event, source: Arc<Source>, site: CallSite) -> Self {
+        Self(Arc::new(Inner { handle: Handle(raw), source, site, seen_to_end: AtomicBool::new(false) }))
+    }
+
+    /// An event of no queue.
+    ///
+    /// # Safety
+    /// `call` makes an event of `context`.
+    #[track_caller]
+    pub(crate) unsafe fn create(
+        context: &Context,
+        call: impl FnOnce(&Api, *mut cl_int) -> Reply<cl_event>,
+    ) -> Result<Self> {
+        // SAFETY: a new event has one reference, which is ours.
+        Ok(unsafe { Self::adopt(context.api().create(call)?, Source::new(context, Weak::new()), user_site()) })
     }
 
     /// Wraps a C handle, and retains it: the caller keeps its own reference, and flushes the event's queue.
@@ -79,23 +117,27 @@ impl Event {
     /// `raw` is a live event of `context`.
     #[track_caller]
     pub unsafe fn from_raw(context: &Context, raw: cl_event) -> Result<Self> {
-        // SAFETY: the caller vouches for the event.
-        let object = unsafe { Owned::retain(context.api(), raw, Api::retain_event, Api::release_event) }?;
-        Ok(Self::new(object, context, Weak::new()))
+        // SAFETY: the caller vouches for the event, and the new reference is ours.
+        unsafe {
+            context.api().status(|api| api.retain_event(raw))?;
+            Ok(Self::adopt(raw, Source::new(context, Weak::new()), user_site()))
+        }
     }
 
     /// The C handle, which is valid while this value lives.
+    #[inline]
     pub fn as_raw(&self) -> cl_event {
-        self.0.object.raw()
+        self.0.handle.0
     }
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Context {
-        &self.0.context
+        &self.0.source.context
     }
 
     /// Blocks until the command has ended. If it ended in an error, that is an [`Error::Command`].
     #[track_caller]
+    #[inline]
     pub fn wait(&self) -> Result<()> {
         self.settle()?.outcome()
     }
@@ -142,16 +184,26 @@ impl Event {
 
     /// Waits for the command's end. An error means that it may still be running.
     #[track_caller]
+    #[inline(always)]
     pub(crate) fn settle(&self) -> Result<Status> {
         // SAFETY: the event is live.
-        match unsafe { self.api().status(|api| api.wait_for_events(1, &self.as_raw())) } {
-            Ok(()) => {
-                self.0.seen_to_end.store(true, Ordering::Release);
-                // NVIDIA's wait succeeds on a user event that has failed.
-                let may_have_failed = self.context().has_failed_user_event().load(Ordering::Acquire);
-                let status = if may_have_failed { self.status().ok() } else { None };
-                Ok(status.filter(|status| status.has_ended()).unwrap_or(Status::Complete))
+        let waited = unsafe { self.api().status(|api| api.wait_for_events(1, &self.as_raw())) };
+        if waited.is_ok() {
+            self.0.seen_to_end.store(true, Ordering::Release);
+            // NVIDIA's wait succeeds on a user event that has failed.
+            if !self.context().has_failed_user_event().load(Ordering::Acquire) {
+                return Ok(Status::Complete);
             }
+        }
+        self.status_after(waited)
+    }
+
+    /// How the command ended, after a wait that leaves that in doubt.
+    #[track_caller]
+    #[cold]
+    fn status_after(&self, waited: Result<()>) -> Result<Status> {
+        match waited {
+            Ok(()) => Ok(self.status().ok().filter(|status| status.has_ended()).unwrap_or(Status::Complete)),
             Err(error) if error.is(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) => {
                 self.status().and_then(|status| if status.has_ended() { Ok(status) } else { Err(error) })
             }
@@ -170,12 +222,12 @@ impl Event {
     }
 
     pub(crate) fn is_from(&self, queue: &Arc<Owned>) -> bool {
-        self.0.queue.as_ptr() == Arc::as_ptr(queue)
+        self.0.source.queue.as_ptr() == Arc::as_ptr(queue)
     }
 
     #[track_caller]
     pub(crate) fn flush(&self) -> Result<()> {
-        let Some(queue) = self.0.queue.upgrade() else { return Ok(()) };
+        let Some(queue) = self.0.source.queue.upgrade() else { return Ok(()) };
         // SAFETY: the queue is live.
         unsafe { self.api().status(|api| api.flush(queue.raw())) }
     }
@@ -184,7 +236,7 @@ impl Event {
     ///
     /// An error means that the driver may yet touch the memory, and will not say when it is done.
     pub(crate) fn keep_alive(&self, memory: &Arc<impl Send + Sync + 'static>) -> Result<()> {
-        let _site = self.0.object.site.enter();
+        let _site = self.0.site.enter();
         if self.poll() {
             return Ok(());
         }
@@ -193,7 +245,7 @@ impl Event {
     }
 
     fn api(&self) -> &Arc<Api> {
-        &self.0.object.api
+        self.context().api()
     }
 
     #[track_caller]
@@ -236,10 +288,8 @@ impl Context {
     #[track_caller]
     pub fn user_event(&self) -> Result<UserEvent> {
         // SAFETY: the context is live.
-        let object = unsafe {
-            Owned::create(self.api(), Api::release_event, |api, status| api.create_user_event(self.as_raw(), status))
-        }?;
-        Ok(UserEvent { event: Event::new(object, self, Weak::new()), ended: false })
+        let event = unsafe { Event::create(self, |api, status| api.create_user_event(self.as_raw(), status)) }?;
+        Ok(UserEvent { event, ended: false })
     }
 }
 
@@ -280,7 +330,7 @@ impl Deref for UserEvent {
 impl Drop for UserEvent {
     fn drop(&mut self) {
         if !self.ended {
-            let _site = self.event.0.object.site.enter();
+            let _site = self.event.0.site.enter();
             let outcome = self.end(CL_INVALID_EVENT);
             self.api().defer(outcome);
         }

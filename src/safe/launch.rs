@@ -3,6 +3,8 @@
 use std::ptr::null;
 use std::sync::MutexGuard;
 
+use smallvec::SmallVec;
+
 use super::api::{Api, Reply, lock};
 use super::arg::{Arg, Args, Kind};
 use super::context::Context;
@@ -29,7 +31,11 @@ impl Queue {
     #[track_caller]
     fn launch_with(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
         // The indirect memory is kept until the command is in its ledgers, even if another thread replaces it.
-        let (prepared, accesses, _indirect) = kernel.prepare(self.context(), range, args)?;
+        let indirect;
+        let mut accesses = SmallVec::<[Access; 8]>::new();
+        let prepared = kernel.prepare(self.context(), range, args, |access| accesses.push(access))?;
+        indirect = prepared.indirect.clone();
+        indirect.iter().for_each(|storage| accesses.push(storage.access(true)));
         // SAFETY: the program's maker vouches that the kernel keeps to `accesses`.
         unsafe { self.enqueue(&accesses, |api, order| prepared.enqueue(api, self.as_raw(), order)) }
     }
@@ -40,12 +46,14 @@ pub(crate) struct Prepared<'a> {
     kernel: &'a Kernel,
     range: &'a NdRange,
     dimensions: cl_uint,
-    _locked: MutexGuard<'a, Vec<Storage>>,
+    /// The kernel's lock.
+    pub indirect: MutexGuard<'a, Vec<Storage>>,
 }
 
 impl Prepared<'_> {
     /// # Safety
     /// `queue` is a live queue of the kernel's context, and the memory that the kernel uses is accounted for.
+    #[inline(always)]
     pub unsafe fn enqueue(self, api: &Api, queue: cl_command_queue, o: Order) -> Reply<cl_int> {
         let Self { kernel, range, dimensions, .. } = self;
         let start = |part: Option<&Coords>| part.map_or(null(), |part| part.as_slice().as_ptr());
@@ -60,14 +68,16 @@ impl Prepared<'_> {
 }
 
 impl Kernel {
-    /// Checks and sets the arguments. It also gives the accesses that a launch makes, and the indirect memory.
+    /// Checks and sets the arguments. `note` is given each access that a launch makes through them.
     #[track_caller]
-    pub(crate) fn prepare<'a>(
+    #[inline(always)]
+    pub(crate) fn prepare<'a, 'b>(
         &'a self,
         context: &Context,
         range: &'a NdRange,
-        args: &[&dyn Arg],
-    ) -> Result<(Prepared<'a>, Vec<Access>, Vec<Storage>)> {
+        args: &[&'b dyn Arg],
+        mut note: impl FnMut(Access<'b>),
+    ) -> Result<Prepared<'a>> {
         context.require_same(self.program().context(), "the kernel")?;
         let dimensions = range.dimensions()?;
         if args.len() != self.arity() {
@@ -75,28 +85,26 @@ impl Kernel {
             return Err(Error::invalid(CL_INVALID_KERNEL_ARGS, reason));
         }
 
-        let mut accesses = Vec::with_capacity(args.len());
-        let locked = lock(&self.0.indirect);
-        let indirect = locked.clone();
-        accesses.extend(indirect.iter().map(|storage| storage.access(true)));
-        for (index, arg) in args.iter().enumerate() {
+        let indirect = lock(&self.0.indirect);
+        for (index, &arg) in args.iter().enumerate() {
             let argument = arg.value().0;
-            accesses.extend(self.check(index, &argument)?);
+            self.check(index, &argument)?.into_iter().for_each(&mut note);
             // SAFETY: the lock is held, and the argument has been checked.
             unsafe { self.set(index, &argument) }?;
         }
-        Ok((Prepared { kernel: self, range, dimensions, _locked: locked }, accesses, indirect))
+        Ok(Prepared { kernel: self, range, dimensions, indirect })
     }
 
     /// Checks an argument, and gives the access that the kernel makes through it.
-    pub(crate) fn check(&self, index: usize, argument: &Kind) -> Result<Option<Access>> {
+    #[inline]
+    pub(crate) fn check<'a>(&self, index: usize, argument: &Kind<'a>) -> Result<Option<Access<'a>>> {
         let expected = self.0.expected.get(index);
         if let (Some(expected), Some(params)) = (expected, self.params())
             && !expected.accepts(argument)
         {
             return Err(self.blame(index, ErrorCode(CL_INVALID_ARG_VALUE), params[index].mismatch(argument)));
         }
-        let (context, storage) = match argument {
+        let (context, storage) = match *argument {
             Kind::Global(storage, _) | Kind::Image(storage, _) => (storage.context(), Some(storage)),
             Kind::Sampler(sampler) => (sampler.context(), None),
             Kind::Plain(..) | Kind::Local(..) | Kind::Null => return Ok(None),
@@ -110,6 +118,7 @@ impl Kernel {
     /// # Safety
     /// The kernel's lock is held, and the argument has been checked.
     #[track_caller]
+    #[inline(always)]
     unsafe fn set(&self, index: usize, argument: &Kind) -> Result<()> {
         let (kernel, slot) = (self.as_raw(), index as cl_uint);
         // SAFETY: each value has the size given, and is copied during the call.
@@ -135,6 +144,7 @@ impl Kernel {
         })
     }
 
+    #[cold]
     fn blame(&self, index: usize, code: ErrorCode, reason: String) -> Error {
         let name = self.params().map(|params| params[index].name.clone());
         Error::Argument { kernel: self.name().to_owned(), index, name, code, reason }

@@ -82,7 +82,7 @@ impl Ledger {
         let earlier = state.events(|command| command.conflicts(&claim));
         drop(state);
 
-        let hold = Hold(Access { ledger: self.clone(), claim });
+        let hold = Hold { ledger: self.clone(), claim };
         for event in earlier {
             event.settle()?;
         }
@@ -123,13 +123,13 @@ fn withdraw(claims: &mut Vec<Claim>, claim: &Claim) {
 
 /// A claim on one allocation.
 #[derive(Clone)]
-pub(crate) struct Access {
-    pub ledger: Arc<Ledger>,
+pub(crate) struct Access<'a> {
+    pub ledger: &'a Ledger,
     pub claim: Claim,
 }
 
-impl Access {
-    /// Announces a command, unless the host holds its bytes. [`leave`](Self::leave) must follow.
+impl<'a> Access<'a> {
+    /// Announces a command, unless the host holds its bytes. [`leave`](Self::leave) or [`record`](Self::record) must follow.
     pub fn enter(&self) -> Result<()> {
         let mut state = lock(&self.ledger.state);
         if state.held.iter().any(|held| held.conflicts(&self.claim)) {
@@ -139,9 +139,12 @@ impl Access {
         Ok(())
     }
 
-    /// Ends what [`enter`](Self::enter) began.
+    /// Withdraws a command that was announced and then refused.
     pub fn leave(&self) {
-        let mut state = lock(&self.ledger.state);
+        self.end_entering(&mut lock(&self.ledger.state));
+    }
+
+    fn end_entering(&self, state: &mut State) {
         withdraw(&mut state.entering, &self.claim);
         // Only a holder ever waits, and waking costs a system call.
         if !state.held.is_empty() {
@@ -150,27 +153,53 @@ impl Access {
     }
 
     /// Remembers a command. `precedes` tells the commands that are sure to end before it does.
-    #[track_caller]
-    pub fn record(&self, event: &Event, precedes: impl Fn(&Event) -> bool) {
+    pub fn record(&self, event: &Event, was_announced: bool, precedes: impl Fn(&Event) -> bool) -> Tidying<'a> {
         let mut state = lock(&self.ledger.state);
+        if was_announced {
+            self.end_entering(&mut state);
+        }
         let mut latest = state.commands.iter().enumerate().rev().take(LOOK_BACK);
         let superseded = latest.find(|(_, (claim, old))| old.seen_to_end() || (*claim == self.claim && precedes(old)));
         let superseded = superseded.map(|(index, _)| index).map(|index| state.commands.remove(index));
         state.commands.push((self.claim.clone(), event.clone()));
         let is_long = state.commands.len() >= UNPOLLED_COMMANDS + 2 * state.unfinished;
-        drop(state);
-        drop(superseded);
-        if is_long {
+        Tidying { ledger: self.ledger, superseded: superseded.map(|(_, event)| event), is_long }
+    }
+}
+
+/// The calls to the driver that a new command in a ledger has made due. They may run callbacks that map memory, so they
+/// must wait until the command is in all its ledgers.
+#[must_use]
+pub(crate) struct Tidying<'a> {
+    ledger: &'a Ledger,
+    superseded: Option<Event>,
+    is_long: bool,
+}
+
+impl Tidying<'_> {
+    #[track_caller]
+    pub fn run(self) {
+        drop(self.superseded);
+        if self.is_long {
             self.ledger.forget_ended_commands();
         }
     }
 }
 
 /// Keeps commands away from the bytes that the host has references to.
-pub(crate) struct Hold(pub Access);
+pub(crate) struct Hold {
+    ledger: Arc<Ledger>,
+    claim: Claim,
+}
+
+impl Hold {
+    pub fn access(&self) -> Access<'_> {
+        Access { ledger: &self.ledger, claim: self.claim.clone() }
+    }
+}
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        withdraw(&mut lock(&self.0.ledger.state).held, &self.0.claim);
+        withdraw(&mut lock(&self.ledger.state).held, &self.claim);
     }
 }

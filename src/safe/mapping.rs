@@ -62,7 +62,7 @@ impl Mapping {
         let Some(queue) = &self.queue else { return Ok(None) };
         // SAFETY: the address is that of a map of this storage, which has not been unmapped.
         let event = unsafe { queue.submit(|api, order| self.enqueue_unmap(api, queue.as_raw(), order).status()) }?;
-        queue.record(&self.hold.0, &event);
+        queue.record(&[self.hold.access()], &event, false);
         self.queue = None;
         Ok(Some(event))
     }

@@ -89,6 +89,7 @@ impl Param {
 }
 
 impl Expected {
+    #[inline]
     pub fn accepts(self, argument: &Kind) -> bool {
         match (self.takes, argument) {
             (Takes::Plain(wanted), Kind::Plain(_, rust)) => wanted.is_none_or(|wanted| is_value_of(wanted, rust)),

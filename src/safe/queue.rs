@@ -3,13 +3,15 @@
 use std::ptr::null_mut;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::api::{Api, Reply, array, user_site};
 use super::capability::Capability;
 use super::constants::{Priority, QueueFlags};
 use super::context::Context;
 use super::device::Device;
 use super::error::Result;
-use super::event::Event;
+use super::event::{Event, Source};
 use super::info::{Info, queries};
 use super::ledger::Access;
 use super::object::{Owned, identified_by_handle};
@@ -20,7 +22,7 @@ use crate::raw::sys::*;
 #[derive(Clone)]
 pub struct Queue {
     object: Arc<Owned>,
-    context: Context,
+    source: Arc<Source>,
     device: Device,
     flags: QueueFlags,
     after: Vec<Event>,
@@ -93,7 +95,7 @@ impl Queue {
     fn new(object: Owned, context: &Context, device: Device, flags: QueueFlags) -> Self {
         let object = Arc::new(object);
         let _last = Arc::new(LastHandle(object.clone()));
-        Self { object, context: context.clone(), device, flags, after: Vec::new(), _last }
+        Self { source: Source::new(context, Arc::downgrade(&object)), object, device, flags, after: Vec::new(), _last }
     }
 
     /// Wraps a C handle, and retains it: the caller keeps its own reference.
@@ -118,7 +120,7 @@ impl Queue {
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Context {
-        &self.context
+        &self.source.context
     }
 
     /// The device that it sends to.
@@ -195,15 +197,14 @@ impl Queue {
     ) -> Result<Event> {
         let mut entered = Entered(&[]);
         for (index, access) in accesses.iter().enumerate() {
-            self.context.require_same(&access.ledger.context, "the memory")?;
+            self.context().require_same(&access.ledger.context, "the memory")?;
             access.enter()?;
             entered.0 = &accesses[..=index];
         }
         // SAFETY: the contract is the same.
         let event = unsafe { self.submit(|api, order| call(api, order).status()) }?;
-        for access in accesses {
-            self.record(access, &event);
-        }
+        entered.0 = &[];
+        self.record(accesses, &event, true);
         Ok(event)
     }
 
@@ -213,10 +214,11 @@ impl Queue {
     /// `call` succeeds exactly if it has enqueued one command on this queue with the `Order` that it is given.
     #[track_caller]
     pub(crate) unsafe fn submit(&self, call: impl FnOnce(&Api, Order) -> Result<()>) -> Result<Event> {
-        let _site = user_site().enter();
+        let site = user_site();
+        let _entered = site.enter();
         let mut waits = Vec::new();
         for event in &self.after {
-            self.context.require_same(event.context(), "an event of the wait list")?;
+            self.context().require_same(event.context(), "an event of the wait list")?;
             if !event.is_from(&self.object) && !event.seen_to_end() {
                 event.flush()?;
             }
@@ -225,16 +227,21 @@ impl Queue {
         let ((count, waits), mut event) = (array(&waits), null_mut());
         call(self.api(), Order { count, waits, event: &mut event })?;
         // SAFETY: the driver has stored a new event, whose reference is ours.
-        let object = unsafe { Owned::adopt(self.api(), event, Api::release_event) };
-        Ok(Event::new(object, &self.context, Arc::downgrade(&self.object)))
+        Ok(unsafe { Event::adopt(event, self.source.clone(), site) })
     }
 
-    /// Notes in the memory's ledger that this queue's latest command, `event`, makes `access`.
+    /// Notes in the memory's ledgers that this queue's latest command, `event`, makes `accesses`.
     #[track_caller]
-    pub(crate) fn record(&self, access: &Access, event: &Event) {
+    pub(crate) fn record(&self, accesses: &[Access], event: &Event, were_announced: bool) {
         let in_order = !self.flags.contains(QueueFlags::OUT_OF_ORDER);
-        access.record(event, |earlier| in_order && earlier.is_from(&self.object));
-        access.ledger.swap_queue(Some(&self.object));
+        let mut due = SmallVec::<[_; 8]>::new();
+        for access in accesses {
+            due.push(access.record(event, were_announced, |earlier| in_order && earlier.is_from(&self.object)));
+        }
+        for (tidying, access) in due.drain(..).zip(accesses) {
+            tidying.run();
+            access.ledger.swap_queue(Some(&self.object));
+        }
     }
 
     #[track_caller]
@@ -255,7 +262,7 @@ fn queue_info<T: Info>(queue: &Owned, query: cl_command_queue_info) -> Result<T>
 }
 
 /// Accesses that have been announced, until the command has an event or has been refused.
-struct Entered<'a>(&'a [Access]);
+struct Entered<'a>(&'a [Access<'a>]);
 
 impl Drop for Entered<'_> {
     fn drop(&mut self) {

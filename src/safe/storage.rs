@@ -77,8 +77,8 @@ impl Storage {
     }
 
     /// Claims the whole extent: the specification forbids commands on any part of an object that is mapped.
-    pub fn access(&self, writes: bool) -> Access {
-        Access { ledger: self.ledger.clone(), claim: Claim { bytes: self.extent.clone(), writes } }
+    pub fn access(&self, writes: bool) -> Access<'_> {
+        Access { ledger: &self.ledger, claim: Claim { bytes: self.extent.clone(), writes } }
     }
 
     /// Checks that the bytes can be seen as elements of another type.

@@ -1,7 +1,5 @@
 //! Handing shared objects to OpenCL and back, and events from GL's fences.
 
-use std::sync::Weak;
-
 use super::sharing::{EGL_IMAGE, GL_SHARING, Sharing};
 use crate::gl::error::Result;
 use crate::gl::fence::Fence;
@@ -9,7 +7,6 @@ use crate::gl::raw::sys::GL_ALL_BARRIER_BITS;
 use crate::raw::CallSite;
 use crate::raw::sys::*;
 use crate::safe::api::{Api, Reply, array, user_site};
-use crate::safe::object::Owned;
 use crate::{Event, MemObject, Queue};
 
 /// A `clEnqueueAcquire*Objects` or `clEnqueueRelease*Objects` function.
@@ -68,13 +65,13 @@ impl Sharing {
         self.device().require_extension(if fence.is_egl { "cl_khr_egl_event" } else { "cl_khr_gl_event" })?;
         let (context, sync, _current) = (self.context(), fence.as_raw(), self.gl.enter()?);
         // SAFETY: the context and the sync object are live.
-        let object = unsafe {
-            Owned::create(context.api(), Api::release_event, |api, status| match fence.is_egl {
+        let event = unsafe {
+            Event::create(context, |api, status| match fence.is_egl {
                 true => api.create_event_from_egl_sync(context.as_raw(), sync, self.gl.raw_display(), status),
                 false => api.create_event_from_gl_sync(context.as_raw(), sync, status),
             })
         }?;
-        Ok(Event::new(object, context, Weak::new()))
+        Ok(event)
     }
 
     #[track_caller]

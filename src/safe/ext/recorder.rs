@@ -44,7 +44,8 @@ impl Recorder {
     #[track_caller]
     pub fn launch(&mut self, kernel: &Kernel, range: impl Into<NdRange>, args: impl Args) -> Result<usize> {
         let (range, args) = (range.into(), args.as_list());
-        let (prepared, _, indirect) = kernel.prepare(self.queue.context(), &range, args.as_ref())?;
+        let prepared = kernel.prepare(self.queue.context(), &range, args.as_ref(), drop)?;
+        let indirect = prepared.indirect.clone();
         let captured = args.as_ref().iter().enumerate().map(|(index, arg)| Captured::new(kernel, index, *arg));
         let args = captured.collect::<Result<_>>()?;
         let order = Order { count: 0, waits: null(), event: null_mut() };

@@ -11,10 +11,10 @@ use crate::safe::arg::{Arg, Kind};
 use crate::safe::error::{Error, Result};
 use crate::safe::event::Event;
 use crate::safe::kernel::Kernel;
-use crate::safe::ledger::Access;
 use crate::safe::nd_range::NdRange;
 use crate::safe::object::{Handle, Owned, identified_by_handle};
 use crate::safe::queue::{Order, Queue};
+use crate::safe::sampler::Sampler;
 use crate::safe::storage::Storage;
 
 /// Launches that a [`Recorder`](crate::Recorder) captured, which a queue can [replay](Queue::replay) in one call.
@@ -47,8 +47,9 @@ pub(super) struct Launch {
 /// An argument that has been checked, and that keeps what it refers to alive.
 pub(super) struct Captured {
     value: Value,
-    access: Option<Access>,
-    _owner: Option<Arc<dyn Send + Sync>>,
+    /// With whether the kernel may write it.
+    memory: Option<(Storage, bool)>,
+    _sampler: Option<Sampler>,
 }
 
 enum Value {
@@ -61,18 +62,20 @@ enum Value {
 impl Captured {
     pub fn new(kernel: &Kernel, index: usize, arg: &dyn Arg) -> Result<Self> {
         let argument = arg.value().0;
-        let access = kernel.check(index, &argument)?;
-        let (value, _owner) = match argument {
-            Kind::Plain(bytes, _) => (Value::Plain(bytes.into()), None),
-            Kind::Local(size, _) => (Value::Local(size), None),
-            Kind::Null => (Value::Object(Handle(std::ptr::null_mut())), None),
-            Kind::Sampler(sampler) => (Value::Object(Handle(sampler.as_raw())), Some(Arc::new(sampler.clone()) as _)),
+        let writes = kernel.check(index, &argument)?.is_some_and(|access| access.claim.writes);
+        let captured = |value| Self { value, memory: None, _sampler: None };
+        Ok(match argument {
+            Kind::Plain(bytes, _) => captured(Value::Plain(bytes.into())),
+            Kind::Local(size, _) => captured(Value::Local(size)),
+            Kind::Null => captured(Value::Object(Handle(std::ptr::null_mut()))),
+            Kind::Sampler(sampler) => {
+                Self { _sampler: Some(sampler.clone()), ..captured(Value::Object(Handle(sampler.as_raw()))) }
+            }
             Kind::Global(storage, _) | Kind::Image(storage, _) => {
                 let value = if storage.is_svm() { Value::Svm } else { Value::Object };
-                (value(Handle(storage.raw())), Some(storage.owner.clone()))
+                Self { memory: Some((storage.clone(), writes)), ..captured(value(Handle(storage.raw()))) }
             }
-        };
-        Ok(Self { value, access, _owner })
+        })
     }
 }
 
@@ -177,7 +180,11 @@ impl Queue {
         let mut accesses = Vec::new();
         for (number, launch) in launches.iter().enumerate() {
             accesses.extend(launch.indirect.iter().map(|storage| storage.access(true)));
-            accesses.extend((0..launch.args.len()).filter_map(|index| arg(number, index).access.clone()));
+            accesses.extend(
+                (0..launch.args.len())
+                    .filter_map(|index| arg(number, index).memory.as_ref())
+                    .map(|(storage, writes)| storage.access(*writes)),
+            );
         }
         // SAFETY: the lists point into checked values that outlive the call, and `accesses` claims the memory in them.
         unsafe {
