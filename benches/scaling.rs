@@ -5,17 +5,20 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-use clrig::{Context, Kernel};
+use clrig::{Context, Kernel, QueueFlags};
 use clrig_mock::Simulator;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Work = fn(&Context, usize) -> Result<()>;
 
 const MIB: f64 = (1 << 20) as f64;
-const CASES: [(&str, usize, Work); 5] = [
+const CASES: [(&str, usize, Work); 8] = [
     ("work-items", 4 << 20, stream),
     ("source lines", 10_000, lines),
     ("commands in flight", 10_000, commands),
+    ("kernels out of order", 10_000, unordered_kernels),
+    ("transfers in flight", 10_000, transfers),
+    ("open maps", 10_000, maps),
     ("live objects", 10_000, objects),
     ("untouched bytes", 50 << 20, untouched),
 ];
@@ -46,6 +49,26 @@ fn commands(context: &Context, count: usize) -> Result<()> {
     (0..count).try_for_each(|_| queue.launch(&kernel, 64, (&data, &data)).map(drop))?;
     assert_eq!(queue.read(&data)?, [count as u32; 64]);
     Ok(())
+}
+
+fn unordered_kernels(context: &Context, count: usize) -> Result<()> {
+    let (queue, kernel) =
+        (context.queue_with(context.device(), QueueFlags::OUT_OF_ORDER)?, build(context, "out[i] = in[i];")?);
+    let input = context.buffer_from(&[0u32; 64])?;
+    (0..count).try_for_each(|_| queue.launch(&kernel, 64, (&input, &context.buffer::<u32>(64)?)).map(drop))?;
+    Ok(queue.finish()?)
+}
+
+fn transfers(context: &Context, count: usize) -> Result<()> {
+    let (queue, data) = (context.queue()?, context.buffer_from(&[0u32; 64])?);
+    let reads = (0..count).map(|_| queue.read_async(&data)).collect::<clrig::Result<Vec<_>>>()?;
+    Ok(reads.into_iter().rev().try_for_each(|read| read.wait().map(drop))?)
+}
+
+fn maps(context: &Context, count: usize) -> Result<()> {
+    let queue = context.queue()?;
+    let open = (0..count).map(|_| queue.map_mut(&context.buffer_from(&[0u32; 16])?));
+    Ok(open.collect::<clrig::Result<Vec<_>>>().map(drop)?)
 }
 
 fn objects(context: &Context, count: usize) -> Result<()> {

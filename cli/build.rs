@@ -26,6 +26,9 @@ crate-type = ["cdylib"]
 
 [workspace]
 
+[profile.release]
+lto = true
+
 [profile.dev]
 debug = false
 

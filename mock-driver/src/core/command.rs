@@ -17,7 +17,7 @@ pub type Tick = u64;
 pub const WHOLE_QUEUE: Tick = 0;
 
 /// Finds a command in the event graph. Ids are in the order of enqueuing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CommandId {
     pub tick: Tick,
     /// Passes to a later command once this one has left the graph.

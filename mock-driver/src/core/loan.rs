@@ -89,7 +89,7 @@ pub struct Loans {
     /// By memory object. Those made from one of these have no entry of their own.
     pub by_object: BTreeMap<AnyId, Loan>,
     /// Those of [`Lender::Pages`].
-    pub pages: Intervals,
+    pub pages: Intervals<u64>,
     /// By the address that stands for each.
     pub hardware_buffers: BTreeMap<usize, Arc<Hardware>>,
     files: BTreeMap<FileId, Weak<SharedFile>>,

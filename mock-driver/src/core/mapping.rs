@@ -94,7 +94,7 @@ pub type MappingId = u64;
 pub struct Mappings {
     all: BTreeMap<MappingId, Mapping>,
     /// By the span of their bytes.
-    spans: BTreeMap<Space, Intervals>,
+    spans: BTreeMap<Space, Intervals<MappingId>>,
     /// Those that the host has yet to unmap, by object and by the pointer that it was given.
     open: BTreeSet<(AnyId, usize, MappingId)>,
     count: MappingId,

@@ -7,7 +7,6 @@ use std::time::Duration;
 use clrig::raw::Entry;
 use clrig::raw::sys::cl_int;
 use clrig_interp::{DEFAULT_STEP_BUDGET, Executable};
-use rustc_hash::FxHashMap;
 
 use super::command::{Command, CommandId};
 use super::graph::{Graph, Ids};
@@ -104,7 +103,7 @@ pub struct State {
     pub loans: Loans,
     pub semaphores: Semaphores,
     pub graph: Graph<Work>,
-    pub aftermaths: FxHashMap<CommandId, Aftermath>,
+    pub aftermaths: BTreeMap<CommandId, Aftermath>,
     pub listeners: BTreeMap<CommandId, Vec<Listener>>,
     pub notifications: VecDeque<Notification>,
     /// The simulated GL, from its first call on.
@@ -142,7 +141,7 @@ impl State {
             hazards: Hazards::default(),
             loans: Loans::default(),
             semaphores: Semaphores::default(),
-            aftermaths: FxHashMap::default(),
+            aftermaths: BTreeMap::new(),
             listeners: BTreeMap::new(),
             notifications: VecDeque::new(),
             graphics: None,

@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use clrig::raw::sys::CL_OUT_OF_HOST_MEMORY;
-use rustc_hash::FxHashMap;
+use slab::Slab;
 
 use super::error::{ClResult, rejection};
 use super::intervals::Intervals;
@@ -21,7 +21,12 @@ use super::region::Region;
 use crate::host::{HostBytes, first_difference};
 use crate::report::HostCall;
 
-pub type TransferId = u64;
+/// Ids are in the order of enqueuing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TransferId {
+    serial: u64,
+    slot: usize,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -87,6 +92,7 @@ enum Guard {
 }
 
 struct Transfer {
+    id: TransferId,
     host: HostRegion,
     direction: Direction,
     guard: Guard,
@@ -106,13 +112,13 @@ pub struct Interference {
 
 #[derive(Default)]
 pub struct Transfers {
-    in_flight: FxHashMap<TransferId, Transfer>,
-    watched_uploads: Intervals,
-    poisoned_downloads: Intervals,
-    direct: Intervals,
+    in_flight: Slab<Transfer>,
+    watched_uploads: Intervals<TransferId>,
+    poisoned_downloads: Intervals<TransferId>,
+    direct: Intervals<TransferId>,
     /// Host memory that is also a device's: SVM, and that of `CL_MEM_USE_HOST_PTR`.
-    shared: Intervals,
-    last_id: TransferId,
+    shared: Intervals<u64>,
+    begun: u64,
     pub interference: Vec<Interference>,
 }
 
@@ -124,9 +130,10 @@ impl Transfers {
         blocking: bool,
         call: HostCall,
     ) -> ClResult<TransferId> {
-        let mut is_direct = self.make_way(host, direction) || blocking;
-        is_direct =
-            is_direct || [&self.direct, &self.shared].iter().any(|others| touches(others, host).next().is_some());
+        let is_direct = self.make_way(host, direction)
+            || blocking
+            || touches(&self.direct, host).next().is_some()
+            || touches(&self.shared, host).next().is_some();
         let guard = match direction {
             _ if is_direct => Guard::Direct,
             Direction::Upload => Guard::Snapshot { data: self.snapshot(host)?, watched: true },
@@ -136,18 +143,20 @@ impl Transfers {
                 Guard::Poisoned { data }
             }
         };
-        self.last_id += 1;
-        self.file(self.last_id, Transfer { host, direction, guard, call, is_gated: false });
-        Ok(self.last_id)
+        self.begun += 1;
+        let id = TransferId { serial: self.begun, slot: self.in_flight.vacant_key() };
+        self.in_flight.insert(Transfer { id, host, direction, guard, call, is_gated: false });
+        self.index(id, Intervals::insert);
+        Ok(id)
     }
 
     pub fn mark_gated(&mut self, id: TransferId) {
-        self.in_flight.entry(id).and_modify(|transfer| transfer.is_gated = true);
+        self.get_mut(id).into_iter().for_each(|transfer| transfer.is_gated = true);
     }
 
     /// Uploads of the same bytes share one copy, since programs send one array many times before they wait.
     fn snapshot(&self, host: HostRegion) -> ClResult<Arc<Vec<u8>>> {
-        let other = touches(&self.watched_uploads, host).next().map(|id| &self.in_flight[&id].guard);
+        let other = touches(&self.watched_uploads, host).next().map(|id| &self.in_flight[id.slot].guard);
         match other {
             Some(Guard::Snapshot { data, .. })
                 if data.len() == host.region.size() && host.first_change(data).is_none() =>
@@ -169,9 +178,10 @@ impl Transfers {
             disturbed.extend(touches(&self.watched_uploads, host));
         }
         for id in disturbed {
-            let Some(mut transfer) = self.unfile(id) else { continue };
-            let is_there = self.check_and_land(&transfer);
-            transfer.guard = match transfer.guard {
+            self.index(id, Intervals::remove);
+            let transfer = &mut self.in_flight[id.slot];
+            let is_there = transfer.check_and_land(&mut self.interference);
+            transfer.guard = match std::mem::replace(&mut transfer.guard, Guard::Void) {
                 Guard::Snapshot { .. } if transfer.is_gated && is_there => {
                     is_direct = true;
                     Guard::Direct
@@ -180,7 +190,7 @@ impl Transfers {
                 Guard::Poisoned { data } if is_there && data.is_empty() => Guard::Direct,
                 _ => Guard::Void,
             };
-            self.file(id, transfer);
+            self.index(id, Intervals::insert);
         }
         is_direct
     }
@@ -196,16 +206,16 @@ impl Transfers {
     }
 
     pub fn is_in_flight(&self, id: TransferId) -> bool {
-        self.in_flight.contains_key(&id)
+        self.get(id).is_some()
     }
 
     pub fn host_side(&self, id: TransferId) -> Option<(HostRegion, Direction)> {
-        self.in_flight.get(&id).map(|transfer| (transfer.host, transfer.direction))
+        self.get(id).map(|transfer| (transfer.host, transfer.direction))
     }
 
     /// Runs an upload: hands `store` each piece of the data, with its place in `target`.
     pub fn upload(&mut self, id: TransferId, target: Region, mut store: impl FnMut(usize, &[u8])) {
-        let Some(Transfer { host, guard, is_gated, .. }) = self.in_flight.get_mut(&id) else { return };
+        let Some(Transfer { host, guard, is_gated, .. }) = self.get_mut(id) else { return };
         *is_gated = false;
         match guard {
             Guard::Snapshot { data, .. } => {
@@ -223,7 +233,7 @@ impl Transfers {
 
     /// Runs a download: has `load` fill in each piece of the data, from its place in `source`.
     pub fn download(&mut self, id: TransferId, source: Region, mut load: impl FnMut(usize, &mut [u8])) {
-        let Some(Transfer { host, guard, .. }) = self.in_flight.get_mut(&id) else { return };
+        let Some(Transfer { host, guard, .. }) = self.get_mut(id) else { return };
         match guard {
             Guard::Poisoned { data } => {
                 *data = vec![0; source.size()];
@@ -240,34 +250,34 @@ impl Transfers {
     }
 
     fn retire_direct(&mut self, id: TransferId) {
-        if matches!(self.in_flight.get(&id), Some(Transfer { guard: Guard::Direct, .. })) {
+        if matches!(self.get(id), Some(Transfer { guard: Guard::Direct, .. })) {
             self.abandon(id);
         }
     }
 
     /// The host has learned that the transfer is complete.
     pub fn settle(&mut self, id: TransferId) {
-        if let Some(transfer) = self.unfile(id) {
-            self.check_and_land(&transfer);
+        if let Some(transfer) = self.remove(id) {
+            transfer.check_and_land(&mut self.interference);
         }
     }
 
     /// Forgets a transfer without touching the host's memory again.
     pub fn abandon(&mut self, id: TransferId) {
-        self.unfile(id);
+        self.remove(id);
     }
 
     /// Keeps every transfer away from memory that is about to be freed. Gives the calls that were still using it.
     pub fn revoke(&mut self, bytes: HostBytes) -> Vec<HostCall> {
         let indexes = [&self.watched_uploads, &self.poisoned_downloads, &self.direct];
         let users: BTreeSet<_> = indexes.iter().flat_map(|index| touches(index, HostRegion::whole(bytes))).collect();
-        users.into_iter().filter_map(|id| Some(self.unfile(id)?.call)).collect()
+        users.into_iter().filter_map(|id| Some(self.remove(id)?.call)).collect()
     }
 
     /// Keeps every transfer away from the host's memory, which may be gone when the program is ending.
     pub fn revoke_all(&mut self) {
         self.in_flight.retain(|_, transfer| matches!(transfer.guard, Guard::Snapshot { .. }));
-        for transfer in self.in_flight.values_mut() {
+        for (_, transfer) in &mut self.in_flight {
             if let Guard::Snapshot { watched, .. } = &mut transfer.guard {
                 *watched = false;
             }
@@ -275,12 +285,39 @@ impl Transfers {
         (self.watched_uploads, self.poisoned_downloads, self.direct) = Default::default();
     }
 
-    /// Notes any interference with a guarded transfer, and lands what it has downloaded. False if its memory is gone.
-    fn check_and_land(&mut self, transfer: &Transfer) -> bool {
-        let Transfer { host, direction, call, .. } = *transfer;
-        let mut note =
-            |changed| self.interference.push(Interference { call, direction, size: host.region.size(), changed });
-        let changed = match &transfer.guard {
+    fn get(&self, id: TransferId) -> Option<&Transfer> {
+        self.in_flight.get(id.slot).filter(|transfer| transfer.id == id)
+    }
+
+    fn get_mut(&mut self, id: TransferId) -> Option<&mut Transfer> {
+        self.in_flight.get_mut(id.slot).filter(|transfer| transfer.id == id)
+    }
+
+    /// Adds or removes the rows of a transfer in flight, in the index for its guard.
+    fn index(&mut self, id: TransferId, change: impl Fn(&mut Intervals<TransferId>, Range<usize>, TransferId)) {
+        let transfer = &self.in_flight[id.slot];
+        let index = match transfer.guard {
+            Guard::Direct => &mut self.direct,
+            Guard::Snapshot { watched: true, .. } => &mut self.watched_uploads,
+            Guard::Poisoned { .. } => &mut self.poisoned_downloads,
+            Guard::Snapshot { watched: false, .. } | Guard::Void => return,
+        };
+        transfer.host.addresses().for_each(|row| change(index, row, id));
+    }
+
+    fn remove(&mut self, id: TransferId) -> Option<Transfer> {
+        self.get(id)?;
+        self.index(id, Intervals::remove);
+        Some(self.in_flight.remove(id.slot))
+    }
+}
+
+impl Transfer {
+    /// Notes any interference, if it is guarded, and lands what it has downloaded. False if its memory is gone.
+    fn check_and_land(&self, interference: &mut Vec<Interference>) -> bool {
+        let Transfer { host, direction, call, .. } = *self;
+        let mut note = |changed| interference.push(Interference { call, direction, size: host.region.size(), changed });
+        let changed = match &self.guard {
             Guard::Direct | Guard::Void | Guard::Snapshot { watched: false, .. } => return true,
             _ if host.bytes.is_gone() => {
                 note(None);
@@ -294,39 +331,15 @@ impl Transfers {
             note(changed);
             return false;
         }
-        if let Guard::Poisoned { data } = &transfer.guard {
+        if let Guard::Poisoned { data } = &self.guard {
             for (to, from) in host.region.paired(Region::linear(0..data.len())) {
                 host.bytes.part(to).write(|bytes| bytes.copy_from_slice(&data[from]));
             }
         }
         true
     }
-
-    fn index_of(&mut self, guard: &Guard) -> Option<&mut Intervals> {
-        match guard {
-            Guard::Direct => Some(&mut self.direct),
-            Guard::Snapshot { watched: true, .. } => Some(&mut self.watched_uploads),
-            Guard::Poisoned { .. } => Some(&mut self.poisoned_downloads),
-            Guard::Snapshot { watched: false, .. } | Guard::Void => None,
-        }
-    }
-
-    fn file(&mut self, id: TransferId, transfer: Transfer) {
-        if let Some(index) = self.index_of(&transfer.guard) {
-            transfer.host.addresses().for_each(|row| index.insert(row, id));
-        }
-        self.in_flight.insert(id, transfer);
-    }
-
-    fn unfile(&mut self, id: TransferId) -> Option<Transfer> {
-        let transfer = self.in_flight.remove(&id)?;
-        if let Some(index) = self.index_of(&transfer.guard) {
-            transfer.host.addresses().for_each(|row| index.remove(row, id));
-        }
-        Some(transfer)
-    }
 }
 
-fn touches(index: &Intervals, host: HostRegion) -> impl Iterator<Item = TransferId> {
+fn touches<T: Copy + Ord>(index: &Intervals<T>, host: HostRegion) -> impl Iterator<Item = T> {
     host.addresses().take_while(|_| !index.is_empty()).flat_map(|row| index.overlapping(row))
 }

@@ -26,6 +26,8 @@ pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};
 pub use op::{BinaryOp, Comparison, Op, PrintfArgument, Rounding, UnaryOp};
 pub use scalar::Scalar;
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::source::{SourceMap, Span};
 
 macro_rules! indices {
@@ -137,9 +139,9 @@ pub struct Instruction {
     /// What is done; it says what the arguments and results are.
     pub op: Op,
     /// What is read.
-    pub arguments: Vec<Operand>,
+    pub arguments: SmallVec<[Operand; 2]>,
     /// What is written.
-    pub results: Vec<Register>,
+    pub results: SmallVec<[Register; 4]>,
     /// What a finding underlines: for a load or a store the lvalue, such as `out[i]`; else the whole expression.
     pub span: Span,
 }
@@ -193,12 +195,12 @@ impl Exit {
     }
 
     /// The blocks that may follow: `then` before `otherwise`, and the cases before the default.
-    pub fn successors(&self) -> Vec<BlockId> {
+    pub fn successors(&self) -> SmallVec<[BlockId; 4]> {
         match self {
-            Exit::Jump(next) => vec![*next],
-            Exit::Branch { then, otherwise, .. } => vec![*then, *otherwise],
+            Exit::Jump(next) => smallvec![*next],
+            Exit::Branch { then, otherwise, .. } => smallvec![*then, *otherwise],
             Exit::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
-            Exit::Return(_) => Vec::new(),
+            Exit::Return(_) => SmallVec::new(),
         }
     }
 }

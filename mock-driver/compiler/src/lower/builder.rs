@@ -1,5 +1,7 @@
 //! The registers and blocks of one routine, and shorthands for its operations.
 
+use smallvec::SmallVec;
+
 use crate::ir::{
     BinaryOp, Block, BlockId, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding, Scalar,
 };
@@ -16,6 +18,7 @@ pub struct Builder {
     blocks: Vec<Block>,
     /// By label, the block that it starts.
     labels: Vec<BlockId>,
+    /// Of the open block, which takes a copy with no room to spare.
     instructions: Vec<Instruction>,
     /// Whether a block has begun and not ended.
     is_open: bool,
@@ -64,7 +67,7 @@ impl Builder {
     }
 
     pub fn end(&mut self, exit: Exit, span: Span) {
-        self.blocks.push(Block { instructions: std::mem::take(&mut self.instructions), exit, span });
+        self.blocks.push(Block { instructions: self.instructions.drain(..).collect(), exit, span });
         self.is_open = false;
     }
 
@@ -92,8 +95,8 @@ impl Builder {
     pub fn emit_into(&mut self, op: Op, arguments: &[Operand], results: &[Register]) {
         self.instructions.push(Instruction {
             op,
-            arguments: arguments.to_vec(),
-            results: results.to_vec(),
+            arguments: SmallVec::from_slice(arguments),
+            results: SmallVec::from_slice(results),
             span: self.span,
         });
         self.is_open = true;

@@ -74,7 +74,12 @@ impl Translator<'_> {
     fn new_global(&mut self, name: Name, ty: Type, value: Option<Value>) -> Place {
         let size = Layout::TIGHT.extent(&ty).size;
         let (place, id) = self.in_memory(name, ty, AddressSpace::Private);
-        let step = |op, arguments| Instruction { op, arguments, results: Vec::new(), span: name.span };
+        let step = |op, arguments: Vec<_>| Instruction {
+            op,
+            arguments: arguments.into(),
+            results: Default::default(),
+            span: name.span,
+        };
         self.program.prologue.push(step(Op::Declare(id), Vec::new()));
         if let Some(bytes) = value.and_then(|value| bytes(&value.parts)) {
             let first = self.add_object("", AddressSpace::Constant, &place.ty, name.span, bytes);
