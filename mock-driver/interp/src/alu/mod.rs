@@ -30,6 +30,7 @@ type AllLanes = Box<dyn Fn(&mut Value, &Value, &Value, &Value, &Range<usize>) + 
 /// A loop over a range of lanes. It must not fault on any bits, since lanes that are not running go through it too.
 pub(crate) struct Loop {
     pub run: AllLanes,
+    pub arity: u8,
     /// The width at which each argument must be spread.
     pub wide: [bool; 3],
     /// Whether it gives a `float` NaN in the lanes that it leaves to [`Alu::one`].
@@ -67,7 +68,7 @@ impl Alu {
     #[inline(never)]
     fn looped(one: OneLane, run: AllLanes, widths: &[bool]) -> Self {
         let wide = [0, 1, 2].map(|index| widths.get(index) == Some(&true));
-        Self { one, all: Some(Loop { run, wide, partial: false }), linear: None }
+        Self { one, all: Some(Loop { run, arity: widths.len() as u8, wide, partial: false }), linear: None }
     }
 
     /// Leaves to `whole` the arguments for which this gives a `float` NaN.

@@ -112,7 +112,7 @@ impl Claims {
 }
 
 impl Slots {
-    #[inline]
+    #[inline(always)]
     fn of(places: &Places, size: usize) -> Option<Self> {
         let (pattern, lanes) = (places.pattern().filter(|pattern| pattern.is_spaced(size))?, places.lanes());
         let base = pattern.base.wrapping_sub(pattern.step().wrapping_mul(lanes.start as u64));
@@ -120,7 +120,7 @@ impl Slots {
     }
 
     /// Slots that hold both, if each lane still has its own.
-    #[inline]
+    #[inline(always)]
     fn join(&self, other: &Self) -> Option<Self> {
         if self.rule.slopes != other.rule.slopes || self.rule.shape[1..] != other.rule.shape[1..] {
             return None;

@@ -119,17 +119,17 @@ impl Mask {
             #[inline(always)]
             move || {
                 let (kept, moved) = (kept.as_chunks_mut::<BLOCK>().0, moved.as_chunks_mut::<BLOCK>().0);
-                let mut sums = [0u8; BLOCK];
+                let mut count = 0;
                 for ((kept, moved), words) in kept.iter_mut().zip(moved).zip(words.as_chunks::<BLOCK>().0) {
                     let (mut staying, mut leaving) = (*kept, [0; BLOCK]);
                     for lane in 0..BLOCK {
                         leaving[lane] = staying[lane] & -i8::from(words[lane] == wanted);
                         staying[lane] ^= leaving[lane];
-                        sums[lane] = sums[lane].wrapping_sub(leaving[lane] as u8);
                     }
+                    count += leaving.as_chunks().0.iter().map(|&flags| word(flags).count_ones()).sum::<u32>();
                     (*kept, *moved) = (staying, leaving);
                 }
-                sums.iter().map(|&sum| u32::from(sum)).sum::<u32>() as usize
+                count as usize / 8
             },
         );
         self.count -= taken.count;

@@ -4,7 +4,7 @@ use super::mask::BLOCK;
 use super::{Affine, Mask, Shape, Word, vectorised};
 
 /// The lanes start at a multiple of this many bytes, so that no vector load straddles two cache lines.
-const ALIGNMENT: usize = 32;
+const ALIGNMENT: usize = 64;
 
 /// How much is known of a value without looking at each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The choice of vector instructions.
 #![allow(unsafe_code)]
 
-/// Runs a loop that is compiled twice: for any processor of the target, and for those with AVX2.
+/// Runs a loop that is compiled for any processor of the target, for those with AVX2, and for those with AVX-512.
 ///
 /// The closure must be inlined to get the wider instructions, so mark it `#[inline(always)]`. It should `move` what it
 /// uses: behind a reference, a value must be loaded again after every store, and the loop stays scalar.
@@ -14,20 +14,42 @@ pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
 
-        if *IS_WIDE {
-            // SAFETY: the processor has each feature that `wide` is compiled for.
-            return unsafe { wide(work) };
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi1,bmi2,lzcnt,popcnt")]
+        fn widest<R>(work: impl FnOnce() -> R) -> R {
+            work()
         }
-        portable(work)
+
+        match *INSTRUCTIONS {
+            // SAFETY: the processor has each feature that `widest` is compiled for.
+            Instructions::Avx512 => unsafe { widest(work) },
+            // SAFETY: the processor has each feature that `wide` is compiled for.
+            Instructions::Avx2 => unsafe { wide(work) },
+            Instructions::Portable => portable(work),
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     work()
 }
 
 #[cfg(target_arch = "x86_64")]
-static IS_WIDE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+#[derive(Clone, Copy)]
+enum Instructions {
+    Portable,
+    Avx2,
+    Avx512,
+}
+
+#[cfg(target_arch = "x86_64")]
+static INSTRUCTIONS: std::sync::LazyLock<Instructions> = std::sync::LazyLock::new(|| {
     use std::arch::is_x86_feature_detected as has;
-    has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt")
+    let wide = has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
+    // Processors from before VBMI2 slow their clock for 512-bit work.
+    let widest = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl") && has!("avx512vbmi2");
+    match (wide, widest) {
+        (false, _) => Instructions::Portable,
+        (true, false) => Instructions::Avx2,
+        (true, true) => Instructions::Avx512,
+    }
 });
 
 /// Being cold keeps this copy out of the way, and small.

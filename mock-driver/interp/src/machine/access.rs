@@ -43,7 +43,14 @@ impl Machine<'_> {
     fn load_anywhere(&mut self, size: usize, align: u32, step: &Step) -> Result<(), OutOfMemory> {
         let reaches = self.begin_reading(step.inputs[0], size * step.outputs.len(), align, step.site)?;
         let whole = self.covers(&reaches);
-        for index in 0..step.outputs.len() {
+        let mut done = 0;
+        while done + 4 <= step.outputs.len()
+            && let (4, true, [reach]) = (size, whole, &reaches[..])
+            && self.gather_four(reach, done * 4, done).is_some()
+        {
+            done += 4;
+        }
+        for index in done..step.outputs.len() {
             if whole {
                 self.read_part(&reaches, index * size, size, index);
             } else {

@@ -52,7 +52,7 @@ pub(super) struct Reach {
 impl Machine<'_> {
     /// Where the running lanes' pointers lead. Lanes that must not touch memory are reported and left out. Give the
     /// list to [`Self::recycle`] afterwards.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&mut self, pointer: Slot, request: Request) -> Vec<Reach> {
         let mut reaches = self.one_reach();
         let initialised = self.require_initialised(pointer, request.site, "an address");

@@ -6,7 +6,6 @@ use super::Machine;
 use super::address::{Mode, Reach, Request};
 use super::group::fenced_spaces;
 use super::transfer::{is_defined, read_one, write_one};
-use super::words::{get, put};
 use crate::check::order::Space;
 use crate::check::stamp::{Flag, Stamp};
 use crate::check::uninitialised::{Shade, all_bytes};
@@ -190,14 +189,23 @@ fn combine(op: AtomicOp, ty: Scalar, old: u64, operand: u64) -> u64 {
 /// The usual case: 32 bits, all initialised, in the order of the lanes.
 #[inline(never)]
 fn update_words(bytes: &mut [u8], places: &Places, operands: &[u32], olds: &mut [u32], op: AtomicOp, ty: Scalar) {
-    places.for_each(
-        #[inline(always)]
-        move |lane, offset| {
-            let (old, operand) = (get::<4>(bytes, offset), u64::from(operands[lane]));
-            olds[lane] = old as u32;
-            put::<4>(bytes, offset, if op == AtomicOp::Add { old + operand } else { combine(op, ty, old, operand) });
-        },
-    );
+    #[inline(always)]
+    fn each(bytes: &mut [u8], places: &Places, operands: &[u32], olds: &mut [u32], new: impl Fn(u64, u64) -> u64) {
+        let operands = &operands[..olds.len()];
+        places.for_each(
+            #[inline(always)]
+            move |lane, offset| {
+                let Some(word) = bytes[offset..].first_chunk_mut() else { return };
+                olds[lane] = u32::from_le_bytes(*word);
+                *word = (new(olds[lane].into(), operands[lane].into()) as u32).to_le_bytes();
+            },
+        );
+    }
+    let olds = &mut olds[..places.lanes().end];
+    match op {
+        AtomicOp::Add => each(bytes, places, operands, olds, |old, operand| old + operand),
+        _ => each(bytes, places, operands, olds, |old, operand| combine(op, ty, old, operand)),
+    }
 }
 
 fn is_device_wide(scope: u64) -> bool {

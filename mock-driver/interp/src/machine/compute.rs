@@ -60,8 +60,13 @@ impl Machine<'_> {
                 self.spare[0].value.set_uniform(result);
             }
             Some(all) => {
-                for (&slot, &wide) in step.inputs.iter().zip(&all.wide) {
-                    self.registers[slot as usize].value.spread(wide);
+                let [x, y, z, _] = arguments.map(|slot| slot as usize);
+                self.registers[x].value.spread(all.wide[0]);
+                if all.arity > 1 {
+                    self.registers[y].value.spread(all.wide[1]);
+                }
+                if all.arity > 2 {
+                    self.registers[z].value.spread(all.wide[2]);
                 }
                 let input = |index: usize| &self.registers[arguments[index] as usize].value;
                 (all.run)(&mut self.spare[0].value, input(0), input(1), input(2), &self.mask.range());

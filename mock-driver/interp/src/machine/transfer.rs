@@ -7,7 +7,7 @@ use super::access::Source;
 use super::address::Reach;
 use super::register::{Register, SPARE};
 use super::words::{
-    all_defined, by_size, define_marks, gather_words, little_endian, marks_defined, put, scatter_words,
+    all_defined, by_size, define_marks, gather_quads, gather_words, little_endian, marks_defined, put, scatter_words,
 };
 use crate::check::uninitialised::{Shade, Taints};
 use crate::lanes::{Places, Value, Word};
@@ -57,6 +57,21 @@ impl Machine<'_> {
                 });
             }
         }
+    }
+
+    /// Reads four words a lane into the spare registers from `first` on, if all is initialised and not private.
+    #[inline]
+    pub(super) fn gather_four(&mut self, reach: &Reach, delta: usize, first: usize) -> Option<()> {
+        let store = &mut self.objects.stores[self.objects.list[reach.object].store];
+        store.memory.settle();
+        (store.memory.is_initialised() && store.space != AddressSpace::Private && reach.places.same().is_none())
+            .then_some(())?;
+        let values = self.spare[first..].first_chunk_mut::<4>()?.each_mut().map(|register| {
+            register.shade.set_uniform(0);
+            &mut register.value
+        });
+        gather_quads(&store.memory.bytes()[delta..], &reach.places, values);
+        Some(())
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The loops that move one word for each lane between a value and the bytes of an allocation.
 
-use crate::lanes::{Places, Value, Word, vectorised};
+use crate::lanes::{Affine, Places, Value, Word, vectorised};
 use crate::memory::DEFINED;
 
 /// Calls a function whose generic arguments are a size in bytes and the word that holds it, or with `::<_>`, the size.
@@ -23,9 +23,6 @@ macro_rules! by_size {
     };
 }
 pub(super) use by_size;
-
-/// Rows are often this short, and a loop over blocks of a known length has next to no set-up.
-const BLOCK: usize = 8;
 
 #[inline(always)]
 pub(super) fn little_endian(bytes: &[u8]) -> u64 {
@@ -59,29 +56,43 @@ pub(super) fn gather_words<const N: usize, W: Word>(bytes: &[u8], places: &Place
             move |lane, offset| words[lane] = W::of(get::<N>(bytes, offset)),
         );
     };
-    let (words, width) = (&mut words[places.lanes()], pattern.width());
+    let words = &mut words[places.lanes()];
     vectorised(
         #[inline(always)]
-        move || {
-            pattern.for_each_row(
-                #[inline(always)]
-                move |lane, offset| {
-                    let ((blocks, rest), offset) =
-                        (words[lane..lane + width].as_chunks_mut::<BLOCK>(), offset as usize);
-                    if pattern.step() == 0 {
-                        let word = W::of(get::<N>(bytes, offset));
-                        blocks.fill([word; BLOCK]);
-                        return rest.fill(word);
-                    }
-                    let (whole, tail) = bytes[offset..offset + width * N].as_chunks::<N>().0.as_chunks::<BLOCK>();
-                    for (block, &elements) in blocks.iter_mut().zip(whole) {
-                        *block = std::array::from_fn(|index| W::of(get::<N>(&elements[index], 0)));
-                    }
-                    for (word, element) in rest.iter_mut().zip(tail) {
-                        *word = W::of(get::<N>(element, 0));
-                    }
-                },
-            );
+        move || match pattern.width() {
+            // The usual sides of a tile.
+            8 => gather_rows::<N, W>(bytes, pattern, 8, words),
+            16 => gather_rows::<N, W>(bytes, pattern, 16, words),
+            width => gather_rows::<N, W>(bytes, pattern, width, words),
+        },
+    );
+}
+
+#[inline(always)]
+fn gather_rows<const N: usize, W: Word>(bytes: &[u8], pattern: Affine, width: usize, words: &mut [W]) {
+    pattern.for_each_row(
+        #[inline(always)]
+        move |lane, offset| {
+            let (row, offset) = (&mut words[lane..][..width], offset as usize);
+            if pattern.step() == 0 {
+                return row.fill(W::of(get::<N>(bytes, offset)));
+            }
+            for (word, element) in row.iter_mut().zip(bytes[offset..][..width * N].as_chunks::<N>().0) {
+                *word = W::of(get::<N>(element, 0));
+            }
+        },
+    );
+}
+
+/// Four consecutive words for each lane, as a `float4` or a pixel has, in one pass.
+#[inline(never)]
+pub(super) fn gather_quads(bytes: &[u8], places: &Places, into: [&mut Value; 4]) {
+    let [x, y, z, w] = into.map(|value| &mut value.overwrite::<u32>()[..places.lanes().end]);
+    places.for_each(
+        #[inline(always)]
+        move |lane, offset| {
+            let Some(&quad) = bytes[offset..].first_chunk::<16>() else { return };
+            [x[lane], y[lane], z[lane], w[lane]] = bytemuck::must_cast::<_, [u32; 4]>(quad).map(u32::from_le);
         },
     );
 }

@@ -33,7 +33,8 @@ impl Machine<'_> {
         }
         for component in &mut self.spare[..4] {
             let words = &mut component.value.words_mut::<u32>()[range.clone()];
-            for (word, _) in words.iter_mut().zip(&self.pixels.faults).filter(|&(_, &fault)| faulty && fault != 0) {
+            let faults = if faulty { &self.pixels.faults[..] } else { &[] };
+            for (word, _) in words.iter_mut().zip(faults).filter(|&(_, &fault)| fault != 0) {
                 *word = u32::from_le_bytes([POISON; 4]);
             }
             if texel == Scalar::F16 {
@@ -51,7 +52,9 @@ impl Machine<'_> {
         let reaches = self.reach_pixels(image, lanes);
         for reach in &reaches {
             self.admit(reach, image.request, Stamp::new(self.order.now(), image.request.site))?;
-            (0..count).for_each(|word| self.gather(reach, word * size, size, WORDS + word, false));
+            if (size, count) != (4, 4) || self.gather_four(reach, 0, WORDS).is_none() {
+                (0..count).for_each(|word| self.gather(reach, word * size, size, WORDS + word, false));
+            }
         }
         self.recycle(reaches);
         Ok(())
