@@ -110,6 +110,18 @@ fn objects_and_libraries_are_linked(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_weak_definition_gives_way_in_its_own_unit() -> Result<()> {
+    let simulator = clrig_mock::Simulator::new();
+    let context = simulator.cl().context()?;
+    let weak =
+        "__attribute__((weak)) int twice(int x) { return 1; } kernel void k(global int *out) { *out = twice(21); }";
+    let (weak, strong) = (compile(&context, weak, &[])?, compile(&context, CALLEE, &[])?);
+    assert_eq!(result_of(&context.link(&[&weak], "")?)?, 1);
+    assert_eq!(result_of(&context.link(&[&weak, &strong], "")?)?, 42);
+    Ok(())
+}
+
 fn a_compiled_object_is_stored_and_linked_later(cl: &Cl) -> Result<()> {
     let (stored, context) = (compile(&cl.context()?, CALLEE, &[])?.binaries()?, cl.context()?);
     // SAFETY: as in `build`.

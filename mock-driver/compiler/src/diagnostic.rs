@@ -4,7 +4,7 @@ use crate::source::{SourceMap, Span};
 use std::fmt::Write;
 
 /// Errors past this many are dropped, and the compiler may stop.
-const MAX_ERRORS: usize = 20;
+pub(crate) const MAX_ERRORS: usize = 20;
 const MAX_WARNINGS: usize = 100;
 /// Messages quote source text, which may be of any length.
 const MAX_MESSAGE_BYTES: usize = 1000;

@@ -73,7 +73,7 @@ impl<'a> Symbols<'a> {
     /// The function with a body that a call of this one runs, or why there is none.
     pub fn function(&self, id: Id<Function>) -> Result<Id<Function>, String> {
         let declared = &self.program.functions[id];
-        if declared.body.is_some() {
+        if declared.body.is_some() && !self.is_overridden(declared.linkage, || self.key(declared)) {
             return Ok(id);
         }
         let shape = |ty: &Type| (ty.register(), self.program.types.size(*ty), ty.width());
@@ -89,13 +89,20 @@ impl<'a> Symbols<'a> {
     /// The definition of a variable, or why there is none.
     pub fn variable(&self, id: Id<Variable>) -> Result<Id<Variable>, String> {
         let declared = &self.program.variables[id];
-        let (Some(name), Definition::Elsewhere) = (declared.name, &declared.definition) else { return Ok(id) };
+        let is_elsewhere = matches!(declared.definition, Definition::Elsewhere);
+        let defers = |&name: &Symbol| is_elsewhere || self.is_overridden(declared.linkage, || (name, Vec::new()));
+        let Some(name) = declared.name.filter(defers) else { return Ok(id) };
         match self.find(&(name, Vec::new()), declared.linkage)? {
             Entity::Variable(defined) if self.program.variables[defined].ty.space() == declared.ty.space() => {
                 Ok(defined)
             }
             _ => Err(self.mismatch(name)),
         }
+    }
+
+    /// A weak definition gives way to another unit's, in its own unit too.
+    fn is_overridden(&self, linkage: Linkage, key: impl FnOnce() -> Key) -> bool {
+        linkage == Linkage::Weak && self.exports.get(&key()).is_some_and(|export| export.linkage == Linkage::External)
     }
 
     fn find(&self, key: &Key, linkage: Linkage) -> Result<Entity, String> {

@@ -167,6 +167,11 @@ impl SourceMap {
         file.renumberings.push(Renumbering { from_line: current + 1, line, name });
     }
 
+    /// The name that the file of `span` has, whatever `#line` has said.
+    pub(crate) fn own_name(&self, span: Span) -> Option<Arc<str>> {
+        Some(self.files[self.index_of(span)?].name.clone())
+    }
+
     fn index_of(&self, span: Span) -> Option<usize> {
         self.files.partition_point(|file| file.base <= span.start).checked_sub(1)
     }

@@ -49,6 +49,12 @@ twins! {
         out[i] = row[l % 32 + 32 * BAD]; //!
         wait_group_events(1, &second);"
 
+    AsyncCopy a_second_wait_for_an_old_event "
+        event_t old = async_work_group_copy(row, data, 32, 0);
+        wait_group_events(1, &old);
+        event_t new = async_work_group_copy(row + 32, data, 32, 0); //!
+        wait_group_events(1, BAD ? &old : &new);"
+
     AsyncCopy the_source_is_written_before_the_wait "
         row[l] = l;
         barrier(CLK_LOCAL_MEM_FENCE);

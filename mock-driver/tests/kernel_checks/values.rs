@@ -91,6 +91,12 @@ twins! {
     DivisionByZero a_divisor_that_all_lanes_share "
         out[i] = i / (n - 63 - BAD); //!"
 
+    Uninitialised the_flags_of_a_fence "
+        mem_fence((BAD ? fresh[i] : n) & CLK_LOCAL_MEM_FENCE); //!"
+
+    Uninitialised the_order_of_an_atomic "
+        atomic_store_explicit((global atomic_int *)&out[i], 1, (memory_order)(BAD ? fresh[i] : 0)); //!"
+
     DivisionByZero one_component_of_a_vector "
         out[i] = ((uchar2)8 / (uchar2)(1, n - 63 - BAD)).x; //!"
 
@@ -114,4 +120,23 @@ fn uninitialised_data_is_followed_through_launches_and_copies() {
         queue.copy(&first, &last)?;
         queue.read(&last)
     });
+}
+
+#[test]
+fn a_launch_inherits_nothing_from_the_one_before() {
+    for storage in ["int kept[1];", "int kept[9];", "local int all[64]; local int *kept = all + get_local_id(0);"] {
+        let source = format!(
+            "kernel void k(global int *out, int is_first) {{
+                {storage}
+                if (is_first || !BAD) kept[is_first >> 1] = 7;
+                out[get_global_id(0)] = kept[0] + 1; //!
+            }}"
+        );
+        assert_twins(Kind::Uninitialised, &source, |context, queue, kernel| {
+            let out = context.buffer::<i32>(64)?;
+            queue.launch(kernel, 64, (&out, 1))?.wait()?;
+            queue.launch(kernel, 48, (&out, 0))?;
+            queue.read(&out)
+        });
+    }
 }

@@ -29,3 +29,13 @@ fn each_work_item_prints_whole_calls() {
 fn the_result_says_whether_the_format_suited() {
     assert_eq!(printed(r#"int good = printf("a"), bad = printf("b%f", 1); printf("%d %d", good, bad);"#, 1), "a0 -1");
 }
+
+#[test]
+fn a_precision_bounds_what_is_read_of_a_string() {
+    assert_eq!(printed(r#"constant char cut[2] = {'a', 'b'}; printf("%.2s", cut);"#, 1), "ab");
+}
+
+#[test]
+fn a_backslash_outside_a_literal_is_stringized_as_it_is() {
+    assert_eq!(printed("\n#define S(x) #x\nprintf(\"%s\", S(a\\n \"\\n\"));", 1), "a\n \"\\n\"");
+}

@@ -60,5 +60,7 @@ TEST {
     CHECK((sum == -1) == (id % 2 == 0));
     { typedef char id; { id id = 3; sum = id + sizeof(id); } }
     CHECK(sum == 4 && LARGER(sum++, id) == max(4, id) && sum == 5);
+    CHECK(({ sum = 1; sum; }) + ({ sum = 10; sum; }) == 11);
+    CHECK(sizeof(char[sizeof((int[]){id, id})]) == 8);
     store(verdicts);
 }

@@ -61,6 +61,7 @@ pub enum Builtin {
     ZeroBytes(u64),
     /// A hint, which does nothing.
     Hint,
+    Unreachable,
     AsyncCopy,
     WaitEvents,
     ToSpace(AddressSpace),

@@ -81,7 +81,7 @@ impl Checker<'_> {
             (Type::Pointer(from), Type::Pointer(to)) => {
                 self.pointer_fit(types.pointers[from].pointee, types.pointers[to].pointee)
             }
-            (_, Type::Sampler) if from.is_integer() => Fit::Conversion,
+            (_, Type::Sampler) if from.is_integer() && self.program.integer(value).is_some() => Fit::Conversion,
             (_, Type::Event) if self.program.integer(value) == Some(0) => Fit::Conversion,
             _ if (from.is_pointer() && to.is_integer()) || (from.is_integer() && to.is_pointer()) => {
                 Fit::IntegerAndPointer

@@ -142,8 +142,8 @@ impl Checker<'_> {
             match statement {
                 Statement::Label(label) => return reached || targeted[label.0 as usize],
                 Statement::Evaluate(value) => {
-                    return reached
-                        && !matches!(self.program.expressions[*value].kind, ExpressionKind::Builtin(Builtin::Hint, _));
+                    let kind = &self.program.expressions[*value].kind;
+                    return reached && !matches!(kind, ExpressionKind::Builtin(Builtin::Unreachable, _));
                 }
                 Statement::Declare(_) | Statement::Initialize(..) => return reached,
                 Statement::Jump(label, _) => target(label, true),

@@ -57,7 +57,10 @@ impl Checker<'_> {
             "assume" => self
                 .exactly(arguments, span)
                 .map(|[_]| self.make(ExpressionKind::Builtin(Builtin::Hint, Vec::new()), Type::Void, span)),
-            "unreachable" | "prefetch" => self
+            "unreachable" => self
+                .exactly(arguments, span)
+                .map(|[]| self.make(ExpressionKind::Builtin(Builtin::Unreachable, Vec::new()), Type::Void, span)),
+            "prefetch" => self
                 .arguments(arguments)
                 .map(|values| self.make(ExpressionKind::Builtin(Builtin::Hint, values), Type::Void, span)),
             "memcpy" | "memset" => self.bytes_function(name, arguments, span),

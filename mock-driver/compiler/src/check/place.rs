@@ -5,7 +5,7 @@ use crate::arena::Id;
 use crate::ast::Name;
 use crate::source::Span;
 use crate::tree::{ExpressionKind, Place, PlaceKind};
-use crate::types::{Qualified, Qualifiers, Record, Space, Type, is_vector_width};
+use crate::types::{Qualified, Qualifiers, Record, Space, Type, align_at, is_vector_width};
 
 impl Checker<'_> {
     pub(super) fn place(&mut self, kind: PlaceKind, ty: Qualified, span: Span) -> Id<Place> {
@@ -233,7 +233,7 @@ impl Checker<'_> {
             let types = &self.program.types;
             let (member, is_last) = (types.records[id].members[index], index + 1 == types.records[id].members.len());
             // In a packed struct, a member is only as aligned as the struct and its offset make it.
-            let align = 1 << (u64::from(types.align(outer)) | member.offset).trailing_zeros();
+            let align = align_at(types.align(outer), member.offset);
             let align = if align < types.align(member.ty) { Some(align) } else { member.ty.qualifiers.align };
             let qualifiers = Qualifiers { align, ..member.ty.qualifiers.union(outer.qualifiers) };
             base = self.place(

@@ -4,7 +4,7 @@ use super::conversion::Context;
 use super::{Checked, Checker, Value};
 use crate::ast::Subject;
 use crate::builtins::Builtin;
-use crate::ir::Scalar;
+use crate::ir::{Scalar, Specification};
 use crate::source::Span;
 use crate::tree::{Definition, ExpressionKind};
 use crate::types::{Qualified, Qualifiers, Space, Type};
@@ -39,52 +39,37 @@ impl Checker<'_> {
     fn check_format(&mut self, values: &[Value], span: Span) {
         let ExpressionKind::StaticAddress(variable, 0) = self.program.expressions[values[0]].kind else { return };
         let Definition::Data(data) = &self.program.variables[variable].definition else { return };
-        let format =
-            String::from_utf8_lossy(data.bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned();
-        let mut arguments = values[1..].iter();
-        for specifier in specifiers(&format) {
+        let format = data.bytes.split(|&byte| byte == 0).next().unwrap_or_default().to_vec();
+        let (mut arguments, mut rest) = (values[1..].iter(), &format[..]);
+        while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
+            let start = &rest[percent..];
+            rest = &start[1..];
+            let parsed = Specification::parse(&mut rest);
+            let rest_of_letter = rest.iter().take_while(|&&byte| parsed.is_none() && byte & 0xC0 == 0x80).count();
+            let written = String::from_utf8_lossy(&start[..start.len() - rest.len() + rest_of_letter]);
+            let Some(specification) = parsed else {
+                return self.warn(self.span_of(values[0]), format!("invalid conversion specifier '{written}'"));
+            };
+            if specification.conversion == b'%' {
+                continue;
+            }
             let Some(&argument) = arguments.next() else {
                 return self.warn(span, "more '%' conversions than data arguments");
             };
             let ty = self.type_of(argument);
-            match suits(specifier, ty) {
-                Some(true) => {}
-                Some(false) => {
-                    let message =
-                        format!("format specifies '%{specifier}' but the argument has type {}", self.show(ty));
-                    self.warn(self.span_of(argument), message);
-                }
-                None => {
-                    return self.warn(self.span_of(values[0]), format!("invalid conversion specifier '%{specifier}'"));
-                }
+            if !suits(&specification, ty) {
+                let message = format!("format specifies '{written}' but the argument has type {}", self.show(ty));
+                self.warn(self.span_of(argument), message);
             }
         }
     }
 }
 
-/// What follows each `%` that takes an argument, up to its conversion.
-fn specifiers(mut format: &str) -> impl Iterator<Item = &str> {
-    let all = std::iter::from_fn(move || {
-        let rest = format.split_once('%')?.1;
-        let modifiers = rest.len() - rest.trim_start_matches(|next| "-+ #.0123456789vhlzt".contains(next)).len();
-        let specifier;
-        (specifier, format) = rest.split_at(rest.ceil_char_boundary(modifiers + 1));
-        Some(specifier)
-    });
-    all.filter(|specifier| !specifier.ends_with('%'))
-}
-
-/// None if the specifier is invalid.
-fn suits(specifier: &str, ty: Type) -> Option<bool> {
-    let width = match specifier.split_once('v') {
-        Some((_, rest)) => rest.trim_end_matches(char::is_alphabetic).parse().ok()?,
-        None => 1,
+fn suits(specification: &Specification, ty: Type) -> bool {
+    let is_of_kind = match specification.conversion.to_ascii_lowercase() {
+        b'f' | b'e' | b'g' | b'a' => ty.element().is_float(),
+        b's' | b'p' => ty.is_pointer(),
+        _ => ty.has_integers(),
     };
-    let is_of_kind = match specifier.chars().last()? {
-        'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'c' => ty.has_integers(),
-        'f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A' => ty.element().is_float(),
-        's' | 'p' => ty.is_pointer(),
-        _ => return None,
-    };
-    Some(is_of_kind && ty.width() == width)
+    is_of_kind && usize::from(ty.width()) == specification.components
 }

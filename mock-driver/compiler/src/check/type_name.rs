@@ -133,13 +133,16 @@ impl<'a> Checker<'a> {
 
     /// The type of the operand of `sizeof` or `__typeof__`, which is not evaluated.
     pub(super) fn subject_type(&mut self, subject: Subject) -> Checked<Qualified> {
-        match subject {
+        let wanted_constant = std::mem::take(&mut self.wants_constant);
+        let ty = match subject {
             Subject::Type(ty) => self.type_name(ty),
-            Subject::Expression(syntax) => Ok(match self.expression(syntax)? {
+            Subject::Expression(syntax) => self.expression(syntax).map(|meaning| match meaning {
                 Meaning::Value(value) => self.type_of(value).into(),
                 Meaning::Place(place) => self.program.places[place].ty,
             }),
-        }
+        };
+        self.wants_constant = wanted_constant;
+        ty
     }
 
     pub(super) fn base_type(&mut self, specifiers: &'a Specifiers) -> Checked<Qualified> {

@@ -17,6 +17,7 @@ mod builtin;
 mod float;
 mod kernel;
 mod op;
+mod printf;
 mod scalar;
 
 pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Reduction, WorkItemQuery};
@@ -24,6 +25,7 @@ pub use builtin::{fence_flags, memory_order, memory_scope};
 pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
 pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};
 pub use op::{BinaryOp, Comparison, Op, PrintfArgument, Rounding, UnaryOp};
+pub use printf::Specification;
 pub use scalar::Scalar;
 
 use smallvec::{SmallVec, smallvec};

@@ -84,7 +84,9 @@ impl Lowering<'_, '_> {
             }
             Kind::Sequence(ref statements, value) => {
                 self.statements(statements);
-                value.map(|value| self.value(value)).filter(|_| ty != Type::Void).unwrap_or_default()
+                let values = value.map(|value| self.value(value)).filter(|_| ty != Type::Void).unwrap_or_default();
+                // The value may be a variable's register, which a sibling expression goes on to change.
+                if ty.is_aggregate() || values.is_empty() { values } else { self.code.snapshot(&values, ty.element()) }
             }
             Kind::Assign(place, value) => self.assign(place, value),
             Kind::Update { place, operation, operand, gives_old_value } => {

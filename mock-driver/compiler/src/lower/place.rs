@@ -7,6 +7,7 @@ use crate::source::Span;
 use crate::stack;
 use crate::tree::{Expression, ExpressionKind, Part, Place, PlaceKind, Variable};
 use crate::types::Type;
+use crate::types::align_at;
 
 /// Where an lvalue is. A component that is None is the padding of a three-component vector.
 pub(super) enum Location {
@@ -21,11 +22,6 @@ pub(super) enum Location {
         align: u32,
         lanes: Vec<Option<u8>>,
     },
-}
-
-/// The alignment of an address this far past one that is so aligned.
-fn align_at(align: u32, offset: u64) -> u32 {
-    1 << (u64::from(align) | offset).trailing_zeros()
 }
 
 /// Each stretch of consecutive lanes: its position in the list, its first lane and its length.

@@ -7,6 +7,7 @@ mod specifier;
 mod statement;
 
 use crate::ast::{Ast, Item, Name};
+use crate::diagnostic::MAX_ERRORS;
 use crate::dialect::{self, Dialect};
 use crate::preprocess::Preprocessed;
 use crate::scopes::Scopes;
@@ -14,9 +15,6 @@ use crate::source::Span;
 use crate::token::{Names, Punct, Symbol, Token, TokenKind};
 use crate::{limits, stack};
 use keyword::Keyword;
-
-/// More would not be shown.
-const MAX_ERRORS: usize = 20;
 
 /// The error is recorded, and the caller skips ahead.
 struct Failed;

@@ -9,8 +9,7 @@ use crate::token::{Punct, TokenKind};
 use std::rc::Rc;
 
 /// The attributes that have an effect.
-const ATTRIBUTES: [&str; 6] =
-    ["aligned", "packed", "overloadable", "reqd_work_group_size", "work_group_size_hint", "vec_type_hint"];
+const ATTRIBUTES: &str = "aligned packed overloadable weak ext_vector_type vector_size reqd_work_group_size work_group_size_hint vec_type_hint";
 
 #[derive(Default)]
 struct Argument {
@@ -206,14 +205,28 @@ impl Preprocessor<'_> {
     }
 
     fn stringize(&mut self, tokens: &[Lexeme], at: Lexeme) -> Lexeme {
-        let text = self.spelling(tokens);
-        self.string(&text, at)
+        let mut inside = String::new();
+        for token in tokens {
+            if token.after_space && !inside.is_empty() {
+                inside.push(' ');
+            }
+            let text = self.spelling(std::slice::from_ref(token));
+            // Only the backslashes of literals are doubled, so that `\n` as an argument becomes a line break.
+            inside += &if text.contains(['"', '\'']) { escape(&text) } else { text };
+        }
+        if (inside.len() - inside.trim_end_matches('\\').len()) % 2 == 1 {
+            inside.pop();
+        }
+        self.quoted(&inside, at)
     }
 
     fn string(&mut self, text: &str, at: Lexeme) -> Lexeme {
-        self.charge(text.len(), at.span);
-        let literal = format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-        Lexeme { kind: TokenKind::String(self.names.intern(&literal)), ..at }
+        self.quoted(&escape(text), at)
+    }
+
+    fn quoted(&mut self, inside: &str, at: Lexeme) -> Lexeme {
+        self.charge(inside.len(), at.span);
+        Lexeme { kind: TokenKind::String(self.names.intern(&format!("\"{inside}\""))), ..at }
     }
 
     pub(super) fn number(&mut self, value: impl Into<u64>, at: Lexeme) -> Lexeme {
@@ -251,7 +264,8 @@ impl Preprocessor<'_> {
             }
             Dynamic::HasAttribute => {
                 let operand = self.operand(name)?;
-                ATTRIBUTES.contains(&self.spelling(&operand).trim_matches('_')).into()
+                let asked = self.spelling(&operand);
+                ATTRIBUTES.split(' ').any(|known| known == asked.trim_matches('_')).into()
             }
             Dynamic::HasOther => self.operand(name).map(|_| 0)?,
         };
@@ -265,4 +279,8 @@ impl Preprocessor<'_> {
         }
         Some(self.arguments(operator, 1)?.0.pop()?.written)
     }
+}
+
+fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"")
 }

@@ -27,13 +27,16 @@ impl Preprocessor<'_> {
         true
     }
 
-    /// The second operand numbers a source string, and a log names none.
+    /// The second operand numbers a source string. A log names all but the first by that number.
     fn renumber_shader(&mut self, directive: Span) {
         let line = self.rest_of_line();
         let line = self.read_alone(line, Self::next_expanded);
         let numbers: Vec<_> = line.iter().map(|number| number.kind.text(self.names).parse().ok()).collect();
+        let here = self.file.lexer.here();
         match numbers[..] {
-            [Some(line)] | [Some(line), Some(_)] => self.sources.renumber(self.file.lexer.here(), line, None),
+            [Some(line)] => self.sources.renumber(here, line, None),
+            [Some(line), Some(0)] => self.sources.renumber(here, line, self.sources.own_name(here)),
+            [Some(line), Some(string)] => self.sources.renumber(here, line, Some(format!("source {string}").into())),
             _ => self.error(directive, "#line takes one or two integers"),
         }
     }

@@ -331,3 +331,8 @@ pub struct Record {
     /// Whether a member was dropped for an error.
     pub is_invalid: bool,
 }
+
+/// The alignment of an address this far past one that is so aligned.
+pub fn align_at(align: u32, offset: u64) -> u32 {
+    1 << (u64::from(align) | offset).trailing_zeros()
+}

@@ -51,3 +51,18 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 fn an_empty_source_builds() {
     assert_builds(build(""));
 }
+
+#[test]
+fn only_unreachable_stands_in_for_a_return() {
+    let log = |last| build(&format!("int f(global int *p) {{ if (*p) return 1; {last}; }}")).log;
+    assert_eq!(log("__builtin_unreachable()"), "");
+    assert!(log("prefetch(p, 1)").contains("warning"));
+}
+
+#[test]
+fn a_format_that_would_print_nothing_draws_a_warning() {
+    for format in ["%hhhd", "%5-d", "%99999d", "%v2", "%y"] {
+        let log = build(&kernel(&format!("{{ printf(\"{format}\", 1); }}"))).log;
+        assert!(log.contains("invalid conversion specifier"), "{format}: {log}");
+    }
+}

@@ -29,7 +29,6 @@ macro_rules! numbers {
 }
 
 numbers! {
-    bool as u32: |word| word != 0, u32::from;
     u32 as u32: u32::from, u32::from;
     i32 as u32: u32::cast_signed, i32::cast_unsigned;
     u64 as u64: u64::from, u64::from;

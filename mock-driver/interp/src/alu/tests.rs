@@ -6,7 +6,8 @@ use clrig_compiler::ir::{BinaryOp, Comparison, Function, Op, Rounding, Scalar};
 use super::{Alu, half_from_f32, half_to_f32};
 use crate::grid::scramble;
 use crate::lanes::Affine;
-use crate::scalar::{self, float_value, half_from_f64};
+use crate::scalar::{self, float_value};
+use clrig_compiler::ir::half_from_f64;
 
 const INTEGERS: [Scalar; 8] = [I8, U8, I16, U16, I32, U32, I64, U64];
 

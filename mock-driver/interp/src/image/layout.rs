@@ -24,7 +24,7 @@ impl Layout {
     }
 
     /// What a `get_image_*` function returns.
-    pub fn query(&self, query: ImageQuery) -> u32 {
+    pub(crate) fn query(&self, query: ImageQuery) -> u32 {
         match query {
             ImageQuery::Width => self.size[0] as u32,
             ImageQuery::Height => self.size[1] as u32,

@@ -69,12 +69,8 @@ impl Machine<'_> {
             self.charge(source.count * 8);
             sides = Some([destination, source]);
         }
-        // Events need only differ from those that are pending.
-        let event = if event != 0 {
-            event
-        } else {
-            self.copies.iter().map(|copy| copy.event).max().unwrap_or(0).wrapping_add(1)
-        };
+        self.copies_begun += 1;
+        let event = if event != 0 { event } else { self.copies_begun };
         self.charge(self.copies.len());
         self.copies.extend(met.then_some(PendingCopy { event, site: step.site, sides }));
         self.write_uniform(step.outputs[0], event, Shade::CLEAN);

@@ -24,6 +24,7 @@ struct Semantics {
 
 impl Machine<'_> {
     pub(super) fn fence(&mut self, step: &Step) {
+        self.require_known_order(&step.inputs, step.site);
         let [flags, order, scope] =
             [0, 1, 2].map(|index| self.register(step.inputs[index]).value.get(self.mask.first()));
         if order != memory_order::RELAXED {
@@ -40,6 +41,7 @@ impl Machine<'_> {
             AtomicOp::CompareExchange => (Mode::Update, 2),
             _ => (Mode::Update, 1),
         };
+        self.require_known_order(&step.inputs[1 + operands..], step.site);
         let semantics = self.semantics(&step.inputs[1 + operands..]);
         self.keep_time();
         if semantics.releases && mode != Mode::Read {
@@ -75,6 +77,12 @@ impl Machine<'_> {
         self.recycle(reaches);
         self.commit_all(&step.outputs);
         Ok(())
+    }
+
+    fn require_known_order(&mut self, arguments: &[u32], site: u32) {
+        for &slot in arguments {
+            self.require_initialised(slot, site, "the order of memory accesses");
+        }
     }
 
     /// From the order and the scope, which the atomics of OpenCL 1.x lack.

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use clrig_compiler::ir::{Collective, GroupScope, Reduction, Scalar, fence_flags};
+use clrig_compiler::ir::{Collective, GroupScope, Reduction, Scalar, fence_flags, float_bits};
 
 use super::{Description, Machine};
 use crate::check::uninitialised::{Shade, all_bytes};
 use crate::defect::{DefectKind, Note};
 use crate::plan::{Slot, Step};
-use crate::scalar::{float_value, half_from_f64};
+use crate::scalar::float_value;
 
 /// Which of local and global memory some `cl_mem_fence_flags` cover. Images count as global memory.
 pub(super) fn fenced_spaces(flags: u64) -> [bool; 2] {
@@ -140,8 +140,8 @@ fn identity(reduction: Reduction, ty: Scalar) -> u64 {
     let greatest = ty.mask() >> u32::from(ty.is_signed());
     match reduction {
         Reduction::Add => 0,
-        Reduction::Min if ty.is_float() => from_double(f64::INFINITY, ty),
-        Reduction::Max if ty.is_float() => from_double(f64::NEG_INFINITY, ty),
+        Reduction::Min if ty.is_float() => float_bits(f64::INFINITY, ty),
+        Reduction::Max if ty.is_float() => float_bits(f64::NEG_INFINITY, ty),
         Reduction::Min => greatest,
         Reduction::Max => ty.mask() ^ greatest,
     }
@@ -155,19 +155,11 @@ fn reduce(reduction: Reduction, ty: Scalar, x: u64, y: u64) -> u64 {
             Reduction::Min => x.min(y),
             Reduction::Max => x.max(y),
         };
-        return from_double(result, ty);
+        return float_bits(result, ty);
     }
     match reduction {
         Reduction::Add => x.wrapping_add(y) & ty.mask(),
         Reduction::Min => std::cmp::min_by_key(x, y, |&bits| ty.integer(bits)),
         Reduction::Max => std::cmp::max_by_key(x, y, |&bits| ty.integer(bits)),
-    }
-}
-
-fn from_double(value: f64, ty: Scalar) -> u64 {
-    match ty {
-        Scalar::F16 => half_from_f64(value),
-        Scalar::F32 => (value as f32).to_bits().into(),
-        _ => value.to_bits(),
     }
 }

@@ -79,6 +79,8 @@ struct Machine<'a> {
     registers: Vec<Register>,
     objects: Objects<'a>,
     copies: Vec<PendingCopy>,
+    /// Numbers events, so that a wait for an old one does not end a new copy.
+    copies_begun: u64,
 
     order: Order,
     taints: Taints,
@@ -126,6 +128,7 @@ pub(crate) fn run(program: Program<'_>, launch: Launch<'_>) -> Outcome {
         registers,
         objects: Objects::new(directory, grid.lanes()),
         copies: Vec::new(),
+        copies_begun: 0,
         order: Order::new(grid.lanes(), sub_group_size),
         taints: Taints::default(),
         reports: Reports::default(),

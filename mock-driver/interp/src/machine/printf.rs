@@ -19,8 +19,9 @@ impl Machine<'_> {
             let arguments: Vec<_> =
                 types.iter().map(|&ty| (ty, values.by_ref().take(ty.components.into()).collect())).collect();
             let mut text = Vec::new();
-            let printed = self.string(format, lane, step.site).is_some_and(|format| {
-                crate::printf::format(&format, &arguments, |pointer| self.string(pointer, lane, step.site), &mut text)
+            let printed = self.string(format, usize::MAX, lane, step.site).is_some_and(|format| {
+                let string_at = |pointer, most| self.string(pointer, most, lane, step.site);
+                crate::printf::format(&format, &arguments, string_at, &mut text)
             }) && self.printed.len() + text.len() <= self.print_limit;
             self.charge(text.len());
             self.printed.extend(text.into_iter().filter(|_| printed));
@@ -29,19 +30,20 @@ impl Machine<'_> {
         self.commit_all(&step.outputs);
     }
 
-    /// The bytes from a pointer to the next zero.
-    fn string(&mut self, pointer: u64, lane: usize, site: u32) -> Option<Vec<u8>> {
+    /// The bytes from a pointer to the next zero, or the first `most` of them.
+    fn string(&mut self, pointer: u64, most: usize, lane: usize, site: u32) -> Option<Vec<u8>> {
         let mut text = Vec::new();
-        loop {
+        while text.len() < most {
             let at = pointer.wrapping_add(text.len() as u64);
             let (object, offset) = self.resolve_one(at, lane, Request { mode: Mode::Read, size: 1, align: 1, site })?;
             let reach = super::address::Reach { object, places: crate::lanes::Places::single(lane, offset) };
             self.spare[1].shade.set_uniform(0);
             self.gather(&reach, 0, 1, 1, true);
             match self.spare[1].value.get(lane) as u8 {
-                0 => return Some(text),
+                0 => break,
                 byte => text.push(byte),
             }
         }
+        Some(text)
     }
 }

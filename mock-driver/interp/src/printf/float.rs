@@ -1,6 +1,6 @@
 //! The digits of `%f`, `%e`, `%g` and `%a`, in lower case.
 
-use super::specification::Specification;
+use clrig_compiler::ir::Specification;
 
 pub(super) fn digits(specification: &Specification, magnitude: f64) -> String {
     if !magnitude.is_finite() {

@@ -1,20 +1,18 @@
 //! The `printf` of OpenCL C.
 
 mod float;
-mod specification;
 #[cfg(test)]
 mod tests;
 
 use crate::scalar::float_value;
-use clrig_compiler::ir::{PrintfArgument, Scalar};
-use specification::Specification;
+use clrig_compiler::ir::{PrintfArgument, Scalar, Specification};
 
 /// Appends the output, and says whether the format was valid and its arguments fit it.
-/// `string_at` gives the bytes that a `%s` argument points to.
+/// `string_at` gives the bytes that a `%s` argument points to, up to a number of them.
 pub fn format(
     format: &[u8],
     arguments: &[(PrintfArgument, Vec<u64>)],
-    mut string_at: impl FnMut(u64) -> Option<Vec<u8>>,
+    mut string_at: impl FnMut(u64, usize) -> Option<Vec<u8>>,
     out: &mut Vec<u8>,
 ) -> bool {
     write(format, arguments, &mut string_at, out).is_some()
@@ -23,7 +21,7 @@ pub fn format(
 fn write(
     mut format: &[u8],
     mut arguments: &[(PrintfArgument, Vec<u64>)],
-    string_at: &mut dyn FnMut(u64) -> Option<Vec<u8>>,
+    string_at: &mut dyn FnMut(u64, usize) -> Option<Vec<u8>>,
     out: &mut Vec<u8>,
 ) -> Option<()> {
     while let Some(&byte) = format.split_off_first() {
@@ -87,7 +85,7 @@ fn field(
     specification: &Specification,
     ty: Scalar,
     bits: u64,
-    string_at: &mut dyn FnMut(u64) -> Option<Vec<u8>>,
+    string_at: &mut dyn FnMut(u64, usize) -> Option<Vec<u8>>,
 ) -> Option<Field> {
     Some(match (specification.conversion.to_ascii_lowercase(), ty.is_float()) {
         (b'd' | b'i' | b'o' | b'u' | b'x', false) => integer(specification, ty.integer(bits) as u64),
@@ -103,11 +101,7 @@ fn field(
         }
         (b'c', false) => Field::text(vec![bits as u8]),
         (b'p', false) => Field::text(format!("{bits:#x}").into()),
-        (b's', false) => {
-            let mut text = string_at(bits)?;
-            text.truncate(specification.precision.unwrap_or(usize::MAX));
-            Field::text(text)
-        }
+        (b's', false) => Field::text(string_at(bits, specification.precision.unwrap_or(usize::MAX))?),
         _ => return None,
     })
 }

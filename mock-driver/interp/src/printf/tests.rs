@@ -4,7 +4,12 @@ use clrig_compiler::ir::{PrintfArgument, Scalar};
 fn print(text: &str, element: Scalar, values: &[u64]) -> Option<String> {
     let arguments = [(PrintfArgument { element, components: values.len() as u8 }, values.to_vec())];
     let mut out = Vec::new();
-    let valid = format(text.as_bytes(), &arguments, |address| (address == 1).then(|| b"text".into()), &mut out);
+    let valid = format(
+        text.as_bytes(),
+        &arguments,
+        |address, most| (address == 1).then(|| b"text"[..most.min(4)].into()),
+        &mut out,
+    );
     valid.then(|| String::from_utf8(out).unwrap())
 }
 

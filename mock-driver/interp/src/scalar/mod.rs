@@ -8,7 +8,7 @@ mod special;
 #[cfg(test)]
 mod tests;
 
-pub use clrig_compiler::ir::{float_value, half_from_f64};
+pub use clrig_compiler::ir::float_value;
 pub use convert::convert;
 
 use clrig_compiler::ir::{Function, Scalar};

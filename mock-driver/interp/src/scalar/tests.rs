@@ -1,9 +1,10 @@
 use clrig_compiler::ir::half_to_f64;
 
-use super::{convert, function, half_from_f64};
+use super::{convert, function};
 use clrig_compiler::ir::Function::{self, *};
 use clrig_compiler::ir::Rounding::{Down, NearestEven, TowardZero, Up};
 use clrig_compiler::ir::Scalar::{self, *};
+use clrig_compiler::ir::half_from_f64;
 use clrig_compiler::ir::{float_bits, float_value};
 
 const INF: f64 = f64::INFINITY;

@@ -58,6 +58,8 @@ struct Translator<'a> {
     default_layouts: [Layout; 2],
     /// By binding, the offset of an atomic counter that states none.
     next_counters: FxHashMap<u32, u32>,
+    /// The binding and the offset of each atomic counter.
+    counters: std::collections::BTreeSet<(u32, u32)>,
     frame: Frame,
     /// The operations of the frames that are done.
     work: usize,
@@ -145,6 +147,7 @@ pub fn translate(shader: &ast::Shader, names: &Names, features: Features, limits
         tables: FxHashMap::default(),
         default_layouts: [Layout::STD140; 2],
         next_counters: FxHashMap::default(),
+        counters: Default::default(),
         frame: Frame::default(),
         work: 0,
     };

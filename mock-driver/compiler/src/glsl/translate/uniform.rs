@@ -60,6 +60,8 @@ impl Translator<'_> {
             span,
             "the counters exceed the limit of {COUNTER_BUFFER_BYTES} bytes"
         );
+        let is_free = (offset..end as u32).step_by(4).all(|offset| self.counters.insert((binding, offset)));
+        ensure!(is_free, span, "this atomic counter overlaps another");
         self.next_counters.insert(binding, end as u32);
         let size = self.program.counter_bytes.entry(binding).or_default();
         *size = (end as u32).max(*size);

@@ -21,6 +21,9 @@ impl Machine<'_> {
         step: &Step,
     ) -> Result<(), OutOfMemory> {
         let Some(mut image) = self.image(Mode::Read, step) else { return Ok(()) };
+        if sampled {
+            self.require_initialised(step.inputs[1], step.site, "a sampler");
+        }
         image.sampler = sampled.then(|| self.register(step.inputs[1]).value.get(self.mask.first()) as u32);
         let faulty = self.locate(&image, texel, coordinate, &step.inputs[1 + usize::from(sampled)..]);
         let (corners, range) = (image.corners(), self.mask.range());

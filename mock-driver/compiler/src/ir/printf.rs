@@ -1,16 +1,20 @@
-//! A conversion specification: what follows a `%`.
+//! The formats of `printf`, as both the compiler's warnings and the interpreter read them.
 
 /// The greatest width or precision. C asks for 4095.
 const MAX_FIELD: usize = 16_384;
 
-pub(super) struct Specification<'a> {
+/// A conversion specification: what follows a `%`.
+pub struct Specification<'a> {
     flags: &'a [u8],
+    /// The least number of bytes.
     pub width: usize,
+    /// What follows the `.`.
     pub precision: Option<usize>,
     /// 1 without a vector specifier.
     pub components: usize,
     /// What the length modifier says of an integer.
     pub integer_bits: u32,
+    /// The last letter.
     pub conversion: u8,
 }
 
@@ -50,10 +54,12 @@ impl<'a> Specification<'a> {
         })
     }
 
+    /// Whether it has this flag.
     pub fn has(&self, flag: u8) -> bool {
         self.flags.contains(&flag)
     }
 
+    /// What goes before a number.
     pub fn sign(&self, negative: bool) -> &'static str {
         match negative {
             true => "-",
