@@ -1,5 +1,6 @@
 //! `clrig run`.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{mem, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clrig::layer::Fault;
 use clrig_capi::session::{Finding, Injection, Message, Origin, Settings};
 use serde_json::json;
@@ -62,6 +63,7 @@ fn run(options: &Options) -> Result<(ExitStatus, bool)> {
     library.check(&settings)?;
     let [report, coverage, trace] = [&options.report, &options.coverage, &options.trace].map(Output::create);
     let (report, coverage, trace) = (report?, coverage?, trace?);
+    Output::require_distinct([&report, &coverage, &trace])?;
 
     let (mut command, journal) = options.session.prepare(&library, settings)?;
     let mut program = child::spawn_to_stand_in_for(&mut command)?;
@@ -102,7 +104,7 @@ struct Heard {
     coverage: Coverage,
     trace: Vec<String>,
     /// The events that name tracks, which come again with each batch.
-    track_names: std::collections::HashSet<String>,
+    track_names: HashSet<String>,
 }
 
 impl Heard {
@@ -191,6 +193,14 @@ impl Output {
         let Some(path) = path else { return Ok(Self(None)) };
         let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self(Some((path.clone(), file))))
+    }
+
+    fn require_distinct(outputs: [&Self; 3]) -> Result<()> {
+        let mut seen = HashSet::new();
+        for (path, _) in outputs.into_iter().flat_map(|output| &output.0).filter(|(path, _)| path.is_file()) {
+            ensure!(seen.insert(path.canonicalize()?), "{} is named for two outputs", path.display());
+        }
+        Ok(())
     }
 
     fn write(self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

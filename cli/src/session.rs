@@ -84,7 +84,8 @@ impl Options {
     pub fn prepare(&self, library: &Carried, settings: Settings) -> Result<(Command, Journal)> {
         let file = NamedTempFile::with_prefix("clrig-").context("cannot make a temporary file")?;
         let needs_layer = !settings.faults.is_empty() || settings.trace || settings.list_calls;
-        let settings = Settings { journal: Some(file.path().into()), folder: env::current_dir().ok(), ..settings };
+        let folder = env::current_dir().ok().filter(|folder| folder.to_str().is_some());
+        let settings = Settings { journal: Some(file.path().into()), folder, ..settings };
 
         let mut command = Command::new(&self.program[0]);
         command.args(&self.program[1..]).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);

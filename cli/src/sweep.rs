@@ -30,7 +30,7 @@ pub struct Options {
     #[arg(long)]
     releases: bool,
     /// Fail only the first N calls of each function
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     first: Option<u64>,
     /// When a run counts as hung [default: 10 s, plus 10 times the run without a fault]
     #[arg(long, value_name = "SECONDS", value_parser = session::seconds)]

@@ -38,6 +38,10 @@ unsafe impl Driver for Layered {
         !self.layer.hides(entry) && self.next.provides(entry)
     }
 
+    fn is_simulated(&self) -> bool {
+        self.next.is_simulated()
+    }
+
     unsafe fn for_platform(&self, platform: cl_platform_id) -> Option<Arc<dyn Driver>> {
         // SAFETY: the platform came from the next driver, through this one.
         let next = unsafe { self.next.for_platform(platform) }?;

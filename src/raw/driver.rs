@@ -23,6 +23,13 @@ macro_rules! the_trait {
             /// Whether the driver has this function. A C result alone cannot tell that from another failure.
             fn provides(&self, entry: Entry) -> bool;
 
+            /// Whether its objects exist only in a simulator. A real OpenCL driver is never given a simulated GL's.
+            ///
+            /// A driver that wraps another passes the question on.
+            fn is_simulated(&self) -> bool {
+                false
+            }
+
             /// The driver to use for one platform and its objects, or `None` if this one serves as it is.
             ///
             /// A loader exports the functions of every version, whatever each platform implements, and each platform

@@ -84,9 +84,7 @@ impl Functions {
         unsafe {
             self.get_platform_info(platform, CL_PLATFORM_VERSION, text.len(), text.as_mut_ptr().cast(), ptr::null_mut())
         };
-        let text = CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy();
-        let (major, minor) = text.split(' ').nth(1)?.split_once('.')?;
-        let version: (u32, u32) = (major.parse().ok()?, minor.parse().ok()?);
+        let version = parse_version(&CStr::from_bytes_until_nul(&text).ok()?.to_string_lossy())?;
 
         let mut narrowed = Self { platform: Some((platform as usize, OnceLock::new())), ..self.clone() };
         for (function, entry) in narrowed.table.iter_mut().zip(Entry::ALL) {
@@ -158,6 +156,12 @@ fn text(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
     let mut bytes = vec![0u8; size.min(MAX_ANSWER) + 1];
     ask(bytes.len() - 1, bytes.as_mut_ptr().cast(), ptr::null_mut());
     String::from_utf8_lossy(&bytes).into()
+}
+
+/// The numbers in a text such as `OpenCL 1.2 vendor's words`.
+pub(crate) fn parse_version(text: &str) -> Option<(u32, u32)> {
+    let mut numbers = text.strip_prefix("OpenCL ")?.split(|c: char| !c.is_ascii_digit()).map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
 /// Whether a driver that lists the extension `listed` has `wanted`.

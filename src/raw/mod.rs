@@ -28,6 +28,6 @@ pub use call_site::{CallSite, CallSiteGuard};
 pub use code::ErrorCode;
 pub use driver::Driver;
 pub use entry::{Entry, Origin};
-pub(crate) use functions::implies;
+pub(crate) use functions::{implies, parse_version};
 pub use library::{Attempt, Library, LoadError};
 pub use search::Os;

@@ -9,6 +9,7 @@ pub struct Coords {
 
 impl Coords {
     /// The first three of `values` at most.
+    #[doc(hidden)]
     pub fn from_slice(values: &[usize]) -> Self {
         Self {
             values: std::array::from_fn(|axis| values.get(axis).map_or(0, |value| *value)),

@@ -1,7 +1,6 @@
 //! What can go wrong.
 
 use std::fmt;
-use std::sync::Arc;
 
 use crate::raw::sys::*;
 use crate::raw::{Entry, ErrorCode, LoadError};
@@ -18,7 +17,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// No OpenCL library could be loaded.
     #[error(transparent)]
-    Load(Arc<LoadError>),
+    Load(#[from] LoadError),
 
     /// No platform has a device of the kind asked for.
     #[error("no OpenCL device was found")]
@@ -107,12 +106,6 @@ impl Error {
 
     pub(crate) fn invalid(code: cl_int, reason: impl Into<String>) -> Self {
         Self::Invalid { code: ErrorCode(code), reason: reason.into() }
-    }
-}
-
-impl From<LoadError> for Error {
-    fn from(error: LoadError) -> Self {
-        Self::Load(Arc::new(error))
     }
 }
 

@@ -30,6 +30,7 @@ impl Queue {
 
     #[track_caller]
     fn launch_with(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
+        self.flush_wait_list()?;
         // The indirect memory is kept until the command is in its ledgers, even if another thread replaces it.
         let indirect;
         let mut accesses = SmallVec::<[Access; 8]>::new();
@@ -37,7 +38,7 @@ impl Queue {
         indirect = prepared.indirect.clone();
         indirect.iter().for_each(|storage| accesses.push(storage.access(true)));
         // SAFETY: the program's maker vouches that the kernel keeps to `accesses`.
-        unsafe { self.enqueue(&accesses, |api, order| prepared.enqueue(api, self.as_raw(), order)) }
+        unsafe { self.enqueue_flushed(&accesses, |api, order| prepared.enqueue(api, self.as_raw(), order)) }
     }
 }
 

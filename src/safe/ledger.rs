@@ -14,7 +14,9 @@ use super::object::Owned;
 
 /// Fewer commands than this are remembered without asking the driver which of them have ended.
 const UNPOLLED_COMMANDS: usize = 64;
-/// How many of the latest commands are looked at for one that a new command supersedes.
+/// The latest commands are never asked about, or the simulator would take it that the program has waited for them.
+const SPARED_COMMANDS: usize = 32;
+/// How many of the latest commands are looked at for one that has ended, and makes room for a new one.
 const LOOK_BACK: usize = 8;
 
 /// A use of some of an allocation's bytes.
@@ -45,7 +47,7 @@ struct State {
     /// Commands that some thread is enqueueing now, and that have no event yet.
     entering: Vec<Claim>,
     commands: Vec<(Claim, Event)>,
-    /// How many commands were left by the last poll.
+    /// How many commands the last poll found unfinished.
     unfinished: usize,
 }
 
@@ -97,12 +99,12 @@ impl Ledger {
     /// The driver is called outside the lock, here and elsewhere, since it may run callbacks that use this memory.
     #[track_caller]
     fn forget_ended_commands(&self) {
-        for event in self.unfinished() {
-            event.poll();
-        }
+        let mut older = self.unfinished();
+        older.truncate(older.len().saturating_sub(SPARED_COMMANDS));
+        let unfinished = older.into_iter().filter(|event| !event.poll()).count();
         let mut state = lock(&self.state);
         let ended: Vec<_> = state.commands.extract_if(.., |(_, event)| event.seen_to_end()).collect();
-        state.unfinished = state.commands.len();
+        state.unfinished = unfinished;
         drop(state);
         drop(ended);
     }
@@ -152,18 +154,18 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// Remembers a command. `precedes` tells the commands that are sure to end before it does.
-    pub fn record(&self, event: &Event, was_announced: bool, precedes: impl Fn(&Event) -> bool) -> Tidying<'a> {
+    /// Remembers a command. It never stands for an earlier one, even of an in-order queue: by failing, it may end first.
+    pub fn record(&self, event: &Event, was_announced: bool) -> Tidying<'a> {
         let mut state = lock(&self.ledger.state);
         if was_announced {
             self.end_entering(&mut state);
         }
         let mut latest = state.commands.iter().enumerate().rev().take(LOOK_BACK);
-        let superseded = latest.find(|(_, (claim, old))| old.seen_to_end() || (*claim == self.claim && precedes(old)));
-        let superseded = superseded.map(|(index, _)| index).map(|index| state.commands.remove(index));
+        let ended = latest.find(|(_, (_, old))| old.seen_to_end()).map(|(index, _)| index);
+        let ended = ended.map(|index| state.commands.remove(index).1);
         state.commands.push((self.claim.clone(), event.clone()));
         let is_long = state.commands.len() >= UNPOLLED_COMMANDS + 2 * state.unfinished;
-        Tidying { ledger: self.ledger, superseded: superseded.map(|(_, event)| event), is_long }
+        Tidying { ledger: self.ledger, ended, is_long }
     }
 }
 
@@ -172,14 +174,14 @@ impl<'a> Access<'a> {
 #[must_use]
 pub(crate) struct Tidying<'a> {
     ledger: &'a Ledger,
-    superseded: Option<Event>,
+    ended: Option<Event>,
     is_long: bool,
 }
 
 impl Tidying<'_> {
     #[track_caller]
     pub fn run(self) {
-        drop(self.superseded);
+        drop(self.ended);
         if self.is_long {
             self.ledger.forget_ended_commands();
         }

@@ -195,6 +195,32 @@ impl Queue {
         accesses: &[Access],
         call: impl FnOnce(&Api, Order) -> Reply<cl_int>,
     ) -> Result<Event> {
+        self.flush_wait_list()?;
+        // SAFETY: the contract is the same.
+        unsafe { self.enqueue_flushed(accesses, call) }
+    }
+
+    /// A flush may run callbacks, so it comes before any lock or claim is taken.
+    #[track_caller]
+    #[inline]
+    pub(crate) fn flush_wait_list(&self) -> Result<()> {
+        for event in &self.after {
+            self.context().require_same(event.context(), "an event of the wait list")?;
+            if !event.is_from(&self.object) && !event.seen_to_end() {
+                event.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`enqueue`](Self::enqueue), and [`flush_wait_list`](Self::flush_wait_list) has succeeded.
+    #[track_caller]
+    pub(crate) unsafe fn enqueue_flushed(
+        &self,
+        accesses: &[Access],
+        call: impl FnOnce(&Api, Order) -> Reply<cl_int>,
+    ) -> Result<Event> {
         let mut entered = Entered(&[]);
         for (index, access) in accesses.iter().enumerate() {
             self.context().require_same(&access.ledger.context, "the memory")?;
@@ -202,7 +228,7 @@ impl Queue {
             entered.0 = &accesses[..=index];
         }
         // SAFETY: the contract is the same.
-        let event = unsafe { self.submit(|api, order| call(api, order).status()) }?;
+        let event = unsafe { self.submit_flushed(|api, order| call(api, order).status()) }?;
         entered.0 = &[];
         self.record(accesses, &event, true);
         Ok(event)
@@ -214,16 +240,16 @@ impl Queue {
     /// `call` succeeds exactly if it has enqueued one command on this queue with the `Order` that it is given.
     #[track_caller]
     pub(crate) unsafe fn submit(&self, call: impl FnOnce(&Api, Order) -> Result<()>) -> Result<Event> {
+        self.flush_wait_list()?;
+        // SAFETY: the contract is the same.
+        unsafe { self.submit_flushed(call) }
+    }
+
+    #[track_caller]
+    unsafe fn submit_flushed(&self, call: impl FnOnce(&Api, Order) -> Result<()>) -> Result<Event> {
         let site = user_site();
         let _entered = site.enter();
-        let mut waits = Vec::new();
-        for event in &self.after {
-            self.context().require_same(event.context(), "an event of the wait list")?;
-            if !event.is_from(&self.object) && !event.seen_to_end() {
-                event.flush()?;
-            }
-            waits.push(event.as_raw());
-        }
+        let waits: Vec<_> = self.after.iter().map(Event::as_raw).collect();
         let ((count, waits), mut event) = (array(&waits), null_mut());
         call(self.api(), Order { count, waits, event: &mut event })?;
         // SAFETY: the driver has stored a new event, whose reference is ours.
@@ -233,10 +259,9 @@ impl Queue {
     /// Notes in the memory's ledgers that this queue's latest command, `event`, makes `accesses`.
     #[track_caller]
     pub(crate) fn record(&self, accesses: &[Access], event: &Event, were_announced: bool) {
-        let in_order = !self.flags.contains(QueueFlags::OUT_OF_ORDER);
         let mut due = SmallVec::<[_; 8]>::new();
         for access in accesses {
-            due.push(access.record(event, were_announced, |earlier| in_order && earlier.is_from(&self.object)));
+            due.push(access.record(event, were_announced));
         }
         for (tidying, access) in due.drain(..).zip(accesses) {
             tidying.run();

@@ -25,8 +25,7 @@ impl Version {
 
     /// Reads a text such as `OpenCL 1.2 vendor's words`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let mut numbers = text.strip_prefix("OpenCL ")?.split(|c: char| !c.is_ascii_digit()).map(str::parse);
-        Some(Self::new(numbers.next()?.ok()?, numbers.next()?.ok()?))
+        crate::raw::parse_version(text).map(|(major, minor)| Self::new(major, minor))
     }
 }
 

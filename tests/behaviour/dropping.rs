@@ -125,9 +125,11 @@ fn a_forgotten_download_keeps_its_memory(cl: &Cl) -> Result<()> {
 
 fn a_dropped_transfer_waits_if_it_cannot_have_a_callback(cl: &Cl) -> Result<()> {
     let faults = Faults::new().with(Fault::on(Entry::GetEventInfo).nth(1)).with(Fault::on(Entry::SetEventCallback));
-    let (context, queue) = context_and_queue(&Cl::new(faults.over(cl.driver().clone())))?;
+    let trace = clrig::layer::Trace::new();
+    let (context, queue) = context_and_queue(&Cl::new(trace.over(faults.over(cl.driver().clone()))))?;
     let buffer = context.buffer::<i32>(LARGE)?;
     let upload = queue.write_async(&buffer, vec![5; LARGE])?.event().clone();
+    assert_eq!(trace.count(Entry::WaitForEvents), 1);
     assert!(upload.status()?.has_ended());
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Map guards, and what they keep away.
 
+use clrig::layer::{Fault, Faults};
+use clrig::raw::Entry;
 use clrig::{Cl, Error, QueueFlags, Result};
 
 use crate::buffers::alignment;
@@ -13,6 +15,7 @@ on_both_drivers!(
     disjoint_parts_are_used_at_once,
     a_map_waits_for_the_commands_of_other_queues,
     a_map_waits_for_all_of_many_unordered_commands,
+    a_map_waits_for_a_command_that_a_failed_one_has_overtaken,
     a_forgotten_guard_keeps_the_memory_mapped,
 );
 
@@ -100,6 +103,20 @@ fn a_map_waits_for_all_of_many_unordered_commands(cl: &Cl) -> Result<()> {
     }
     assert_eq!(*queue.map(&buffer)?, count_to(300));
     Ok(())
+}
+
+fn a_map_waits_for_a_command_that_a_failed_one_has_overtaken(cl: &Cl) -> Result<()> {
+    let faults = Faults::new().with(Fault::on(Entry::EnqueueNdRangeKernel).nth(2).abort());
+    let (context, queue) = context_and_queue(&Cl::new(faults.over(cl.driver().clone())))?;
+    let (buffer, add, gate) = (context.buffer_from(&[1])?, kernel(&context, ADD)?, context.user_event()?);
+    queue.after([&gate]).launch(&add, 1, (&buffer, 2))?;
+    queue.launch(&add, 1, (&buffer, 4))?;
+    let opener = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        gate.complete()
+    });
+    assert_eq!(*context.queue()?.map(&buffer)?, [3]);
+    opener.join().unwrap()
 }
 
 fn a_forgotten_guard_keeps_the_memory_mapped(cl: &Cl) -> Result<()> {

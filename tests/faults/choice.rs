@@ -40,6 +40,29 @@ fn a_predicate_chooses_by_argument(driver: Driver) {
     assert_eq!(failures(&context, [100, 1, 1, 200, 300]), [false, false, false, true, false]);
 }
 
+#[test]
+fn each_predicate_narrows_the_choice() {
+    let large = Fault::any().when(|call| matches!(call, Call::CreateBuffer { size: 100.., .. }));
+    let middling = large.when(|call| matches!(call, Call::CreateBuffer { size: ..200, .. }));
+    let simulator = Simulator::new();
+    let (_faults, context) = under(middling, simulator.driver());
+    assert_eq!(failures(&context, [1, 100, 200]), [false, true, false]);
+}
+
+#[test]
+#[should_panic = "cannot fail with CL_SUCCESS"]
+fn success_is_no_fault() {
+    let _ = Fault::any().code(CL_SUCCESS);
+}
+
+#[test]
+fn a_wait_that_fails_with_any_code_has_still_waited() {
+    let (simulator, below) = (Simulator::new(), Trace::new());
+    let (_faults, context) = under(Fault::on(Entry::Finish).code(CL_INVALID_OPERATION), below.over(simulator.driver()));
+    assert!(context.queue().unwrap().finish().is_err());
+    assert_eq!(below.count(Entry::Finish), 1);
+}
+
 fn a_seed_fixes_which_calls_fail_by_chance(driver: Driver) {
     let run = |seed| {
         let (_faults, context) = under(Fault::on(Entry::CreateBuffer).chance(0.25, seed), driver.clone());

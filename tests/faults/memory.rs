@@ -1,8 +1,9 @@
 //! Budgets, and allocations that fail late.
 
-use clrig::layer::Fault;
+use clrig::Cl;
+use clrig::layer::{Fault, Faults};
 use clrig::raw::Entry;
-use clrig::raw::sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+use clrig::raw::sys::*;
 
 use crate::{Driver, twice, under};
 
@@ -24,10 +25,17 @@ fn a_budget_refuses_what_does_not_fit_until_memory_is_released(driver: Driver) {
 }
 
 fn a_sub_buffer_costs_nothing_and_keeps_its_parent_counted(driver: Driver) {
-    let (_faults, context) = under(Fault::any().memory_budget(1000), driver);
-    let part = context.buffer::<u8>(1000).unwrap().sub_buffer(..500).unwrap();
+    let faults = Faults::new().with(Fault::any().memory_budget(1000));
+    let cl = Cl::new(faults.over(driver));
+    let context = cl.context().unwrap();
+    let (whole, region) = (context.buffer::<u8>(1000).unwrap(), [0usize, 500]);
+    let (raw, kind) = (cl.driver(), CL_BUFFER_CREATE_TYPE_REGION);
+    // SAFETY: the buffer is live. The safe API's sub-buffer would itself keep the parent from being released.
+    let part = unsafe { raw.create_sub_buffer(whole.as_raw(), 0, kind, region.as_ptr().cast(), std::ptr::null_mut()) };
+    drop(whole);
     assert!(context.buffer::<u8>(1).is_err());
-    drop(part);
+    // SAFETY: the reference is ours.
+    assert_eq!(unsafe { raw.release_mem_object(part) }, CL_SUCCESS);
     context.buffer::<u8>(1000).unwrap();
 }
 

@@ -95,3 +95,15 @@ fn info_describes_the_systems_device() {
     let info = clrig(&["info"]).exits(0).stdout;
     assert!(info.starts_with("Library libOpenCL.so.1") && info.contains("largest work-group"), "{info}");
 }
+
+#[test]
+fn a_folder_whose_name_is_not_text_is_no_obstacle() {
+    let odd = folder().join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9"));
+    fs::create_dir(&odd).unwrap();
+    finish(command(&["run", "--", "true"]).current_dir(odd)).exits(0).says_nothing();
+}
+
+#[test]
+fn two_outputs_cannot_share_a_file() {
+    clrig(&["run", "--report", "out", "--trace", "./out", "--", "true"]).exits(2).says("two outputs");
+}

@@ -110,7 +110,7 @@ impl Injector {
         // SAFETY: the caller vouches for the arguments.
         unsafe {
             // A program frees its host memory after a wait, however that ends: transfers must be over by then.
-            if call.entry().is_wait() && next.provides(call.entry()) && code != ErrorCode::NOT_PROVIDED {
+            if call.entry().is_wait() && next.provides(call.entry()) && !matches!(armed.fault.effect, Effect::Missing) {
                 call.send(next);
             }
             let log = if let Effect::BuildLog(log) = &armed.fault.effect { Some(log.as_str()) } else { None };
@@ -226,12 +226,16 @@ impl Layer for Injector {
                 return self.fail(&armed, call, NO_MEMORY, &**next);
             }
             self.programs.note_build(call);
+            let keeps_account = plans(|effect| matches!(effect, Effect::MemoryBudget(_) | Effect::LateAllocation));
+            if keeps_account {
+                lock(&self.memory).track_release(call);
+            }
             let result = self.forward(&due, call, next);
             self.programs.note_creation(call, result);
             if plans(|effect| matches!(effect, Effect::DriverUpgrade)) {
                 self.programs.note_binaries(call, result, &**next);
             }
-            if plans(|effect| matches!(effect, Effect::MemoryBudget(_) | Effect::LateAllocation)) {
+            if keeps_account {
                 return self.account(&due, call, result, &**next);
             }
             result

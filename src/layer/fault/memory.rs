@@ -45,7 +45,14 @@ impl<Cause> Memory<Cause> {
         self.doomed.insert(object as Handle, cause);
     }
 
-    /// Takes note of a call that the driver has answered with `result`.
+    /// Takes note of a release before the driver sees it: from then on, another thread may be given the same handle.
+    pub fn track_release(&mut self, call: Call) {
+        if let Call::ReleaseMemObject { memobj: object } | Call::SvmFree { svm_pointer: object, .. } = call {
+            self.release(object as Handle);
+        }
+    }
+
+    /// Takes note of any other call that the driver has answered with `result`.
     pub unsafe fn track(&mut self, call: Call, result: u64, driver: &dyn Driver) {
         let entry = call.entry();
         let failed = if entry.returns_status() { result != 0 } else { result == 0 && entry.result_type() != "()" };
@@ -58,9 +65,6 @@ impl<Cause> Memory<Cause> {
             match call {
                 Call::SvmAlloc { size, .. } => self.insert(created, size as u64, None),
                 Call::RetainMemObject { memobj } => self.retain(memobj as Handle),
-                Call::ReleaseMemObject { memobj: object } | Call::SvmFree { svm_pointer: object, .. } => {
-                    self.release(object as Handle);
-                }
                 Call::EnqueueSvmFree { num_svm_pointers, svm_pointers, pfn_free_func: None, .. } => {
                     elements(svm_pointers, num_svm_pointers).iter().for_each(|&freed| self.release(freed as Handle));
                 }

@@ -65,8 +65,10 @@ impl Fault {
     }
 
     /// Keeps only the calls that `predicate` accepts. The others do not count towards [`nth`](Self::nth).
-    pub fn when(self, predicate: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
-        Self { predicate: Some(Arc::new(predicate)), ..self }
+    pub fn when(mut self, predicate: impl Fn(&Call) -> bool + Send + Sync + 'static) -> Self {
+        let earlier = self.predicate.take();
+        let both = move |call: &Call| earlier.as_ref().is_none_or(|accepts| accepts(call)) && predicate(call);
+        Self { predicate: Some(Arc::new(both)), ..self }
     }
 
     /// Keeps only the `n`th chosen call, counting from 1.
@@ -90,8 +92,14 @@ impl Fault {
     }
 
     /// The call fails with this code, whether or not the specification allows it.
+    ///
+    /// # Panics
+    /// If the code is `CL_SUCCESS`: the caller would trust a call that was never made.
+    #[track_caller]
     pub fn code(self, code: impl Into<ErrorCode>) -> Self {
-        self.effect(Effect::Error(Some(code.into())))
+        let code = code.into();
+        assert!(code.0 != CL_SUCCESS, "a call cannot fail with CL_SUCCESS");
+        self.effect(Effect::Error(Some(code)))
     }
 
     /// The driver lacks the function.
