@@ -19,7 +19,9 @@ pub fn for_each_profile<T, E: Debug>(
     test: impl FnMut(&Cl) -> Result<T, E>,
 ) {
     let variants = profiles.into_iter().map(|profile| {
-        (format!("profile(DeviceProfile::load({:?})?)", profile.name()), Simulator::builder().profile(profile).build())
+        let (name, loads) = (profile.name(), DeviceProfile::load(profile.name()).is_ok());
+        let setting = if loads { format!("DeviceProfile::load({name:?})?") } else { format!("/* {name} */") };
+        (format!("profile({setting})"), Simulator::builder().profile(profile).build())
     });
     run_all(variants, test);
 }

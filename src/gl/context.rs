@@ -161,8 +161,11 @@ impl GlContext {
     /// Reading, writing, mapping and sharing from the host issue the barriers that they need by themselves.
     #[track_caller]
     pub fn barrier(&self, uses: Barrier) -> Result<()> {
+        // The complement of a flag has bits that GL refuses, unless it has them all.
+        let known = GL_BARRIERS.iter().fold(0, |known, (bit, _)| known | bit);
+        let bits = if uses == Barrier::ALL { uses.bits() } else { uses.bits() & known };
         // SAFETY: the context is current.
-        unsafe { self.enter()?.memory_barrier(uses.bits()) }
+        unsafe { self.enter()?.memory_barrier(bits) }
     }
 
     /// A barrier, if shaders of this context can write memory at all.

@@ -3,40 +3,18 @@
 //! A display is initialised and never terminated. It is one object for the whole process, with no count of its users,
 //! so terminating it would destroy the contexts of every other library.
 
-use std::fmt;
 use std::ptr::{null, null_mut};
 
 use super::api::{Gl, owned_text};
 use super::context::GlContext;
 use super::current::Binding;
+use super::egl_platform::EglPlatform;
 use super::error::{Error, Result};
 use super::raw::sys::*;
 use crate::safe::api::user_site;
 
 /// More GPUs than any machine has.
 const MAX_DEVICES: usize = 64;
-
-/// Where an EGL display comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum EglPlatform {
-    /// The default display: Android's, or that of X or Wayland.
-    Default,
-    /// The GPU at this place in EGL's list, with no window system (`EGL_EXT_platform_device`).
-    Device(usize),
-    /// Mesa's choice of GPU, with no window system (`EGL_MESA_platform_surfaceless`).
-    Surfaceless,
-}
-
-impl fmt::Display for EglPlatform {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Default => f.write_str("the default display"),
-            Self::Device(index) => write!(f, "device {index}"),
-            Self::Surfaceless => f.write_str("the surfaceless platform"),
-        }
-    }
-}
 
 struct Owner {
     gl: Gl,
@@ -86,7 +64,7 @@ impl Gl {
         for platform in [EglPlatform::Default].into_iter().chain(devices).chain([EglPlatform::Surfaceless]) {
             match self.create_egl_context(platform) {
                 Ok(context) => return Ok(context),
-                Err(error) => attempts.push((platform.to_string(), error)),
+                Err(error) => attempts.push((platform, error)),
             }
         }
         Err(Error::NoContext { attempts })

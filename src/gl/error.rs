@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::egl_platform::EglPlatform;
 use crate::raw::{Attempt, Entry, ErrorCode};
 
 /// A result whose error is a GL [`Error`].
@@ -34,11 +35,11 @@ pub enum Error {
     #[non_exhaustive]
     Call { call: Entry, code: Option<ErrorCode> },
 
-    /// No EGL platform gave a context. `attempts` has the name of each, and its error.
+    /// No EGL platform gave a context. `attempts` has each, with its error.
     #[error("no EGL platform gives an OpenGL ES 3.1 context; tried:{}",
         lines(attempts.iter().map(|(platform, error)| format!("{platform}: {error}"))))]
     #[non_exhaustive]
-    NoContext { attempts: Vec<(String, Error)> },
+    NoContext { attempts: Vec<(EglPlatform, Error)> },
 
     /// The display has no configuration that suits, or the context is of too old a version.
     #[error("{reason}")]

@@ -140,42 +140,42 @@ impl<'a> Expansion<'a> {
 
 /// Takes comments out, and with them any bytes that a driver might refuse. Lines keep their numbers and columns.
 fn without_comments(mut text: &str) -> String {
-    let mut code = String::with_capacity(text.len());
-    while let Some(slash) = text.find('/') {
-        code += &text[..slash];
-        text = &text[slash..];
+    let (mut code, mut owed_lines) = (String::with_capacity(text.len()), 0);
+    while let Some(next) = text.find(['/', '\n']) {
+        code += &text[..next];
+        text = &text[next..];
         let length = if text.starts_with("//") {
             let mut ends = text.match_indices('\n').map(|(end, _)| end);
-            ends.find(|&end| !text[..end].trim_end_matches('\r').ends_with('\\')).unwrap_or(text.len())
+            ends.find(|&end| !is_continued(&text[..end])).unwrap_or(text.len())
         } else if let Some(rest) = text.strip_prefix("/*") {
             // The compiler reports one that never ends.
             let Some(end) = rest.find("*/") else { break };
             end + 4
         } else {
-            code.push('/');
+            if text.starts_with('\n') && !is_continued(&code) {
+                code += &"\n".repeat(std::mem::take(&mut owed_lines));
+            }
+            code += &text[..1];
             text = &text[1..];
             continue;
         };
-        // A directive goes on past a comment of several lines.
-        let is_directive = text.starts_with("/*") && text[..length].contains('\n') && in_directive(&code);
+        // A directive goes on past a comment of several lines, whose breaks follow it.
+        let is_directive = text[..length].contains('\n') && (owed_lines > 0 || in_directive(&code));
         for letter in text[..length].chars() {
-            code += if letter != '\n' {
-                " "
-            } else if is_directive {
-                "\\\n"
-            } else {
-                "\n"
-            };
+            owed_lines += usize::from(letter == '\n' && is_directive);
+            code.push(if letter == '\n' && !is_directive { '\n' } else { ' ' });
         }
         text = &text[length..];
     }
     code + text
 }
 
-/// Whether the last line is a `#define` or continues one.
+fn is_continued(line: &str) -> bool {
+    line.strip_suffix('\r').unwrap_or(line).ends_with('\\')
+}
+
+/// Whether the last line is a directive, or continues the one before.
 fn in_directive(code: &str) -> bool {
     let mut lines = code.rsplit('\n');
-    let is_define =
-        |line: &str| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim().starts_with("define"));
-    lines.next().is_some_and(is_define) || lines.next().is_some_and(|line| line.trim_end_matches('\r').ends_with('\\'))
+    lines.next().is_some_and(|line| line.trim_start().starts_with('#')) || lines.next().is_some_and(is_continued)
 }

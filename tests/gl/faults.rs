@@ -1,7 +1,7 @@
 //! Faults and traces over GL.
 
 use clrig::gl::raw::sys::*;
-use clrig::gl::{Error, Gl, Result};
+use clrig::gl::{EglPlatform, Error, Gl, Result};
 use clrig::layer::{Fault, Faults, Trace};
 use clrig::raw::{Call, Entry, ErrorCode};
 use clrig::{Cl, ImageFormat};
@@ -65,9 +65,9 @@ fn a_context_comes_from_the_next_platform_or_each_failure_is_told(gl: &Gl) -> Re
     assert!(gl.egl_context()?.is_current());
     faults.add(Fault::on(Entry::EglInitialize));
     let Err(Error::NoContext { attempts, .. }) = gl.egl_context() else { panic!("no display is initialised") };
-    assert_eq!((&*attempts[0].0, attempts[0].1.code()), ("the default display", Some(EGL_BAD_PARAMETER.into())));
-    assert_eq!((&*attempts[1].0, attempts[1].1.code()), ("device 0", Some(EGL_NOT_INITIALIZED.into())));
-    assert_eq!(attempts.last().unwrap().0, "the surfaceless platform");
+    assert_eq!((attempts[0].0, attempts[0].1.code()), (EglPlatform::Default, Some(EGL_BAD_PARAMETER.into())));
+    assert_eq!((attempts[1].0, attempts[1].1.code()), (EglPlatform::Device(0), Some(EGL_NOT_INITIALIZED.into())));
+    assert_eq!(attempts.last().unwrap().0, EglPlatform::Surfaceless);
     Ok(())
 }
 

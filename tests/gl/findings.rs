@@ -47,7 +47,31 @@ fn dependent_dispatches_need_a_storage_barrier() {
         assert!(found[0].message().contains("GL_SHADER_STORAGE_BARRIER_BIT"), "{}", found[0]);
         assert!(found[0].call_sites().iter().all(|site| site.file() == file!()), "{}", found[0]);
         assert_finds(&[], |simulator| copies(simulator, [first, second], Barrier::STORAGE));
+        assert_finds(&[], |simulator| copies(simulator, [first, second], !Barrier::IMAGE));
     }
+}
+
+#[test]
+fn what_the_host_has_written_over_needs_no_barrier() {
+    let add_after = |written: &[i32], simulator: &Simulator| {
+        let (scheduler, data) = added(simulator)?;
+        data.write(0, written)?;
+        scheduler.dispatch(&compile(&scheduler, ADD)?).storage(1, &data).run()
+    };
+    assert_finds(&[], |simulator| add_after(&[7; 4], simulator));
+    let found = assert_finds(&[Kind::MissingBarrier], |simulator| add_after(&[7; 3], simulator));
+    assert!(found[0].message().contains("bytes 12..16"), "{}", found[0]);
+}
+
+#[test]
+fn a_legal_target_that_is_not_simulated_is_not_blamed_on_the_program() {
+    const DRAW_INDIRECT_BUFFER: GLenum = 0x8F3F;
+    assert_finds(&[Kind::Unsupported], |simulator| {
+        let _context = simulator.gl().egl_context()?;
+        // SAFETY: a context is current.
+        unsafe { simulator.gl_driver().bind_buffer(DRAW_INDIRECT_BUFFER, 0) };
+        Ok(())
+    });
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn includes_are_expanded_outside_comments_and_keep_line_numbers() -> Result<()> 
 
 #[test]
 fn a_macro_goes_on_past_a_comment_of_several_lines() -> Result<()> {
-    assert_eq!(code(&with_main("#define A 1 /* x\n y */ + 2"), &[])?[1..], ["#define A 1     \\", "+ 2"]);
+    assert_eq!(code(&with_main("#define A 1 /* x\n y */ + 2"), &[])?[1..], ["#define A 1            + 2"]);
     Ok(())
 }
 
@@ -96,4 +96,21 @@ fn includes_that_double_at_each_level_are_refused() {
     };
     let library = (0..40).fold(with_main("#include \"0\"").file("40", ""), doubling);
     assert_says(library.source("k", &[]), "passes its limits");
+}
+
+#[test]
+fn a_directive_goes_on_past_a_comment_of_several_lines() -> Result<()> {
+    let library = with_main("#if 1 /*\n*/ && 0\n#include /*\n*/ \"a\"\nlast").file("a", "a");
+    assert_eq!(code(&library, &[])?[1..], ["#if 1       && 0", "a", "last"]);
+    assert!(library.source("k", &[])?.ends_with("#line 4 0\n\nlast\n"));
+    Ok(())
+}
+
+#[test]
+fn an_error_in_an_included_file_is_put_down_to_it() -> Result<()> {
+    let simulator = clrig_mock::Simulator::new();
+    let scheduler = simulator.gl().scheduler()?.with_library(KernelLibrary::new().file("a.h", "\nint a = b;"));
+    let log = crate::drivers::compile(&scheduler, "#include \"a.h\"").unwrap_err().to_string();
+    assert!(log.contains("source 1:2:") && log.contains("(source 1 is a.h)"), "{log}");
+    Ok(())
 }

@@ -61,10 +61,13 @@ fn the_wrong_objects_get_the_codes_of_the_specification() -> Result<()> {
     // SAFETY: there is no such buffer.
     assert_code(unsafe { sharing.raw_buffer::<u8>(99, flags) }, CL_INVALID_GL_OBJECT);
     assert_code(sharing.buffer(data, flags | MemFlags::HOST_NO_ACCESS), CL_INVALID_VALUE);
-    assert_code(sharing.raw_texture::<u32>(GL_TEXTURE_2D, 1, texture.as_raw(), flags), CL_INVALID_MIP_LEVEL);
-    assert_code(sharing.raw_texture::<u32>(GL_TEXTURE_3D, 0, texture.as_raw(), flags), CL_INVALID_GL_OBJECT);
-    assert_code(sharing.raw_texture::<u32>(GL_RENDERBUFFER, 0, texture.as_raw(), flags), CL_INVALID_VALUE);
-    assert_code(sharing.raw_renderbuffer::<u32>(texture.as_raw(), flags), CL_INVALID_GL_OBJECT);
+    // SAFETY: each is refused.
+    unsafe {
+        assert_code(sharing.raw_texture::<u32>(GL_TEXTURE_2D, 1, texture.as_raw(), flags), CL_INVALID_MIP_LEVEL);
+        assert_code(sharing.raw_texture::<u32>(GL_TEXTURE_3D, 0, texture.as_raw(), flags), CL_INVALID_GL_OBJECT);
+        assert_code(sharing.raw_texture::<u32>(GL_RENDERBUFFER, 0, texture.as_raw(), flags), CL_INVALID_VALUE);
+        assert_code(sharing.raw_renderbuffer::<u32>(texture.as_raw(), flags), CL_INVALID_GL_OBJECT);
+    }
     assert_code(sharing.object_info(&plain), CL_INVALID_GL_OBJECT);
     assert_code(sharing.texture_info(shared), CL_INVALID_GL_OBJECT);
     assert_code(sharing.acquire(&[&plain]), CL_INVALID_GL_OBJECT);
@@ -89,5 +92,47 @@ fn a_shared_buffer_is_not_mapped_and_another_context_s_is_not_shared() -> Result
     assert_says(set_up.data.map(), "shared with OpenCL");
     let foreign = simulator.gl().egl_context()?.buffer::<u8>(1)?;
     assert_says(set_up.sharing.buffer(&foreign, MemFlags::READ_ONLY), "another GL context");
+    Ok(())
+}
+
+#[test]
+fn a_simulated_gl_is_kept_from_a_driver_that_is_not() -> Result<()> {
+    struct Unknown(std::sync::Arc<dyn clrig::raw::Driver>);
+
+    macro_rules! forward {
+        ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
+            unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
+                // SAFETY: the contract is the same.
+                unsafe { self.0.$method($($arg),*) }
+            }
+        )*};
+    }
+
+    // SAFETY: each method is another driver's.
+    unsafe impl clrig::raw::Driver for Unknown {
+        fn provides(&self, entry: clrig::raw::Entry) -> bool {
+            self.0.provides(entry)
+        }
+
+        clrig::for_each_entry_point!(forward);
+    }
+
+    let simulator = Simulator::new();
+    let device = Cl::new(std::sync::Arc::new(Unknown(simulator.driver()))).device()?;
+    let context = simulator.gl().egl_context()?;
+    assert_says(context.share(&device), "cannot share with a real");
+    assert_says(context.share_egl_images(&device), "cannot share with a real");
+    Ok(())
+}
+
+#[test]
+fn opencl_must_not_use_what_gl_has_deleted() -> Result<()> {
+    let simulator = Simulator::new();
+    let Shared { sharing, shared, data, .. } = Shared::new(&simulator)?;
+    drop(data);
+    let acquired = sharing.acquire(&[&shared])?;
+    sharing.queue().read(&shared)?;
+    acquired.release()?;
+    assert!(simulator.expect(clrig_mock::Kind::UseAfterRelease).message().contains("GL has deleted"));
     Ok(())
 }

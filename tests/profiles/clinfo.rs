@@ -61,7 +61,7 @@ fn a_device_is_chosen_by_number_or_by_name() {
         assert_eq!(device_name(&format!("{FILE}#{choice}")), format!("Example {name}"));
     }
     for unclear in ["", "#Example", "#Radeon", "#2"] {
-        let error = DeviceProfile::load(&format!("{FILE}{unclear}")).unwrap_err().to_string();
+        let error = DeviceProfile::load(format!("{FILE}{unclear}")).unwrap_err().to_string();
         assert!(error.ends_with("the file has #0 `Example GPU 20`, #1 `Example CPU 10`"), "{error}");
     }
 }

@@ -35,7 +35,7 @@ pub fn simulator(settings: &Settings) -> Result<Builder, Box<dyn Error>> {
     if let Some(name) = &settings.profile {
         let is_built_in = DeviceProfile::built_in().iter().any(|profile| profile.name() == name);
         let folder = settings.folder.clone().filter(|_| !is_built_in).unwrap_or_default();
-        builder = builder.profile(DeviceProfile::load(&folder.join(name).to_string_lossy())?);
+        builder = builder.profile(DeviceProfile::load(folder.join(name))?);
     }
     if let Some(seed) = settings.seed {
         builder = builder.seed(seed);

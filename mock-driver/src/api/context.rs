@@ -1,4 +1,4 @@
-//! Contexts, and the reference counting that all objects share.
+//! Contexts.
 
 use clrig::raw::sys::*;
 
@@ -8,29 +8,9 @@ use crate::core::error::{ClResult, rejection, require};
 use crate::core::handle::Handle;
 use crate::core::objects::{Context, Device, ShareGroup};
 use crate::core::session::Session;
-use crate::core::table::{AnyId, Id, Object};
+use crate::core::table::Id;
 
 impl Session<'_> {
-    /// Gives the host a new object, which holds others.
-    pub(super) fn create<T: Object>(&mut self, object: T, holds: &[AnyId]) -> Handle {
-        let call = self.call;
-        let id = self.objects.insert(object, holds, call);
-        self.objects.handle(id)
-    }
-
-    pub(super) fn retain<T: Object>(&mut self, handle: Handle, argument: &str) -> ClResult {
-        let id = self.objects.find::<T>(handle, argument)?;
-        self.objects.retain(id);
-        Ok(())
-    }
-
-    pub(super) fn release<T: Object>(&mut self, handle: Handle, argument: &str) -> ClResult {
-        let (id, call) = (self.objects.find::<T>(handle, argument)?, self.call);
-        self.objects.release(id, argument, call)?;
-        self.await_destructors();
-        Ok(())
-    }
-
     /// A device that must be one of the context's.
     pub(super) fn device_of(&self, context: Id<Context>, device: Handle, argument: &str) -> ClResult<Id<Device>> {
         let device = self.objects.find(device, argument)?;

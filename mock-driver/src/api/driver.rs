@@ -1,6 +1,5 @@
 //! The simulator as a [`Driver`], generated from the table of entry points.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use crate::core::error::{ClResult, Rejection};
 use crate::core::handle::Handle;
 use crate::core::profile::Profile;
 use crate::core::session::{Session, Shared};
-use crate::report::{Finding, HostCall, Kind};
+use crate::report::{Finding, HostCall};
 
 pub struct SimulatedDriver(pub Arc<Shared>);
 
@@ -85,7 +84,7 @@ pub fn serve(shared: &Arc<Shared>, entry: Entry, body: &mut dyn FnMut(&mut Sessi
         outcome
     }));
     served.unwrap_or_else(|panic| {
-        shared.visit().into_iter().for_each(|mut session| session.log.add(internal_error(&panic, call)));
+        shared.visit().into_iter().for_each(|mut session| session.log.add(Finding::internal(&panic, call)));
         Err(Rejection::quiet(CL_OUT_OF_RESOURCES))
     })
 }
@@ -119,11 +118,6 @@ fn explain(rejection: &mut Rejection, call: HostCall) -> Option<Finding> {
     Some(finding.called_by(call))
 }
 
-fn internal_error(panic: &Box<dyn Any + Send>, call: HostCall) -> Finding {
-    let message = format!("the simulator failed during {}: {}", call.entry, panic_message::panic_message(panic));
-    Finding::new(Kind::Internal, "panic", message).called_by(call).note("this is a bug in clrig, not in the program")
-}
-
 /// Calls the session's method with decoded arguments. The arguments are listed twice, to be recognised and to be used,
 /// because the trailing ones of queries, of enqueues and of creations are each taken together.
 macro_rules! forward {
@@ -153,6 +147,10 @@ macro_rules! simulated_driver {
         unsafe impl Driver for SimulatedDriver {
             fn provides(&self, entry: Entry) -> bool {
                 has_function(self.0.profile(), entry)
+            }
+
+            fn is_simulated(&self) -> bool {
+                true
             }
 
             $(unsafe fn $method(&self, $($arg: $ty),*) -> $ret {

@@ -31,6 +31,7 @@ mod program;
 mod queries;
 mod queue;
 mod recording;
+mod references;
 mod sampler;
 mod semaphore;
 mod svm;

@@ -1,5 +1,7 @@
 //! Shared virtual memory, in buffers of coarse or fine grain.
 
+use std::collections::HashSet;
+
 use clrig::raw::sys::*;
 
 use super::arguments::{Events, In, Pointer};
@@ -115,11 +117,14 @@ impl Session<'_> {
         self.require_allocation_size(size)?;
         self.require_room(size)?;
         require!(
-            alignment == 0 || (alignment.is_power_of_two() && alignment as usize <= HostAllocation::ALIGNMENT),
+            alignment == 0 || alignment.is_power_of_two(),
             CL_INVALID_VALUE,
-            "`alignment` is {alignment}, and must be 0 or a power of two up to {}",
-            HostAllocation::ALIGNMENT
+            "`alignment` is {alignment}, and must be 0 or a power of two"
         );
+        if alignment as usize > HostAllocation::ALIGNMENT {
+            let what = format!("SVM that is aligned to more than {} bytes", HostAllocation::ALIGNMENT);
+            return Err(Rejection::unsupported(CL_INVALID_VALUE, &what));
+        }
         let allocation = HostAllocation::new(size)
             .ok_or_else(|| rejection!(CL_OUT_OF_HOST_MEMORY, "the host cannot give the simulator {size} bytes"))?;
         let (bytes, call) = (allocation.bytes(), self.call);
@@ -174,7 +179,17 @@ impl Session<'_> {
         let own = pointers.iter().filter(|pointer| function.is_none() && !pointer.is_null());
         let freed = own.map(|&pointer| self.allocation_to_free(submission.context, pointer, "svm_pointers"));
         let freed = freed.collect::<ClResult<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        require!(
+            freed.iter().all(|svm| seen.insert(svm.0.serial)),
+            CL_INVALID_VALUE,
+            "`svm_pointers` names an allocation twice"
+        );
         let places = freed.iter().map(|&svm| self.whole_svm(svm)).collect();
+        if function.is_some() {
+            // The callback is given the queue, which the host may have released by then.
+            self.objects.lend(submission.queue);
+        }
         let callback = callbacks::freeing_svm(function, queue, pointers, user_data);
         self.submit(submission, Job::FreeSvm { places, callback }, false)?;
         freed.into_iter().try_for_each(|svm| self.objects.release(svm, "svm_pointers", call))

@@ -12,7 +12,7 @@ use super::job::Job;
 use super::mapping::MappingId;
 use super::memory::{Backing, Place, Touched};
 use super::region::Region;
-use super::state::{Notification, State};
+use super::state::State;
 use super::transfers::{Direction, TransferId};
 use crate::host::HostBytes;
 use crate::report::{Finding, Kind};
@@ -67,12 +67,7 @@ impl State {
                     status = self.launch(dispatch, command, can_race, &mut accesses);
                 }
             }
-            Job::Handover(places) => places.iter().for_each(|place| touch(place, true)),
-            Job::FreeSvm { places, callback } => {
-                places.iter().for_each(|place| touch(place, true));
-                let notification = |callback| Notification { callback, ended: command.id.into(), holds: Vec::new() };
-                self.notifications.extend(callback.take().map(notification));
-            }
+            Job::Handover(places) | Job::FreeSvm { places, .. } => places.iter().for_each(|place| touch(place, true)),
         }
         if !accesses.is_empty() {
             self.check_accesses(clock, accesses);
@@ -94,7 +89,10 @@ impl State {
     fn check_accesses(&mut self, clock: &Clock, mut accesses: Accesses) {
         accesses.retain(|access| !access.ranges.is_empty());
         let command = &*clock.command;
-        if heeds_mappings(command.call.entry)
+        // Nothing forbids copying to mapped SVM or filling it.
+        if matches!(command.call.entry, Entry::EnqueueSvmMemcpy | Entry::EnqueueSvmMemFill) {
+            accesses.iter().filter(|access| access.writes).for_each(|access| self.mappings.forget_originals(access));
+        } else if heeds_mappings(command.call.entry)
             && let Some(finding) = accesses.iter().find_map(|access| self.mappings.check(access, command))
         {
             self.log.add(finding.enqueued_by(command.call));
@@ -184,12 +182,12 @@ impl State {
     }
 }
 
-/// Mapping commands are checked as they are enqueued, and nothing forbids copying or filling mapped SVM.
+/// Mapping commands are checked as they are enqueued.
 fn heeds_mappings(entry: Entry) -> bool {
     use Entry::*;
     let maps =
         matches!(entry, EnqueueMapBuffer | EnqueueMapImage | EnqueueUnmapMemObject | EnqueueSvmMap | EnqueueSvmUnmap);
-    !maps && !matches!(entry, EnqueueSvmMemcpy | EnqueueSvmMemFill | EnqueueSvmFree)
+    !maps && entry != EnqueueSvmFree
 }
 
 /// The bytes of a place, packed.

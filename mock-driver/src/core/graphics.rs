@@ -8,7 +8,7 @@ use clrig_interp::image::Layout;
 use super::command::Command;
 use super::error::ClResult;
 use super::memory::Storage;
-pub use super::objects::ShareGroup;
+use super::objects::ShareGroup;
 use super::table::Label;
 use crate::report::{HostCall, Log};
 
@@ -48,6 +48,8 @@ pub struct Custody {
     pub unfinished: Option<HostCall>,
     /// The GL call that gave the object another store, after which OpenCL must not use this one.
     pub replaced: Option<HostCall>,
+    /// The GL call that deleted the object. Only an EGL image keeps it valid after that.
+    pub deleted: Option<HostCall>,
 }
 
 impl Store {

@@ -17,11 +17,15 @@ impl Loan {
     /// The defect in a use by this command now.
     fn misuse(&self, command: &Command) -> Option<Finding> {
         let (label, acquirer) = (self.label, self.lender.acquirer()?);
-        let replaced = self.lender.store().and_then(|store| Some((store.label, store.custody().replaced?)));
-        let finding = match replaced {
-            Some((theirs, call)) => {
-                let message =
-                    format!("{command} uses {label}, but GL has given {theirs} other storage since it was shared");
+        let ended = self.lender.store().and_then(|store| {
+            let (theirs, custody) = (store.label, store.custody());
+            let deleted = custody.deleted.filter(|_| matches!(self.lender, Lender::Gl(..)));
+            let replaced = custody.replaced.map(|call| (format!("given {theirs} other storage"), call));
+            replaced.or_else(|| deleted.map(|call| (format!("deleted {theirs}"), call)))
+        });
+        let finding = match ended {
+            Some((deed, call)) => {
+                let message = format!("{command} uses {label}, but GL has {deed} since it was shared");
                 Finding::new(Kind::UseAfterRelease, "replaced", message).also(format!("that was done by {call}"), call)
             }
             None if self.acquired.is_some() => return None,
@@ -86,11 +90,13 @@ impl State {
 
     /// Checks that the other API may touch these bytes now, of a file or of a hardware buffer.
     pub fn check_outside_use(&mut self, bytes: HostBytes, file: Option<&SharedFile>, writes: bool, site: CallSite) {
-        if self.loans.by_object.is_empty() || bytes.size() == 0 {
+        if bytes.size() == 0 {
             return;
         }
-        // A device may have got this far, whatever the host has flushed.
-        self.flush_queue(None);
+        if !self.loans.by_object.is_empty() {
+            // A device may have got this far, whatever the host has flushed.
+            self.flush_queue(None);
+        }
         let deed = if writes { "the other API writes" } else { "the other API reads" };
         let during_tenure = file.and_then(|file| use_during_tenure(file, deed));
         if let Some(mut finding) = during_tenure.or_else(|| self.race_with_outside(bytes, writes, deed)) {

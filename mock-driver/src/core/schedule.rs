@@ -1,5 +1,6 @@
 //! The life of a command: enqueued, flushed, run, and at last learned of by the host.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use clrig::raw::Entry;
@@ -8,7 +9,7 @@ use clrig::raw::sys::*;
 use super::command::{Clock, Command, CommandId, Tick};
 use super::graph::{Ids, Placement, Turn};
 use super::job::Job;
-use super::memory::{Backing, Mem, Svm};
+use super::memory::{Backing, Mem};
 use super::state::{Aftermath, Listener, Notification, State, Work};
 use super::table::AnyId;
 use super::transfers::{Direction, Interference};
@@ -76,12 +77,26 @@ impl State {
             job.transfers().into_iter().flatten().for_each(|transfer| self.transfers.abandon(transfer));
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
         } else {
-            self.execute(job, clock, can_race)
+            // The command must end whatever happens, or all that waits for it would hang.
+            catch_unwind(AssertUnwindSafe(|| self.execute(job, clock, can_race))).unwrap_or_else(|panic| {
+                self.log.add(Finding::internal(&panic, command.call));
+                CL_OUT_OF_RESOURCES
+            })
         };
+        if let (Job::FreeSvm { callback, .. }, CL_COMPLETE) = (&mut *job, status)
+            && let Some(callback) = callback.take()
+        {
+            self.objects.hold(*queue);
+            self.notifications.push_back(Notification { callback, ended: command.id.into(), holds: vec![*queue] });
+        }
         job.for_each_place(|place| {
-            if matches!(place.storage.backing, Backing::Svm(_)) && self.objects.get::<Svm>(place.owner).is_some() {
-                return aftermath.holds.push(place.owner);
-            } else if can_race {
+            if let Backing::Svm(bytes) = place.storage.backing
+                && let Some(svm) = self.svm.get(&bytes.address())
+            {
+                self.objects.hold(svm.0);
+                aftermath.holds.push(svm.0);
+            }
+            if can_race {
                 self.note_user(place.owner, command);
             }
             self.objects.let_go(place.owner);

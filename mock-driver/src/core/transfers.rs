@@ -236,7 +236,7 @@ impl Transfers {
         let Some(Transfer { host, guard, .. }) = self.get_mut(id) else { return };
         match guard {
             Guard::Poisoned { data } => {
-                *data = vec![0; source.size()];
+                data.resize(source.size(), 0);
                 source.paired(source.packed()).for_each(|(from, to)| load(from.start, &mut data[to]));
             }
             Guard::Direct if !host.bytes.is_gone() => {

@@ -54,6 +54,21 @@ impl Unordered {
         }
     }
 
+    /// The host has written these bytes, so what shaders did to them no longer matters.
+    pub fn overwrite(&mut self, store: &Arc<Store>, written: &[Range<usize>]) {
+        for touch in self.0.get_mut(&Arc::as_ptr(store).addr()).into_iter().flat_map(|entry| &mut entry.1) {
+            let mut left = Vec::new();
+            for mut range in std::mem::take(&mut touch.ranges) {
+                while let Some(common) = overlap(written, std::slice::from_ref(&range)) {
+                    left.push(range.start..common.start);
+                    range.start = common.end;
+                }
+                left.push(range);
+            }
+            touch.ranges = left.into_iter().filter(|range| !range.is_empty()).collect();
+        }
+    }
+
     pub fn check(&self, store: &Arc<Store>, access: &Use, call: HostCall) -> Option<Finding> {
         let touches = self.0.get(&Arc::as_ptr(store).addr())?.1.iter();
         let conflicting = touches.filter(|touch| touch.missing & access.bit != 0 && (touch.writes || access.writes));

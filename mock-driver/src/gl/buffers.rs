@@ -38,7 +38,8 @@ impl Gles<'_> {
     }
 
     pub fn delete_buffers(&mut self, n: GLsizei, buffers: In<GLuint>) -> ClResult {
-        for name in self.group.buffers.delete(n, buffers)? {
+        for (name, buffer) in self.group.buffers.delete(n, buffers)? {
+            buffer.store.iter().for_each(|store| store.custody().deleted = Some(self.call));
             self.context.targets.retain(|target, bound| *bound != name || !TARGETS.contains(target));
             self.context.indexed.retain(|_, (bound, _)| *bound != name);
         }
@@ -46,7 +47,7 @@ impl Gles<'_> {
     }
 
     pub fn bind_buffer(&mut self, target: GLenum, buffer: GLuint) -> ClResult {
-        require_enum(target, "target", TARGETS)?;
+        require_target(target)?;
         self.group.buffers.bind(NOUN, self.call, buffer);
         self.context.targets.insert(target, buffer);
         Ok(())
@@ -75,6 +76,7 @@ impl Gles<'_> {
     }
 
     fn bind_indexed(&mut self, target: GLenum, index: GLuint, buffer: GLuint, range: Option<Range<usize>>) -> ClResult {
+        require_target(target)?;
         require_enum(target, "target", &[GL_SHADER_STORAGE_BUFFER, GL_UNIFORM_BUFFER, GL_ATOMIC_COUNTER_BUFFER])?;
         let count = match target {
             GL_SHADER_STORAGE_BUFFER => self.limits().storage_bindings,
@@ -157,7 +159,7 @@ impl Gles<'_> {
     }
 
     fn buffer(&mut self, target: GLenum) -> ClResult<(Label, &mut Buffer)> {
-        require_enum(target, "target", TARGETS)?;
+        require_target(target)?;
         self.group.buffers.bound(self.context.targets.get(&target), target)
     }
 
@@ -178,4 +180,10 @@ impl Gles<'_> {
 
 fn update(range: Range<usize>, writes: bool) -> Use {
     Use { ranges: Vec::from([range]), writes, bit: GL_BUFFER_UPDATE_BARRIER_BIT }
+}
+
+fn require_target(target: GLenum) -> ClResult {
+    const OTHERS: &[(GLenum, &str)] =
+        &[(0x8C8E, "transform feedback"), (0x8F3F, "indirect drawing"), (0x8C2A, "buffer textures")];
+    require_simulated(target, OTHERS).and_then(|()| require_enum(target, "target", TARGETS))
 }

@@ -126,6 +126,10 @@ macro_rules! simulate_gl {
                 matches!(entry.origin(), Origin::Egl | Origin::Glx | Origin::Gles)
             }
 
+            fn is_simulated(&self) -> bool {
+                true
+            }
+
             $(unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
                 Word::from_word(floor!($facts)(self, Entry::$Entry, &mut |floor| {
                     // SAFETY: the caller vouches for the arguments.

@@ -29,7 +29,9 @@ impl Gles<'_> {
     }
 
     pub fn delete_renderbuffers(&mut self, n: GLsizei, renderbuffers: In<GLuint>) -> ClResult {
-        self.group.renderbuffers.delete(n, renderbuffers).map(drop)
+        let deleted = self.group.renderbuffers.delete(n, renderbuffers)?.into_iter().filter_map(|(_, storage)| storage);
+        deleted.for_each(|(_, store)| store.custody().deleted = Some(self.call));
+        Ok(())
     }
 
     pub fn bind_renderbuffer(&mut self, target: GLenum, renderbuffer: GLuint) -> ClResult {

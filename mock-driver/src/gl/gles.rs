@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clrig::gl::raw::sys::*;
+use clrig::raw::Entry;
 use clrig::raw::sys::{CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE};
 use clrig_compiler::glsl::Limits;
 use clrig_interp::image::Layout;
@@ -40,9 +41,13 @@ impl<T: Default> Named<T> {
         Ok(())
     }
 
-    /// Gives the names that had an object. The others are ignored.
-    pub fn delete(&mut self, n: GLsizei, names: In<GLuint>) -> ClResult<Vec<GLuint>> {
-        Ok(names.list(size(n, "n")?).into_iter().filter(|name| self.objects.remove(name).is_some()).collect())
+    /// Gives the names that had an object, with it. The others are ignored.
+    pub fn delete(&mut self, n: GLsizei, names: In<GLuint>) -> ClResult<Vec<(GLuint, T)>> {
+        Ok(names
+            .list(size(n, "n")?)
+            .into_iter()
+            .filter_map(|name| Some((name, self.objects.remove(&name)?.1)))
+            .collect())
     }
 }
 
@@ -118,6 +123,9 @@ impl Gles<'_> {
     pub fn transfer(&mut self, store: &Arc<Store>, access: Use) {
         self.take_custody(store);
         self.check_order(store, &access);
+        if access.writes && self.call.entry != Entry::GlMapBufferRange {
+            self.context.unordered.overwrite(store, &access.ranges);
+        }
         let mut read = access.ranges.into_iter().filter(|_| !access.writes);
         if let Some(defect) = read.find_map(|range| store.storage.memory().check_results(range)) {
             self.state.log.add(defects::finding(&defect).called_by(self.call).involving(store.label));

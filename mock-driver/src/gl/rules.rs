@@ -19,6 +19,12 @@ pub fn require_enum(value: GLenum, name: &str, known: &[GLenum]) -> ClResult {
     Ok(())
 }
 
+/// Refuses, as no fault of the program's, the legal values that stand for something which is not simulated.
+pub fn require_simulated(value: GLenum, others: &[(GLenum, &str)]) -> ClResult {
+    let other = others.iter().find(|(other, _)| *other == value);
+    other.map_or(Ok(()), |(_, what)| Err(Rejection::unsupported(INVALID_ENUM, what)))
+}
+
 pub fn enum_name(value: GLenum) -> String {
     GL_ENUMS.iter().find(|(known, _)| *known == value).map_or_else(|| format!("{value:#x}"), |(_, name)| (*name).into())
 }

@@ -10,7 +10,8 @@ use super::objects::Group;
 use super::rules::enum_name;
 use super::world::{Body, World};
 use crate::core::error::{ClResult, rejection, require};
-use crate::core::graphics::{Display, GlName, Graphics, ShareGroup, Store};
+use crate::core::graphics::{Display, GlName, Graphics, Store};
+use crate::core::objects::ShareGroup;
 use crate::report::{Finding, Kind, Log};
 
 impl World {

@@ -45,9 +45,15 @@ pub fn packed(kind: ImageKind, format: TexelFormat, size: [usize; 3]) -> Layout 
 }
 
 fn require_target(target: GLenum) -> ClResult {
-    if target == GL_TEXTURE_CUBE_MAP {
-        return Err(Rejection::unsupported(INVALID_ENUM, "cube maps"));
-    }
+    const OTHERS: &[(GLenum, &str)] = &[
+        (GL_TEXTURE_CUBE_MAP, "cube maps"),
+        (0x9009, "arrays of cube maps"),
+        (0x9100, "multisample textures"),
+        (0x9102, "multisample textures"),
+        (0x8C2A, "buffer textures"),
+        (0x8D65, "external textures"),
+    ];
+    require_simulated(target, OTHERS)?;
     require_enum(target, "target", &[GL_TEXTURE_2D, GL_TEXTURE_3D, GL_TEXTURE_2D_ARRAY])
 }
 
@@ -57,7 +63,8 @@ impl Gles<'_> {
     }
 
     pub fn delete_textures(&mut self, n: GLsizei, textures: In<GLuint>) -> ClResult {
-        for name in self.group.textures.delete(n, textures)? {
+        for (name, texture) in self.group.textures.delete(n, textures)? {
+            texture.levels.iter().for_each(|store| store.custody().deleted = Some(self.call));
             self.context.textures.retain(|_, bound| *bound != name);
             self.context.images.retain(|_, unit| unit.texture != name);
         }
@@ -104,6 +111,7 @@ impl Gles<'_> {
             GL_TEXTURE_WRAP_R => (&mut texture.wrap[2], WRAPS),
             _ => return Err(Rejection::unsupported(INVALID_ENUM, &format!("the texture parameter {pname:#x}"))),
         };
+        require_simulated(param as GLenum, &[(0x812D, "GL_CLAMP_TO_BORDER")])?;
         require_enum(param as GLenum, "param", known)?;
         *place = param as GLenum;
         Ok(())

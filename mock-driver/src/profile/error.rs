@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
+use super::built_in::BUILT_IN;
+
 /// Why a [`DeviceProfile`](crate::DeviceProfile) cannot be loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProfileError {
     /// The name is not that of a built-in profile, nor of a file that can be read.
-    #[error("`{}` is not a built-in profile ({built_in}), and cannot be read as a file: {cause}", path.display())]
+    #[error("`{}` is not a built-in profile ({}), and cannot be read as a file: {cause}", path.display(), built_in())]
     #[non_exhaustive]
     Unreadable {
         /// The name that was given.
         path: PathBuf,
-        /// The names that would have worked.
-        built_in: String,
         /// What reading it gave.
         cause: std::io::Error,
     },
@@ -39,6 +39,10 @@ impl ProfileError {
     pub(super) fn malformed(line: usize, reason: impl Into<String>) -> Self {
         Self::Malformed { line, reason: reason.into() }
     }
+}
+
+fn built_in() -> String {
+    ["default"].into_iter().chain(BUILT_IN.map(|(name, _)| name)).collect::<Vec<_>>().join(", ")
 }
 
 fn numbered(devices: &[String]) -> String {

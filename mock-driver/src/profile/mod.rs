@@ -1,5 +1,6 @@
 //! Devices to imitate: the built-in ones, and those that users bring as the output of `clinfo --raw`.
 
+mod built_in;
 mod clinfo;
 mod error;
 mod imitate;
@@ -7,20 +8,17 @@ mod queries;
 
 use std::fmt;
 use std::io::Read;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use clrig::raw::sys::CL_DEVICE_NAME;
 
 use crate::core::profile::Profile;
+use built_in::BUILT_IN;
 pub use error::ProfileError;
 
 /// A machine with a hundred devices prints less.
 const MAX_FILE_BYTES: u64 = 16 << 20;
-
-macro_rules! built_in {
-    ($($name:literal)*) => { [$(($name, include_str!(concat!("built_in/", $name, ".clinfo")))),*] };
-}
-const BUILT_IN: [(&str, &str); 8] = built_in!("minimum" "opencl-1.2" "nvidia" "mali" "adreno" "apple" "intel" "amd");
 
 /// A device for the simulator to be. Its limits are enforced, what it lacks does not compile, and calls newer than its
 /// version are missing.
@@ -54,19 +52,20 @@ impl DeviceProfile {
     /// A built-in profile by its name, or the device in a file that holds the output of `clinfo --raw`.
     ///
     /// If the file has several devices, `FILE#1` chooses the second, and `FILE#Radeon` the one with that in its name.
-    pub fn load(name_or_file: &str) -> Result<Self, ProfileError> {
-        if let Some(built_in) = Self::built_in().into_iter().find(|built_in| built_in.name == name_or_file) {
+    pub fn load(name_or_file: impl AsRef<Path>) -> Result<Self, ProfileError> {
+        let (whole, name) = (name_or_file.as_ref(), name_or_file.as_ref().to_string_lossy());
+        if let Some(built_in) = Self::built_in().into_iter().find(|built_in| built_in.name == name) {
             return Ok(built_in);
         }
-        let split = name_or_file.rsplit_once('#').filter(|_| !std::path::Path::new(name_or_file).exists());
-        let (path, choice) = split.unwrap_or((name_or_file, ""));
+        let split = name.rsplit_once('#').filter(|_| !whole.exists());
+        let (path, choice) = split.map_or((whole, ""), |(path, choice)| (Path::new(path), choice));
         let devices = Self::from_clinfo(&read(path)?)?;
         let chosen: Vec<_> = match choice.parse::<usize>() {
             Ok(index) => devices.get(index).into_iter().collect(),
             Err(_) => devices.iter().filter(|device| device.name.contains(choice)).collect(),
         };
         match chosen[..] {
-            [device] => Ok(Self { name: name_or_file.into(), ..device.clone() }),
+            [device] => Ok(Self { name: name.into(), ..device.clone() }),
             _ => Err(ProfileError::Choice { devices: devices.into_iter().map(|device| device.name).collect() }),
         }
     }
@@ -85,15 +84,14 @@ impl DeviceProfile {
     }
 }
 
-fn read(path: &str) -> Result<String, ProfileError> {
+fn read(path: &Path) -> Result<String, ProfileError> {
     let mut bytes = Vec::new();
     let cause = match std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)) {
         Ok(length) if length as u64 <= MAX_FILE_BYTES => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
         Ok(_) => std::io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)),
         Err(cause) => cause,
     };
-    let built_in = DeviceProfile::built_in().into_iter().map(|profile| profile.name).collect::<Vec<_>>().join(", ");
-    Err(ProfileError::Unreadable { path: path.into(), built_in, cause })
+    Err(ProfileError::Unreadable { path: path.into(), cause })
 }
 
 impl Default for DeviceProfile {

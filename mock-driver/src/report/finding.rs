@@ -81,6 +81,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// For a panic of the simulator's own, while it served `call`.
+    pub(crate) fn internal(panic: &Box<dyn std::any::Any + Send>, call: HostCall) -> Self {
+        let message = format!("the simulator failed during {}: {}", call.entry, panic_message::panic_message(panic));
+        Self::new(Kind::Internal, "panic", message).called_by(call).note("this is a bug in clrig, not in the program")
+    }
+
     /// Findings with the same `identity`, about the same calls, are repeats.
     pub(crate) fn new(kind: Kind, identity: impl Into<String>, message: impl Into<String>) -> Self {
         Self {

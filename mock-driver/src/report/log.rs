@@ -1,6 +1,7 @@
 //! The findings of one simulator, with repeats folded.
 
 use std::collections::{BTreeSet, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::finding::Finding;
@@ -29,7 +30,8 @@ impl Log {
         match self.findings.get_mut(position) {
             Some(first) => first.count += finding.count,
             None => {
-                self.sink.iter().for_each(|sink| sink(&finding));
+                // The panic hook has shown the message, and the call that is under way must go on.
+                self.sink.iter().for_each(|sink| drop(catch_unwind(AssertUnwindSafe(|| sink(&finding)))));
                 self.findings.push(finding);
             }
         }

@@ -103,3 +103,16 @@ fn uploads_of_one_array_share_one_copy() {
     });
     assert!(allocated < 2 * LARGE, "{allocated} bytes");
 }
+
+#[test]
+fn a_repeated_launch_reuses_its_registers() {
+    Rig::run(Simulator::builder(), |rig| {
+        let kernel = rig.increment(rig.buffer());
+        let [first, .., last] = [(); 6].map(|()| {
+            let before = ALLOCATED.get();
+            rig.wait(rig.launch(rig.queue, kernel, &[]));
+            ALLOCATED.get() - before
+        });
+        assert!(4 * last < first, "{first} bytes, and then {last}");
+    });
+}

@@ -16,4 +16,5 @@ mod lifetimes;
 mod mappings;
 mod queues;
 mod simulator;
+mod svm;
 mod transfers;

@@ -135,3 +135,20 @@ fn programs_of_one_source_have_variables_of_their_own() {
         }
     });
 }
+
+#[test]
+fn a_listener_that_panics_loses_no_finding_and_stops_no_command() {
+    let mut rig = Rig::new(Simulator::builder().on_finding(|_| panic!("the listener's own bug")));
+    rig.bad = true;
+    let overrun = rig.kernel("kernel void k(global int *data) { data[get_global_id(0) + 1] = 0; }", &[rig.buffer()]);
+    rig.wait(rig.launch(rig.queue, overrun, &[]));
+    assert_eq!(rig.finish().iter().map(|finding| finding.kind()).collect::<Vec<_>>(), [Kind::OutOfBounds]);
+}
+
+#[test]
+fn a_device_without_sub_groups_prefers_a_multiple_that_a_gpu_would() {
+    Rig::run(profile("nvidia"), |rig| {
+        let (kernel, name) = (rig.increment(rig.buffer()), CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+        assert_eq!(query!(rig.get_kernel_work_group_info(kernel, NONE, name) as usize), [32]);
+    });
+}

@@ -18,6 +18,13 @@ macro_rules! the_trait {
             /// Whether the driver has this function. A context of an older version may still refuse it.
             fn provides(&self, entry: Entry) -> bool;
 
+            /// Whether its objects exist only in a simulator. A real OpenCL driver is never given a simulated GL's.
+            ///
+            /// A driver that wraps another passes the question on.
+            fn is_simulated(&self) -> bool {
+                false
+            }
+
             $(
                 #[doc = concat!("`", stringify!($symbol), "`")]
                 ///

@@ -46,5 +46,9 @@ unsafe impl GlDriver for GlLayered {
         !self.layer.hides(entry) && self.next.provides(entry)
     }
 
+    fn is_simulated(&self) -> bool {
+        self.next.is_simulated()
+    }
+
     crate::for_each_gl_entry_point!(intercept_gl);
 }

@@ -11,6 +11,8 @@ type Handler = Option<unsafe extern "C" fn(XDisplay, *mut c_void) -> c_int>;
 /// The handler is the whole process's, so one call at a time replaces it.
 static TURN: Mutex<()> = Mutex::new(());
 static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+/// The display of the call, and the handler that the errors of any other go to.
+static TRAPPED: Mutex<(usize, Handler)> = Mutex::new((0, None));
 
 #[derive(Clone, Copy)]
 pub(super) struct Trap {
@@ -36,7 +38,12 @@ impl Trap {
     /// # Safety
     /// `display` is open.
     pub unsafe fn around<R>(self, display: XDisplay, call: impl FnOnce() -> R) -> Option<R> {
-        unsafe extern "C" fn note(_: XDisplay, _: *mut c_void) -> c_int {
+        unsafe extern "C" fn note(display: XDisplay, error: *mut c_void) -> c_int {
+            let (trapped, theirs) = *lock(&TRAPPED);
+            if display.addr() != trapped {
+                // SAFETY: it is Xlib's previous handler, with Xlib's arguments.
+                return theirs.map_or(0, |theirs| unsafe { theirs(display, error) });
+            }
             HAS_FAILED.store(true, Relaxed);
             0
         }
@@ -46,6 +53,7 @@ impl Trap {
         unsafe {
             (self.sync)(display, 0);
             let theirs = (self.set_handler)(Some(note));
+            *lock(&TRAPPED) = (display.addr(), theirs);
             let result = call();
             (self.sync)(display, 0);
             (self.set_handler)(theirs);

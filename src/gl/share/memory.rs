@@ -48,14 +48,16 @@ impl Sharing {
     #[track_caller]
     pub fn texture<P: Pod>(&self, texture: &Texture<P>, flags: MemFlags) -> Result<Image<P>> {
         self.gl.require_same(&texture.object.context, "the texture")?;
-        self.raw_texture(texture.target, 0, texture.as_raw(), flags)
+        // SAFETY: its storage is immutable, and deleting it under OpenCL may corrupt only its pixels.
+        unsafe { self.raw_texture(texture.target, 0, texture.as_raw(), flags) }
     }
 
     /// OpenCL's view of a renderbuffer, for use while it is [acquired](Self::acquire).
     #[track_caller]
     pub fn renderbuffer<P: Pod>(&self, renderbuffer: &Renderbuffer<P>, flags: MemFlags) -> Result<Image<P>> {
         self.gl.require_same(&renderbuffer.object.context, "the renderbuffer")?;
-        self.raw_renderbuffer(renderbuffer.as_raw(), flags)
+        // SAFETY: it is never given other storage, and deleting it under OpenCL may corrupt only its pixels.
+        unsafe { self.raw_renderbuffer(renderbuffer.as_raw(), flags) }
     }
 
     /// OpenCL's view of a buffer that other code made.
@@ -72,8 +74,17 @@ impl Sharing {
     }
 
     /// OpenCL's view of one level of a texture that other code made.
+    ///
+    /// # Safety
+    /// GL gives it no other storage while the result is in use, and neither API uses it while the other has it mapped.
     #[track_caller]
-    pub fn raw_texture<P: Pod>(&self, target: GLenum, level: GLint, name: GLuint, flags: MemFlags) -> Result<Image<P>> {
+    pub unsafe fn raw_texture<P: Pod>(
+        &self,
+        target: GLenum,
+        level: GLint,
+        name: GLuint,
+        flags: MemFlags,
+    ) -> Result<Image<P>> {
         let create = |api: &Api, context, status| {
             let function = match target {
                 _ if api.driver.provides(Entry::CreateFromGlTexture) => Api::create_from_gl_texture,
@@ -87,8 +98,11 @@ impl Sharing {
     }
 
     /// OpenCL's view of a renderbuffer that other code made.
+    ///
+    /// # Safety
+    /// GL gives it no other storage while the result is in use, and neither API uses it while the other has it mapped.
     #[track_caller]
-    pub fn raw_renderbuffer<P: Pod>(&self, name: GLuint, flags: MemFlags) -> Result<Image<P>> {
+    pub unsafe fn raw_renderbuffer<P: Pod>(&self, name: GLuint, flags: MemFlags) -> Result<Image<P>> {
         let create = |api: &Api, context, status| {
             // SAFETY: the context is live, and the driver checks the name.
             unsafe { api.create_from_gl_renderbuffer(context, flags.bits(), name, status) }

@@ -43,6 +43,7 @@ impl GlContext {
         if devices.is_empty() {
             return Err(crate::Error::MissingExtension { name: GL_SHARING }.into());
         }
+        self.require_reachable_from(platform)?;
         let (properties, query) = (self.cl_properties(platform), CL_DEVICES_FOR_GL_CONTEXT_KHR);
         // SAFETY: the properties name live handles, and end with 0.
         let listed: Vec<usize> = unsafe {
@@ -76,7 +77,16 @@ impl GlContext {
     #[track_caller]
     pub fn share_egl_images(&self, device: &Device) -> Result<Sharing> {
         device.require_extension(EGL_IMAGE)?;
+        self.require_reachable_from(device.platform())?;
         Ok(Sharing { queue: device.context()?.queue()?, passed_over: None, gl: self.clone() })
+    }
+
+    /// A real driver would read through the handles of a simulated GL.
+    fn require_reachable_from(&self, platform: &Platform) -> Result<()> {
+        if self.gl().driver().is_simulated() && !platform.api.driver.is_simulated() {
+            return Err(Error::Unsuitable { reason: "a simulated GL cannot share with a real OpenCL driver".into() });
+        }
+        Ok(())
     }
 }
 

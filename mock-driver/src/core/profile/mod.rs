@@ -104,7 +104,8 @@ impl Profile {
     }
 
     pub fn sub_group_size(&self) -> usize {
-        (self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE) / self.size(CL_DEVICE_MAX_NUM_SUB_GROUPS).max(1)).max(1)
+        let group = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        group.checked_div(self.size(CL_DEVICE_MAX_NUM_SUB_GROUPS)).unwrap_or(group.min(standard::SUB_GROUP_SIZE)).max(1)
     }
 
     pub fn version(&self) -> Version {

@@ -9,7 +9,7 @@ use clrig_interp::MAX_GROUP_SIZE;
 use super::Value::{self, Names, Size, Sizes, Text, Uint, Ulong};
 use super::packed_version;
 
-const SUB_GROUP_SIZE: usize = 32;
+pub(super) const SUB_GROUP_SIZE: usize = 32;
 const MAX_ALLOCATION: usize = 1 << 30;
 /// The extensions of the API alone, with whether this build has them. Those of the language are the compiler's.
 const API_EXTENSIONS: [(bool, &[&str]); 3] = [

@@ -71,6 +71,14 @@ twins! { "external"
         }
         rig.fill(rig.queue, rig.sub_buffer(buffer, 128, 4), 0..4, &[]);
     };
+    StillAcquired a_read_once_the_buffer_is_gone |rig| {
+        let memory = rig.outside();
+        let buffer = rig.import(&memory);
+        rig.increment_outside(buffer);
+        if rig.bad { ok!(rig.flush(rig.queue)) } else { ok!(rig.finish(rig.queue)) }
+        rig.release(buffer);
+        memory.read::<i32>();
+    };
     NotAcquired a_release_with_no_acquire |rig| {
         let buffer = rig.import(&rig.outside());
         if !rig.bad {
