@@ -89,13 +89,22 @@ fn run_here(case: usize, size: usize) -> Result<()> {
     Ok(())
 }
 
-/// The least of three runs' milliseconds, and the peak in MiB.
-fn run_apart(case: usize, size: usize) -> Result<(f64, f64)> {
-    (0..3).try_fold((f64::MAX, 0.0), |(best, _), _| {
+/// The mean of `runs` runs' milliseconds, and the peak in MiB.
+fn run_apart(case: usize, size: usize, runs: u32) -> Result<(f64, f64)> {
+    (0..runs).try_fold((0.0, 0.0), |(mean, _), _| {
         let output = Command::new(env::current_exe()?).env("CASE", format!("{case} {size}")).output()?;
         let text = String::from_utf8(output.stdout)?;
         let (seconds, peak) = text.trim().split_once(' ').ok_or(String::from_utf8(output.stderr)?)?;
-        Ok((best.min(seconds.parse::<f64>()? * 1e3), peak.parse::<f64>()? / 1024.0))
+        Ok((mean + seconds.parse::<f64>()? * 1e3 / f64::from(runs), peak.parse::<f64>()? / 1024.0))
+    })
+}
+
+/// The best of five turns at `size` and at ten times that. Ten small runs make one sample, so that both samples last as
+/// long and meet as much of the machine's noise.
+fn at_both_sizes(case: usize, size: usize) -> Result<[(f64, f64); 2]> {
+    (0..5).try_fold([(f64::MAX, 0.0); 2], |best, _| {
+        let now = [run_apart(case, size, 10)?, run_apart(case, size * 10, 1)?];
+        Ok([0, 1].map(|which| if now[which].0 < best[which].0 { now[which] } else { best[which] }))
     })
 }
 
@@ -107,7 +116,7 @@ fn main() -> Result<()> {
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     let mut peaks = Vec::new();
     for (case, (name, size, _)) in CASES.into_iter().enumerate() {
-        let ((time, peak), (long, high)) = (run_apart(case, size)?, run_apart(case, size * 10)?);
+        let [(time, peak), (long, high)] = at_both_sizes(case, size)?;
         println!(
             "| {name} | {size} | {time:.1} | {long:.1} | {:.1} | {peak:.0} | {high:.0} | {:.1} |",
             long / time,
