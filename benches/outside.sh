@@ -29,9 +29,12 @@ peer_build=$(seconds cargo test --no-run)
 project user "clrig.path = '$root'
 clrig-mock.path = '$root/mock-driver'
 bytemuck = { version = '1', features = ['derive'] }
-fastrand = '2'
-$(sed -n '/^\[profile/,/^```/p' "$root/README.md" | grep -v '^```')"
+fastrand = '2'"
 compare "a clean debug build, against one with proptest and mockall" "$(seconds cargo test --no-run)" "$peer_build"
+
+cargo clean --quiet
+sed -n '/^\[profile/,/^```/p' "$root/README.md" | grep -v '^```' >>Cargo.toml
+compare "the same with the README's profile lines" "$(seconds cargo test --no-run)" "$peer_build"
 
 cp -r "$root/benches/kernels" "$root/benches/workloads.rs" src
 cat >src/lib.rs <<'RUST'
