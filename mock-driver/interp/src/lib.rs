@@ -51,6 +51,7 @@
 
 mod access;
 mod alu;
+mod arithmetic;
 mod check;
 mod coverage;
 mod defect;
@@ -70,6 +71,7 @@ mod printf;
 mod progress;
 mod worker;
 
+pub use arithmetic::Arithmetic;
 pub use coverage::Coverage;
 pub use defect::{Defect, DefectKind};
 pub use diagnose::Description;

@@ -100,6 +100,24 @@ kinds! {
     CallbackPanic "callback-panic",
     /// A call was given a value that the specification does not allow, and that drivers accept. This is a hazard.
     InvalidArgument "invalid-argument",
+    /// Signed integer arithmetic overflowed, and its result was used.
+    SignedOverflow "signed-overflow",
+    /// A conversion or a built-in function was given a value for which it has no defined result.
+    OutOfDomain "out-of-domain",
+    /// Memory was written as one type and read as another, which a compiler may assume never happens.
+    TypePunning "type-punning",
+    /// An access through a pointer to a variable whose scope has ended.
+    OutOfScope "out-of-scope",
+    /// Two kernel arguments or memory objects share bytes that they may not share.
+    Aliasing "aliasing",
+    /// Two threads of the host used one kernel object, or the same memory, with no order that OpenCL knows of.
+    ThreadRace "thread-race",
+    /// The host awaited a command that it had not flushed, and that a driver therefore need never start.
+    MissingFlush "missing-flush",
+    /// A callback made a call that blocks.
+    BlockingCallback "blocking-callback",
+    /// A kernel calls an `inline` function that has no external definition.
+    InlineOnly "inline-only",
 }
 
 impl Kind {

@@ -1,7 +1,8 @@
-//! Puts defects into words. Every sentence of a finding about a kernel is written here, and nowhere else.
+//! Puts defects into words. Every sentence of a finding about a kernel is written in this folder, and nowhere else.
 
 mod identity;
 mod names;
+mod race;
 mod undefined;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use clrig_compiler::ir::{AddressSpace, Module};
 use clrig_compiler::source::Span;
 
-use crate::defect::{Cause, Cure, Defect, Fault};
+use crate::defect::{Cause, Defect, Fault};
 use crate::object::{Mode, Object, ParameterId, Request, Subject};
 use crate::origin::SourceSpan;
 
@@ -148,42 +149,7 @@ impl Writer<'_> {
                 let doing = if is_writing { "writing" } else { "reading" };
                 format!("{request} {at}, which an asynchronous copy may still be {doing}")
             }
-            Fault::Race(race) => {
-                let now = names::verb(race.is_atomic, request.mode != Mode::Read);
-                let before = names::verb(race.earlier_is_atomic, race.earlier_wrote);
-                let other = race.other.map_or("several work-items".into(), names::work_item);
-                // A race shows its two sides, and leaves out the variable's declaration.
-                self.notes.clear();
-                self.note(format!("the {before}, by {other}"), race.earlier);
-                self.note(self.cure(race.cure, object.space), None);
-                self.notes.extend(race.excuse.map(|excuse| (format!("this changes no result, since {excuse}"), None)));
-                let article = if race.earlier_is_atomic { "an" } else { "a" };
-                let whose = if race.same_group { "another work-item of the group" } else { "another work-group" };
-                format!("{now} {at} races with {article} {before} by {whose}")
-            }
-        }
-    }
-
-    /// Says what would mend a race.
-    fn cure(&self, cure: Cure, space: AddressSpace) -> &'static str {
-        match (cure, space == AddressSpace::Local, self.module.is_shader) {
-            (Cure::DeviceScope, ..) => "atomics that several work-groups share need memory_scope_device",
-            (Cure::Atomic, _, false) => "both update one place: use an atomic function, such as atomic_add, for each",
-            (Cure::Atomic, _, true) => "both update one place: use an atomic function, such as atomicAdd, for each",
-            (Cure::SeparateGroups, ..) => {
-                "barriers give no order between work-groups: give each group its own bytes, or use two launches"
-            }
-            (Cure::OneWriter, ..) => {
-                "they write different values in one statement: give each work-item its own bytes, or let only one write"
-            }
-            (Cure::Barrier | Cure::FenceFlag, true, true) => "no barrier() comes between them",
-            (Cure::Barrier | Cure::FenceFlag, false, true) => {
-                "no memory barrier followed by barrier() comes between them"
-            }
-            (Cure::Barrier, true, _) => "no barrier with CLK_LOCAL_MEM_FENCE comes between them",
-            (Cure::Barrier, false, _) => "no barrier with CLK_GLOBAL_MEM_FENCE comes between them",
-            (Cure::FenceFlag, true, _) => "the barrier between them lacks CLK_LOCAL_MEM_FENCE",
-            (Cure::FenceFlag, false, _) => "the barrier between them lacks CLK_GLOBAL_MEM_FENCE",
+            Fault::Race(race) => self.race(request, object, &at, race),
         }
     }
 

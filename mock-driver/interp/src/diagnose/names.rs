@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use clrig_compiler::ir::{AddressSpace, GroupScope, Module, VariableId};
 
-use crate::defect::{Excuse, Use};
+use crate::defect::Use;
 use crate::image::SampleError;
 use crate::object::{Mode, Object, Request};
 
@@ -30,16 +30,6 @@ impl Display for Use {
             Self::Collective => "a collective function",
             Self::AsyncCopy => "an asynchronous copy",
             Self::CopyWait => "a wait for asynchronous copies",
-        })
-    }
-}
-
-impl Display for Excuse {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        f.write_str(match self {
-            Self::Unused => "these bytes are read and never used",
-            Self::Completed => "the read has delivered its value before the barrier",
-            Self::LockStep => "the memory is `volatile`, and this device runs the work-items of a warp in lock-step",
         })
     }
 }

@@ -16,6 +16,7 @@ pub(crate) use context::LaunchContext;
 pub(crate) use grid::{Batch, Grid, scramble};
 pub use observer::{Observer, Status};
 
+use crate::arithmetic::Arithmetic;
 use crate::defect::Defect;
 use crate::image::Layout;
 use crate::memory::{Memory, OutOfMemory};
@@ -103,6 +104,8 @@ pub struct Launch<'a> {
     pub sub_group_size: usize,
     /// How many consecutive work-items of a group the device runs in lock-step, or 0 if it promises that of none.
     pub warp_size: usize,
+    /// How the device computes, which must be the same for all launches of one executable.
+    pub arithmetic: Arithmetic,
     /// The seed that picks the order of work-groups, and of work-items at an atomic. With 0, both are in ascending
     /// order.
     pub seed: u64,

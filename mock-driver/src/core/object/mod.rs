@@ -9,5 +9,8 @@ mod operand;
 mod plain;
 mod program;
 mod recording;
+mod work_sizes;
 
-pub use {global_memory::*, kernel::*, mem_flags::*, memory::*, operand::*, plain::*, program::*, recording::*};
+pub use {
+    global_memory::*, kernel::*, mem_flags::*, memory::*, operand::*, plain::*, program::*, recording::*, work_sizes::*,
+};

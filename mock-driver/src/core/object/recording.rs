@@ -2,8 +2,9 @@
 
 use clrig::raw::sys::CL_INVALID_VALUE;
 
-use super::kernel::{Kernel, WorkSizes};
+use super::kernel::Kernel;
 use super::plain::{Context, Device};
+use super::work_sizes::WorkSizes;
 use crate::core::base::{Id, object_type};
 
 /// The most launches in one recording, which is the answer to `CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE`.
