@@ -63,5 +63,6 @@ fn kind(kind: DefectKind) -> Kind {
         DefectKind::Divergence => Kind::Divergence,
         DefectKind::AsyncCopy => Kind::AsyncCopy,
         DefectKind::NoProgress => Kind::NoProgress,
+        DefectKind::Aliasing => Kind::Aliasing,
     }
 }

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Access, BinaryOp, Block, BlockId, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding, Scalar,
+    Access, BinaryOp, Block, BlockId, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding, Rules,
+    Scalar,
 };
 use crate::source::Span;
 
@@ -17,6 +18,8 @@ pub struct Builder {
     pub span: Span,
     /// What is known of the accesses that the next instructions make.
     pub access: Access,
+    /// The rules of the pure operations that come next.
+    pub rules: Rules,
     /// Whether `float` arithmetic gives zero for a subnormal result.
     pub flushes_denormals: bool,
     registers: Vec<Scalar>,
@@ -43,6 +46,7 @@ impl Builder {
         Self {
             span,
             access: Access::default(),
+            rules: Rules::default(),
             flushes_denormals: false,
             registers: Vec::new(),
             blocks: Vec::new(),
@@ -117,6 +121,7 @@ impl Builder {
             results: SmallVec::from_slice(results),
             span: self.span,
             access: self.access,
+            rules: self.rules,
         });
         self.is_open = true;
     }

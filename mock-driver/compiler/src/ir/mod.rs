@@ -30,6 +30,7 @@ mod kernel;
 mod op;
 mod print;
 mod printf;
+mod rules;
 mod scalar;
 mod signature;
 mod validate;
@@ -41,6 +42,7 @@ pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};
 pub use op::{BinaryOp, Comparison, Op, PrintfArgument, Rounding, UnaryOp};
 pub use print::print;
 pub use printf::Specification;
+pub use rules::{Accuracy, Rules};
 pub use scalar::Scalar;
 pub(crate) use validate::debug_validate;
 pub use validate::{InvalidModule, validate};
@@ -168,6 +170,8 @@ pub struct Instruction {
     pub span: Span,
     /// What the source's types say about a load, a store or a copy.
     pub access: Access,
+    /// What the source's language and build options say about a pure operation.
+    pub rules: Rules,
 }
 
 /// Facts about an access to memory that change nothing in what it does, but matter to a finding about it.

@@ -41,8 +41,8 @@ fn assert_rejects(problem: &str, damage: impl FnOnce(&mut Module)) {
 }
 
 fn instruction(op: Op, arguments: &[Operand], results: &[Register]) -> Instruction {
-    let (span, access) = (Span::default(), Default::default());
-    Instruction { op, arguments: arguments.into(), results: results.into(), span, access }
+    let (span, access, rules) = Default::default();
+    Instruction { op, arguments: arguments.into(), results: results.into(), span, access, rules }
 }
 
 #[track_caller]

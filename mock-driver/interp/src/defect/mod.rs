@@ -1,10 +1,12 @@
 //! What the checks find, as data. [`Defect::describe`] puts it into words.
 
+mod aliasing;
 mod race;
 
 use clrig_compiler::ir::{GroupScope, Scalar};
 use clrig_compiler::source::Span;
 
+pub(crate) use aliasing::*;
 pub(crate) use race::*;
 
 use crate::image::SampleError;
@@ -38,6 +40,8 @@ pub enum DefectKind {
     AsyncCopy,
     /// A loop repeats itself, or has used up its budget.
     NoProgress,
+    /// Two arguments share bytes that they may not share.
+    Aliasing,
 }
 
 impl From<&UninitOrigin> for DefectKind {
@@ -156,6 +160,9 @@ pub(crate) enum Cause {
     Absence { operation: Use, scope: GroupScope, present: usize, expected: usize, missing: [usize; 3] },
     /// The work-items of a group give different arguments to an operation that needs the same from all.
     Disagreement { operation: Use, scope: GroupScope },
+    /// Two arguments share bytes that they may not share.
+    #[allow(dead_code)]
+    Aliasing(Aliasing),
     /// The kernel ends while an asynchronous copy is pending.
     UnawaitedCopy,
     /// All that decides whether a loop ends has come back to an earlier state.
@@ -173,6 +180,7 @@ impl Cause {
             Self::Access { object, .. } | Self::TexelType { object, .. } | Self::Coordinates { object, .. } => {
                 Some(object.subject)
             }
+            Self::Aliasing(aliasing) => Some(aliasing.subject),
             _ => None,
         }
     }

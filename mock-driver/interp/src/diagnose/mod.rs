@@ -1,5 +1,6 @@
 //! Puts defects into words. Every sentence of a finding about a kernel is written in this folder, and nowhere else.
 
+mod aliasing;
 mod identity;
 mod names;
 mod race;
@@ -101,6 +102,7 @@ impl Writer<'_> {
             Cause::Disagreement { operation, scope } => {
                 format!("the work-items of a {} give different arguments to {operation}", names::group(scope))
             }
+            Cause::Aliasing(ref aliasing) => self.aliasing(aliasing),
             Cause::UnawaitedCopy => "the kernel ends without waiting for an asynchronous copy".into(),
             Cause::RepeatingLoop => {
                 self.note(SPIN_HINT, None);

@@ -95,6 +95,8 @@ pub struct Body {
     pub end: Span,
     /// Whether the function's `float` arithmetic gives zero for a subnormal result.
     pub flushes_denormals: bool,
+    /// What the build options say about the function's arithmetic.
+    pub rules: ir::Rules,
 }
 
 pub enum Statement {
@@ -102,6 +104,9 @@ pub enum Statement {
     /// Declares a private variable, which has no value yet.
     Declare(Id<Variable>),
     Initialize(Id<Variable>, Initializer),
+    /// Begins a block. The private variables that are declared in it live until the matching `CloseScope`.
+    OpenScope,
+    CloseScope,
     Label(Label),
     Jump(Label, Span),
     /// Jumps to one of two labels. The condition is an integer or a pointer.

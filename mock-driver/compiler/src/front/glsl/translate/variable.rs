@@ -81,6 +81,7 @@ impl Translator<'_> {
             results: Default::default(),
             span: name.span,
             access: Default::default(),
+            rules: Default::default(),
         };
         self.program.prologue.push(step(Op::Declare(id), Vec::new()));
         if let Some(bytes) = value.and_then(|value| bytes(&value.parts)) {

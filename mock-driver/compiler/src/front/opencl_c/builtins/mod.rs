@@ -13,7 +13,7 @@ mod numeric;
 use super::dialect::Dialect;
 use super::types::{Signature, Type, Types};
 use crate::ir::{
-    AddressSpace, AtomicOp, Collective, Comparison, Function, GroupScope, ImageQuery, Rounding, WorkItemQuery,
+    Accuracy, AddressSpace, AtomicOp, Collective, Comparison, Function, GroupScope, ImageQuery, Rounding, WorkItemQuery,
 };
 use form::Form;
 
@@ -27,8 +27,10 @@ pub enum Builtin {
         returned: Function,
         stored: Function,
     },
-    Divide,
-    Reciprocal,
+    /// A function of the `native_`, `half_` or `fast_` family. With two arguments, `Length` stands for the distance.
+    Approximate(Accuracy, Function),
+    /// `native_divide` or `half_divide`, or with one argument the reciprocal.
+    Divide(Accuracy),
     /// Tests each component, as `isnan` does.
     Test(Function),
     Compare(Comparison),

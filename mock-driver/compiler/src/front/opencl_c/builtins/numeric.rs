@@ -8,7 +8,7 @@ use super::{Builtin, Overloads};
 use crate::front::opencl_c::dialect::Dialect;
 use crate::front::opencl_c::types::parse_number_type;
 use crate::ir::Scalar::{self, F32, I8, I16, I32, I64, U8, U16, U32, U64};
-use crate::ir::{Comparison, Function as F, Rounding};
+use crate::ir::{Accuracy, Comparison, Function as F, Rounding};
 use crate::target::Version;
 
 const GENERICS: [Slot; 3] = [Generic; 3];
@@ -22,7 +22,8 @@ pub fn find(name: &str, dialect: &Dialect) -> Option<Overloads> {
         .or_else(|| with_scalars(name))
         .or_else(|| geometric(name))
         .or_else(|| relational(name))
-        .or_else(|| approximate(name.strip_prefix("native_").or_else(|| name.strip_prefix("half_"))?))
+        .or_else(|| approximate(name.strip_prefix("native_")?, Accuracy::Native))
+        .or_else(|| approximate(name.strip_prefix("half_")?, Accuracy::Half))
         .or_else(|| conversion(name.strip_prefix("convert_")?, dialect))
         .or_else(|| gnu(name.strip_prefix("__builtin_")?))
 }
@@ -141,12 +142,12 @@ fn with_scalars(name: &str) -> Option<Overloads> {
 }
 
 /// Finds a function of the `native_` or `half_` family by its name without that prefix.
-fn approximate(name: &str) -> Option<Overloads> {
+fn approximate(name: &str, accuracy: Accuracy) -> Option<Overloads> {
     let (builtin, count) = match name {
-        "divide" => (Builtin::Divide, 2),
-        "recip" => (Builtin::Reciprocal, 1),
+        "divide" => (Builtin::Divide(accuracy), 2),
+        "recip" => (Builtin::Divide(accuracy), 1),
         "cos" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" | "powr" | "rsqrt" | "sin" | "sqrt" | "tan" => {
-            float_function(name).map(|(function, count)| (Builtin::Map(function), count))?
+            float_function(name).map(|(function, count)| (Builtin::Approximate(accuracy, function), count))?
         }
         _ => return None,
     };
@@ -179,16 +180,16 @@ fn integer(name: &str, dialect: &Dialect) -> Option<Overloads> {
 }
 
 fn geometric(name: &str) -> Option<Overloads> {
-    let (elements, name): (&[Scalar], _) = match name.strip_prefix("fast_") {
-        Some(rest @ ("length" | "distance" | "normalize")) => (&[F32], rest),
-        _ => (FLOATS, name),
-    };
+    let elements = if name.starts_with("fast_") { &[F32] } else { FLOATS };
     let (builtin, result, count) = match name {
         "cross" => return Some(Overloads::new(Builtin::Cross, [Form::new(FLOATS, &[3, 4], Generic, &[Generic; 2])])),
         "dot" => (Builtin::Dot, Element, 2),
         "length" => (Builtin::Length, Element, 1),
         "distance" => (Builtin::Distance, Element, 2),
         "normalize" => (Builtin::Normalize, Generic, 1),
+        "fast_length" => (Builtin::Approximate(Accuracy::Half, F::Length), Element, 1),
+        "fast_distance" => (Builtin::Approximate(Accuracy::Half, F::Length), Element, 2),
+        "fast_normalize" => (Builtin::Approximate(Accuracy::Half, F::Normalize), Generic, 1),
         _ => return None,
     };
     Some(Overloads::new(builtin, [Form::new(elements, &[1, 2, 3, 4], result, &GENERICS[..count])]))

@@ -7,6 +7,7 @@ use crate::front::opencl_c::ast::Name;
 use crate::front::opencl_c::builtins::Builtin;
 use crate::front::opencl_c::tree::{Body, ExpressionKind, Statement, Variable};
 use crate::front::opencl_c::types::Type;
+use crate::ir::Rules;
 use crate::ir::builder::Label;
 use crate::source::Span;
 use rustc_hash::FxHashMap;
@@ -135,6 +136,7 @@ impl Checker<'_> {
             labels: flow.labels,
             end,
             flushes_denormals: self.dialect.options.denormals_are_zero,
+            rules: Rules::of_opencl_c(self.dialect.options),
         }
     }
 
@@ -151,6 +153,7 @@ impl Checker<'_> {
                     return reached && !matches!(kind, ExpressionKind::Builtin(Builtin::Unreachable, _));
                 }
                 Statement::Declare(_) | Statement::Initialize(..) => return reached,
+                Statement::OpenScope | Statement::CloseScope => return reached,
                 Statement::Jump(label, _) => target(label, true),
                 Statement::Branch { condition, then, otherwise } => {
                     target(then, self.program.truth(*condition) != Some(false));

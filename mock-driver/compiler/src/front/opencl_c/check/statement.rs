@@ -26,7 +26,7 @@ impl Checker<'_> {
                 StatementKind::Empty => {}
                 StatementKind::Expression(expression) => checker.evaluate(*expression),
                 StatementKind::Declaration(declaration) => checker.declaration(declaration),
-                StatementKind::Block(statements, _) => checker.scoped(|checker| checker.statements(statements)),
+                StatementKind::Block(statements, _) => checker.block(|checker| checker.statements(statements)),
                 StatementKind::Labelled(labels, statement) => {
                     for &(label, span) in labels {
                         _ = checker.label(label, span);
@@ -35,7 +35,7 @@ impl Checker<'_> {
                 }
                 StatementKind::If { arms, otherwise } => checker.if_ladder(arms, *otherwise),
                 StatementKind::Switch(value, body) => checker.switch(*value, *body),
-                StatementKind::For { start, condition, step, body } => checker.scoped(|checker| {
+                StatementKind::For { start, condition, step, body } => checker.block(|checker| {
                     checker.statements(start.as_slice());
                     checker.for_loop(*condition, *step, *body, *span);
                 }),
@@ -51,6 +51,12 @@ impl Checker<'_> {
             }
             Ok(())
         });
+    }
+
+    fn block(&mut self, check: impl FnOnce(&mut Self)) {
+        self.flow.push(Statement::OpenScope);
+        self.scoped(check);
+        self.flow.push(Statement::CloseScope);
     }
 
     fn evaluate(&mut self, expression: Syntax) {

@@ -7,7 +7,7 @@ use crate::front::common::arena::Id;
 use crate::front::opencl_c::builtins::Builtin;
 use crate::front::opencl_c::tree::Expression;
 use crate::front::opencl_c::types::{Type, integer_like};
-use crate::ir::{BinaryOp, Comparison, Function, Op, Operand, Scalar, UnaryOp, float_bits};
+use crate::ir::{Accuracy, BinaryOp, Comparison, Function, Op, Operand, Scalar, UnaryOp, float_bits};
 use crate::source::Span;
 
 const ZERO: Operand = Operand::Constant(0);
@@ -56,9 +56,17 @@ impl Lowering<'_, '_> {
         match builtin {
             Builtin::Map(function) => self.map(function, call),
             Builtin::MapAndStore { returned, stored } => self.map_and_store(returned, stored, call),
-            Builtin::Divide => self.each(call, |this, x| this.code.binary(BinaryOp::Divide, element, x[0], x[1])),
-            Builtin::Reciprocal => self.each(call, |this, x| {
-                this.code.binary(BinaryOp::Divide, element, Operand::Constant(float_bits(1.0, element)), x[0])
+            Builtin::Approximate(accuracy, function) => self.with_accuracy(accuracy, |this| match function {
+                Function::Length if call.arguments.len() == 2 => this.geometric(Builtin::Distance, call),
+                Function::Length => this.geometric(Builtin::Length, call),
+                Function::Normalize => this.geometric(Builtin::Normalize, call),
+                _ => this.map(function, call),
+            }),
+            Builtin::Divide(accuracy) => self.with_accuracy(accuracy, |this| {
+                this.each(call, |this, x| {
+                    let dividend = if x.len() == 2 { x[0] } else { Operand::Constant(float_bits(1.0, element)) };
+                    this.code.binary(BinaryOp::Divide, element, dividend, x[x.len() - 1])
+                })
             }),
             Builtin::Test(_) | Builtin::Compare(_) | Builtin::LessOrGreater | Builtin::Ordered(_) => {
                 let flags = self.each(call, |this, x| this.test(builtin, call.element(0), x));
@@ -93,6 +101,13 @@ impl Lowering<'_, '_> {
             }),
             _ => self.builtin_with_effects(builtin, call),
         }
+    }
+
+    fn with_accuracy(&mut self, accuracy: Accuracy, emit: impl FnOnce(&mut Self) -> Operands) -> Operands {
+        self.code.rules.accuracy = accuracy;
+        let values = emit(self);
+        self.code.rules.accuracy = Accuracy::Full;
+        values
     }
 
     /// Emits one operation on these arguments, whose results are the components of the call's result.

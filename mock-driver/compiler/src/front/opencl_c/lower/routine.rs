@@ -44,6 +44,7 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
     {
         let mut code = Builder::new(body.labels, function.span);
         code.flushes_denormals = body.flushes_denormals;
+        code.rules = body.rules;
         let lowering =
             Lowering { program, objects: &mut objects, code, registers: Default::default(), result_pointer: None };
         routines.push(lowering.routine(function, body));
@@ -109,6 +110,7 @@ impl Lowering<'_, '_> {
                 Statement::Evaluate(value) => self.discard(value),
                 Statement::Declare(variable) => self.declare(variable),
                 Statement::Initialize(variable, ref initializer) => self.initialize(variable, initializer),
+                Statement::OpenScope | Statement::CloseScope => {}
                 Statement::Label(label) => self.code.place(label),
                 Statement::Jump(label, span) => self.code.jump(label, span),
                 Statement::Branch { condition, then, otherwise } => self.branch(condition, then, otherwise),
