@@ -59,8 +59,8 @@ impl Executable {
     pub fn launch(&self, launch: Launch<'_>, observer: Observer<'_>) -> Outcome {
         let State { plans, cache, counters } = &mut *self.state();
         let kernel = &self.module.kernels[launch.kernel];
-        let (plan, workspace) =
-            plans[launch.kernel].get_or_insert_with(|| (Plan::new(&self.module, kernel, counters), None));
+        let (plan, workspace) = plans[launch.kernel]
+            .get_or_insert_with(|| (Plan::new(&self.module, kernel, launch.arithmetic, counters), None));
         let context = LaunchContext::new(&self.module, plan, &launch);
         interpreter::run(&context, launch, cache, workspace, &mut counters.counts, observer)
     }

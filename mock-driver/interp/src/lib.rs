@@ -23,9 +23,9 @@
 //! | module | job |
 //! |---|---|
 //! | `lanes`, `pointer`, `origin` | values and masks; the bits of a pointer; the origins of undefined values |
-//! | `alu`, `image`, `printf` | arithmetic, pixels and formatting, with no knowledge of a launch |
+//! | `arithmetic`, `alu`, `image`, `printf` | arithmetic, pixels and formatting, with no knowledge of a launch |
 //! | `object`, `defect`, `memory` | what a pointer may reach; what the checks find; the bytes of an allocation |
-//! | `check` | the records and rules of the checks for races and for undefined values |
+//! | `check` | the records and rules of the checks for races, types and undefined values |
 //! | `coverage`, `plan` | the counts of what ran; a kernel's IR, made ready to run |
 //! | `launch` | what goes in and comes out, and the context that all work-groups share and never change |
 //! | `worker` | what one thread of execution owns: control flow, registers, and the defects that it has found |
@@ -44,9 +44,8 @@
 //!   acted may therefore be reported as making no progress, as it may hang on some devices.
 //! - Bounds are those of a whole variable or buffer. An array within a struct or another array is checked only where it
 //!   is subscripted directly, so a pointer that strays from one member into the next is not seen.
-//! - Signed overflow wraps, and a `float` that is out of an integer's range converts, with no report.
 //!
-//! The modules `check::race`, `check::uninit` and `progress` each say what their own check misses.
+//! The modules in `check`, and `progress`, each say what their own check misses.
 #![deny(unsafe_code)]
 
 mod access;

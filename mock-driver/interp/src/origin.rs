@@ -7,7 +7,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use clrig_compiler::ir::{Module, VariableId};
+use clrig_compiler::ir::{AddressSpace, Module, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
 /// A span of some program's source. It keeps its module alive, since uninitialised data in a buffer can outlive the
@@ -65,12 +65,15 @@ impl KernelArgument {
 
 /// Something in a kernel that starts without a value.
 pub(crate) enum Declaration {
-    /// A private or local variable that lives in memory.
-    Variable(Arc<Module>, VariableId),
+    /// A private or local variable that lives in memory. If it `is_retyped`, the kernel reaches it through a cast
+    /// pointer, and so may take its padding for numbers.
+    Variable { module: Arc<Module>, id: VariableId, is_retyped: bool },
     /// The local memory behind the kernel argument that has this position and name.
     LocalArgument(usize, String),
     /// A value that lives in registers, under the name that the compiler gave it.
     Register(String),
+    /// The fourth component of a vector of three.
+    Padding,
 }
 
 impl Declaration {
@@ -82,11 +85,50 @@ impl Declaration {
 
 /// The reason why an operation gave an unspecified value although its arguments were defined.
 ///
-/// To follow another such value, add its reason here, mark the result with
-/// [`Worker::unspecified`](crate::worker::Worker::unspecified), and give it a kind and its words.
+/// To follow another such value, add its reason here, give it a rule in [`Domain`](crate::check::domain::Domain), and
+/// give it a kind and its words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unspecified {
     DivisionByZero,
+    /// Arithmetic on this signed type overflowed.
+    Overflow(Scalar),
+    /// A floating value was converted to this integer type, which cannot hold it.
+    Conversion(Scalar),
+    /// A factor of `mul24` or `mad24` has more than 24 bits.
+    WideFactor,
+    /// The bounds of `clamp` are the wrong way round.
+    ReversedBounds,
+    /// The edges of `smoothstep` are not in ascending order, or an argument is a NaN.
+    Edges,
+    /// The share of `mix` is outside the range from 0 to 1.
+    Extrapolation,
+    /// `min` or `max` was given an infinity.
+    InfiniteExtremum,
+    /// `min` or `max` was given a NaN.
+    NanExtremum,
+    /// `half_sin`, `half_cos` or `half_tan` was given an angle beyond 65,536.
+    LargeAngle,
+    /// `half_powr` or `native_powr` was given a negative base.
+    NegativeBase,
+    /// Zero was raised to the power of zero under fast maths.
+    ZeroPower,
+    /// The squares of the components of `fast_normalize` add up to more than a `float` holds.
+    LongVector,
+    /// An argument or the result is an infinity or a NaN, which the build options rule out.
+    NotFinite,
+}
+
+impl Unspecified {
+    /// Returns the bits of the result on which devices may differ.
+    pub fn bits(self) -> u64 {
+        if self == Self::WideFactor { u64::MAX << 24 } else { u64::MAX }
+    }
+
+    /// Whether every device in use gives the obvious result, although the specification promises none.
+    pub fn is_hazard(self) -> bool {
+        // Only vectors compute in less than 32 bits, and compilers let them wrap.
+        matches!(self, Self::Overflow(Scalar::I8 | Scalar::I16) | Self::Extrapolation | Self::InfiniteExtremum)
+    }
 }
 
 /// An operation that gave an unspecified value, as it first did so.
@@ -96,6 +138,8 @@ pub(crate) struct Operation {
     /// The position of the kernel in the module of `at`.
     pub kernel: usize,
     pub work_item: [usize; 3],
+    /// The arguments that it had in that work-item, each with its type.
+    pub arguments: Vec<(u64, Scalar)>,
     /// The calls that led to the operation, the innermost first.
     pub callers: Vec<Span>,
 }
@@ -121,18 +165,59 @@ pub(crate) enum RootId {
     Operation { module: usize, kernel: usize, span: Span, reason: Unspecified },
 }
 
+/// What has been done with an undefined value, which decides whether the host may have it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    /// It is a private variable's, and has only been copied within its work-item or its group.
+    Unset,
+    /// It has only been copied, and may be padding or an untouched part of a buffer.
+    Copied,
+    /// It was stored in global memory as some components of a vector, whose others were set.
+    StoredInPart,
+    /// It was stored in global memory as a number.
+    Stored,
+    /// Something has been computed from it. An unspecified result is computed from the start.
+    Computed,
+}
+
 /// Where an undefined value came from, and whether anything has been computed from it since.
 #[derive(Clone)]
 pub(crate) struct UninitOrigin {
     pub root: Arc<Root>,
-    /// The first operation that did more than copy the value. An unspecified result is computed from the start.
-    pub computed: Option<SourceSpan>,
+    pub stage: Stage,
+    /// The store or the operation that made the value a result, unless it has only been copied.
+    pub result_at: Option<SourceSpan>,
 }
 
 impl UninitOrigin {
     pub fn new(root: Root) -> Self {
-        let computed = if let Root::Operation(operation) = &root { Some(operation.at.clone()) } else { None };
-        Self { root: Arc::new(root), computed }
+        let (stage, result_at) = match &root {
+            Root::Operation(operation) => (Stage::Computed, Some(operation.at.clone())),
+            Root::Declared { what: Declaration::Register(_), .. } => (Stage::Unset, None),
+            Root::Declared { what: Declaration::Variable { module, id, is_retyped: false }, .. }
+                if module.variables[id.index()].space == AddressSpace::Private =>
+            {
+                (Stage::Unset, None)
+            }
+            _ => (Stage::Copied, None),
+        };
+        Self { root: Arc::new(root), stage, result_at }
+    }
+
+    /// Returns the origin that the value has in global memory. `store` is the stage that it reaches and the place of
+    /// the store, if it is stored as a number and not as a part of a struct.
+    pub fn in_global_memory(&self, store: Option<&(Stage, SourceSpan)>) -> Self {
+        let root = Arc::clone(&self.root);
+        match (self.stage, store) {
+            (Stage::Unset, Some((stage, at))) => Self { root, stage: *stage, result_at: Some(at.clone()) },
+            (Stage::Unset, None) => Self { root, stage: Stage::Copied, result_at: None },
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether the value is the one that every device in use gives, so that using it is only a hazard.
+    pub fn is_harmless(&self) -> bool {
+        self.operation().is_some_and(|operation| operation.reason.is_hazard())
     }
 
     pub fn of_allocation(name: Origin) -> Self {
@@ -179,8 +264,8 @@ impl UninitOrigin {
         }
     }
 
-    fn id(&self) -> (RootId, Option<(usize, Span)>) {
-        (self.root_id(), self.computed.as_ref().map(|at| (Arc::as_ptr(&at.module).addr(), at.span)))
+    fn id(&self) -> (RootId, Stage, Option<(usize, Span)>) {
+        (self.root_id(), self.stage, self.result_at.as_ref().map(|at| (Arc::as_ptr(&at.module).addr(), at.span)))
     }
 }
 

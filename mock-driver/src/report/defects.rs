@@ -64,5 +64,9 @@ fn kind(kind: DefectKind) -> Kind {
         DefectKind::AsyncCopy => Kind::AsyncCopy,
         DefectKind::NoProgress => Kind::NoProgress,
         DefectKind::Aliasing => Kind::Aliasing,
+        DefectKind::SignedOverflow => Kind::SignedOverflow,
+        DefectKind::OutOfDomain => Kind::OutOfDomain,
+        DefectKind::TypePunning => Kind::TypePunning,
+        DefectKind::OutOfScope => Kind::OutOfScope,
     }
 }

@@ -93,11 +93,12 @@ twins! {
         if (i < 64) out[i] = *(global int *)((global char *)data + 4 * i + BAD); //!"
 
     Misaligned a_vector_in_local_memory "
-        if (l == 0) *(local int4 *)(row + 4 - BAD) = 0; //!"
+        local int tile[8] __attribute__((aligned(16)));
+        if (l == 0) *(local int4 *)(tile + 4 - BAD) = 0; //!"
 
     Misaligned a_long_in_private_memory "
-        int words[4] __attribute__((aligned(8))) = {1, 2, 3, 4};
-        out[i] = *(long *)(words + 2 - BAD); //!"
+        char bytes[16] __attribute__((aligned(8))) = {1, 2, 3, 4};
+        out[i] = *(long *)(bytes + 8 - 4 * BAD); //!"
 }
 
 #[test]

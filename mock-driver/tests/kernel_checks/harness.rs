@@ -5,7 +5,7 @@
 //! before `---` goes above the kernel.
 
 use clrig::{Context, Kernel, Local, NdRange, Queue, Result};
-use clrig_mock::{Builder, Finding, Kind, Simulator};
+use clrig_mock::{Builder, Finding, Grade, Kind, Simulator};
 
 /// Defines a test for each source. The macro `BAD` chooses between a defect, on the line marked `//!`, and a legal
 /// kernel.
@@ -14,6 +14,17 @@ macro_rules! twins {
         #[test]
         fn $name() {
             crate::harness::assert_twins(clrig_mock::Kind::$kind, $source, crate::harness::launch);
+        }
+    )*};
+}
+
+/// Does as `twins!` does, for findings of this grade in kernels that are built with these options.
+macro_rules! graded_twins {
+    ($grade:ident $options:literal: $($kind:ident $name:ident $source:literal)*) => {$(
+        #[test]
+        fn $name() {
+            use clrig_mock::{Grade, Kind};
+            crate::harness::assert_graded_twins(Kind::$kind, Grade::$grade, $options, $source, crate::harness::launch);
         }
     )*};
 }
@@ -84,16 +95,23 @@ pub fn rendered(findings: &[Finding]) -> String {
 }
 
 pub fn assert_twins(kind: Kind, source: &str, launcher: Launcher) {
+    assert_graded_twins(kind, Grade::Defect, "", source, launcher);
+}
+
+/// Checks a pair of twins that are built with these options, of which the faulty one draws findings of this grade.
+pub fn assert_graded_twins(kind: Kind, grade: Grade, options: &str, source: &str, launcher: Launcher) {
     let marked: Vec<_> =
         (1..).zip(source.lines()).filter(|(_, text)| text.contains("//!")).map(|line| line.0).collect();
+    let options = format!("-cl-std=CL3.0 {options}");
     for seed in 0..3 {
-        let (result, findings) = run(source, false, seed, launcher);
+        let run = |bad| run_on(Simulator::builder().seed(seed).step_budget(2_000_000), &options, source, bad, launcher);
+        let (result, findings) = run(false);
         assert!(findings.is_empty(), "a false alarm with seed {seed}:\n{}", rendered(&findings));
         result.unwrap();
 
-        let (_, findings) = run(source, true, seed, launcher);
+        let (_, findings) = run(true);
         let right = |finding: &Finding| {
-            finding.kind() == kind && finding.is_defect() && marked.contains(&finding.locations()[0].line())
+            finding.kind() == kind && finding.grade() == grade && marked.contains(&finding.locations()[0].line())
         };
         assert!(!findings.is_empty(), "missed with seed {seed}");
         assert!(findings.iter().all(right), "expected {kind} on {marked:?} with seed {seed}:\n{}", rendered(&findings));

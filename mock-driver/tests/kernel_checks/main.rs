@@ -7,6 +7,7 @@ mod harness;
 mod addresses;
 mod algorithms;
 mod arguments;
+mod declarations;
 mod groups;
 mod images;
 mod legal;

@@ -10,7 +10,7 @@ use clrig_mock::{Finding, Kind};
 use crate::harness::{Launcher, launch, rendered, run};
 
 /// The bodies of kernels that the harness's usual launcher can run.
-const STANDARD: [&str; 11] = [
+const STANDARD: [&str; 18] = [
     "\nout[i + 24] = 2 * data[i];",
     "int last(int *p) { return p[4]; }\n---\nint few[4] = {0};\nout[i] = last(few);",
     "\nglobal int *nothing = 0;\nout[i] = nothing[i];",
@@ -22,6 +22,13 @@ const STANDARD: [&str; 11] = [
     "\nif (l < 40)\n    barrier(CLK_LOCAL_MEM_FENCE);",
     "\nevent_t e = async_work_group_copy(row, data, n, 0);\nout[i] = row[l];\nwait_group_events(1, &e);",
     "\nfor (uchar j = 0; j < 4 * n; j++)\n    out[i] = j;",
+    "\nout[i] = data[i] * 20000000;",
+    "\nint bin = (uchar)(data[i] * 2.5f);\nif (bin) out[i] = 1;",
+    "\nout[i] = mix(0.0f, 9.0f, i / 100.0f);",
+    "\nint best;\nif (i) best = 1;\nout[i] = best;",
+    "\nif (i == 0) *(local int4 *)row = 0;",
+    "\nint *kept;\n{ int inner = i; kept = &inner; }\nout[i] = *kept;",
+    "\nfloat pair[2] = {i, l};\nout[i] = *(int *)pair;",
 ];
 
 const READ_ONLY: (&str, Launcher) = ("kernel void k(global int *in) {\n*in = 0;\n}", |context, queue, kernel| {

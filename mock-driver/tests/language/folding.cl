@@ -16,7 +16,7 @@ TEST {
     CHECK(AGREES(NAN, +, 1) && AGREES(-NAN, +, 1) && AGREES(1, -, -NAN) && AGREES(-NAN, *, -2) && AGREES(2, /, -NAN));
     CHECK(AGREES(1, /, 3) && AGREES(0.1, +, 0.2) && AGREES(-0.0f, +, -0.0f) && AGREES(1e-7, *, 0.3) && AGREES(-1, /, 0));
     CHECK(as_ulong((double)-NAN) == as_ulong((double)V(-NAN)) && as_ushort((half)-NAN) == as_ushort((half)V(-NAN)));
-    CHECK((int)NAN == (int)V(NAN) && (uchar)300.5f == (uchar)V(300.5f) && (ulong)-1.0 == (ulong)V(-1.0));
-    CHECK(AGREES_IN(int, uint, INT_MIN, /, -1) && AGREES_IN(long, ulong, LONG_MIN, %, -1) && AGREES_IN(int, uint, -8, >>, 33));
+    CHECK((int)-0x1p31f == (int)V(-0x1p31f) && (uchar)255.5f == (uchar)V(255.5f) && (ulong)-0.5 == (ulong)V(-0.5));
+    CHECK(AGREES_IN(int, uint, INT_MIN, /, -2) && AGREES_IN(long, ulong, LONG_MIN, %, -3) && AGREES_IN(int, uint, -8, >>, 33));
     CHECK(!signbit(NAN) && signbit(-NAN) && !signbit(V(NAN)));
 }

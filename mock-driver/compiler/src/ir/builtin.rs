@@ -2,8 +2,8 @@
 //!
 //! A front end builds the other functions out of these and the operators. That is how it makes `dot`, `cross`,
 //! `distance`, the `fast_` family, `select`, `bitselect`, `any`, `all`, `shuffle`, `upsample`, the comparisons,
-//! `vload`, `vstore` and `sincos`. The `half_` and `native_` families are computed at full accuracy, by the plain
-//! functions.
+//! `vload`, `vstore` and `sincos`. The `half_` and `native_` families are the plain functions, with another
+//! [`Accuracy`](super::Accuracy).
 
 /// A pure function of up to four scalars. Unless a variant says otherwise, its arguments and its result are all of the
 /// instruction's type.

@@ -21,6 +21,7 @@
 //! runs each time that the declaration is reached. No routine calls itself, directly or not, so a work-item needs only
 //! one copy of each register and each variable.
 
+mod access;
 pub(crate) mod builder;
 mod builtin;
 pub(crate) mod calls;
@@ -35,6 +36,7 @@ mod scalar;
 mod signature;
 mod validate;
 
+pub use access::{Access, AliasType, Cast};
 pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Reduction, WorkItemQuery};
 pub use builtin::{fence_flags, memory_order, memory_scope};
 pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
@@ -46,6 +48,8 @@ pub use rules::{Accuracy, Rules};
 pub use scalar::Scalar;
 pub(crate) use validate::debug_validate;
 pub use validate::{InvalidModule, validate};
+
+use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -114,6 +118,10 @@ pub struct Variable {
     pub space: AddressSpace,
     /// The size in bytes.
     pub size: u64,
+    /// The alignment that the declaration promises. It is `None` where no access can need more.
+    pub align: Option<u32>,
+    /// The [blocks](Access::scope) in which the object lives, or `None` if no pointer to it can outlast it.
+    pub scopes: Option<Range<u32>>,
     /// Where the object is declared.
     pub span: Span,
     /// The first bytes of a global or constant variable; the rest are zero.
@@ -172,16 +180,6 @@ pub struct Instruction {
     pub access: Access,
     /// What the source's language and build options say about a pure operation.
     pub rules: Rules,
-}
-
-/// Facts about an access to memory that change nothing in what it does, but matter to a finding about it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Access {
-    /// Whether the lvalue is `volatile`.
-    pub is_volatile: bool,
-    /// If the lvalue is reached through a pointer to a vector of three, or to a type that holds one, this is the size
-    /// in bytes of that type. Otherwise it is 0, as it is for a type that is too large.
-    pub padded_size: u16,
 }
 
 /// A value that an instruction reads. It has exactly the size that the operation expects.

@@ -14,6 +14,8 @@ pub enum Op {
     /// `() -> registers..`: marks the registers as having no value yet. The text is the name of the variable that is
     /// declared, or a phrase such as "the missing return value", and findings quote it.
     Undefined(Box<str>),
+    /// `() -> x`: gives the fourth component of a vector of three, which has the bits of zero and is undefined.
+    Padding,
     /// `() -> ()`: declares a private variable in memory, and so marks all its bytes as having no value yet.
     Declare(VariableId),
     /// `(x) -> y`: applies an operator. The argument and the result are both of this type.

@@ -124,6 +124,7 @@ fn operation(module: &Module, op: &Op) -> String {
             format!("printf({})", list(arguments.iter().map(|argument| vector(argument.element, argument.components))))
         }
         Op::Move
+        | Op::Padding
         | Op::Select
         | Op::PointsInto(_)
         | Op::WorkItem(_)

@@ -53,6 +53,7 @@ pub(super) fn signature(
     Ok(match *op {
         Op::Move => takes(&[result], &[result]),
         Op::Undefined(_) => Signature { arguments: Vec::new(), results: result_types().collect() },
+        Op::Padding => takes(&[], &[result]),
         Op::Declare(_) => takes(&[], &[]),
         Op::Unary(_, ty) => takes(&[ty], &[ty]),
         Op::Binary(_, ty) => takes(&[ty, ty], &[ty]),

@@ -4,12 +4,14 @@
 //!
 //! 1. It is *resolved*. [`address`] finds the object that each lane's pointer came from, and checks bounds and
 //!    alignment.
-//! 2. It is *admitted*. This file checks the object's flags, the pending asynchronous [`copies`] and the record of
-//!    earlier accesses. A new check on accesses belongs in [`DeviceMemory::check`].
+//! 2. It is *admitted*. This file checks what was [`declared`] of the object, its flags, the pending asynchronous
+//!    [`copies`] and the record of earlier accesses. A new check on accesses
+//!    belongs in [`DeviceMemory::check`].
 //! 3. [`transfer`] moves the bytes, one component of a vector at a time.
 
 mod address;
 mod copies;
+mod declared;
 mod objects;
 mod private;
 mod races;
@@ -26,6 +28,7 @@ pub(crate) use transfer::{Source, is_defined, read_one, write_one};
 pub(crate) use undefined::Marker;
 pub(crate) use words::little_endian;
 
+use crate::check::punning::TypedWrites;
 use crate::check::race::{AccessRecord, BatchAccess, Conflict, Flag, HappensBefore, Space};
 use crate::defect::{Cause, DefectKind, Fault, Use};
 use crate::launch::LaunchContext;
@@ -48,6 +51,7 @@ pub(crate) struct DeviceMemory<'a> {
     pub objects: Objects<'a>,
     pub order: HappensBefore,
     pub copies: copies::PendingCopies,
+    pub typed_writes: TypedWrites,
     /// The races of the access that is being admitted.
     conflicts: Vec<Conflict>,
     arms: Arms,
@@ -60,13 +64,15 @@ impl<'a> DeviceMemory<'a> {
     pub fn new(launch: &LaunchContext<'a>, cache: &'a mut ObjectCache, recycled: &'a mut Vec<Accesses>) -> Self {
         let objects = Objects::new(launch.module, cache, launch.grid.lanes());
         let order = HappensBefore::new(launch.grid.lanes(), launch.sub_group_size, launch.warp_size);
-        Self { objects, order, copies: Default::default(), conflicts: Vec::new(), arms: Arms::default(), recycled }
+        let (copies, typed_writes, conflicts, arms) = Default::default();
+        Self { objects, order, copies, typed_writes, conflicts, arms, recycled }
     }
 
     pub fn begin_batch(&mut self, group_size: usize) {
         self.keep_time();
         self.order.begin_batch(group_size);
         self.objects.begin_batch();
+        self.typed_writes.begin_batch();
     }
 
     /// Must be called before anything that advances the race check's clock. The clock runs out after some 250 million
@@ -151,6 +157,9 @@ impl<'a> DeviceMemory<'a> {
     /// Does the work of [`Self::admit`], but leaves the races in `conflicts` instead of reporting them.
     #[inline(always)]
     fn check(&mut self, worker: &mut Worker, at: &ResolvedAccess, request: Request, record: AccessRecord) -> Result {
+        if let Some(watch) = worker.launch.plan.watches.at(request.site) {
+            self.check_declared(worker, at, request, watch);
+        }
         let (object, offsets) = (&self.objects.list[at.object], &at.offsets);
         let (size, writes) = (request.size, request.mode != Mode::Read);
         if writes && !object.writable || request.mode != Mode::Write && !object.readable {

@@ -61,7 +61,8 @@ impl Objects<'_> {
         let offset = address.wrapping_sub(object.base);
         let fits = offset <= object.size.checked_sub(size * count)? as u64 && address & u64::from((align - 1) | 3) == 0;
         let (lanes, pitch) = (worker.control.mask.range(), self.lanes * 4);
-        (fits && object.space == AddressSpace::Private).then(|| {
+        let is_watched = || worker.launch.plan.watches.at(step.site).is_some();
+        (fits && object.space == AddressSpace::Private && !is_watched()).then(|| {
             let row = offset as usize / 4 * pitch;
             Rows { allocation: object.allocation, first: row + lanes.start * 4..row + lanes.end * 4, pitch }
         })

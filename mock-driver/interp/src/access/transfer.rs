@@ -15,13 +15,14 @@ use crate::check::uninit::{LaneValue, UninitMask, UninitOrigins};
 use crate::lanes::{Offsets, Value, Word};
 use crate::memory::{ASIDE, DEFINED, Memory};
 use crate::object::Part;
-use crate::origin::KernelArgument;
-use crate::plan::Slot;
+use crate::origin::{KernelArgument, SourceSpan, Stage};
+use crate::plan::Step;
 use crate::worker::{Register, Registers, Worker};
 
 /// The register that holds a value which is to be stored.
 pub(crate) enum Source<'a> {
-    Slot(Slot),
+    /// This component of the scalar or the vector that a store writes.
+    Stored(&'a Step, usize),
     Scratch(&'a mut Register),
 }
 
@@ -29,9 +30,18 @@ impl Source<'_> {
     #[inline(always)]
     pub(super) fn get<'r>(&'r mut self, registers: &'r mut Registers) -> &'r mut Register {
         match self {
-            Self::Slot(slot) => &mut registers[*slot],
+            Self::Stored(store, component) => &mut registers[store.inputs[1 + *component]],
             Self::Scratch(register) => register,
         }
+    }
+
+    /// Returns what a variable that was never set becomes if it is stored from here, and the place of the store.
+    #[cold]
+    fn result(&self, worker: &Worker) -> Option<(Stage, SourceSpan)> {
+        let Self::Stored(store, _) = self else { return None };
+        let is_unset = |lane| store.inputs[1..].iter().all(|&slot| !worker.registers[slot].mask(lane).is_clean());
+        let stage = if worker.control.mask.iter().any(is_unset) { Stage::Stored } else { Stage::StoredInPart };
+        Some((stage, SourceSpan::new(worker.launch.module, worker.launch.span(store.site))))
     }
 }
 
@@ -97,9 +107,9 @@ impl Objects<'_> {
 
     /// Writes one part of each lane's access.
     #[inline]
-    pub fn scatter(&mut self, worker: &mut Worker, to: &ResolvedAccess, part: Part, from: &mut Source) {
+    pub fn scatter(&mut self, worker: &mut Worker, to: &ResolvedAccess, part: Part, source: &mut Source) {
         let (object, offsets, Part { delta, size }) = (&self.list[to.object], &to.offsets, part);
-        let from = from.get(&mut worker.registers);
+        let from = source.get(&mut worker.registers);
         let is_uninit = from.is_uninit(&worker.control.mask);
         worker.control.charge(if is_uninit { offsets.count() * 2 } else { 0 });
         let allocation = object.allocation;
@@ -107,8 +117,10 @@ impl Objects<'_> {
             write_lanes(&mut self.allocations[allocation].memory, offsets, part, from);
             if is_uninit {
                 let is_global = object.space == AddressSpace::Global;
-                let writer = is_global.then(|| self.argument_for(worker.launch, to.object, true));
-                mark_lanes(&mut self.allocations[allocation].memory, offsets, delta, from, &worker.origins, writer);
+                let mut marker = Marker::new(is_global.then(|| self.argument_for(worker.launch, to.object, true)));
+                marker.result = is_global.then(|| source.result(worker)).flatten();
+                let from = source.get(&mut worker.registers);
+                mark_lanes(&mut self.allocations[allocation].memory, offsets, delta, from, &worker.origins, marker);
             }
             return;
         }
@@ -129,7 +141,7 @@ impl Objects<'_> {
             let piece = if piece_size < size { &mut self.piece } else { &mut *from };
             write_lanes(memory, &self.interleaved, Part::nth(0, piece_size), piece);
             if is_uninit {
-                mark_lanes(memory, &self.interleaved, 0, piece, &worker.origins, None);
+                mark_lanes(memory, &self.interleaved, 0, piece, &worker.origins, Marker::new(None));
             }
         }
     }
@@ -245,9 +257,8 @@ fn mark_lanes(
     delta: usize,
     from: &Register,
     origins: &UninitOrigins,
-    writer: Option<KernelArgument>,
+    mut marker: Marker,
 ) {
-    let mut marker = Marker::new(writer);
     for (lane, offset) in to.iter() {
         marker.mark(memory, offset + delta, from.get(lane).1, origins);
     }

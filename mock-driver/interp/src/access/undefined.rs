@@ -6,7 +6,7 @@ use super::objects::{Allocation, HeldMemory, Objects};
 use crate::check::uninit::{Shares, UninitMask, UninitOrigins};
 use crate::launch::LaunchContext;
 use crate::memory::{ByteState, FRESH, Memory, POISON, StateId};
-use crate::origin::KernelArgument;
+use crate::origin::{KernelArgument, SourceSpan, Stage, UninitOrigin};
 
 /// Gives the argument through which a kernel reads, if that is needed.
 pub(crate) type Reader<'a> = &'a dyn Fn() -> KernelArgument;
@@ -68,6 +68,8 @@ pub(super) fn poisoned(bits: u64, marks: &[u8]) -> u64 {
 pub(crate) struct Marker {
     /// The argument through which the values are stored, if the host could come to see them.
     writer: Option<KernelArgument>,
+    /// What a variable that was never set becomes by this store, and where the store is, if it stores numbers.
+    pub(super) result: Option<(Stage, SourceSpan)>,
     /// The latest mask, and the state of each of its bytes that has undefined bits. Neighbouring lanes mostly have the
     /// same mask.
     latest: (UninitMask, [Option<StateId>; 8]),
@@ -75,7 +77,7 @@ pub(crate) struct Marker {
 
 impl Marker {
     pub fn new(writer: Option<KernelArgument>) -> Self {
-        Self { writer, latest: Default::default() }
+        Self { writer, result: None, latest: Default::default() }
     }
 
     /// Marks a value that has just been written at this offset as if it were wholly defined.
@@ -104,7 +106,11 @@ impl Marker {
                 states[byte - 1]
             } else {
                 let shares = in_byte(byte).filter(|&(_, bits)| bits != 0);
-                let shares = shares.map(|(id, bits)| (origins.get(id).clone(), bits)).collect();
+                let stored = |origin: &UninitOrigin| match self.writer {
+                    Some(_) => origin.in_global_memory(self.result.as_ref()),
+                    None => origin.clone(),
+                };
+                let shares = shares.map(|(id, bits)| (stored(origins.get(id)), bits)).collect();
                 Some(memory.add_state(ByteState::new(shares, self.writer.as_ref())))
             };
         }

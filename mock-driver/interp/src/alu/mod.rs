@@ -9,6 +9,7 @@
 mod lanewise;
 mod conversions;
 mod functions;
+mod inexact;
 mod linear;
 mod operators;
 #[cfg(test)]

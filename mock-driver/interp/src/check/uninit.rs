@@ -3,9 +3,9 @@
 //! # The problem
 //!
 //! A new buffer, local memory or a variable holds whatever was there before, which on many devices happens to be zero.
-//! An integer division by zero gives whatever the device likes. Having such a value is not yet a mistake: correct
-//! kernels copy structs with padding, pack bits into fresh memory, and divide on both sides of a `select`. It is a
-//! mistake only when the value changes what the program does.
+//! An operation outside its [domain](super::domain), such as an integer division by zero, gives whatever the device
+//! likes. Having such a value is not yet a mistake: correct kernels copy structs with padding, pack bits into fresh
+//! memory, and divide on both sides of a `select`. It is a mistake only when the value changes what the program does.
 //!
 //! # The method
 //!
@@ -18,12 +18,13 @@
 //!
 //! A defect is reported at two points. One is when the value decides something, such as a branch or an address;
 //! [`Use`](crate::defect::Use) lists those. The other is when the host is given bits that were *computed* from
-//! uninitialised data, or that come from an unspecified result. In a register that is wholly defined, as nearly all
-//! are, the check costs one test for the whole batch.
+//! uninitialised data, that come from an unspecified result, or that were stored as a number from a private variable
+//! which was never set. In a register that is wholly defined, as nearly all are, the check costs one test for the whole
+//! batch.
 //!
 //! # What it misses
 //!
-//! - Uninitialised bytes that reach the host after being only copied are not reported, since they may be padding.
+//! - Other uninitialised bytes that reach the host after being only copied are not reported, since they may be padding.
 //! - Each argument of an operation is judged alone. So `x ^ x` is as undefined as `x`, and a program that sets bits
 //!   with `x ^ ((x ^ bits) & mask)` is reported wrongly.
 //! - Bytes that the host lends, or could have written in place, count as initialised.
@@ -36,7 +37,7 @@ use clrig_compiler::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::origin::{RootId, SourceSpan, UninitOrigin};
+use crate::origin::{RootId, SourceSpan, Stage, UninitOrigin};
 
 /// The most mixtures that one worker tells apart, which bounds the memory that they take.
 const MAX_MIXTURES: usize = 1 << 16;
@@ -168,8 +169,9 @@ impl UninitOrigins {
         }
         if self.mixtures.len() == MAX_MIXTURES {
             // The origin that is reported in the most places is kept, so that the run fails wherever it would have.
-            let ids = shares.iter().map(|&(id, _)| id);
-            return ids.max_by_key(|&id| (self.get(id).operation().is_some(), self.is_computed(id))).unwrap_or(0);
+            let reach =
+                |origin: &UninitOrigin| (!origin.is_harmless(), origin.operation().is_some(), origin.stage as u8);
+            return shares.iter().map(|&(id, _)| id).max_by_key(|&id| reach(self.get(id))).unwrap_or(0);
         }
         let origins = self.mixtures.len() as u32 | MIXED;
         self.mixtures.push(shares.clone());
@@ -178,12 +180,17 @@ impl UninitOrigins {
     }
 
     fn is_computed(&self, id: OriginId) -> bool {
-        self.get(id).computed.is_some()
+        self.get(id).stage == Stage::Computed
+    }
+
+    /// Whether a value is what every device in use gives: it is defined, or all its origins are harmless.
+    pub fn is_reliable(&self, mask: UninitMask) -> bool {
+        mask.is_clean() || self.shares(mask).iter().all(|&(id, _)| self.get(id).is_harmless())
     }
 
     /// Whether two origins would be reported in the same places, as one finding.
     fn are_alike(&self, first: OriginId, second: OriginId) -> bool {
-        first == second || self.root(first) == self.root(second) && self.is_computed(first) == self.is_computed(second)
+        first == second || self.root(first) == self.root(second) && self.get(first).stage == self.get(second).stage
     }
 
     /// Returns the mask of a value that is made from the `sources`. `reach` is given the position of a source and some
@@ -259,10 +266,11 @@ impl UninitOrigins {
     fn computed_origin(&mut self, id: OriginId, module: &Arc<Module>, span: Span) -> OriginId {
         let Entry { origin, last_computed, .. } = &self.entries[id as usize];
         match *last_computed {
-            _ if origin.computed.is_some() => id,
+            _ if origin.stage == Stage::Computed => id,
             Some((known, computed)) if known == span => computed,
             _ => {
-                let origin = UninitOrigin { computed: Some(SourceSpan::new(module, span)), ..origin.clone() };
+                let result_at = Some(SourceSpan::new(module, span));
+                let origin = UninitOrigin { stage: Stage::Computed, result_at, ..origin.clone() };
                 let computed = self.add(&origin);
                 self.entries[id as usize].last_computed = Some((span, computed));
                 computed

@@ -3,7 +3,7 @@
 mod aliasing;
 mod race;
 
-use clrig_compiler::ir::{GroupScope, Scalar};
+use clrig_compiler::ir::{AliasType, GroupScope, Scalar};
 use clrig_compiler::source::Span;
 
 pub(crate) use aliasing::*;
@@ -42,6 +42,14 @@ pub enum DefectKind {
     NoProgress,
     /// Two arguments share bytes that they may not share.
     Aliasing,
+    /// The result of a signed overflow decides something, or reaches the host.
+    SignedOverflow,
+    /// So does the result of a conversion or a function for arguments that it is not defined for.
+    OutOfDomain,
+    /// Bytes are written as one type and read as another.
+    TypePunning,
+    /// An access to a variable whose scope has ended.
+    OutOfScope,
 }
 
 impl From<&UninitOrigin> for DefectKind {
@@ -50,6 +58,8 @@ impl From<&UninitOrigin> for DefectKind {
         match origin.operation().map(|operation| operation.reason) {
             None => Self::Uninitialised,
             Some(Unspecified::DivisionByZero) => Self::DivisionByZero,
+            Some(Unspecified::Overflow(_)) => Self::SignedOverflow,
+            Some(_) => Self::OutOfDomain,
         }
     }
 }
@@ -201,12 +211,31 @@ pub(crate) enum Fault {
     OutOfBounds,
     /// The address is not a multiple of the request's alignment.
     Misaligned,
+    /// The object is declared with only this alignment, which is less than the request's.
+    Underaligned(u32),
+    /// The object is a variable whose scope has ended.
+    OutOfScope,
+    /// The bytes are read as one type, and the code at this span wrote them as another.
+    Punned { read: AliasType, written: AliasType, write: Span, pardon: Option<Pardon> },
     /// The object may not be read, or may not be written.
     Forbidden,
     /// The asynchronous copy at this span may still be writing the bytes, or else reading them.
     PendingCopy { copy: Span, is_writing: bool },
     /// The access races with an earlier one.
     Race(Race),
+}
+
+/// Why compilers give the expected value for bytes that are read as another type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Pardon {
+    /// A barrier lies between the write and the read.
+    Barrier,
+    /// One of the two types is a vector.
+    Vector,
+    /// Both accesses are `volatile`.
+    Volatile,
+    /// Both accesses are to the whole of one variable.
+    WholeVariable,
 }
 
 /// The way in which something depends on an undefined value.

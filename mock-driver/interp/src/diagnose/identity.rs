@@ -4,7 +4,7 @@
 
 use clrig_compiler::ir::Routine;
 
-use crate::defect::{Cause, Defect, DefectKind};
+use crate::defect::{Cause, Defect, DefectKind, Fault};
 use crate::object::{ParameterId, Subject};
 use crate::origin::SourceSpan;
 
@@ -45,18 +45,24 @@ impl Defect {
     /// Returns a text that is equal for the repeats of one cause, even in other programs and processes. It is meant to
     /// be compared only between defects of the same kind and grade.
     ///
-    /// Races have one cause for each kernel and variable, and undefined values one for each origin. Any other defect
-    /// has one for each kernel, variable and place in the source. So has a race in a shader, since all shaders have the
-    /// same name.
+    /// Races, puns and missing alignments have one cause for each kernel and variable, and undefined values one for each
+    /// origin. Any other defect has one for each kernel, variable and place in the source. So has a race in a shader,
+    /// since all shaders have the same name.
     pub fn fold_key(&self) -> String {
         let (kernel, variable) = (self.kernel().unwrap_or_default(), self.variable());
         match self.cause.origin() {
             Some(origin) => origin.root.fold_key(),
-            None if self.kind == DefectKind::DataRace && !self.source.module.is_shader => {
+            None if self.concerns_whole_variable() => {
                 format!("{kernel} {variable}")
             }
             None => format!("{kernel} {variable} {}", place(&self.source)),
         }
+    }
+
+    /// Whether the cure is in the variable's declaration or in all of its uses, and not at one place.
+    fn concerns_whole_variable(&self) -> bool {
+        self.kind == DefectKind::DataRace && !self.source.module.is_shader
+            || matches!(self.cause, Cause::Access { fault: Fault::Underaligned(_) | Fault::Punned { .. }, .. })
     }
 }
 

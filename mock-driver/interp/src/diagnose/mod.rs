@@ -3,6 +3,8 @@
 mod aliasing;
 mod identity;
 mod names;
+mod operation;
+mod pointer_use;
 mod race;
 mod undefined;
 
@@ -46,7 +48,7 @@ impl Defect {
             (first, _) => first.unwrap_or_default(),
         };
         if let Cause::Undefined { used, origin } = &self.cause {
-            return undefined::describe(self, used, &origin.root, label);
+            return undefined::describe(self, used, origin, label);
         }
         let mut writer = Writer {
             module: &self.source.module,
@@ -134,6 +136,9 @@ impl Writer<'_> {
                 }
                 format!("{request} {at} needs an alignment of {}", request.align)
             }
+            Fault::Underaligned(declared) => self.underaligned(request, object, &at, declared),
+            Fault::OutOfScope => self.out_of_scope(request, &at),
+            Fault::Punned { read, written, write, pardon } => self.punned(&at, [read, written], write, pardon),
             Fault::Forbidden => {
                 let rule = match object.space {
                     AddressSpace::Constant => "is constant",

@@ -10,14 +10,15 @@ use clrig_compiler::source::Span;
 use super::identity::{LONGEST_NAME, place};
 use super::{Description, MAX_CALL_NOTES, names};
 use crate::defect::{Defect, UndefinedUse};
-use crate::origin::{Declaration, KernelArgument, Operation, Root, SourceSpan, Unspecified};
+use crate::origin::{Declaration, KernelArgument, Operation, Root, SourceSpan, Stage, UninitOrigin};
 
 type Notes = Vec<(String, Option<SourceSpan>)>;
 
 impl Display for Declaration {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
-            Self::Variable(module, id) => f.write_str(&names::variable(module, *id)),
+            Self::Padding => f.write_str("the fourth component of a vector of three"),
+            Self::Variable { module, id, .. } => f.write_str(&names::variable(module, *id)),
             Self::LocalArgument(index, name) => write!(f, "the local memory of argument {index}, `{name}`"),
             Self::Register(name) if name.is_empty() => f.write_str("a function's result"),
             Self::Register(phrase) if phrase.contains(' ') => f.write_str(phrase),
@@ -73,7 +74,8 @@ impl Root {
         match self {
             Self::Allocation { reader, .. } => reader.get().and_then(KernelArgument::name).unwrap_or("memory").into(),
             Self::Declared { what, at, .. } => match what {
-                Declaration::Variable(module, id) => Some(&module.variables[id.index()].name),
+                Declaration::Padding => None,
+                Declaration::Variable { module, id, .. } => Some(&module.variables[id.index()].name),
                 Declaration::LocalArgument(_, name) | Declaration::Register(name) => Some(name),
             }
             .filter(|name| !name.is_empty())
@@ -112,13 +114,15 @@ impl Root {
     }
 }
 
-/// Puts into words a defect that is this use of a value from this root. `label` names the work-items that used it.
-pub(super) fn describe(defect: &Defect, used: &UndefinedUse, root: &Root, label: String) -> Description {
-    let (value, result) = match root {
-        Root::Operation(Operation { reason: Unspecified::DivisionByZero, .. }) => {
-            ("the result of an integer division by zero", "the result of an integer division by zero")
-        }
-        _ => ("an uninitialised value", "a result computed from uninitialised data"),
+/// Puts into words a defect that is this use of a value with this origin. `label` names the work-items that used it.
+pub(super) fn describe(defect: &Defect, used: &UndefinedUse, origin: &UninitOrigin, label: String) -> Description {
+    let root = &*origin.root;
+    let value = origin.operation().map_or("an uninitialised value".into(), Operation::result);
+    let result = match origin.stage {
+        _ if origin.operation().is_some() => &value,
+        Stage::Stored => "a variable that was never set",
+        Stage::StoredInPart => "a vector with a component that was never set",
+        _ => "a result computed from uninitialised data",
     };
     let message = match (used, root) {
         (UndefinedUse::Decision(used_for), _) => format!("{used_for} depends on {value}"),
@@ -130,8 +134,11 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, root: &Root, label:
         }
     };
     let (mut notes, calls_to_use) = (root.notes(), calls(&defect.source, &defect.callers));
-    let Root::Operation(Operation { reason, at, work_item, .. }) = root else {
+    let Root::Operation(operation) = root else {
         notes.extend(calls_to_use);
+        if defect.is_hazard {
+            notes.push(("this changes no result if the host takes that component for padding".into(), None));
+        }
         return Description { message, label, notes, source: None };
     };
     if !matches!(used, UndefinedUse::Result { .. }) {
@@ -141,10 +148,9 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, root: &Root, label:
         notes.push((format!("the result is used here, by {label}"), Some(defect.source.clone())));
         notes.extend(calls_to_use);
     }
-    let label = match reason {
-        Unspecified::DivisionByZero => format!("the divisor is zero, first in {}", names::work_item(*work_item)),
-    };
-    Description { message, label, notes, source: Some(at.clone()) }
+    notes.extend(operation.cure().map(|cure| (cure.into(), None)));
+    let label = format!("{}, first in {}", operation.fault(), names::work_item(operation.work_item));
+    Description { message, label, notes, source: Some(operation.at.clone()) }
 }
 
 /// Notes the calls that led to some code.

@@ -258,6 +258,42 @@ impl Value {
             (None, false) => scan(&self.words::<u32>()[mask.range()], mask.flags(), test),
         }
     }
+
+    /// Whether the bits of this value and of another pass a test together, in any running lane. A value that varies
+    /// must be spread.
+    #[inline(never)]
+    pub fn any_with<W: Word>(&self, other: &Self, mask: &Mask, test: impl Fn(W, W) -> bool + Copy) -> bool {
+        let (range, flags) = (mask.range(), mask.flags());
+        let fold = |found: W, passes: bool, flag: i8| W::of(found.bits() | u64::from(passes) & i64::from(flag) as u64);
+        let with_one = |words: &[W], test: &dyn Fn(W) -> bool| {
+            words.iter().zip(flags).any(|(&word, &flag)| flag != 0 && test(word))
+        };
+        let found = match (self.uniform().map(W::of), other.uniform().map(W::of)) {
+            (Some(first), Some(second)) => return test(first, second),
+            (Some(first), None) if !self.is_spread::<W>() => {
+                return with_one(&other.words()[range], &|second| test(first, second));
+            }
+            (None, Some(second)) if !other.is_spread::<W>() => {
+                return with_one(&self.words()[range], &|first| test(first, second));
+            }
+            _ => {
+                let (firsts, seconds) = (&self.words::<W>()[range.clone()], &other.words::<W>()[range]);
+                vectorise!({
+                    let mut found = W::of(0);
+                    for ((&first, &second), &flag) in firsts.iter().zip(seconds).zip(flags) {
+                        found = fold(found, test(first, second), flag);
+                    }
+                    found
+                })
+            }
+        };
+        found.bits() != 0
+    }
+
+    /// Whether the lanes are written out as words of this type.
+    fn is_spread<W: Word>(&self) -> bool {
+        self.spread && self.wide == W::WIDE
+    }
 }
 
 /// Writes out a formula. After the first row, each further dimension is made from shifted copies of all that is written

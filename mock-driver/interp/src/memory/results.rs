@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::Memory;
 use crate::defect::{Cause, Defect, UndefinedUse};
-use crate::origin::UninitOrigin;
+use crate::origin::{Stage, UninitOrigin};
 
 /// How the host comes by some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exposure {
-    /// The host asks for the bytes, so all that was computed from an undefined value is a defect.
+    /// The host asks for the bytes, so all that was computed from an undefined value, or stored from a variable that was
+    /// never set, is a defect.
     Read,
     /// The host can see the bytes without asking, as it can in its own memory. Such memory may well be scratch space,
     /// so only an unspecified result, such as a quotient by zero, is a defect.
@@ -19,10 +20,15 @@ pub enum Exposure {
 impl Exposure {
     fn reports(self, origin: &UninitOrigin) -> bool {
         match self {
-            Self::Read => origin.computed.is_some(),
+            Self::Read => origin.result_at.is_some(),
             Self::InPlace => origin.operation().is_some(),
         }
     }
+}
+
+/// Whether it is only a hazard that the host gets a value. An unset component of a vector often serves as padding.
+fn is_hazard(origin: &UninitOrigin) -> bool {
+    origin.is_harmless() || origin.stage == Stage::StoredInPart
 }
 
 impl Memory {
@@ -36,7 +42,7 @@ impl Memory {
         for (run, id) in ranges.into_iter().flat_map(|range| self.undefined_runs(range)) {
             let state = self.state(id);
             for (origin, _) in state.shares.iter().filter(|(origin, _)| exposure.reports(origin)) {
-                let position = *positions.entry(origin.root_id()).or_insert_with(|| {
+                let position = *positions.entry((origin.root_id(), is_hazard(origin))).or_insert_with(|| {
                     found.push((origin, &state.writer, run.start, 0));
                     found.len() - 1
                 });
@@ -46,7 +52,8 @@ impl Memory {
         let defects = found.into_iter().filter_map(|(origin, writer, offset, size)| {
             let used = UndefinedUse::Result { offset, size, writer: writer.clone() };
             let cause = Cause::Undefined { used, origin: origin.clone() };
-            let mut defect = Defect::new(origin.into(), cause, origin.computed.clone()?);
+            let mut defect = Defect::new(origin.into(), cause, origin.result_at.clone()?);
+            defect.is_hazard = is_hazard(origin);
             defect.work_item = origin.operation().map(|operation| operation.work_item);
             Some(defect)
         });

@@ -37,7 +37,7 @@ pub(crate) struct ByteState {
 impl ByteState {
     /// Makes the state of a byte that this kernel stores.
     pub fn new(shares: SmallVec<[(UninitOrigin, u8); 1]>, writer: Option<&KernelArgument>) -> Self {
-        let writer = writer.filter(|_| shares.iter().any(|(origin, _)| origin.computed.is_some())).cloned();
+        let writer = writer.filter(|_| shares.iter().any(|(origin, _)| origin.result_at.is_some())).cloned();
         Self { shares, writer }
     }
 }

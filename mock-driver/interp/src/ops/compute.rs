@@ -3,13 +3,14 @@
 use clrig_compiler::ir::Scalar;
 
 use crate::alu::{Alu, MAX_ARGUMENTS, bounds, is_nan};
+use crate::check::domain::Domain;
 use crate::check::propagation::Propagation;
 use crate::check::uninit::UninitMask;
 use crate::defect::{Cause, DefectKind};
 use crate::lanes::Value;
 use crate::memory::POISON;
-use crate::origin::{UninitOrigin, Unspecified};
-use crate::plan::{Computation, Inspection, Step};
+use crate::origin::{Declaration, Root, UninitOrigin};
+use crate::plan::{Computation, Step};
 use crate::progress::{Progress, Test};
 use crate::worker::{Register, Worker};
 
@@ -17,24 +18,22 @@ use crate::worker::{Register, Worker};
 /// they are affine, and otherwise lane by lane.
 #[inline(always)]
 pub fn compute(worker: &mut Worker, progress: &mut Progress, result: &mut Register, op: &Computation, step: &Step) {
-    if op.inspection != Inspection::None {
-        match op.inspection {
-            Inspection::Divides if has_zero_divisor(worker, step) => {
-                return compute_lanes(worker, result, op, step, false);
-            }
-            Inspection::Compares(comparison, ty) if progress.is_probing => {
-                let (id, other) = ((step.site, step.inputs[0]), Some((step.inputs[1], ty)));
-                progress.observe(worker, Test { id, comparison, other });
-            }
-            _ => {}
-        }
+    if progress.is_probing
+        && let Some((comparison, ty)) = op.comparison
+    {
+        let (id, other) = ((step.site, step.inputs[0]), Some((step.inputs[1], ty)));
+        progress.observe(worker, Test { id, comparison, other });
     }
     let [x, y, z, w] = op.arguments;
     let [x, y, z, w] = [&worker.registers[x], &worker.registers[y], &worker.registers[z], &worker.registers[w]];
     let clean = x.uninit.is_zero() & y.uninit.is_zero() & z.uninit.is_zero() & w.uninit.is_zero();
     match (x.value.uniform(), y.value.uniform(), z.value.uniform(), w.value.uniform()) {
         (Some(x), Some(y), Some(z), Some(w)) if clean => {
-            worker.write_uniform(step.outputs[0], (op.alu.one)(x, y, z, w), UninitMask::CLEAN);
+            let bits = (op.alu.one)(x, y, z, w);
+            if x | y | z >= op.safe_below && is_outside(op, [x, y, z, w], bits) {
+                return compute_lanes(worker, result, op, step, true);
+            }
+            worker.write_uniform(step.outputs[0], bits, UninitMask::CLEAN);
         }
         _ if clean && !(x.value.is_listed() | y.value.is_listed() | z.value.is_listed()) => {
             compute_affine(worker, result, op, step);
@@ -49,6 +48,7 @@ fn compute_affine(worker: &mut Worker, result: &mut Register, op: &Computation, 
     let (shape, target) = (worker.control.batch.extents(), step.outputs[0]);
     let rule = |index: usize| worker.registers[op.arguments[index]].value.rule(shape);
     if let Some(linear) = op.alu.linear
+        && op.domain.as_ref().is_none_or(|domain| domain.admits(&rule(0), &rule(1)))
         && let Some(affine) = linear.apply(&rule(0), &rule(1), &rule(2))
     {
         let preserve = worker.control.must_preserve(target);
@@ -63,8 +63,7 @@ fn compute_affine(worker: &mut Worker, result: &mut Register, op: &Computation, 
     }
 }
 
-/// Computes the result in each lane. `clean` says that no argument has undefined bits, and that no result is
-/// unspecified.
+/// Computes the result in each lane. `clean` says that no argument has undefined bits.
 #[inline(never)]
 fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, step: &Step, clean: bool) {
     let Computation { alu, propagation, arguments, .. } = op;
@@ -93,9 +92,9 @@ fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, s
     result.uninit.set_uniform(0);
     if !clean {
         propagate(worker, result, *propagation, step);
-        if op.inspection == Inspection::Divides {
-            mark_quotients(worker, result, step);
-        }
+    }
+    if let Some(domain) = &op.domain {
+        check_domain(worker, result, domain, op, step);
     }
     worker.commit(result, step.outputs[0]);
 }
@@ -154,23 +153,48 @@ fn propagate(worker: &mut Worker, result: &mut Register, rule: Propagation, step
     }
 }
 
+/// Whether the result for arguments that all lanes share is unspecified.
 #[inline(never)]
-fn has_zero_divisor(worker: &mut Worker, step: &Step) -> bool {
-    worker.registers[step.inputs[1]].value.list_rule().any(&worker.control.mask, |bits| bits == 0)
+fn is_outside(op: &Computation, arguments: [u64; MAX_ARGUMENTS], result: u64) -> bool {
+    op.domain.as_ref().is_some_and(|domain| domain.fault(arguments, result).is_some())
 }
 
-/// Marks the result of a division as unspecified in the lanes whose divisor is a defined zero.
+/// Marks the result as unspecified in the lanes whose arguments are outside the domain.
 #[inline(never)]
-fn mark_quotients(worker: &mut Worker, result: &mut Register, step: &Step) {
-    let mut unspecified = None;
-    for lane in worker.control.mask.range() {
-        if worker.control.mask.contains(lane) && worker.registers[step.inputs[1]].get(lane) == (0, UninitMask::CLEAN) {
-            let quotient = *unspecified.get_or_insert_with(|| {
-                worker.unspecified(Unspecified::DivisionByZero, step.outputs[0].ty, step.site, lane)
-            });
-            result.set_uninit(lane, worker.origins.insert(result.get(lane).1, quotient, |bits| bits));
-            worker.control.charge(2);
+fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op: &Computation, step: &Step) {
+    let mut lanes = worker.control.mask.range();
+    let is_alike = |register: &Register| register.value.uniform().is_some() && register.has_uniform_mask();
+    let is_uniform = lanes.len() == 1 || op.arguments.iter().all(|&slot| is_alike(&worker.registers[slot]));
+    if is_uniform {
+        lanes.end = lanes.start + 1;
+    } else {
+        for &slot in &step.inputs {
+            worker.registers[slot].value.list_rule();
         }
+        if !domain.doubts(op.arguments.map(|slot| &worker.registers[slot].value), &result.value, &worker.control.mask) {
+            return;
+        }
+        worker.control.charge(lanes.len());
+    }
+    // A divisor of zero is a mistake of its own, whatever the dividend is.
+    let deciding = &step.inputs[usize::from(domain.is_division())..];
+    let (mut latest, ty) = (None, step.outputs[0].ty);
+    for lane in lanes {
+        // Arguments that are undefined already may be outside the domain only by chance.
+        let is_reliable = |&slot: &u32| worker.origins.is_reliable(worker.registers[slot].mask(lane));
+        if !worker.control.mask.contains(lane) || !deciding.iter().all(is_reliable) {
+            continue;
+        }
+        let arguments = op.arguments.map(|slot| worker.registers[slot].value.get(lane));
+        let Some(reason) = domain.fault(arguments, result.value.get(lane)) else { continue };
+        let origins = match latest {
+            Some((known, origins)) if known == reason => origins,
+            _ => worker.unspecified(reason, step.site, lane, || domain.typed(arguments)),
+        };
+        latest = Some((reason, origins));
+        let unspecified = UninitMask { bits: reason.bits() & ty.mask(), origins };
+        let mask = worker.origins.insert(result.mask(lane), unspecified, |bits| bits);
+        if is_uniform { result.set_uniform_mask(mask) } else { result.set_uninit(lane, mask) }
     }
 }
 
@@ -183,18 +207,22 @@ pub fn check_index(worker: &mut Worker, ty: Scalar, length: u64, step: &Step) {
     if !index.affine().and_then(|rule| bounds(rule, ty)).is_some_and(within)
         && index.list_rule().any(&worker.control.mask, move |bits| bits >= limit)
     {
-        worker.report_lanes(DefectKind::OutOfBounds, step.site, |registers, lane| {
-            let (bits, uninit) = registers[step.inputs[0]].get(lane);
-            (bits >= limit && uninit.is_clean()).then(|| Cause::Subscript { index: ty.integer(bits), length })
-        });
+        for lane in worker.control.mask.range() {
+            let (bits, uninit) = worker.registers[step.inputs[0]].get(lane);
+            if worker.control.mask.contains(lane) && bits >= limit && worker.origins.is_reliable(uninit) {
+                let cause = Cause::Subscript { index: ty.integer(bits), length };
+                worker.report(DefectKind::OutOfBounds, step.site, lane, |_| cause);
+            }
+        }
     }
 }
 
 /// Marks the step's outputs as never written.
 pub fn undefined(worker: &mut Worker, origin: &UninitOrigin, step: &Step) {
     let origins = worker.origins.add(origin);
+    let is_padding = matches!(*origin.root, Root::Declared { what: Declaration::Padding, .. });
     for &target in &step.outputs {
-        let bits = u64::from_le_bytes([POISON; 8]) & target.ty.mask();
+        let bits = if is_padding { 0 } else { u64::from_le_bytes([POISON; 8]) & target.ty.mask() };
         worker.write_uniform(target, bits, UninitMask { bits: target.ty.mask(), origins });
     }
 }

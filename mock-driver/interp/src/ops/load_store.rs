@@ -59,14 +59,14 @@ pub fn store(worker: &mut Worker, memory: &mut DeviceMemory, size: usize, align:
     let request = Request { mode: Mode::Write, size: size * values.len(), align, site: step.site };
     let accesses = memory.resolve(worker, pointer, request);
     let mut write = memory.begin_write(worker, accesses, request)?;
-    for (index, &value) in values.iter().enumerate() {
-        memory.write_part(worker, &mut write, Part::nth(index, size), Source::Slot(value));
+    for index in 0..values.len() {
+        memory.write_part(worker, &mut write, Part::nth(index, size), Source::Stored(step, index));
     }
     if !covers(&write.accesses, worker) {
-        for (index, &value) in values.iter().enumerate() {
+        for index in 0..values.len() {
             for access in memory.objects.salvage(worker, pointer, Part::nth(index, size)) {
                 if memory.objects.list[access.object].space != AddressSpace::Constant {
-                    memory.objects.scatter(worker, &access, Part::nth(0, size), &mut Source::Slot(value));
+                    memory.objects.scatter(worker, &access, Part::nth(0, size), &mut Source::Stored(step, index));
                 }
             }
         }

@@ -56,7 +56,10 @@ pub fn run_rare(worker: &mut Worker, memory: &mut DeviceMemory, scratch: &mut Sc
         Op::PointsInto(space) => load_store::points_into(worker, &mut memory.objects, result, space, step),
         Op::Atomic(op, ty) => atomic::Atomic { op, ty, step }.run(worker, memory, result, operand)?,
         Op::WorkItem(query) => work_item::work_item(worker, result, query, step),
-        Op::Barrier(scope) => group::barrier(worker, memory, scope, step),
+        Op::Barrier(scope) => {
+            memory.typed_writes.advance();
+            group::barrier(worker, memory, scope, step);
+        }
         Op::Fence => atomic::fence(worker, memory, step),
         Op::Collective(function, scope, ty) => group::collective(worker, result, function, scope, ty, step),
         Op::AsyncCopy { size } => async_copy::copy(worker, memory, size as usize, step)?,

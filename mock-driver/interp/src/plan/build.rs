@@ -3,24 +3,27 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use clrig_compiler::ir::{self, BinaryOp, Instruction, Module, Op, Operand, RoutineId, Scalar, VariableId};
+use clrig_compiler::ir::{self, Instruction, Module, Op, Operand, RoutineId, Scalar, VariableId};
 use clrig_compiler::ir::{AddressSpace, ParameterKind, WorkItemQuery};
 use clrig_compiler::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{AccessSites, Place};
+use super::choices::Departure;
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots, constant_parameters};
 use super::writes::written_parameters;
-use super::{Action, Block, Choice, Computation, Edge, Exit, Inspection, Plan, Routine, Slot, Step, Target, cost};
-use crate::alu::Alu;
+use super::{Action, Block, Choice, Computation, Edge, Exit, Plan, Routine, Slot, Step, Target, Watches, cost};
+use crate::alu::{Alu, MAX_ARGUMENTS};
+use crate::arithmetic::Arithmetic;
+use crate::check::domain::Domain;
 use crate::check::propagation::Propagation;
 use crate::coverage::Counters;
 use crate::origin::Declaration;
 use crate::pointer;
 
 impl Plan {
-    pub fn new(module: &Arc<Module>, kernel: &ir::Kernel, counters: &Counters) -> Self {
+    pub fn new(module: &Arc<Module>, kernel: &ir::Kernel, arithmetic: Arithmetic, counters: &Counters) -> Self {
         let order = reachable(module, kernel.routine);
         let mut builder = Builder {
             module,
@@ -32,17 +35,21 @@ impl Plan {
             variables: BTreeSet::new(),
             sites: Vec::new(),
             accesses: AccessSites::new(order.clone()),
+            watches: Watches::of(module, kernel, &order),
+            arithmetic,
+            spare: None,
             independent: true,
         };
         let mut routines: Vec<_> = order.iter().rev().map(|&id| builder.routine(id, counters)).collect();
         routines.reverse();
-        let Builder { next, constants, variables, sites, accesses, independent, .. } = builder;
+        let Builder { next, constants, variables, sites, accesses, watches, independent, .. } = builder;
         let declared = |space| {
             let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
             variables.filter(move |(_, variable)| variable.space == space)
         };
         let origin = |id: VariableId| {
-            Declaration::Variable(Arc::clone(module), id).at(module, module.variables[id.index()].span, &kernel.name)
+            let what = Declaration::Variable { module: Arc::clone(module), id, is_retyped: watches.is_retyped(id) };
+            what.at(module, module.variables[id.index()].span, &kernel.name)
         };
         let local_origin = |(index, parameter): (usize, &ir::Parameter)| {
             let span = module.routines[kernel.routine.index()].span;
@@ -65,6 +72,7 @@ impl Plan {
             private_bytes: declared(AddressSpace::Private).map(|(_, variable)| variable.size).sum(),
             sites,
             accesses,
+            watches: watches.finished(),
             written: written_parameters(module, kernel, &order),
         }
     }
@@ -84,6 +92,10 @@ struct Builder<'a> {
     variables: BTreeSet<VariableId>,
     sites: Vec<Span>,
     accesses: AccessSites,
+    watches: Watches,
+    arithmetic: Arithmetic,
+    /// The first of the slots that hold an operation's arguments once they are flushed.
+    spare: Option<Slot>,
     independent: bool,
 }
 
@@ -100,7 +112,9 @@ impl Builder<'_> {
             let mut steps = Vec::with_capacity(block.instructions.len());
             for (position, instruction) in block.instructions.iter().enumerate() {
                 let site = self.site_of(instruction, Place { routine: id, block: at, index: position });
-                append(&mut steps, self.step(instruction, &slots, (at, position), site));
+                self.watches.add(id, instruction, site);
+                let step = self.step(instruction, &slots, (at, position), site);
+                self.push(&mut steps, step, instruction);
             }
             blocks.push(Block {
                 cost: cost::of_block(&steps),
@@ -119,6 +133,37 @@ impl Builder<'_> {
             borrows: routine.parameters.iter().map(|parameter| borrowing.contains(parameter)).collect(),
             results: routine.results.iter().map(|&ty| Target { slot: self.slot(), live_to: u32::MAX, ty }).collect(),
         }
+    }
+
+    /// Adds a step to a block, with any others that make it compute as the device does.
+    fn push(&mut self, steps: &mut Vec<Step>, mut step: Step, instruction: &Instruction) {
+        let Action::Compute(computation) = &mut step.action else { return append(steps, step) };
+        let Instruction { op, arguments, rules, .. } = instruction;
+        let Departure { alu, flushed_arguments, finish } = Departure::of(op, arguments.len(), *rules, self.arithmetic);
+        let (zero, site) = (self.constant(0, false), step.site);
+        let adjust = |alu, from: Slot, to: Target| {
+            let (propagation, arguments) = (Propagation::Whole, [from, zero, zero, zero]);
+            let adjustment =
+                Computation { alu, propagation, arguments, domain: None, safe_below: u64::MAX, comparison: None };
+            Step { action: Action::Compute(adjustment), inputs: [from].into(), outputs: [to].into(), site }
+        };
+        if let Some(alu) = alu {
+            computation.alu = alu;
+        }
+        for (index, argument) in arguments.iter().enumerate().take(flushed_arguments) {
+            if matches!(*argument, Operand::Constant(bits) if !f32::from_bits(bits as u32).is_subnormal()) {
+                continue;
+            }
+            let next = &mut self.next;
+            let slot = *self.spare.get_or_insert_with(|| std::mem::replace(next, *next + MAX_ARGUMENTS as Slot))
+                + index as Slot;
+            let flushed = Target { slot, live_to: 0, ty: Scalar::F32 };
+            steps.push(adjust(Alu::truncate(Scalar::F32, 0, true), step.inputs[index], flushed));
+            (step.inputs[index], computation.arguments[index]) = (slot, slot);
+        }
+        let result = step.outputs[0];
+        steps.push(step);
+        steps.extend(finish.map(|alu| adjust(alu, result.slot, result)));
     }
 
     fn is_meeting(&self, op: &Op) -> bool {
@@ -144,7 +189,7 @@ impl Builder<'_> {
             .map(|(index, &operand)| self.input(operand, slots, wide.get(index) == Some(&true)))
             .collect();
         if let Action::Compute(computation) = &mut action {
-            let zero = self.input(Operand::Constant(0), slots, false);
+            let zero = self.constant(0, false);
             computation.arguments = std::array::from_fn(|index| *inputs.get(index).unwrap_or(&zero));
         }
         if let Op::Declare(variable) = op {
@@ -165,23 +210,20 @@ impl Builder<'_> {
         }
         let first = first.map_or(Scalar::U64, |register| slots.target(register).ty);
         let result = instruction.results.first().map_or(Scalar::U64, |&register| slots.target(register).ty);
+        let undefined = |what: Declaration| Action::Undefined(what.at(self.module, instruction.span, self.kernel));
         match (Alu::for_op(op, first, result), op) {
             (Some(alu), _) => {
-                let inspection = match *op {
-                    Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ty) if !ty.is_float() => Inspection::Divides,
-                    Op::Compare(comparison, ty) => Inspection::Compares(comparison, ty),
-                    _ => Inspection::None,
-                };
-                Action::Compute(Computation { alu, propagation: Propagation::of(op), arguments: [0; _], inspection })
+                let domain = Domain::of(op, instruction.arguments.len(), instruction.rules);
+                let safe_below = domain.map_or(u64::MAX, |domain| domain.safe_below());
+                let comparison = if let Op::Compare(comparison, ty) = *op { Some((comparison, ty)) } else { None };
+                let (propagation, arguments) = (Propagation::of(op), [0; _]);
+                Action::Compute(Computation { alu, propagation, arguments, domain, safe_below, comparison })
             }
             (None, &Op::Load { element, align }) => Action::Load { size: element.size(), align },
             (None, &Op::Store { element, align }) => Action::Store { size: element.size(), align },
             (None, Op::Call(callee)) => Action::Call(self.positions[callee]),
-            (None, Op::Undefined(name)) => Action::Undefined(Declaration::Register(name.to_string()).at(
-                self.module,
-                instruction.span,
-                self.kernel,
-            )),
+            (None, Op::Undefined(name)) => undefined(Declaration::Register(name.to_string())),
+            (None, Op::Padding) => undefined(Declaration::Padding),
             (None, _) => Action::Other(op.clone()),
         }
     }
@@ -221,6 +263,10 @@ impl Builder<'_> {
                 pointer::to_variable(variable)
             }
         };
+        self.constant(bits, wide)
+    }
+
+    fn constant(&mut self, bits: u64, wide: bool) -> Slot {
         let next = &mut self.next;
         *self.constants.entry((bits, wide)).or_insert_with(|| std::mem::replace(next, *next + 1))
     }

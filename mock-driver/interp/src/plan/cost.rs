@@ -3,7 +3,7 @@
 
 use clrig_compiler::ir::Op;
 
-use super::{Action, Cost, Inspection, Step};
+use super::{Action, Cost, Step};
 
 pub(super) fn of_block(steps: &[Step]) -> Cost {
     let (fixed, per_64_lanes) = steps.iter().map(of_step).fold((2, 2), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1));
@@ -15,7 +15,7 @@ fn of_step(step: &Step) -> (u64, u64) {
     match &step.action {
         Action::Compute(computation) => match &computation.alu.all {
             None => (3, 160),
-            Some(all) if all.partial || computation.inspection == Inspection::Divides => (2, 12),
+            Some(all) if all.partial || computation.domain.is_some_and(|domain| domain.is_division()) => (2, 12),
             Some(_) => (1, 1),
         },
         Action::Move { .. } => (1, 1),

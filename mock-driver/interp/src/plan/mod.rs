@@ -7,10 +7,13 @@
 
 mod accesses;
 mod build;
+mod choices;
 mod cost;
 mod exit_inputs;
 mod flow;
+mod pointees;
 mod slots;
+mod watch;
 mod writes;
 
 use std::sync::OnceLock;
@@ -21,8 +24,10 @@ use clrig_compiler::source::Span;
 pub(crate) use accesses::{AccessSites, Analysis, Arms};
 pub(crate) use exit_inputs::{ExitInputs, TestId};
 pub(crate) use flow::reachable;
+pub(crate) use watch::{Watch, Watches, local_alignment};
 
 use crate::alu::{Alu, MAX_ARGUMENTS};
+use crate::check::domain::Domain;
 use crate::check::propagation::Propagation;
 use crate::origin::UninitOrigin;
 
@@ -48,6 +53,7 @@ pub(crate) struct Plan {
     /// The span of each [`Step::site`].
     pub sites: Vec<Span>,
     pub accesses: AccessSites,
+    pub watches: Watches,
     /// For each of the kernel's parameters, whether the code may write through it.
     pub written: Vec<bool>,
     pub has_loops: bool,
@@ -138,17 +144,12 @@ pub(crate) struct Computation {
     pub propagation: Propagation,
     /// The step's inputs, padded with a slot that holds zero, so that all four can be read without a loop.
     pub arguments: [Slot; MAX_ARGUMENTS],
-    pub inspection: Inspection,
-}
-
-/// Why a check looks at the arguments of a pure operation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Inspection {
-    None,
-    /// It is an integer division, whose result is unspecified if its second argument is zero.
-    Divides,
-    /// It is a comparison, which may tell how far a loop is from its bound.
-    Compares(Comparison, Scalar),
+    /// The arguments for which the result is defined, unless it is for all.
+    pub domain: Option<Domain>,
+    /// Arguments that all lanes share are within the domain if they have no bit that is as high as this.
+    pub safe_below: u64,
+    /// The operator and its type, if this is a comparison, which may tell how far a loop is from its bound.
+    pub comparison: Option<(Comparison, Scalar)>,
 }
 
 /// What a step does. The commonest operations have cases of their own, which the main loop runs inline.

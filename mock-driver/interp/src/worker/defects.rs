@@ -23,12 +23,14 @@ impl DefectKey {
     }
 
     /// Returns the key under which repeats are folded. The races on one object are one defect wherever they are, and so
-    /// are the uses of one undefined value.
+    /// are its reads as another type, and the uses of one undefined value.
     fn folded(self) -> Self {
-        if matches!(self.kind, DefectKind::DataRace | DefectKind::Uninitialised | DefectKind::DivisionByZero) {
-            Self { site: 0, ..self }
-        } else {
-            self
+        use DefectKind::{DataRace, DivisionByZero, OutOfDomain, SignedOverflow, TypePunning, Uninitialised};
+        match self.kind {
+            DataRace | TypePunning | Uninitialised | DivisionByZero | SignedOverflow | OutOfDomain => {
+                Self { site: 0, ..self }
+            }
+            _ => self,
         }
     }
 }

@@ -8,22 +8,29 @@ use clrig_compiler::ir::Scalar;
 use super::{DefectKey, Worker};
 use crate::alu::MAX_ARGUMENTS;
 use crate::check::propagation::{Propagation, surely_differs};
-use crate::check::uninit::{LaneValue, UninitMask};
+use crate::check::uninit::{LaneValue, OriginId, UninitMask};
 use crate::defect::{Cause, UndefinedUse, Use};
 use crate::origin::{Operation, Root, RootId, SourceSpan, UninitOrigin, Unspecified};
 use crate::plan::{Choice, Slot};
 
 impl Worker<'_> {
-    /// Returns the mask of a result of this type that is unspecified. `lane` is the first in which it is.
-    pub fn unspecified(&mut self, reason: Unspecified, ty: Scalar, site: u32, lane: usize) -> UninitMask {
+    /// Returns the origin of a result that is unspecified. `lane` is the first in which it is, and `arguments` gives
+    /// what the operation had there.
+    pub fn unspecified(
+        &mut self,
+        reason: Unspecified,
+        site: u32,
+        lane: usize,
+        arguments: impl FnOnce() -> Vec<(u64, Scalar)>,
+    ) -> OriginId {
         let (module, kernel, span) = (self.launch.module, self.launch.kernel, self.launch.span(site));
         let root = RootId::Operation { module: Arc::as_ptr(module).addr(), kernel, span, reason };
-        let origins = self.origins.find(root).unwrap_or_else(|| {
+        self.origins.find(root).unwrap_or_else(|| {
             let callers = self.control.callers.iter().rev().map(|frame| self.launch.span(frame.call().site)).collect();
-            let (at, work_item) = (SourceSpan::new(module, span), self.global_id(lane));
-            self.origins.add(&UninitOrigin::new(Root::Operation(Operation { reason, at, kernel, work_item, callers })))
-        });
-        UninitMask { bits: ty.mask(), origins }
+            let (at, work_item, arguments) = (SourceSpan::new(module, span), self.global_id(lane), arguments());
+            let operation = Operation { reason, at, kernel, work_item, arguments, callers };
+            self.origins.add(&UninitOrigin::new(Root::Operation(operation)))
+        })
     }
 
     /// Returns the mask of the result, of type `ty`, that the operation at this site gives for these arguments.
@@ -64,7 +71,8 @@ impl Worker<'_> {
         }
     }
 
-    /// Reports the running lanes whose value has undefined bits that `matter`. Returns true if none has undefined bits.
+    /// Reports the running lanes whose value has undefined bits that `matter`. Returns true if none has undefined bits
+    /// afterwards: a harmless value counts as defined once it has been reported, so that it hides no other defect.
     #[inline(never)]
     fn check_lanes(&mut self, slot: Slot, site: u32, used_for: Use, matter: &dyn Fn(LaneValue) -> bool) -> bool {
         if !self.registers[slot].is_still_uninit(&self.control) {
@@ -74,15 +82,19 @@ impl Worker<'_> {
             let value = self.registers[slot].get(lane);
             if self.control.mask.contains(lane) && !value.1.is_clean() && matter(value) {
                 self.report_undefined(value.1, UndefinedUse::Decision(used_for), site, lane);
+                if self.origins.is_reliable(value.1) {
+                    self.registers[slot].set_uninit(lane, UninitMask::CLEAN);
+                }
             }
         }
-        false
+        !self.registers[slot].is_still_uninit(&self.control)
     }
 
     /// Records a defect for each origin of a value that one lane uses.
     pub fn report_undefined(&mut self, uninit: UninitMask, used: UndefinedUse, site: u32, lane: usize) {
         for (id, _) in self.origins.shares(uninit) {
-            let key = DefectKey::new(self.origins.get(id).into(), site, self.origins.root(id) as usize);
+            let (origin, subject) = (self.origins.get(id), self.origins.root(id) as usize);
+            let key = DefectKey { is_hazard: origin.is_harmless(), ..DefectKey::new(origin.into(), site, subject) };
             let cause = |worker: &Self| Cause::Undefined { used: used.clone(), origin: worker.origins.get(id).clone() };
             self.report_as(key, lane, cause);
         }

@@ -1,8 +1,11 @@
-//! Tests of the checks for uninitialised data and for division by zero.
+//! Tests of the checks for uninitialised data and for results that the specification leaves undefined.
 
 mod bits;
 mod divisions;
+mod domains;
 mod origins;
+mod overflows;
+mod unset;
 
 use clrig_mock::Kind;
 

@@ -31,7 +31,8 @@ pub fn convert(bits: u64, from: Scalar, to: Scalar, saturate: bool, rounding: Ro
     }
 }
 
-fn integral(value: f64, rounding: Rounding) -> f64 {
+/// Rounds a value as this mode says. Rounding toward zero is left to the cast that follows.
+pub fn integral(value: f64, rounding: Rounding) -> f64 {
     match rounding {
         Rounding::NearestEven => value.round_ties_even(),
         Rounding::TowardZero => value,

@@ -231,6 +231,8 @@ impl<'a> Translator<'a> {
             name: name.into(),
             space,
             size,
+            align: None,
+            scopes: None,
             span,
             bytes,
             relocations: Vec::new(),

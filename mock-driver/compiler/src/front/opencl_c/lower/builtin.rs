@@ -197,8 +197,12 @@ impl Lowering<'_, '_> {
         let (element, p) = (call.element(0), &call.arguments[0]);
         match builtin {
             Builtin::Dot => {
-                let products = self.pairwise(BinaryOp::Multiply, call);
-                vec![self.combine(BinaryOp::Add, element, &products)]
+                let (q, mut sum) =
+                    (&call.arguments[1], self.code.binary(BinaryOp::Multiply, element, p[0], call.scalar(1)));
+                for (&x, &y) in p.iter().zip(q).skip(1) {
+                    sum = self.multiply_add(element, [x, y, sum]);
+                }
+                vec![sum]
             }
             Builtin::Cross => {
                 let component = |lane: usize| {

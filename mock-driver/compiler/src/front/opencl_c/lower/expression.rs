@@ -1,5 +1,6 @@
 //! Lowers expressions.
 
+use super::arithmetic::Term;
 use super::routine::result_count;
 use super::{Lowering, Operands};
 use crate::front::common::arena::Id;
@@ -7,7 +8,7 @@ use crate::front::common::stack;
 use crate::front::opencl_c::fold;
 use crate::front::opencl_c::tree::{Expression, ExpressionKind as Kind, Function, Lvalue, LvalueKind, Operation};
 use crate::front::opencl_c::types::{Space, Type};
-use crate::ir::{Comparison, Op, Operand, Scalar};
+use crate::ir::{Cast, Comparison, Op, Operand, Scalar};
 use crate::source::Span;
 
 type Value = Id<Expression>;
@@ -52,29 +53,37 @@ impl Lowering<'_, '_> {
                 vec![self.code.offset_bytes(pointer, offset as u64)]
             }
             Kind::Load(lvalue) => self.load(lvalue),
-            Kind::AddressOf(lvalue) => vec![self.address(lvalue, false)],
+            Kind::AddressOf(lvalue) => {
+                let pointer = self.address(lvalue, false);
+                vec![if self.is_in_union(lvalue) { self.cast(pointer, Cast::Retypes) } else { pointer }]
+            }
             Kind::Convert(value) => {
-                let values = self.operand(value, span);
-                self.convert(&values, self.type_of(value), ty)
+                let (mut values, from) = (self.operand(value, span), self.type_of(value));
+                match self.cast_between(from, ty) {
+                    Some(Cast::Retypes) => {
+                        let pointer = self.convert(&values, from, ty)[0];
+                        vec![self.cast(pointer, Cast::Retypes)]
+                    }
+                    cast => {
+                        values[0] = cast.map_or(values[0], |cast| self.cast(values[0], cast));
+                        self.convert(&values, from, ty)
+                    }
+                }
             }
             Kind::Reinterpret(value) => self.reinterpret(value, ty, span),
             Kind::Vector(ref parts) => parts.iter().flat_map(|&part| self.value(part)).collect(),
             Kind::Swizzle(vector, ref lanes) => {
-                let values = self.value(vector);
-                lanes
-                    .iter()
-                    .map(|&lane| values.get(usize::from(lane)).copied().unwrap_or(Operand::Constant(0)))
-                    .collect()
+                let values = self.operand(vector, span);
+                let pick =
+                    |&lane: &u8| values.get(usize::from(lane)).copied().unwrap_or_else(|| self.padding(ty.element()));
+                lanes.iter().map(pick).collect()
             }
             Kind::Unary(op, value) => self
                 .operand(value, span)
                 .into_iter()
                 .map(|x| self.code.emit(Op::Unary(op, ty.element()), &[x], ty.element()))
                 .collect(),
-            Kind::Binary(operation, left, right) => {
-                let (xs, ys) = (self.value(left), self.operand(right, span));
-                self.operate(operation, &xs, &ys, self.type_of(right).element())
-            }
+            Kind::Binary(operation, left, right) => self.binary(operation, left, right, span),
             Kind::Compare(comparison, left, right) => {
                 let (xs, ys) = (self.value(left), self.operand(right, span));
                 self.compare(comparison, &xs, &ys, self.type_of(left))
@@ -121,21 +130,14 @@ impl Lowering<'_, '_> {
 
     fn reinterpret(&mut self, value: Value, ty: Type, span: Span) -> Operands {
         let (mut values, from, to) = (self.operand(value, span), self.type_of(value).element(), ty.element());
-        values.resize(values.len().next_power_of_two(), Operand::Constant(0));
+        if values.len() == 3 && (ty.width() != 3 || from.size() != to.size()) {
+            values.push(self.padding(from));
+        }
         if from.size() != to.size() {
             values = self.code.emit_many(Op::Repack { from, to }, &values, to, ty.width().next_power_of_two().into());
         }
         values.truncate(ty.width().into());
         values
-    }
-
-    /// Applies an operation to each pair of components. `element` is the element type of the right operand.
-    fn operate(&mut self, operation: Operation, xs: &[Operand], ys: &[Operand], element: Scalar) -> Operands {
-        let one = |(&x, &y): (&Operand, &Operand)| match operation {
-            Operation::Arithmetic(op) => self.code.binary(op, element, x, y),
-            Operation::Offset(scale) => self.code.offset(x, y, element, scale),
-        };
-        xs.iter().zip(ys).map(one).collect()
     }
 
     pub(super) fn compare(&mut self, comparison: Comparison, xs: &[Operand], ys: &[Operand], ty: Type) -> Operands {
@@ -198,7 +200,7 @@ impl Lowering<'_, '_> {
         gives_old_value: bool,
         span: Span,
     ) -> Operands {
-        let (ys, location) = (self.value(operand), self.locate(lvalue));
+        let (ys, location) = (self.term(operation, operand), self.locate(lvalue));
         let (ty, lvalue_span, operand_type) =
             (self.program.lvalues[lvalue].ty.ty, self.program.lvalues[lvalue].span, self.type_of(operand));
         self.code.span = lvalue_span;
@@ -209,7 +211,7 @@ impl Lowering<'_, '_> {
         self.code.span = span;
         let working_type = if ty.is_pointer() { ty } else { operand_type };
         let xs = self.convert(&old, ty, working_type);
-        let results = self.operate(operation, &xs, &ys, operand_type.element());
+        let results = self.operate(operation, Term::Value(xs), ys, operand_type.element());
         let new = self.convert(&results, working_type, ty);
         self.code.span = lvalue_span;
         let new = self.accessing(lvalue, |lowering| lowering.write(&location, ty, new, 1));

@@ -1,15 +1,16 @@
 //! Lowers variables and lvalues: finds where they are, and reads and writes them.
 
+use super::access::alias_type;
 use super::{Lowering, Operands};
 use crate::front::common::arena::Id;
 use crate::front::common::stack;
 use crate::front::opencl_c::tree::{Expression, ExpressionKind, Lvalue, LvalueKind, Part, Variable};
 use crate::front::opencl_c::types::{Type, align_at};
-use crate::ir::{Access, Op, Operand, Register};
+use crate::ir::{Access, Op, Operand, Register, Scalar};
 use crate::source::Span;
 
-/// Where an lvalue is. A component that is `None` is the padding of a vector of three, which reads as zero and is never
-/// written.
+/// Where an lvalue is. A component that is `None` is the padding of a vector of three, which has no defined value and is
+/// never written.
 pub(super) enum Location {
     Registers(Vec<Option<Register>>),
     Memory {
@@ -78,15 +79,18 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn initialize(&mut self, id: Id<Variable>, parts: &[(u64, Part)]) {
+        self.adopt(id);
         let span = self.program.variables[id].span;
         let location = self.variable_location(id, span);
+        // A part of a struct may be a member of a union.
+        let is_typed = !matches!(self.program.types.innermost(self.program.variables[id].ty.ty), Type::Record(_));
         for &(offset, part) in parts {
             self.code.span = span;
             match (&location, part) {
                 (&Location::Memory { pointer, align }, _) => {
                     let (pointer, align) = (self.code.offset_bytes(pointer, offset), align_at(align, offset));
                     match part {
-                        Part::Value(value) => self.store_at(pointer, align, value),
+                        Part::Value(value) => self.store_at(pointer, align, value, is_typed),
                         Part::Zeros(size) => self.code.effect(Op::Zero { size, align }, &[pointer]),
                     }
                 }
@@ -100,43 +104,28 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Evaluates an expression and stores it at `pointer`, whose alignment is at least `align`.
-    pub(super) fn store_at(&mut self, pointer: Operand, align: u32, value: Id<Expression>) {
+    /// Evaluates an expression and stores it at `pointer`, whose alignment is at least `align`. The store `is_typed` if
+    /// it gives the memory the expression's type.
+    pub(super) fn store_at(&mut self, pointer: Operand, align: u32, value: Id<Expression>, is_typed: bool) {
         let (values, Expression { ty, span, .. }) = (self.value(value), &self.program.expressions[value]);
         self.code.span = *span;
         let align = if ty.is_aggregate() { align } else { align.min(self.natural_align(*ty)) };
+        let alias = alias_type(*ty).filter(|_| is_typed);
         let write = |lowering: &mut Self| {
             lowering.write(&Location::Memory { pointer, align }, *ty, values, lowering.source_align(value))
         };
         match self.program.expressions[value].kind {
             // An aggregate is read only now, as it is copied.
             ExpressionKind::Load(source) if ty.is_aggregate() => self.accessing(source, write),
-            _ => write(self),
+            _ => self.with_access(Access { alias, ..self.code.access }, write),
         };
-    }
-
-    /// Marks the instructions that `emit` adds as accesses to an lvalue.
-    pub(super) fn accessing(&mut self, id: Id<Lvalue>, emit: impl FnOnce(&mut Self) -> Operands) -> Operands {
-        let (types, root) = (&self.program.types, self.program.root(id));
-        let is_padded = matches!(root.kind, LvalueKind::Pointee(_))
-            && match types.innermost(root.ty.ty) {
-                Type::Record(record) => types.records[record].has_triple,
-                other => matches!(other, Type::Vector(_, 3)),
-            };
-        self.code.access = Access {
-            is_volatile: self.program.lvalues[id].ty.qualifiers.is_volatile,
-            padded_size: if is_padded { types.size(root.ty.ty).try_into().unwrap_or(0) } else { 0 },
-        };
-        let values = emit(self);
-        self.code.access = Access::default();
-        values
     }
 
     /// Copies a value to a new private variable, and gives a pointer to it.
     pub(super) fn copy_to_temporary(&mut self, value: Id<Expression>) -> Operand {
         let Expression { ty, span, .. } = self.program.expressions[value];
         let pointer = Operand::Address(self.objects.temporary(self.program.types.size(ty), span));
-        self.store_at(pointer, self.natural_align(ty), value);
+        self.store_at(pointer, self.natural_align(ty), value, false);
         pointer
     }
 
@@ -206,16 +195,22 @@ impl Lowering<'_, '_> {
         })
     }
 
+    /// The fourth component of a vector of three.
+    pub(super) fn padding(&mut self, element: Scalar) -> Operand {
+        self.code.emit(Op::Padding, &[], element)
+    }
+
     pub(super) fn read(&mut self, location: &Location, ty: Type) -> Operands {
         let element = ty.element();
         match *location {
             Location::Registers(ref registers) => {
-                registers.iter().map(|register| register.map_or(Operand::Constant(0), Operand::Register)).collect()
+                registers.iter().map(|at| at.map_or_else(|| self.padding(element), Operand::Register)).collect()
             }
             Location::Memory { pointer, .. } if ty.is_aggregate() => vec![pointer],
             Location::Memory { pointer, align } => self.code.load(pointer, element, ty.width().into(), align),
             Location::Lanes { pointer, align, ref lanes } => {
-                let mut values = vec![Operand::Constant(0); lanes.len()];
+                let padding = if lanes.contains(&None) { self.padding(element) } else { Operand::Constant(0) };
+                let mut values = vec![padding; lanes.len()];
                 for (position, lane, count) in runs(lanes) {
                     let offset = lane * element.size() as u64;
                     let pointer = self.code.offset_bytes(pointer, offset);

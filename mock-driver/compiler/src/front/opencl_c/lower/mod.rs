@@ -3,6 +3,8 @@
 //! It emits one operation for each that the source has, and optimises nothing. A vector becomes one operand for each
 //! component, and an aggregate becomes a pointer to its bytes.
 
+mod access;
+mod arithmetic;
 mod builtin;
 mod expression;
 mod lvalue;
@@ -13,7 +15,7 @@ mod routine;
 use super::tree::{Program, Variable};
 use crate::front::common::arena::Id;
 use crate::ir::builder::Builder;
-use crate::ir::{Operand, Register};
+use crate::ir::{Operand, Register, VariableId};
 use module::Objects;
 use rustc_hash::FxHashMap;
 
@@ -30,4 +32,6 @@ struct Lowering<'a, 'b> {
     registers: FxHashMap<Id<Variable>, Vec<Register>>,
     /// The hidden parameter that points to where the result goes, if the result is an aggregate.
     result_pointer: Option<Register>,
+    /// The blocks of the source that are open, each with its number and with the variables in memory that it declares.
+    scopes: Vec<(u32, Vec<VariableId>)>,
 }

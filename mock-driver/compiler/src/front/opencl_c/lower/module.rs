@@ -21,6 +21,8 @@ pub struct Objects<'a> {
     variable_ids: FxHashMap<Id<Variable>, VariableId>,
     /// The variables whose initial bytes have not been copied yet.
     unfilled: Vec<(VariableId, Id<Variable>)>,
+    /// How many blocks of the source have been opened.
+    scopes: u32,
 }
 
 impl<'a> Objects<'a> {
@@ -40,6 +42,7 @@ impl<'a> Objects<'a> {
             variables: Vec::new(),
             variable_ids: FxHashMap::default(),
             unfilled: Vec::new(),
+            scopes: 0,
         }
     }
 
@@ -76,6 +79,7 @@ impl<'a> Objects<'a> {
         let id = if defined == declared {
             let Variable { name, ty, span, .. } = self.program.variables[defined];
             let id = self.add(self.name(name), ty.space().of_object(), self.program.types.size(ty.ty), span);
+            self.variables[id.index()].align = Some(self.program.types.align(ty));
             self.unfilled.push((id, defined));
             id
         } else {
@@ -89,11 +93,26 @@ impl<'a> Objects<'a> {
         self.add("", AddressSpace::Private, size, span)
     }
 
+    /// Gives the next block of the source its number.
+    pub fn open_scope(&mut self) -> u32 {
+        self.scopes += 1;
+        self.scopes - 1
+    }
+
+    /// Ends the block that has this number, and with it the lives of these variables.
+    pub fn close_scope(&mut self, scope: u32, variables: &[VariableId]) {
+        for variable in variables {
+            self.variables[variable.index()].scopes = Some(scope..self.scopes);
+        }
+    }
+
     fn add(&mut self, name: &str, space: AddressSpace, size: u64, span: Span) -> VariableId {
         self.variables.push(ir::Variable {
             name: name.into(),
             space,
             size,
+            align: None,
+            scopes: None,
             span,
             bytes: Vec::new(),
             relocations: Vec::new(),

@@ -1,5 +1,6 @@
 //! Lowers functions and their statements.
 
+use super::access::alias_type;
 use super::module::Objects;
 use super::{Lowering, Operands};
 use crate::diagnostic::Diagnostics;
@@ -10,7 +11,7 @@ use crate::front::opencl_c::link::Symbols;
 use crate::front::opencl_c::tree::{Body, Expression, ExpressionKind, Function, Linkage, Program, Statement, Variable};
 use crate::front::opencl_c::types::{Space, Type};
 use crate::ir::builder::{Builder, Label, target};
-use crate::ir::{self, Comparison, Exit, Op, Operand, Register, Routine, Scalar};
+use crate::ir::{self, Access, BinaryOp, Comparison, Exit, Op, Operand, Register, Routine, Scalar};
 use crate::source::{SourceMap, Span};
 
 /// Lowers the kernels, the functions with external linkage and the global variables, with all that they use. The caller
@@ -45,8 +46,8 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
         let mut code = Builder::new(body.labels, function.span);
         code.flushes_denormals = body.flushes_denormals;
         code.rules = body.rules;
-        let lowering =
-            Lowering { program, objects: &mut objects, code, registers: Default::default(), result_pointer: None };
+        let (registers, result_pointer, scopes) = Default::default();
+        let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, scopes };
         routines.push(lowering.routine(function, body));
     }
     ir::Module {
@@ -66,6 +67,7 @@ pub(super) fn result_count(ty: Type) -> usize {
 impl Lowering<'_, '_> {
     fn routine(mut self, function: &Function, body: &Body) -> Routine {
         let result = function.signature.result;
+        self.open_scope();
         self.result_pointer = result.is_aggregate().then(|| self.code.new_registers(Scalar::U64, 1)[0]);
         let mut parameters = Vec::from_iter(self.result_pointer);
         for &parameter in &body.parameters {
@@ -77,18 +79,36 @@ impl Lowering<'_, '_> {
         self.statements(&body.statements);
         if self.code.is_open() {
             self.code.span = body.end;
-            let values = match result_count(result) {
-                0 => Vec::new(),
-                count => {
-                    self.code.emit_many(Op::Undefined("the missing return value".into()), &[], result.element(), count)
-                }
-            };
+            let values = self.missing_result(result);
             self.code.end(Exit::Return(values), Span::default());
         }
+        self.close_scope();
         let name = self.objects.name(Some(function.name)).into();
         let results = vec![result.element(); result_count(result)];
         let (registers, blocks) = self.code.finish();
         Routine { name, span: function.span, registers, parameters, results, blocks }
+    }
+
+    /// Makes the result of a function that ends without `return`.
+    fn missing_result(&mut self, ty: Type) -> Operands {
+        /// How many bytes of a struct are blamed on the missing `return`. The others are merely uninitialised.
+        const BLAMED: u64 = 256;
+        let undefined = Op::Undefined("the missing return value".into());
+        let Some(pointer) = self.result_pointer else {
+            return match result_count(ty) {
+                0 => Vec::new(),
+                count => self.code.emit_many(undefined, &[], ty.element(), count),
+            };
+        };
+        // Unlike a member that was never set, these bytes cannot be taken for padding, so they are computed.
+        let byte = self.code.emit(undefined, &[], Scalar::U8);
+        let byte = self.code.binary(BinaryOp::Or, Scalar::U8, byte, Operand::Constant(0));
+        let size = self.program.types.size(ty).min(BLAMED);
+        for offset in (0..size).step_by(16) {
+            let pointer = self.code.offset_bytes(Operand::Register(pointer), offset);
+            self.code.store(pointer, &[byte; 16][..16.min(size - offset) as usize], Scalar::U8, 1);
+        }
+        Vec::new()
     }
 
     fn parameter(&mut self, id: Id<Variable>) -> Vec<Register> {
@@ -98,9 +118,11 @@ impl Lowering<'_, '_> {
         }
         let registers = self.code.new_registers(ty.ty.element(), ty.ty.width().into());
         let values: Operands = registers.iter().copied().map(Operand::Register).collect();
+        self.adopt(id);
         self.declare(id);
-        let location = self.variable_location(id, span);
-        self.write(&location, ty.ty, values, 1);
+        let (location, access) =
+            (self.variable_location(id, span), Access { alias: alias_type(ty.ty), ..self.code.access });
+        self.with_access(access, |lowering| lowering.write(&location, ty.ty, values, 1));
         registers
     }
 
@@ -108,9 +130,13 @@ impl Lowering<'_, '_> {
         for statement in statements {
             match *statement {
                 Statement::Evaluate(value) => self.discard(value),
-                Statement::Declare(variable) => self.declare(variable),
+                Statement::Declare(variable) => {
+                    self.adopt(variable);
+                    self.declare(variable);
+                }
                 Statement::Initialize(variable, ref initializer) => self.initialize(variable, initializer),
-                Statement::OpenScope | Statement::CloseScope => {}
+                Statement::OpenScope => self.open_scope(),
+                Statement::CloseScope => self.close_scope(),
                 Statement::Label(label) => self.code.place(label),
                 Statement::Jump(label, span) => self.code.jump(label, span),
                 Statement::Branch { condition, then, otherwise } => self.branch(condition, then, otherwise),
@@ -128,7 +154,7 @@ impl Lowering<'_, '_> {
     fn return_statement(&mut self, value: Option<Id<Expression>>, span: Span) {
         let values = match (value, self.result_pointer) {
             (Some(value), Some(pointer)) => {
-                self.store_at(Operand::Register(pointer), 1, value);
+                self.store_at(Operand::Register(pointer), 1, value, false);
                 Vec::new()
             }
             _ => value.map(|value| self.value(value)).unwrap_or_default(),

@@ -1,0 +1,186 @@
+//! The arguments for which an operation has no defined result.
+//!
+//! OpenCL C gives no result for a signed overflow, for a `float` that does not fit the integer it is converted to, or
+//! for `clamp` with its bounds reversed. Devices and optimisers really differ on these. The simulator computes such a
+//! result as usual and marks it as [undefined](super::uninit), so it is reported only if something depends on it.
+//!
+//! [`Domain::fault`] is the exact rule for one lane. Nearly all batches have no fault, and [`screen`] shows that for all
+//! their lanes at once.
+//!
+//! # What it misses
+//!
+//! - GLSL's integers wrap, and its functions are not checked, apart from `pow` and the division of integers.
+//! - The range of a `native_` function is the device's choice, so none is assumed.
+
+mod screen;
+#[cfg(test)]
+mod tests;
+
+use clrig_compiler::ir::{Accuracy, BinaryOp, Function, Op, Rounding, Rules, Scalar, UnaryOp, eval, float_value};
+
+use crate::alu::MAX_ARGUMENTS;
+use crate::origin::Unspecified;
+
+/// The largest angle that the `half_` functions take.
+const LARGEST_HALF_ANGLE: f64 = 65536.0;
+
+/// What limits the arguments of one operation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Domain {
+    limit: Option<Limit>,
+    /// The type of the first argument.
+    ty: Scalar,
+    arity: u8,
+    /// How many of the leading arguments have that type. Any other is an `int`.
+    typed: u8,
+    /// Whether those arguments must be finite.
+    takes_finite: bool,
+    /// Whether the result must be finite.
+    gives_finite: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Limit {
+    /// The quotient must have a divisor, and if it `may_overflow`, it must also fit.
+    Quotient {
+        may_overflow: bool,
+    },
+    Sum,
+    Difference,
+    Product,
+    Negation,
+    Conversion(Scalar, Rounding),
+    Factors24,
+    Clamp,
+    Smoothstep,
+    Mix,
+    Extremum,
+    Angle,
+    /// A power that has either or both of these limits.
+    Power {
+        needs_positive: bool,
+        needs_non_zero: bool,
+    },
+    Normalize,
+}
+
+impl Limit {
+    fn of(op: &Op, rules: Rules) -> Option<Self> {
+        use Function as F;
+        let is_approximate = rules.accuracy != Accuracy::Full;
+        Some(match *op {
+            Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ty) if !ty.is_float() => {
+                Self::Quotient { may_overflow: rules.is_opencl_c && ty.is_signed() }
+            }
+            _ if !rules.is_opencl_c => return None,
+            Op::Binary(BinaryOp::Add, ty) if ty.is_signed() => Self::Sum,
+            Op::Binary(BinaryOp::Subtract, ty) if ty.is_signed() => Self::Difference,
+            Op::Binary(BinaryOp::Multiply, ty) if ty.is_signed() => Self::Product,
+            Op::Unary(UnaryOp::Negate, ty) if ty.is_signed() => Self::Negation,
+            Op::Convert { from, to, saturate: false, rounding } if from.is_float() && !to.is_float() => {
+                Self::Conversion(to, rounding)
+            }
+            Op::Function(F::Mul24 | F::Mad24, _) => Self::Factors24,
+            Op::Function(F::Clamp, _) => Self::Clamp,
+            Op::Function(F::Smoothstep, _) => Self::Smoothstep,
+            Op::Function(F::Mix, _) => Self::Mix,
+            Op::Function(F::Min | F::Max, ty) if ty.is_float() => Self::Extremum,
+            Op::Function(F::Sin | F::Cos | F::Tan, _) if rules.accuracy == Accuracy::Half => Self::Angle,
+            Op::Function(power @ (F::Pow | F::Pown | F::Powr), Scalar::F32) if is_approximate || rules.is_relaxed => {
+                Self::Power { needs_positive: power == F::Powr, needs_non_zero: rules.is_relaxed }
+            }
+            Op::Function(F::Normalize, _) if is_approximate => Self::Normalize,
+            _ => return None,
+        })
+    }
+}
+
+impl Domain {
+    /// Returns the domain of an operation that has this many arguments, unless it takes any.
+    pub fn of(op: &Op, arity: usize, rules: Rules) -> Option<Self> {
+        use Function as F;
+        let (ty, typed, computes) = match *op {
+            Op::Function(F::Ldexp | F::Pown | F::Rootn, ty) => (ty, 1, true),
+            Op::Function(F::Nan, ty) => (ty, 0, true),
+            Op::Binary(_, ty) | Op::Compare(_, ty) | Op::Function(_, ty) => (ty, arity, true),
+            // Changing a sign or a format moves an infinity about, as a copy does.
+            Op::Unary(_, ty) | Op::Convert { from: ty, .. } => (ty, arity, false),
+            _ => return None,
+        };
+        let gives_integer = matches!(op, Op::Compare(..))
+            || matches!(op, Op::Function(F::IsFinite | F::IsInf | F::IsNan | F::IsNormal | F::Signbit, _))
+            || matches!(op, Op::Function(F::Ilogb | F::FrexpExponent | F::LgammaSign | F::RemquoQuotient, _));
+        let is_finite = rules.is_finite && ty.is_float() && computes;
+        // The result of these is not finite unless all their arguments are, so it alone needs a look.
+        let passes_on = matches!(op, Op::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, _))
+            || matches!(op, Op::Function(F::Mad | F::Fma, _));
+        let (takes_finite, gives_finite) = (is_finite && !passes_on, is_finite && !gives_integer);
+        let (limit, arity, typed) = (Limit::of(op, rules), arity as u8, typed as u8);
+        (limit.is_some() || is_finite).then_some(Self { limit, ty, arity, typed, takes_finite, gives_finite })
+    }
+
+    pub fn is_division(&self) -> bool {
+        matches!(self.limit, Some(Limit::Quotient { .. }))
+    }
+
+    /// Gives each of the arguments its type.
+    pub fn typed(&self, arguments: [u64; MAX_ARGUMENTS]) -> Vec<(u64, Scalar)> {
+        let ty = |index| if index < self.typed { self.ty } else { Scalar::I32 };
+        (0..self.arity).map(|index| (arguments[usize::from(index)], ty(index))).collect()
+    }
+
+    /// Says why the result for these arguments is unspecified, if it is.
+    pub fn fault(&self, arguments: [u64; MAX_ARGUMENTS], result: u64) -> Option<Unspecified> {
+        let is_special = |bits: &u64| !float_value(*bits, self.ty).is_finite();
+        if self.takes_finite && arguments[..self.typed.into()].iter().any(is_special)
+            || self.gives_finite && is_special(&result)
+        {
+            return Some(Unspecified::NotFinite);
+        }
+        match self.ty.is_float() {
+            true => self.fault_of_floats(self.limit?, arguments),
+            false => self.fault_of_integers(self.limit?, arguments),
+        }
+    }
+
+    fn fault_of_integers(&self, limit: Limit, [x, y, z, _]: [u64; MAX_ARGUMENTS]) -> Option<Unspecified> {
+        let ty = self.ty;
+        let [x, y, z] = [x, y, z].map(|bits| ty.integer(bits));
+        let exact = match limit {
+            Limit::Quotient { .. } if y == 0 => return Some(Unspecified::DivisionByZero),
+            Limit::Quotient { may_overflow: true } if y == -1 => -x,
+            Limit::Sum => x + y,
+            Limit::Difference => x - y,
+            Limit::Product => x * y,
+            Limit::Negation => -x,
+            Limit::Factors24 => {
+                let low = |factor: i128| ty.integer((factor as u64) << 8 & ty.mask()) >> 8;
+                return ((x * y) as u32 != (low(x) * low(y)) as u32).then_some(Unspecified::WideFactor);
+            }
+            Limit::Clamp => return (y > z).then_some(Unspecified::ReversedBounds),
+            _ => return None,
+        };
+        (ty.integer(exact as u64 & ty.mask()) != exact).then_some(Unspecified::Overflow(ty))
+    }
+
+    fn fault_of_floats(&self, limit: Limit, arguments: [u64; MAX_ARGUMENTS]) -> Option<Unspecified> {
+        let [x, y, z, w] = arguments.map(|bits| float_value(bits, self.ty));
+        let (is_faulty, reason) = match limit {
+            Limit::Conversion(to, rounding) => {
+                let whole = eval::integral(x, rounding) as i128;
+                (x.is_nan() || to.integer(whole as u64 & to.mask()) != whole, Unspecified::Conversion(to))
+            }
+            Limit::Clamp => (y > z, Unspecified::ReversedBounds),
+            Limit::Smoothstep => (x >= y || [x, y, z].iter().any(|value| value.is_nan()), Unspecified::Edges),
+            Limit::Mix => (!(0.0..=1.0).contains(&z), Unspecified::Extrapolation),
+            Limit::Extremum if x.is_nan() != y.is_nan() => (true, Unspecified::NanExtremum),
+            Limit::Extremum => (!x.is_finite() || !y.is_finite(), Unspecified::InfiniteExtremum),
+            Limit::Angle => (x.abs() > LARGEST_HALF_ANGLE, Unspecified::LargeAngle),
+            Limit::Power { needs_positive: true, .. } if x < 0.0 => (true, Unspecified::NegativeBase),
+            Limit::Power { needs_non_zero, .. } => (needs_non_zero && x == 0.0 && y == 0.0, Unspecified::ZeroPower),
+            Limit::Normalize => (x * x + y * y + z * z + w * w > f32::MAX.into(), Unspecified::LongVector),
+            _ => return None,
+        };
+        is_faulty.then_some(reason)
+    }
+}

@@ -1,0 +1,75 @@
+//! The words for an operation whose result is unspecified.
+
+use clrig_compiler::ir::{Scalar, float_value};
+
+use crate::origin::{Operation, Unspecified};
+
+impl Operation {
+    /// Names the operation's result, as in "the result of a signed overflow".
+    pub(super) fn result(&self) -> String {
+        let what = match self.reason {
+            Unspecified::DivisionByZero => "an integer division by zero",
+            Unspecified::Overflow(_) => "a signed overflow",
+            Unspecified::Conversion(_) => "a conversion that is out of range",
+            Unspecified::WideFactor => "a 24-bit multiplication of a wider number",
+            Unspecified::ReversedBounds => "`clamp` with its bounds reversed",
+            Unspecified::Edges => "`smoothstep` outside its domain",
+            Unspecified::Extrapolation => "`mix` with a share outside the range from 0 to 1",
+            Unspecified::InfiniteExtremum => "`min` or `max` of an infinity",
+            Unspecified::NanExtremum => "`min` or `max` of a NaN",
+            Unspecified::LargeAngle => "a `half_` function of too large an angle",
+            Unspecified::NegativeBase => "an approximate `powr` of a negative number",
+            Unspecified::ZeroPower => "zero to the power of zero under fast maths",
+            Unspecified::LongVector => "`fast_normalize` of too long a vector",
+            Unspecified::NotFinite => "an operation that meets an infinity or a NaN under finite maths",
+        };
+        format!("the result of {what}")
+    }
+
+    /// Says what was wrong with the arguments.
+    pub(super) fn fault(&self) -> String {
+        let shown: Vec<_> = self.arguments.iter().map(|&(bits, ty)| number(bits, ty)).collect();
+        let given = match &shown[..] {
+            [others @ .., last] if !others.is_empty() => format!("the operands are {} and {last}", others.join(", ")),
+            _ => format!("the operand is {}", shown.concat()),
+        };
+        match self.reason {
+            Unspecified::DivisionByZero => "the divisor is zero".into(),
+            Unspecified::Overflow(ty) => format!("{given}, and the result does not fit in `{}`", ty.name()),
+            Unspecified::Conversion(ty) => format!("{given}, which does not fit in `{}`", ty.name()),
+            _ => given,
+        }
+    }
+
+    /// Says what would mend the operation, if that needs saying.
+    pub(super) fn cure(&self) -> Option<&'static str> {
+        Some(match self.reason {
+            Unspecified::DivisionByZero => return None,
+            Unspecified::Overflow(_) => "compute in a wider type, or in an unsigned one if the result is meant to wrap",
+            Unspecified::Conversion(_) => {
+                "some devices saturate and others wrap: clamp the value first, or use a conversion with `_sat`"
+            }
+            Unspecified::WideFactor => "some devices drop the high eight bits of each factor: use `*`",
+            Unspecified::ReversedBounds => "the second argument may not be greater than the third",
+            Unspecified::Edges => "the first edge must be less than the second, and no argument may be a NaN",
+            Unspecified::Extrapolation => "devices extrapolate, but need not: write `x + (y - x) * a`",
+            Unspecified::InfiniteExtremum => "devices give the obvious result, but need not: use `fmin` or `fmax`",
+            Unspecified::NanExtremum => "some devices give the NaN and others the number: use `fmin` or `fmax`",
+            Unspecified::LargeAngle => "the angle must be within 65,536 of zero: use `sin`, `cos` or `tan`",
+            Unspecified::NegativeBase => "the base may not be negative: use `pow` or `pown`",
+            Unspecified::ZeroPower => "test for this case, or build without -cl-fast-relaxed-math",
+            Unspecified::LongVector => "the squares add up to more than FLT_MAX: use `normalize`",
+            Unspecified::NotFinite => {
+                "-cl-finite-math-only and -cl-fast-relaxed-math let the compiler assume that there are none"
+            }
+        })
+    }
+}
+
+fn number(bits: u64, ty: Scalar) -> String {
+    match ty {
+        Scalar::F64 => format!("{:?}", float_value(bits, ty)),
+        Scalar::F16 | Scalar::F32 => format!("{:?}", float_value(bits, ty) as f32),
+        _ => ty.integer(bits).to_string(),
+    }
+}
