@@ -62,6 +62,76 @@ pub struct Reply {
     pub ir: Option<String>,
 }
 
+/// The name of the library's function that answers a [`Variation`]. It has the type [`Serve`], and returns a
+/// `Result<Step, String>`.
+pub const VARY_SYMBOL: &[u8] = b"clrigVary";
+
+/// The state of `clrig vary`, from which the library works out the next [`Step`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Variation {
+    /// The settings of the simulator that is varied.
+    pub base: Settings,
+    /// The names of the only settings to vary, unless it is empty.
+    pub only: Vec<String>,
+    /// The names of the settings that are not varied.
+    pub skip: Vec<String>,
+    /// Whether several runs can go on at once.
+    pub is_parallel: bool,
+    /// Whether each run so far passed, in the order in which they were asked for.
+    pub results: Vec<bool>,
+}
+
+/// What `clrig vary` does next. It and the types in it read what the simulator's types of the same names write.
+#[derive(Debug, Deserialize)]
+pub enum Step {
+    /// Run the program, and ask again.
+    Run {
+        /// The simulator of each run.
+        variants: Vec<Variant>,
+        /// Whether the runs may go on at the same time.
+        is_parallel: bool,
+    },
+    /// Report these. There are none if every run passed.
+    Done(Vec<Verdict>),
+}
+
+/// The ways in which one run's simulator differs from the base.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Variant {
+    /// Each choice, as `setting=value`.
+    pub choices: Vec<String>,
+    /// The seed, if it is not the base's.
+    pub seed: Option<u64>,
+}
+
+/// One reason why runs of `clrig vary` failed.
+#[derive(Debug, Deserialize)]
+pub struct Verdict {
+    /// What is at fault.
+    pub blame: Blame,
+    /// The words that follow "the program".
+    pub phrase: String,
+    /// Further facts, and the cure.
+    pub notes: Vec<String>,
+    /// The number of a run that shows the failure, counting from 0.
+    pub failing_run: usize,
+    /// The number of the run that is most like it and passes, if any does.
+    pub passing_run: Option<usize>,
+    /// The choices that avoid the failure, as `setting=value`.
+    pub needs: Vec<String>,
+}
+
+/// What a [`Verdict`] holds to be at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Blame {
+    /// Some choices make the program fail.
+    Choices,
+    /// The program fails whatever is chosen, always or at random.
+    Program,
+    /// Copies of the program disturb each other, which fails nothing.
+    Copies,
+}
+
 /// How the library is to behave.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -74,6 +144,8 @@ pub struct Settings {
     pub deny: Vec<String>,
     /// The device to imitate: a built-in profile's name, or a file.
     pub profile: Option<String>,
+    /// The choices that change the profile, each as `setting=value`.
+    pub choices: Vec<String>,
     /// The folder from which a relative path to a profile starts. Without it, each process uses its working directory.
     pub folder: Option<PathBuf>,
     /// The seed that picks the order of commands and work-groups, where the specification leaves it open.

@@ -1,6 +1,7 @@
-//! `--baseline` and `--write-baseline`, which `run` and `sweep` share.
+//! `--baseline` and `--write-baseline`, which `run`, `sweep` and `vary` share.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
@@ -24,6 +25,13 @@ pub struct Options {
     /// List this run's problems in the file, keeping its reasons and wildcards; without --baseline they do not fail
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<PathBuf>,
+}
+
+impl Options {
+    /// Returns the option by which another run is judged as this one is.
+    pub fn to_arguments(&self) -> Vec<OsString> {
+        self.baseline.iter().flat_map(|path| ["--baseline".into(), path.into()]).collect()
+    }
 }
 
 /// The baseline that a run is judged by, and the one that it writes. By default there is neither.
@@ -74,6 +82,11 @@ impl Baseline {
 
     pub fn is_written(&self) -> bool {
         self.target.is_some()
+    }
+
+    /// Whether every problem is accepted, because it is written into a baseline and none judges it.
+    pub fn accepts_all(&self) -> bool {
+        self.is_written() && !self.is_given
     }
 
     /// Returns the reason of an entry that matches the problem, at however many places it is.

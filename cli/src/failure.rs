@@ -9,10 +9,12 @@ pub enum Failure {
     Program,
     Output,
     Sweep,
+    Choice,
 }
 
 impl Failure {
-    pub const ALL: [Self; 5] = [Self::UnfiredFault, Self::NoLaunch, Self::Program, Self::Output, Self::Sweep];
+    pub const ALL: [Self; 6] =
+        [Self::UnfiredFault, Self::NoLaunch, Self::Program, Self::Output, Self::Sweep, Self::Choice];
 
     /// The name that stands where the kind of a finding would.
     pub const fn kind(self) -> &'static str {
@@ -22,6 +24,7 @@ impl Failure {
             Self::Program => "program-failed",
             Self::Output => "unwritten-output",
             Self::Sweep => "unhandled-fault",
+            Self::Choice => "device-dependent",
         }
     }
 
@@ -32,6 +35,7 @@ impl Failure {
             Self::Program => "The program failed, or could not be run.",
             Self::Output => "A file that the run was to write could not be written.",
             Self::Sweep => "The program did not survive the failure of an OpenCL call.",
+            Self::Choice => "The program counts on a choice that the specification leaves to the device.",
         }
     }
 

@@ -3,6 +3,7 @@
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
 mod baseline;
+mod batch;
 mod carried;
 mod check;
 mod child;
@@ -16,6 +17,7 @@ mod run;
 mod session;
 mod sweep;
 mod text;
+mod vary;
 
 use std::process::ExitCode;
 
@@ -29,6 +31,8 @@ enum Command {
     Run(run::Options),
     /// Fails each of a program's OpenCL calls in turn, and checks that it survives
     Sweep(sweep::Options),
+    /// Runs a program on many legal devices and schedules, and names the choice that makes it fail
+    Vary(vary::Options),
     /// Compiles an OpenCL C file, as clBuildProgram would
     Check(check::Options),
     /// Shows which OpenCL library loads and why, and its platforms and devices
@@ -41,11 +45,15 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(options) => run::main(options),
         Command::Sweep(options) => sweep::main(options),
+        Command::Vary(options) => vary::main(options),
         Command::Check(options) => check::main(options),
         Command::Info => info::main(),
         Command::DropIn(options) => drop_in::main(options),
     };
     result.unwrap_or_else(|error| {
+        if let Some(interrupted) = error.downcast_ref::<batch::Interrupted>() {
+            return child::end_as(interrupted.status());
+        }
         output::complain(&error);
         ExitCode::from(error.downcast_ref().map_or(output::TROUBLE, child::CannotRun::status))
     })

@@ -1,5 +1,5 @@
-//! What `run` and `sweep` share: their common options, and the environment that makes a program load the carried
-//! library.
+//! What `run`, `sweep` and `vary` share: their common options, and the environment that makes a program load the
+//! carried library.
 
 use std::ffi::{OsStr, OsString};
 use std::process::Command;
@@ -13,6 +13,7 @@ use clrig_capi::session::{Request, SETTINGS_VARIABLE, Settings};
 use crate::carried::Carried;
 use crate::failure::Failure;
 use crate::journal::Journal;
+use crate::text::quoted;
 
 /// The one kind that `--allow` and `--deny` take which the simulator does not know.
 pub const UNFIRED_FAULT: &str = Failure::UnfiredFault.kind();
@@ -22,7 +23,7 @@ pub const CAUSES_OF_SILENCE: &str = "if it does use OpenCL, a test runner may ha
     it: let CLRIG_SETTINGS, CLRIG_LIBRARY, LD_LIBRARY_PATH, OCL_ICD_VENDORS and OCL_ICD_FILENAMES through, or put \
     `clrig` inside the runner";
 
-/// What `run` and `sweep` both take.
+/// What `run`, `sweep` and `vary` all take.
 #[derive(clap::Args)]
 #[group(id = "session")]
 pub struct Options {
@@ -35,6 +36,9 @@ pub struct Options {
     /// The device to imitate: a built-in profile, or the output of `clinfo --raw`, with #N or #NAME to pick one of its devices
     #[arg(long, value_name = "NAME|FILE", value_parser = profile, conflicts_with = "real")]
     profile: Option<String>,
+    /// Change what the specification leaves to the device, as in sub-group-size=16,subnormals=flushed
+    #[arg(long, value_name = "SETTING=VALUE", value_delimiter = ',', conflicts_with = "real")]
+    choose: Vec<String>,
     /// Pick the order of what may be reordered
     #[arg(long, value_name = "N", conflicts_with = "real")]
     seed: Option<u64>,
@@ -69,6 +73,7 @@ impl Options {
             allow: self.allow.iter().filter(|kind| *kind != UNFIRED_FAULT).cloned().collect(),
             deny: self.deny.iter().filter(|kind| *kind != UNFIRED_FAULT).cloned().collect(),
             profile: self.profile.clone(),
+            choices: self.choose.clone(),
             seed: self.seed,
             step_budget: self.step_budget,
             deadlock_timeout: self.deadlock_timeout,
@@ -85,13 +90,15 @@ impl Options {
         Ok(())
     }
 
-    /// Returns the options as they would be typed again, without the program, and with the `excused` kinds allowed.
-    pub fn to_arguments(&self, excused: &[String]) -> Vec<String> {
+    /// Returns the options as they would be typed again, but with the choices and the seed of `settings`, and with the
+    /// `excused` kinds allowed.
+    pub fn arguments_for(&self, settings: &Settings, excused: &[String]) -> Vec<String> {
         let list = |kinds: Vec<&str>| (!kinds.is_empty()).then(|| kinds.join(","));
         let denied = self.deny.iter().filter(|kind| !excused.contains(kind));
         let valued = [
             ("--profile", self.profile.clone()),
-            ("--seed", self.seed.map(|seed| seed.to_string())),
+            ("--choose", list(settings.choices.iter().map(String::as_str).collect())),
+            ("--seed", settings.seed.map(|seed| seed.to_string())),
             ("--step-budget", self.step_budget.map(|steps| steps.to_string())),
             ("--deadlock-timeout", self.deadlock_timeout.map(|timeout| timeout.as_secs_f64().to_string())),
             ("--allow", list(self.allow.iter().chain(excused).map(String::as_str).collect())),
@@ -99,6 +106,12 @@ impl Options {
         ];
         let valued = valued.into_iter().filter_map(|(option, value)| Some([option.into(), value?])).flatten();
         valued.chain(self.real.then(|| "--real".into())).collect()
+    }
+
+    /// Returns the line that a shell takes to run the program under `clrig run` with these options.
+    pub fn replay(&self, options: Vec<impl Into<OsString>>) -> String {
+        let words = options.into_iter().map(Into::into).chain(["--".into()]).chain(self.program.iter().cloned());
+        format!("clrig run {}", Vec::from_iter(words.map(|word| quoted(&word))).join(" "))
     }
 
     /// Returns a command that starts the program with `library` as its OpenCL, and the journal to which it will report.

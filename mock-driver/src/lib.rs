@@ -16,7 +16,8 @@
 //! ```
 //!
 //! To test the same code under many conditions, see [`for_each_seed`] for the order of commands, [`for_each_profile`]
-//! for the device, and [`for_each_fault_point`] for calls that fail.
+//! for the device, [`for_each_choice`] for all that a device may choose, and [`for_each_fault_point`] for calls that
+//! fail.
 #![warn(missing_debug_implementations)]
 
 mod api;
@@ -39,6 +40,7 @@ mod simulator;
 pub mod strategy;
 mod sweep;
 mod variants;
+mod vary;
 
 pub use baseline::{Baseline, BaselineError};
 pub use other_api::HardwareBuffer;
@@ -52,8 +54,11 @@ pub use scripted::MockDriver;
 pub use simulator::{Builder, Simulator};
 pub use sweep::{Sweep, for_each_fault_point};
 pub use variants::{for_each_profile, for_each_seed};
+pub use vary::{Vary, for_each_choice};
 
 #[doc(hidden)]
 pub use crate::core::base::set_icd_dispatch;
 #[doc(hidden)]
 pub use crate::report::{Caller, Place, set_caller_search};
+#[doc(hidden)]
+pub use crate::vary::Scope as VaryScope;

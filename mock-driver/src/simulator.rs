@@ -54,7 +54,9 @@ pub struct Simulator {
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Builder {
-    settings: Settings,
+    pub(crate) settings: Settings,
+    /// The profile in `settings`, with its name.
+    pub(crate) profile: DeviceProfile,
     baseline: Option<Baseline>,
 }
 
@@ -68,7 +70,8 @@ impl Builder {
 
     /// Sets the device to imitate.
     pub fn profile(mut self, profile: DeviceProfile) -> Self {
-        self.settings.profile = profile.profile;
+        self.settings.profile = profile.profile.clone();
+        self.profile = profile;
         self
     }
 

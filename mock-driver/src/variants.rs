@@ -24,11 +24,9 @@ pub fn for_each_profile<T, E: Debug>(
     profiles: impl IntoIterator<Item = DeviceProfile>,
     test: impl FnMut(&Cl) -> Result<T, E>,
 ) {
-    let variants = profiles.into_iter().map(|profile| {
-        let (name, loads) = (profile.name(), DeviceProfile::load(profile.name()).is_ok());
-        let setting = if loads { format!("DeviceProfile::load({name:?})?") } else { format!("/* {name} */") };
-        (format!("profile({setting})"), Simulator::builder().profile(profile).build())
-    });
+    let variants = profiles
+        .into_iter()
+        .map(|profile| (format!("profile({})", profile.expression()), Simulator::builder().profile(profile).build()));
     run_all(variants, test);
 }
 

@@ -12,3 +12,4 @@ mod requests;
 mod settings;
 mod site;
 mod unsupported;
+mod vary;

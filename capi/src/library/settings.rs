@@ -41,11 +41,13 @@ pub fn simulator(settings: &Settings) -> Result<Builder, Box<dyn Error>> {
     for kind in &settings.deny {
         builder = if kind == "all" { builder.deny_all() } else { builder.deny(kind.parse()?) };
     }
+    let mut profile = DeviceProfile::default();
     if let Some(name) = &settings.profile {
         let is_built_in = DeviceProfile::built_in().iter().any(|profile| profile.name() == name);
         let folder = settings.folder.clone().filter(|_| !is_built_in).unwrap_or_default();
-        builder = builder.profile(DeviceProfile::load(folder.join(name))?);
+        profile = DeviceProfile::load(folder.join(name))?;
     }
+    builder = builder.profile(settings.choices.iter().try_fold(profile, |profile, choice| profile.choose(choice))?);
     if let Some(seed) = settings.seed {
         builder = builder.seed(seed);
     }

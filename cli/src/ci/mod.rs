@@ -1,4 +1,4 @@
-//! Writes the result of `run` or `sweep` in the formats that CI systems read.
+//! Writes the result of `run`, `sweep` or `vary` in the formats that CI systems read.
 
 mod junit;
 mod sarif;
@@ -30,7 +30,7 @@ impl Options {
     }
 }
 
-/// All that the files tell of a run or a sweep.
+/// All that the files tell.
 pub struct Results<'a> {
     /// The subcommand, such as `run`.
     pub command: &'a str,

@@ -4,37 +4,30 @@
 //! calls of that function its process has made: the second `clCreateBuffer`, for example. The program is then run again
 //! for each point and for each manner in which that call can fail.
 
-mod outcome;
 mod trial;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::{self, Read, Seek};
 use std::num::NonZeroUsize;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ExitCode, ExitStatus, Stdio};
-use std::sync::Mutex;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use std::{iter, thread};
 
 use anyhow::{Result, bail};
 use clrig::layer::{Fault, Manner};
 use clrig::raw::Entry;
 use clrig_baseline::{Problem, Scope, Section, Verdict};
 use clrig_capi::session::{Finding, Settings};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use self::outcome::{Outcome, leaked};
 use self::trial::{LEAK, Trial, Tried};
 use crate::baseline::{self, Baseline};
+use crate::batch::{self, Outcome, Runner, leaked};
 use crate::carried::Carried;
 use crate::failure::Failure;
 use crate::output::{self, Output, remark, say};
 use crate::session::CAUSES_OF_SILENCE;
-use crate::{child, ci, session};
+use crate::{ci, session};
 
 /// Without `--timeout`, a run may take this long, plus this many times as long as the run without a fault.
 const PATIENCE: (Duration, u32) = (Duration::from_secs(10), 10);
-const POLL: Duration = Duration::from_millis(1);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -68,20 +61,22 @@ pub fn main(options: Options) -> Result<ExitCode> {
     let files = ci::Files::create(&options.ci)?;
     Output::require_distinct(files.outputs())?;
 
-    let sweep = Sweep { options, library, baseline };
+    batch::catch_interrupts();
+    let runner = Runner { session: &options.session, library: &library, compares: options.compare, input: None };
+    let sweep = Sweep { options: &options, runner, baseline };
     let program = &sweep.options.session.program[0];
     let (findings, passed) = Default::default();
     let mut results = ci::Results { command: "sweep", program, findings, passed, saved_source: &|_| None };
     let swept = sweep.sweep(&mut results);
     results.findings.extend(swept.as_ref().err().map(|error| Failure::Program.finding(format!("{error:#}"), &[])));
     let has_failed = results.findings.iter().any(Finding::fails);
-    let unwritten = output::complain_of(&files.write(results, &sweep.library, Vec::new()));
+    let unwritten = output::complain_of(&files.write(results, &library, Vec::new()));
     swept.map(|()| unwritten.unwrap_or(ExitCode::from(u8::from(has_failed))))
 }
 
-struct Sweep {
-    options: Options,
-    library: Carried,
+struct Sweep<'a> {
+    options: &'a Options,
+    runner: Runner<'a>,
     baseline: Baseline,
 }
 
@@ -94,7 +89,7 @@ struct Plain {
     timeout: Duration,
 }
 
-impl Sweep {
+impl Sweep<'_> {
     /// Runs the whole sweep, and adds what it finds to `results`.
     fn sweep(&self, results: &mut ci::Results<'_>) -> Result<()> {
         let Some(plain) = self.run_plain(&mut results.findings)? else {
@@ -106,8 +101,8 @@ impl Sweep {
             bail!("the program made no OpenCL call that can fail; {CAUSES_OF_SILENCE}");
         }
         if self.options.compare {
-            let again = self.run(self.options.session.settings(), Some(plain.timeout))?;
-            if let Some(difference) = again.difference_from(&plain.outcome) {
+            let again = self.runner.run(self.options.session.settings(), Some(plain.timeout))?;
+            if let Some(difference) = again.difference_from(&plain.outcome.result) {
                 let need = "--compare needs a program that prints the same each time";
                 bail!("{need}, and with no fault injected:\n  = {difference}");
             }
@@ -137,7 +132,7 @@ impl Sweep {
     fn run_plain(&self, findings: &mut Vec<Finding>) -> Result<Option<Plain>> {
         let began = Instant::now();
         let settings = Settings { list_calls: true, ..self.options.session.settings() };
-        let mut outcome = self.run(settings, self.options.timeout)?;
+        let mut outcome = self.runner.run(settings, self.options.timeout)?;
         let timeout = self.options.timeout.unwrap_or(PATIENCE.0 + began.elapsed() * PATIENCE.1);
         self.baseline.mark(&mut outcome.findings);
         findings.extend(outcome.findings.iter().cloned());
@@ -171,27 +166,14 @@ impl Sweep {
 
     /// Tries every point, and prints each new failure as it is found. The results are in the order of `points`.
     fn try_all(&self, points: &[(Entry, u64)], plain: &Plain) -> Result<Vec<Tried>> {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {msg}")?;
-        let progress = ProgressBar::new(points.len() as u64).with_style(style);
-        let mut results = Vec::from_iter(points.iter().map(|_| Tried::default()));
-        let left = Mutex::new(points.iter().zip(&mut results));
-        let work = || -> Result<()> {
-            for (&(entry, nth), tried) in iter::from_fn(|| left.lock().ok()?.next()) {
-                progress.set_message(format!("{entry}:{nth}"));
-                *tried = self.try_point(entry, nth, plain)?;
-                if let Some(failure) = self.early_report(tried) {
-                    progress.suspend(|| remark(&failure.rendered));
-                }
-                progress.inc(1);
+        batch::map(points, self.options.jobs.get(), |&(entry, nth), progress| {
+            progress.set_message(format!("{entry}:{nth}"));
+            let tried = self.try_point(entry, nth, plain)?;
+            if let Some(failure) = self.early_report(&tried) {
+                progress.suspend(|| remark(&failure.rendered));
             }
-            Ok(())
-        };
-        let worked = thread::scope(|scope| {
-            let workers: Vec<_> = (0..self.options.jobs.get().min(points.len())).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))
-        });
-        progress.finish_and_clear();
-        worked.map(|()| results)
+            Ok(tried)
+        })
     }
 
     /// Describes a failure that is new whatever the other points show.
@@ -236,14 +218,14 @@ impl Sweep {
             let excused: Vec<String> = excused.into_iter().flatten().map(Into::into).collect();
             let mut settings = Settings { faults: vec![fault.to_string()], ..self.options.session.settings() };
             settings.allow.extend(excused.clone());
-            let mut outcome = self.run(settings, Some(plain.timeout))?;
+            let mut outcome = self.runner.run(settings, Some(plain.timeout))?;
             // After an abort, kernels that were already enqueued run on data that the aborted command never wrote.
             // Their defects, which are those with a place in kernel source, are not the program's fault.
             outcome.findings.retain(|finding| !is_abort || finding.locations.is_empty());
             outcome.findings.retain(|finding| !self.is_known(finding, plain, &mut tried.listed));
             let has_leaked = !outcome.leftovers.beyond(&plain.outcome.leftovers).is_empty();
             let is_hazard = |finding: &Finding| finding.kind == LEAK && !finding.defect;
-            let replay = self.replay(&fault, &excused, has_leaked && outcome.findings.iter().any(is_hazard))?;
+            let replay = self.replay(&fault, &excused, has_leaked && outcome.findings.iter().any(is_hazard));
             let trial = Trial::new((entry, nth), manner, &outcome, &plain.outcome, replay);
             tried.trials.extend((!trial.symptoms.is_empty()).then_some(trial));
             if !tried.trials.is_empty() && !self.baseline.is_in_use() {
@@ -266,40 +248,11 @@ impl Sweep {
 
     /// Returns the `clrig run` command line that repeats a run, with the `excused` kinds of finding allowed. It
     /// `denies_leaks` if the sweep has counted a leak that `run` would take for a hazard.
-    fn replay(&self, fault: &Fault, excused: &[String], denies_leaks: bool) -> Result<String> {
+    fn replay(&self, fault: &Fault, excused: &[String], denies_leaks: bool) -> String {
         let session = &self.options.session;
-        let mut words = session.to_arguments(excused);
+        let mut words = session.arguments_for(&session.settings(), excused);
         words.extend(denies_leaks.then(|| ["--deny".into(), LEAK.into()]).into_iter().flatten());
-        words.extend(["--fail".into(), fault.to_string(), "--".into()]);
-        words.extend(session.program.iter().map(|word| word.to_string_lossy().into()));
-        Ok(format!("clrig run {}", shlex::try_join(words.iter().map(String::as_str))?))
+        words.extend(["--fail".into(), fault.to_string()]);
+        session.replay(words)
     }
-
-    /// Runs the program once, in a process group of its own, so that a time-out can kill its children too.
-    fn run(&self, settings: Settings, timeout: Option<Duration>) -> Result<Outcome> {
-        let (mut command, journal) = self.options.session.prepare(&self.library, settings)?;
-        let (mut output, mut result) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let stdout = if self.options.compare { &result } else { &output };
-        command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(output.try_clone()?).process_group(0);
-        let (mut program, mut outcome) = (child::spawn(&mut command)?, Outcome::default());
-        outcome.status = journal.listen(|message| outcome.take(message), || wait(&mut program, timeout))?;
-        for (file, bytes) in [(&mut output, &mut outcome.output), (&mut result, &mut outcome.result)] {
-            file.rewind()?;
-            file.read_to_end(bytes)?;
-        }
-        Ok(outcome)
-    }
-}
-
-/// Waits for the program, and returns its status, or `None` if it ran out of time and was killed.
-fn wait(program: &mut Child, timeout: Option<Duration>) -> io::Result<Option<ExitStatus>> {
-    let began = Instant::now();
-    while timeout.is_none_or(|timeout| began.elapsed() <= timeout) {
-        thread::sleep(POLL);
-        if let Some(status) = program.try_wait()? {
-            return Ok(Some(status));
-        }
-    }
-    child::kill_group(program);
-    program.wait().map(|_| None)
 }

@@ -8,7 +8,7 @@ use clrig_baseline::{Ending, Point, Problem, Verdict};
 use clrig_capi::session::{Finding, Injection};
 use serde_json::{Value, json};
 
-use super::outcome::{Outcome, leaked};
+use crate::batch::{Outcome, leaked};
 use crate::failure::Failure;
 
 pub const LEAK: &str = "leak";
@@ -144,7 +144,7 @@ fn symptoms(point: &Point, outcome: &Outcome, plain: &Outcome) -> Vec<Symptom> {
         let finding = leaks.iter().copied().find(|leak| leak.variable.as_deref() == Some(name));
         symptoms.push(defect(LEAK, Some(name), Some(numbers), finding));
     }
-    if let Some(difference) = outcome.difference_from(plain).filter(|_| outcome.has_succeeded()) {
+    if let Some(difference) = outcome.difference_from(&plain.result).filter(|_| outcome.has_succeeded()) {
         symptoms.push(ending(Ending::WrongResult, "exits with 0 and another output".into(), Some(difference)));
     }
     symptoms

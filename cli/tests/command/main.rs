@@ -14,6 +14,7 @@ mod process;
 mod profiles;
 mod sites;
 mod sweep;
+mod vary;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};

@@ -9,8 +9,9 @@ use clrig::raw::sys::*;
 use clrig_interp::MAX_GROUP_SIZE;
 
 use super::answer::AnswerText;
+use super::choices::{SETTINGS, Setting};
 use super::error::ProfileError;
-use super::hardware::{FLAGS_KEY, StatedHardware, WIDTH_KEYS};
+use super::hardware::{FLAGS_KEY, MULTIPLE_KEY, StatedHardware, WIDTH_KEYS};
 use super::model::{Profile, Value};
 use super::{queries, spelling};
 
@@ -27,6 +28,8 @@ pub(super) struct DeviceReport {
     /// The number of the line that each value came from.
     lines: BTreeMap<cl_device_info, usize>,
     pub hardware: StatedHardware,
+    /// The settings that the text gives values, in the order of their lines.
+    pub choices: Vec<(&'static Setting, u64)>,
 }
 
 /// One line, in any of the forms `[NV/0]  KEY  answer`, `KEY = answer` and `key: answer`.
@@ -66,6 +69,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<DeviceReport>, ProfileError> {
         }
         match (queries::query(&line.key), reports.last_mut()) {
             (Some((query, rule)), Some(report)) => report.take(&line, query, rule)?,
+            (None, Some(report)) if line.key == MULTIPLE_KEY => report.take_multiple(&line),
             (None, _) if !line.is_about_hardware() => {}
             (None, Some(report)) => report.take_hardware(&line)?,
             (_, None) => return Err(line.refuse(format!("CL_DEVICE_NAME must come before {}", line.key))),
@@ -105,7 +109,10 @@ impl<'a> Line<'a> {
             return if self.is_marked { Err(self.refuse(reason())) } else { Ok(()) };
         }
         if key.starts_with("CLRIG_") && self.answer.is_by_hand && is_device_by_hand {
-            return Err(self.refuse(format!("`{key:.80}` is neither {} nor {FLAGS_KEY}", WIDTH_KEYS[2])));
+            let known = SETTINGS.iter().map(Setting::key).chain([WIDTH_KEYS[2].into(), FLAGS_KEY.into()]);
+            let start: String = key.chars().take(80).collect();
+            let nearest = known.min_by_key(|known| strsim::osa_distance(known, &start)).unwrap_or_default();
+            return Err(self.refuse(format!("`{start}` is not a setting; the nearest is {nearest}")));
         }
         if let Some(meant) = spelling::meant_query(key, self.answer.is_by_hand, is_device_by_hand) {
             return Err(self.refuse(format!("`{key:.80}` is not a query; the nearest that profiles take is {meant}")));
@@ -117,7 +124,11 @@ impl<'a> Line<'a> {
     }
 
     fn is_about_hardware(&self) -> bool {
-        self.key == FLAGS_KEY || WIDTH_KEYS.contains(&&*self.key)
+        self.key == FLAGS_KEY || WIDTH_KEYS.contains(&&*self.key) || self.setting().is_some()
+    }
+
+    fn setting(&self) -> Option<&'static Setting> {
+        self.key.starts_with("CLRIG_").then(|| SETTINGS.iter().find(|setting| setting.key() == self.key))?
     }
 
     fn refuse(&self, reason: String) -> ProfileError {
@@ -151,6 +162,11 @@ impl DeviceReport {
     /// output of `clinfo`.
     fn take_hardware(&mut self, line: &Line<'_>) -> Result<(), ProfileError> {
         let Line { key, answer, .. } = line;
+        if let Some(setting) = line.setting() {
+            let invalid = |expected| line.refuse(format!("`{:.80}` is not a value of {key}; {expected}", answer.text));
+            self.choices.push((setting, setting.parse(answer.text).map_err(invalid)?));
+            return Ok(());
+        }
         match (answer.number(answer.text).filter(|_| !answer.text.is_empty()), key == FLAGS_KEY) {
             _ if answer.text.starts_with('<') => {}
             (Some(flag @ 0..=1), true) => self.hardware.ignores_buffer_flags = Some(flag == 1),
@@ -158,6 +174,13 @@ impl DeviceReport {
             _ => return Err(line.refuse(format!("`{:.80}` is not a value of {key}", answer.text))),
         }
         Ok(())
+    }
+
+    /// Stores the preferred multiple of the kernel that `clinfo` builds. That build may have failed, so an answer that
+    /// is no size is passed over.
+    fn take_multiple(&mut self, line: &Line<'_>) {
+        let multiple = line.answer.text.parse().ok();
+        self.hardware.preferred_multiple = multiple.filter(|multiple| (1..=MAX_GROUP_SIZE).contains(multiple));
     }
 
     pub fn name(&self) -> &str {

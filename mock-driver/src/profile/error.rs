@@ -1,10 +1,10 @@
-//! The errors in loading a profile.
+//! The errors in loading a profile, and in changing one.
 
 use std::path::PathBuf;
 
 use super::built_in::BUILT_IN;
 
-/// The reason why a [`DeviceProfile`](crate::DeviceProfile) cannot be loaded.
+/// The reason why a [`DeviceProfile`](crate::DeviceProfile) cannot be loaded or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProfileError {
@@ -32,6 +32,13 @@ pub enum ProfileError {
     Choice {
         /// The names of the file's devices, in order.
         devices: Vec<String>,
+    },
+    /// The text given to [`choose`](crate::DeviceProfile::choose) is not a setting with one of its values.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Setting {
+        /// What is wrong with the text.
+        reason: String,
     },
 }
 

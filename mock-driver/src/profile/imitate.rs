@@ -51,7 +51,10 @@ pub(super) fn imitate(mut report: DeviceReport) -> Profile {
     });
     let mut profile = Profile::new(values, target);
     profile.shortfalls = shortfalls;
-    profile.hardware = report.hardware.completed(&profile);
+    report.hardware.complete(&mut profile);
+    for (setting, value) in report.choices {
+        (setting.set)(&mut profile, value);
+    }
     profile
 }
 

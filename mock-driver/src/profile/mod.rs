@@ -3,10 +3,12 @@
 //!
 //! [`model`] has the type that the rest of the simulator reads its limits from, and [`standard`] has the default
 //! device. Any other device starts as text. [`clinfo`] reads that, with help from [`answer`], [`queries`] and
-//! [`spelling`], and [`imitate`] makes a consistent device of it. [`hardware`] has what the device forgives.
+//! [`spelling`], and [`imitate`] makes a consistent device of it. [`hardware`] has what the device forgives, and
+//! [`choices`] has the settings by which one legal device differs from another.
 
 mod answer;
 mod built_in;
+mod choices;
 mod clinfo;
 mod error;
 mod hardware;
@@ -22,9 +24,10 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use built_in::BUILT_IN;
+pub(crate) use choices::{GROUP_SIZE, KERNEL_GROUP_SIZE, SETTINGS, Setting, Values};
 use clinfo::DeviceReport;
 pub use error::ProfileError;
-pub(crate) use model::{Profile, Value, packed_version};
+pub(crate) use model::{LocalShape, Profile, Value, packed_version};
 
 /// The largest file that is read as a profile. `clinfo` prints less than this for a machine with a hundred devices.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -42,6 +45,8 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 #[derive(Clone)]
 pub struct DeviceProfile {
     name: String,
+    /// The texts that [`choose`](Self::choose) was given.
+    choices: Vec<String>,
     pub(crate) profile: Arc<Profile>,
 }
 
@@ -96,8 +101,41 @@ impl DeviceProfile {
         Ok(clinfo::parse(text)?.into_iter().map(|report| Self::imitating(report.name().into(), report)).collect())
     }
 
+    /// Gives the same device, but with other choices where the specification leaves them open. `choices` is written as
+    /// for `clrig run --choose`: pairs of `setting=value`, with commas between them. The device's queries agree with
+    /// what is chosen, and [`Vary`](crate::Vary) leaves those settings alone.
+    ///
+    /// ```
+    /// use clrig_mock::{DeviceProfile, Simulator};
+    ///
+    /// let profile = DeviceProfile::default().choose("subnormals=flushed,local-memory=32768")?;
+    /// let simulator = Simulator::builder().profile(profile).build();
+    /// assert_eq!(simulator.cl().device()?.local_mem_size()?, 32768);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ProfileError::Setting`] if a setting is unknown, or cannot have the value.
+    pub fn choose(mut self, choices: &str) -> Result<Self, ProfileError> {
+        let profile = Arc::make_mut(&mut self.profile);
+        for choice in choices.split(',') {
+            profile.choose(choice).map_err(|reason| ProfileError::Setting { reason })?;
+        }
+        self.choices.push(choices.into());
+        Ok(self)
+    }
+
+    /// Writes the Rust expression that makes this profile again.
+    pub(crate) fn expression(&self) -> String {
+        let name = &self.name;
+        let loaded =
+            if Self::load(name).is_ok() { format!("DeviceProfile::load({name:?})?") } else { format!("/* {name} */") };
+        if self.choices.is_empty() { loaded } else { format!("{loaded}.choose({:?})?", self.choices.join(",")) }
+    }
+
     fn imitating(name: String, report: DeviceReport) -> Self {
-        Self { name, profile: imitate::imitate(report).into() }
+        Self { name, choices: Vec::new(), profile: imitate::imitate(report).into() }
     }
 
     /// Gives the name that [`load`](Self::load) was given, or the device's own name if the profile came from
@@ -121,12 +159,13 @@ fn read(path: &Path) -> Result<String, ProfileError> {
 impl Default for DeviceProfile {
     /// Gives an OpenCL 3.0 GPU that has every feature that the simulator implements.
     fn default() -> Self {
-        Self { name: "default".into(), profile: Profile::standard() }
+        Self { name: "default".into(), choices: Vec::new(), profile: Profile::standard() }
     }
 }
 
 impl fmt::Debug for DeviceProfile {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_tuple("DeviceProfile").field(&self.name).finish()
+        let mut tuple = formatter.debug_tuple("DeviceProfile");
+        self.choices.iter().fold(tuple.field(&self.name), |tuple, choices| tuple.field(choices)).finish()
     }
 }

@@ -5,9 +5,14 @@ use std::collections::BTreeMap;
 
 use clrig::raw::sys::*;
 use clrig_compiler::target::{Target, Version};
+use clrig_interp::Arithmetic;
 
 /// The size of a sub-group on the default device, and on any that does not state one.
 pub const SUB_GROUP_SIZE: usize = 32;
+
+/// The most work-items that a driver puts in a work-group when the host leaves the choice to it, unless the profile
+/// says otherwise.
+const LOCAL_SIZE: usize = 256;
 
 /// The answer to one query, in the type that the specification gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +52,40 @@ pub struct Hardware {
     pub ignores_buffer_flags: bool,
 }
 
+/// How a driver shapes a work-group when the host leaves the choice to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocalShape {
+    /// Each axis in turn takes all the room that it can.
+    Rows,
+    /// The axes get about equal shares.
+    Tiles,
+    /// As for rows, but the last axis chooses first.
+    Columns,
+    /// As for rows, but the size need not divide the global size if the kernel allows uneven groups.
+    Uneven,
+}
+
+impl LocalShape {
+    pub const ALL: [Self; 4] = [Self::Rows, Self::Tiles, Self::Columns, Self::Uneven];
+}
+
+/// Those of a device's choices that no query of the device holds. Each size gives way to a lower limit on work-groups.
+#[derive(Clone, Copy, Debug)]
+pub struct Choices {
+    pub sub_group_size: usize,
+    /// The multiple that kernels prefer for the size of a work-group, if it is not the size of a sub-group.
+    pub preferred_multiple: Option<usize>,
+    /// The size of the largest work-group of a kernel that does not require one.
+    pub kernel_group_size: usize,
+    /// The most work-items that the driver puts in a work-group when the host leaves the choice to it.
+    pub local_size: usize,
+    pub local_shape: LocalShape,
+    /// This and the next two are as in [`Arithmetic`].
+    pub native_bits: Option<u8>,
+    pub uses_error_bounds: bool,
+    pub fuses_multiply_add: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Profile {
     /// The answer to each query. A query that the device's version lacks is absent.
@@ -60,6 +99,9 @@ pub struct Profile {
     /// simulator is made.
     pub shortfalls: Vec<String>,
     pub hardware: Hardware,
+    pub choices: Choices,
+    /// The names of the settings that the user has chosen, which `vary` leaves as they are.
+    pub chosen: Vec<&'static str>,
 }
 
 impl Profile {
@@ -68,7 +110,53 @@ impl Profile {
         let sizes =
             if let Some(Value::Sizes(sizes)) = values.get(&CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };
         let work_item_sizes = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
-        Self { values, numbers, work_item_sizes, target, shortfalls: Vec::new(), hardware: Hardware::default() }
+        let size = |query| values.get(&query).map_or(0, Value::number) as usize;
+        let stated = size(CL_DEVICE_MAX_WORK_GROUP_SIZE).checked_div(size(CL_DEVICE_MAX_NUM_SUB_GROUPS));
+        let choices = Choices {
+            sub_group_size: stated.unwrap_or(SUB_GROUP_SIZE),
+            preferred_multiple: None,
+            kernel_group_size: usize::MAX,
+            local_size: LOCAL_SIZE,
+            local_shape: LocalShape::Rows,
+            native_bits: None,
+            uses_error_bounds: false,
+            fuses_multiply_add: false,
+        };
+        let (shortfalls, hardware, chosen) = Default::default();
+        Self { values, numbers, work_item_sizes, target, shortfalls, hardware, choices, chosen }
+    }
+
+    /// Changes an answer that is a number. A query that the device lacks stays absent.
+    pub(super) fn set(&mut self, query: cl_device_info, number: u64) {
+        match self.values.get_mut(&query) {
+            Some(Value::Uint(old)) => *old = number as u32,
+            Some(Value::Ulong(old)) => *old = number,
+            Some(Value::Size(old)) => *old = number as usize,
+            _ => return,
+        }
+        if let Some(old) = self.numbers.get_mut(query.wrapping_sub(FIRST_QUERY) as usize) {
+            *old = number;
+        }
+    }
+
+    pub(super) fn set_work_item_sizes(&mut self, sizes: [usize; 3]) {
+        self.work_item_sizes = sizes;
+        self.values.insert(CL_DEVICE_MAX_WORK_ITEM_SIZES, Value::Sizes(sizes.into()));
+    }
+
+    /// Makes the number of sub-groups agree with their size and with that of the largest work-group.
+    pub(super) fn count_sub_groups(&mut self) {
+        if self.has(CL_DEVICE_MAX_NUM_SUB_GROUPS) {
+            let count = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).div_ceil(self.sub_group_size());
+            self.set(CL_DEVICE_MAX_NUM_SUB_GROUPS, count as u64);
+        }
+    }
+
+    /// Lists the queries for the preferred and the native widths of vectors.
+    pub(super) fn vector_widths() -> impl Iterator<Item = cl_device_info> {
+        (CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
+            .chain([CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF])
+            .chain(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF)
     }
 
     pub fn values(&self) -> &BTreeMap<cl_device_info, Value> {
@@ -110,9 +198,30 @@ impl Profile {
         self.work_item_sizes
     }
 
+    /// Tells whether the device has sub-groups. Before OpenCL 2.1, only the extension says so.
+    pub fn has_sub_groups(&self) -> bool {
+        self.has(CL_DEVICE_MAX_NUM_SUB_GROUPS) || self.has_extension("cl_khr_subgroups")
+    }
+
     pub fn sub_group_size(&self) -> usize {
-        let group = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE);
-        group.checked_div(self.size(CL_DEVICE_MAX_NUM_SUB_GROUPS)).unwrap_or(group.min(SUB_GROUP_SIZE)).max(1)
+        self.choices.sub_group_size.min(self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE)).max(1)
+    }
+
+    /// Gives the size of the largest work-group of a kernel that does not require one.
+    pub fn kernel_group_size(&self) -> usize {
+        self.choices.kernel_group_size.min(self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE))
+    }
+
+    /// Gives the multiple that kernels prefer for the size of a work-group.
+    pub fn preferred_multiple(&self) -> usize {
+        self.choices.preferred_multiple.unwrap_or_else(|| self.sub_group_size()).min(self.kernel_group_size())
+    }
+
+    /// Gives the way in which the device computes. It keeps subnormals only if it reports that it does.
+    pub fn arithmetic(&self) -> Arithmetic {
+        let Choices { native_bits, uses_error_bounds, fuses_multiply_add, .. } = self.choices;
+        let flushes_subnormals = self.number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM == 0;
+        Arithmetic { flushes_subnormals, fuses_multiply_add, native_bits, uses_error_bounds }
     }
 
     pub fn version(&self) -> Version {

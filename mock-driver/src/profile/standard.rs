@@ -174,10 +174,7 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         (CL_DEVICE_ILS_WITH_VERSION, Names(Vec::new())),
     ];
     // Like most GPUs, the device works on scalars: every preferred and native vector width is 1.
-    let widths = (CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
-        .chain([CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF])
-        .chain(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF);
-    NUMBERS.iter().cloned().chain(others).chain(widths.map(|query| (query, Uint(1)))).collect()
+    NUMBERS.iter().cloned().chain(others).chain(Profile::vector_widths().map(|query| (query, Uint(1)))).collect()
 }
 
 impl Profile {

@@ -335,7 +335,7 @@ fn report(points: &[Vec<Trial>], baseline: &Baseline) -> Vec<String> {
 }
 
 /// Formats a result, and cuts the text short, since a result may be a whole buffer.
-fn abridged(result: &impl Debug) -> String {
+pub(crate) fn abridged(result: &impl Debug) -> String {
     let text = format!("{result:?}");
     if text.len() > SHOWN_BYTES { format!("{}...", &text[..text.floor_char_boundary(SHOWN_BYTES)]) } else { text }
 }
@@ -347,7 +347,7 @@ impl Debug for Sweep {
 }
 
 /// Runs `work`. If that takes longer than `timeout`, it prints `last_words` and ends the process.
-fn within<R>(timeout: Duration, last_words: impl FnOnce() -> String + Send, work: impl FnOnce() -> R) -> R {
+pub(crate) fn within<R>(timeout: Duration, last_words: impl FnOnce() -> String + Send, work: impl FnOnce() -> R) -> R {
     thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
         scope.spawn(move || {

@@ -130,11 +130,10 @@ impl Session<'_> {
     ) -> ClResult {
         let ((kernel, entry), profile) = (self.objects.kernel_on(kernel, device)?, self.profile());
         match self.profile().known_query(name) {
-            // The simulator has no registers to run out of, so every kernel may use the device's largest work-group.
-            CL_KERNEL_WORK_GROUP_SIZE => answer.value(profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+            CL_KERNEL_WORK_GROUP_SIZE => answer.value(entry.group_size_limit(profile)),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer.list(&entry.kernel().required_group_size.unwrap_or_default()),
             CL_KERNEL_LOCAL_MEM_SIZE => answer.value(kernel.local_memory_size(entry)),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer.value(profile.sub_group_size()),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer.value(profile.preferred_multiple()),
             CL_KERNEL_PRIVATE_MEM_SIZE => answer.value(entry.executable.private_memory_size(entry.index)),
             _ => answer.unknown(),
         }
@@ -149,12 +148,10 @@ impl Session<'_> {
         answer: Answer,
     ) -> ClResult {
         let ((_, entry), profile) = (self.objects.kernel_on(kernel, device)?, self.profile());
-        let size = profile.sub_group_size();
-        let most = profile.size(CL_DEVICE_MAX_NUM_SUB_GROUPS);
-        // Sub-groups are optional, and a device without them gives `CL_INVALID_OPERATION` for every query. Before
-        // OpenCL 2.1, only the extension says that a device has them.
-        let has_sub_groups = most > 0 || profile.has_extension("cl_khr_subgroups");
-        require!(has_sub_groups, CL_INVALID_OPERATION, "the device has no sub-groups");
+        let (size, limit) = (profile.sub_group_size(), entry.group_size_limit(profile));
+        let most = limit.div_ceil(size);
+        // Sub-groups are optional, and a device without them gives `CL_INVALID_OPERATION` for every query.
+        require!(profile.has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
         // Some queries take an input, which is a local size of 1 to 3 numbers or a single count. An input that is null
         // or has another size gives `CL_INVALID_VALUE`.
         let product = |longest: usize| -> ClResult<usize> {
@@ -170,7 +167,7 @@ impl Session<'_> {
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let (count, dimensions) =
                     (product(1)?, sizes_in(answer.value.room().max(size_of::<usize>()), 3, "param_value_size")?);
-                let local = entry.kernel().required_group_size.unwrap_or([count.min(most) * size, 1, 1]);
+                let local = entry.kernel().required_group_size.unwrap_or([count.saturating_mul(size).min(limit), 1, 1]);
                 let fits = count > 0 && local[..dimensions].iter().product::<usize>().div_ceil(size) == count;
                 answer.list(&if fits { local } else { [0; 3] }[..dimensions])
             }

@@ -9,10 +9,7 @@ use clrig_interp::NdRange;
 
 use super::kernel::KernelEntry;
 use crate::core::base::{ClResult, require};
-use crate::profile::Profile;
-
-/// The most work-items that the simulator puts in a work-group when the host leaves the choice to it.
-const CHOSEN_GROUP_SIZE: usize = 256;
+use crate::profile::{LocalShape, Profile};
 
 /// An index space as the host gives it, not yet checked. An axis that is not used has a size of 1 and an offset of 0.
 #[derive(Clone, Copy)]
@@ -24,6 +21,13 @@ pub struct WorkSizes {
 }
 
 impl KernelEntry {
+    /// Gives the size of the kernel's largest work-group. A compiler makes a kernel fit the size that it requires, if
+    /// the device has work-groups of that size.
+    pub fn group_size_limit(&self, profile: &Profile) -> usize {
+        let required = self.kernel().required_group_size.unwrap_or_default().into_iter().fold(1, usize::saturating_mul);
+        profile.kernel_group_size().max(required).min(profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE))
+    }
+
     /// Checks an index space against the kernel and the device, and chooses the work-group size if the host gave none.
     pub fn range(
         &self,
@@ -53,9 +57,10 @@ impl KernelEntry {
             shown(global)
         );
         let kernel = self.kernel();
-        let local = local.or(kernel.required_group_size).unwrap_or_else(|| choose_local_size(profile, global));
-        self.check_local_size(profile, local, shown(local))?;
         let is_uniform = kernel.uniform_groups || !profile.has(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+        let local = local.or(kernel.required_group_size);
+        let local = local.unwrap_or_else(|| choose_local_size(profile, global, is_uniform));
+        self.check_local_size(profile, local, shown(local))?;
         require!(
             !is_uniform || global.iter().zip(local).all(|(size, group)| size.is_multiple_of(group)),
             CL_INVALID_WORK_GROUP_SIZE,
@@ -70,7 +75,7 @@ impl KernelEntry {
     fn check_local_size(&self, profile: &Profile, local: [usize; 3], shown: impl fmt::Display) -> ClResult {
         let ir::Kernel { name, required_group_size, .. } = self.kernel();
         let per_axis = profile.work_item_sizes();
-        let in_all = profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        let in_all = self.group_size_limit(profile);
         let items = local.into_iter().fold(1, usize::saturating_mul);
         require!(
             (1..=in_all).contains(&items),
@@ -92,13 +97,19 @@ impl KernelEntry {
     }
 }
 
-/// Chooses for each axis in turn the largest size that divides the global size and still fits in the work-group.
-fn choose_local_size(profile: &Profile, global: [usize; 3]) -> [usize; 3] {
-    let mut room = profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).min(CHOSEN_GROUP_SIZE);
-    std::array::from_fn(|axis| {
-        let most = room.min(profile.work_item_sizes()[axis]).min(global[axis]);
-        let size = (1..=most).rev().find(|&size| global[axis].is_multiple_of(size)).unwrap_or(1);
-        room /= size;
-        size
-    })
+/// Chooses a local size as the device's driver would. Each axis in turn gets the largest size that fits in its share of
+/// the room that is left and divides the global size.
+fn choose_local_size(profile: &Profile, global: [usize; 3], is_uniform: bool) -> [usize; 3] {
+    let (shape, mut room) = (profile.choices.local_shape, profile.choices.local_size.min(profile.kernel_group_size()));
+    let mut local = [1; 3];
+    for axis in if shape == LocalShape::Columns { [2, 1, 0] } else { [0, 1, 2] } {
+        let sharing =
+            if shape == LocalShape::Tiles { global[axis..].iter().filter(|&&size| size > 1).count() } else { 1 };
+        let share = (1..=room).rev().find(|side| side.saturating_pow(sharing as u32) <= room).unwrap_or(1);
+        let most = share.min(profile.work_item_sizes()[axis]).min(global[axis]);
+        let fits = |&size: &usize| global[axis].is_multiple_of(size) || (shape == LocalShape::Uneven && !is_uniform);
+        local[axis] = (1..=most).rev().find(fits).unwrap_or(1);
+        room /= local[axis];
+    }
+    local
 }

@@ -66,7 +66,7 @@ impl<'a> LaunchSetup<'a> {
             shared: &self.shared,
             sub_group_size: settings.profile.sub_group_size(),
             warp_size: settings.profile.hardware.warp_size,
-            arithmetic: Default::default(),
+            arithmetic: settings.profile.arithmetic(),
             seed: settings.seed,
             budget: settings.budget,
             interrupt,

@@ -1,4 +1,4 @@
-//! Records one run of a sweep.
+//! Records one of the many runs of a program.
 
 use std::collections::HashSet;
 use std::os::unix::process::ExitStatusExt;
@@ -18,6 +18,8 @@ const RUST_PANIC_STATUS: i32 = 101;
 pub struct Outcome {
     /// How the program ended, or `None` if it ran out of time.
     pub status: Option<ExitStatus>,
+    /// Whether any process has started a simulator.
+    pub has_started: bool,
     /// The first finding of each cause.
     pub findings: Vec<Finding>,
     causes: HashSet<String>,
@@ -33,9 +35,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Keeps what a sweep needs of a message.
+    /// Keeps what is needed of a message.
     pub fn take(&mut self, message: Message) {
         match message {
+            Message::Started => self.has_started = true,
             Message::Finding(finding) if self.causes.insert(finding.cause.clone()) => self.findings.push(finding),
             Message::Totals(totals) => {
                 for leaked in totals.iter().flat_map(leaked) {
@@ -69,11 +72,11 @@ impl Outcome {
     }
 
     /// Describes the first line in which this run's stdout differs from that of another run.
-    pub fn difference_from(&self, other: &Self) -> Option<String> {
-        if self.result == other.result {
+    pub fn difference_from(&self, other: &[u8]) -> Option<String> {
+        if self.result == other {
             return None;
         }
-        let [mut ours, mut theirs] = [self, other].map(|run| run.result.split_inclusive(|&byte| byte == b'\n'));
+        let [mut ours, mut theirs] = [&self.result, other].map(|result| result.split_inclusive(|&byte| byte == b'\n'));
         let (number, ours, theirs) = (1u64..).map(|n| (n, ours.next(), theirs.next())).find(|(_, a, b)| a != b)?;
         let [ours, theirs] = [ours, theirs].map(|line| {
             line.map_or("nothing".into(), |line| {
