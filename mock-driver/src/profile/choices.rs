@@ -77,7 +77,7 @@ pub static SETTINGS: [Setting; 18] = [
         name: "maths",
         values: Values::Words(&[
             ("exact", "maths functions and division are exact"),
-            ("loose", "maths functions and division err as much as the specification allows"),
+            ("loose", "maths functions and division err within the specification's bounds"),
         ]),
         cure: "allow for the error: 2.5 ulp in a division of floats, 3 in sqrt and exp, 4 in sin, and 16 in pow",
         get: |device| Some(device.choices.uses_error_bounds.into()),

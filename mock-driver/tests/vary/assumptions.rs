@@ -1,18 +1,8 @@
 //! Code that counts on one choice is told which, and its portable twin passes on every device.
 
 use clrig::{Cl, NdRange};
-use clrig_mock::for_each_choice;
 
-use crate::{compute, failure, kernel, verdicts};
-
-/// Requires that `test` passes everywhere if it is not bad, and otherwise gets this one verdict. Returns the message.
-#[track_caller]
-fn twins(verdict: &str, test: impl Fn(&Cl, bool) -> clrig::Result<()> + Sync) -> String {
-    for_each_choice(|cl| test(cl, false));
-    let message = failure(|| for_each_choice(|cl| test(cl, true)));
-    assert_eq!(verdicts(&message), [verdict], "{message}");
-    message
-}
+use crate::{compute, kernel, twins};
 
 /// Sums a work-group of ones. The bad twin takes the group to be one sub-group.
 fn sum(cl: &Cl, is_bad: bool, width: usize) -> clrig::Result<()> {

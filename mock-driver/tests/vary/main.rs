@@ -1,5 +1,6 @@
 //! The choices that a device may make, and the search for the one that makes a test fail.
 
+mod arithmetic;
 mod assumptions;
 mod search;
 mod settings;
@@ -7,7 +8,7 @@ mod settings;
 use std::panic::{self, AssertUnwindSafe};
 
 use clrig::{Cl, Context, Kernel, NdRange};
-use clrig_mock::{DeviceProfile, Simulator};
+use clrig_mock::{DeviceProfile, Simulator, for_each_choice};
 
 fn simulator(profile: &str, choices: &str) -> Simulator {
     let profile = DeviceProfile::load(profile).unwrap();
@@ -41,4 +42,13 @@ fn failure<T>(test: impl FnOnce() -> T) -> String {
 /// Returns the first line of each report in a message, without its subject.
 fn verdicts(message: &str) -> Vec<&str> {
     message.lines().filter_map(|line| line.strip_prefix("the test fails ")).collect()
+}
+
+/// Requires that `test` passes everywhere if it is not bad, and otherwise gets this one verdict. Returns the message.
+#[track_caller]
+fn twins(verdict: &str, test: impl Fn(&Cl, bool) -> clrig::Result<()> + Sync) -> String {
+    for_each_choice(|cl| test(cl, false));
+    let message = failure(|| for_each_choice(|cl| test(cl, true)));
+    assert_eq!(verdicts(&message), [verdict], "{message}");
+    message
 }
