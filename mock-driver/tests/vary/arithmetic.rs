@@ -96,3 +96,25 @@ fn a_correctly_rounded_function() {
     // The specification allows `exp` an error of 3 ulp, and an ulp is at most EPSILON times the value.
     twins(verdict, |cl, is_bad| exponentials(cl, "exp", f64::from(f32::EPSILON) * if is_bad { 1.0 } else { 3.0 }));
 }
+
+#[test]
+#[cfg(feature = "gl")]
+fn a_compute_shader_has_the_devices_arithmetic() {
+    let squares = |x: f32| {
+        clrig_mock::Vary::new().run_with_gl(|_, gl| {
+            let source = "layout(std430, binding = 0) buffer Data { float x; };
+                layout(local_size_x = 1) in;
+                void main() { x *= x; }";
+            let library = clrig::gl::KernelLibrary::new().file("k.comp", source).kernel("k", "k.comp", &[]);
+            let scheduler = gl.scheduler()?.with_library(library);
+            let data = scheduler.buffer_from(&[x])?;
+            // SAFETY: the shader stays within its buffer.
+            let shader = unsafe { scheduler.kernel("k", &[]) }?;
+            scheduler.dispatch(&shader).storage(0, &data).items(1).run()?;
+            data.read().map(|square| assert!(square[0] > 0.0))
+        })
+    };
+    squares(1e-9);
+    let message = crate::failure(|| squares(TINY));
+    assert!(message.starts_with("the test fails when subnormal (denormal) floats are flushed"), "{message}");
+}
