@@ -116,6 +116,8 @@ pub(crate) enum Unspecified {
     LongVector,
     /// An argument or the result is an infinity or a NaN, which the build options rule out.
     NotFinite,
+    /// They rule out the infinity too that is compared here, but it arrives at run time, where no compiler sees it.
+    ComparedInfinity,
 }
 
 impl Unspecified {
@@ -127,7 +129,8 @@ impl Unspecified {
     /// Whether every device in use gives the obvious result, although the specification promises none.
     pub fn is_hazard(self) -> bool {
         // Only vectors compute in less than 32 bits, and compilers let them wrap.
-        matches!(self, Self::Overflow(Scalar::I8 | Scalar::I16) | Self::Extrapolation | Self::InfiniteExtremum)
+        matches!(self, Self::Overflow(Scalar::I8 | Scalar::I16) | Self::Extrapolation)
+            || matches!(self, Self::InfiniteExtremum | Self::ComparedInfinity)
     }
 }
 

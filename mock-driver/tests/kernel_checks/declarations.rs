@@ -68,7 +68,7 @@ twins! {
     TypePunning words_are_read_as_a_long_in_another_function "
         ulong both(const uint *words) { return BAD ? *(const ulong *)words : upsample(words[1], words[0]); } //!
         ---
-        uint words[4] __attribute__((aligned(8))) = {i, l};
+        uint words[2] __attribute__((aligned(8))) = {i, l};
         out[i] = both(words) >> 32;"
 
     TypePunning halves_are_written_and_the_word_is_read "

@@ -68,7 +68,7 @@ impl DeviceMemory<'_> {
                     () if write.epoch != record.epoch && object.space != AddressSpace::Private => Some(Pardon::Barrier),
                     () if read.width > 1 || written.width > 1 => Some(Pardon::Vector),
                     () if earlier.is_volatile && watches.access(request.site).is_volatile => Some(Pardon::Volatile),
-                    () if object.space == AddressSpace::Private && (is_whole(read) || is_whole(written)) => {
+                    () if object.space == AddressSpace::Private && is_whole(read) && is_whole(written) => {
                         Some(Pardon::WholeVariable)
                     }
                     () => None,

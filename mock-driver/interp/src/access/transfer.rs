@@ -12,6 +12,7 @@ use super::words::{
     all_defined, by_size, define_marks, gather_quads, gather_words, little_endian, marks_defined, put, scatter_words,
 };
 use crate::check::uninit::{LaneValue, UninitMask, UninitOrigins};
+use crate::defect::UndefinedUse;
 use crate::lanes::{Offsets, Value, Word};
 use crate::memory::{ASIDE, DEFINED, Memory};
 use crate::object::Part;
@@ -32,6 +33,22 @@ impl Source<'_> {
         match self {
             Self::Stored(store, component) => &mut registers[store.inputs[1 + *component]],
             Self::Scratch(register) => register,
+        }
+    }
+
+    /// Reports the values that these lanes store in global memory and that are only hazards, and takes off their marks.
+    #[cold]
+    fn report_hazards(&mut self, worker: &mut Worker, lanes: &Offsets) {
+        if !worker.origins.has_harmless {
+            return;
+        }
+        for (lane, _) in lanes.iter() {
+            let uninit = self.get(&mut worker.registers).mask(lane);
+            if !uninit.is_clean() && worker.origins.is_reliable(uninit) {
+                // The finding points at the operation, so the site of the store is not needed.
+                worker.report_undefined(uninit, UndefinedUse::Stored, 0, lane);
+                self.get(&mut worker.registers).set_uninit(lane, UninitMask::CLEAN);
+            }
         }
     }
 
@@ -109,6 +126,9 @@ impl Objects<'_> {
     #[inline]
     pub fn scatter(&mut self, worker: &mut Worker, to: &ResolvedAccess, part: Part, source: &mut Source) {
         let (object, offsets, Part { delta, size }) = (&self.list[to.object], &to.offsets, part);
+        if object.space == AddressSpace::Global && !source.get(&mut worker.registers).uninit.is_zero() {
+            source.report_hazards(worker, offsets);
+        }
         let from = source.get(&mut worker.registers);
         let is_uninit = from.is_uninit(&worker.control.mask);
         worker.control.charge(if is_uninit { offsets.count() * 2 } else { 0 });

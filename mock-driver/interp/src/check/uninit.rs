@@ -99,6 +99,8 @@ pub(crate) struct UninitOrigins {
     known_mixtures: FxHashMap<Shares, u32>,
     /// What [`Self::merge`] has made of pairs of [`UninitMask::origins`].
     unions: FxHashMap<(u32, u32), u32>,
+    /// Whether any origin is [harmless](UninitOrigin::is_harmless).
+    pub has_harmless: bool,
 }
 
 impl UninitOrigins {
@@ -122,6 +124,7 @@ impl UninitOrigins {
             let root = *self.roots.entry(origin.root_id()).or_insert(id);
             self.entries.push(Entry { origin: origin.clone(), root, last_computed: None });
             self.known.insert(origin.clone(), id);
+            self.has_harmless |= origin.is_harmless();
             id
         })
     }
@@ -185,7 +188,7 @@ impl UninitOrigins {
 
     /// Whether a value is what every device in use gives: it is defined, or all its origins are harmless.
     pub fn is_reliable(&self, mask: UninitMask) -> bool {
-        mask.is_clean() || self.shares(mask).iter().all(|&(id, _)| self.get(id).is_harmless())
+        mask.is_clean() || self.has_harmless && self.shares(mask).iter().all(|&(id, _)| self.get(id).is_harmless())
     }
 
     /// Whether two origins would be reported in the same places, as one finding.

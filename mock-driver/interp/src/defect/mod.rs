@@ -245,6 +245,8 @@ pub(crate) enum UndefinedUse {
     Decision(Use),
     /// A wait for asynchronous copies is given the value as an event.
     Event,
+    /// The value is stored in global memory. Only a hazard is reported so early.
+    Stored,
     /// The host gets `size` bytes that depend on the value. The first is at `offset`, and `writer` stored it.
     Result { offset: usize, size: usize, writer: Option<KernelArgument> },
 }

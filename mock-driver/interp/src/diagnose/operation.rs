@@ -22,6 +22,7 @@ impl Operation {
             Unspecified::ZeroPower => "zero to the power of zero under fast maths",
             Unspecified::LongVector => "`fast_normalize` of too long a vector",
             Unspecified::NotFinite => "an operation that meets an infinity or a NaN under finite maths",
+            Unspecified::ComparedInfinity => "a comparison with an infinity under finite maths",
         };
         format!("the result of {what}")
     }
@@ -59,6 +60,7 @@ impl Operation {
             Unspecified::NegativeBase => "the base may not be negative: use `pow` or `pown`",
             Unspecified::ZeroPower => "test for this case, or build without -cl-fast-relaxed-math",
             Unspecified::LongVector => "the squares add up to more than FLT_MAX: use `normalize`",
+            Unspecified::ComparedInfinity => "devices compare it correctly, but need not: use FLT_MAX in its place",
             Unspecified::NotFinite => {
                 "-cl-finite-math-only and -cl-fast-relaxed-math let the compiler assume that there are none"
             }

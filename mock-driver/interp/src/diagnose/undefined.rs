@@ -126,6 +126,7 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, origin: &UninitOrig
     };
     let message = match (used, root) {
         (UndefinedUse::Decision(used_for), _) => format!("{used_for} depends on {value}"),
+        (UndefinedUse::Stored, _) => format!("{value} is stored in global memory"),
         (UndefinedUse::Event, Root::Operation(_)) => format!("a wait is given {value} as an event"),
         (UndefinedUse::Event, _) => "a wait is given an uninitialised event".into(),
         (&UndefinedUse::Result { offset, size, ref writer }, _) => {
@@ -141,7 +142,7 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, origin: &UninitOrig
         }
         return Description { message, label, notes, source: None };
     };
-    if !matches!(used, UndefinedUse::Result { .. }) {
+    if !matches!(used, UndefinedUse::Result { .. } | UndefinedUse::Stored) {
         if notes == calls_to_use {
             notes.clear();
         }

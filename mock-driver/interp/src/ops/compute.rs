@@ -162,7 +162,8 @@ fn is_outside(op: &Computation, arguments: [u64; MAX_ARGUMENTS], result: u64) ->
 /// Marks the result as unspecified in the lanes whose arguments are outside the domain.
 #[inline(never)]
 fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op: &Computation, step: &Step) {
-    let mut lanes = worker.control.mask.range();
+    let is_excused = worker.defects.excused.contains(&step.site);
+    let (domain, mut lanes) = (if is_excused { domain.lenient() } else { *domain }, worker.control.mask.range());
     let is_alike = |register: &Register| register.value.uniform().is_some() && register.has_uniform_mask();
     let is_uniform = lanes.len() == 1 || op.arguments.iter().all(|&slot| is_alike(&worker.registers[slot]));
     if is_uniform {
@@ -191,6 +192,10 @@ fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op:
             Some((known, origins)) if known == reason => origins,
             _ => worker.unspecified(reason, step.site, lane, || domain.typed(arguments)),
         };
+        if latest.is_none() && reason.is_hazard() && worker.has_reported(origins) {
+            worker.defects.excused.push(step.site);
+            return check_domain(worker, result, &domain, op, step);
+        }
         latest = Some((reason, origins));
         let unspecified = UninitMask { bits: reason.bits() & ty.mask(), origins };
         let mask = worker.origins.insert(result.mask(lane), unspecified, |bits| bits);

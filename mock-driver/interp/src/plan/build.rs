@@ -16,7 +16,7 @@ use super::writes::written_parameters;
 use super::{Action, Block, Choice, Computation, Edge, Exit, Plan, Routine, Slot, Step, Target, Watches, cost};
 use crate::alu::{Alu, MAX_ARGUMENTS};
 use crate::arithmetic::Arithmetic;
-use crate::check::domain::Domain;
+use crate::check::domain::{Domain, spells_infinity};
 use crate::check::propagation::Propagation;
 use crate::coverage::Counters;
 use crate::origin::Declaration;
@@ -37,6 +37,7 @@ impl Plan {
             accesses: AccessSites::new(order.clone()),
             watches: Watches::of(module, kernel, &order),
             arithmetic,
+            spells_infinity: order.iter().any(|id| spells_infinity(&module.routines[id.index()])),
             spare: None,
             independent: true,
         };
@@ -94,6 +95,7 @@ struct Builder<'a> {
     accesses: AccessSites,
     watches: Watches,
     arithmetic: Arithmetic,
+    spells_infinity: bool,
     /// The first of the slots that hold an operation's arguments once they are flushed.
     spare: Option<Slot>,
     independent: bool,
@@ -213,7 +215,7 @@ impl Builder<'_> {
         let undefined = |what: Declaration| Action::Undefined(what.at(self.module, instruction.span, self.kernel));
         match (Alu::for_op(op, first, result), op) {
             (Some(alu), _) => {
-                let domain = Domain::of(op, instruction.arguments.len(), instruction.rules);
+                let domain = Domain::of(op, instruction.arguments.len(), instruction.rules, self.spells_infinity);
                 let safe_below = domain.map_or(u64::MAX, |domain| domain.safe_below());
                 let comparison = if let Op::Compare(comparison, ty) = *op { Some((comparison, ty)) } else { None };
                 let (propagation, arguments) = (Propagation::of(op), [0; _]);

@@ -51,6 +51,8 @@ pub(crate) struct DefectLog {
     known: FxHashMap<DefectKey, usize>,
     /// The latest look-up in `known`, which is kept because the lanes of an instruction tend to fail together.
     latest: Option<(DefectKey, usize)>,
+    /// The sites of the operations whose hazard has been reported, and which need not mark their results again.
+    pub excused: Vec<u32>,
     /// How many accesses have been outside their objects. The progress check trusts a loop less while this rises.
     pub strays: u64,
 }

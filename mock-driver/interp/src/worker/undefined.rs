@@ -90,11 +90,20 @@ impl Worker<'_> {
         !self.registers[slot].is_still_uninit(&self.control)
     }
 
+    fn key_of(&self, id: OriginId, site: u32) -> DefectKey {
+        let (origin, subject) = (self.origins.get(id), self.origins.root(id) as usize);
+        DefectKey { is_hazard: origin.is_harmless(), ..DefectKey::new(origin.into(), site, subject) }
+    }
+
+    /// Whether a use of a value from this origin has been reported in this launch.
+    pub fn has_reported(&mut self, id: OriginId) -> bool {
+        self.defects.find(self.key_of(id, 0)).is_some()
+    }
+
     /// Records a defect for each origin of a value that one lane uses.
     pub fn report_undefined(&mut self, uninit: UninitMask, used: UndefinedUse, site: u32, lane: usize) {
         for (id, _) in self.origins.shares(uninit) {
-            let (origin, subject) = (self.origins.get(id), self.origins.root(id) as usize);
-            let key = DefectKey { is_hazard: origin.is_harmless(), ..DefectKey::new(origin.into(), site, subject) };
+            let key = self.key_of(id, site);
             let cause = |worker: &Self| Cause::Undefined { used: used.clone(), origin: worker.origins.get(id).clone() };
             self.report_as(key, lane, cause);
         }

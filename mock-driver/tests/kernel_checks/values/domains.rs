@@ -77,6 +77,10 @@ graded_twins! { Hazard "":
     OutOfDomain mix_extrapolates "
         out[i] = mix(0.0f, 9.0f, data[i] / (BAD ? 100.0f : 127.0f)); //!"
 
+    OutOfDomain only_the_second_group_uses_what_mix_extrapolates "
+        float blend = mix(0.0f, 9.0f, data[i] + 2.0f); //!
+        out[i] = select(0.0f, blend, BAD && i > 99);"
+
     OutOfDomain max_starts_from_minus_infinity "
         float best = -INFINITY;
         best = BAD ? max(best, (float)data[i]) : fmax(best, (float)data[i]); //!
@@ -103,6 +107,12 @@ graded_twins! { Defect "-cl-finite-math-only":
         out[i] = select(level, 0.0, (long)(data[i] == BAD));"
 }
 
+graded_twins! { Hazard "-cl-finite-math-only":
+    OutOfDomain an_infinity_that_arrives_at_run_time_is_a_bound "
+        float most = as_float((n << 1) + 126 + BAD << 23);
+        out[i] = clamp((float)data[i], 0.0f, most); //!"
+}
+
 graded_twins! { Defect "-cl-fast-relaxed-math":
     OutOfDomain zero_is_raised_to_zero "
         out[i] = pown((float)data[i], data[i] % 2 + !BAD); //!"
@@ -125,6 +135,7 @@ fn a_harmless_value_hides_no_defect() {
         ("out[i] = data[(int)mix(0.0f, 100.0f, i / 64.0f)];", Kind::OutOfBounds),
         ("struct { int a[4], b[9]; } s = {0}; out[i] = s.a[(int)mix(0.0f, 3.0f, i / 64.0f)];", Kind::OutOfBounds),
         ("out[i] = (uchar)mix(0.0f, 200.0f, i / 64.0f);", Kind::OutOfDomain),
+        ("out[i] = as_int(max(i < 127 ? INFINITY : NAN, 1.0f));", Kind::OutOfDomain),
         ("out[i] = 9 / (int)max(-INFINITY, (float)i);", Kind::DivisionByZero),
     ];
     for (body, kind) in bodies {

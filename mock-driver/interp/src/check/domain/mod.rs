@@ -7,6 +7,10 @@
 //! [`Domain::fault`] is the exact rule for one lane. Nearly all batches have no fault, and [`screen`] shows that for all
 //! their lanes at once.
 //!
+//! Some faults are only hazards, and well-tested kernels are full of them. Carrying marks costs time, so a hazard is
+//! reported as soon as its value is stored in global memory, and its operation is then [lenient](Domain::lenient) for
+//! the rest of the launch.
+//!
 //! # What it misses
 //!
 //! - GLSL's integers wrap, and its functions are not checked, apart from `pow` and the division of integers.
@@ -16,7 +20,8 @@ mod screen;
 #[cfg(test)]
 mod tests;
 
-use clrig_compiler::ir::{Accuracy, BinaryOp, Function, Op, Rounding, Rules, Scalar, UnaryOp, eval, float_value};
+use clrig_compiler::ir::{Accuracy, BinaryOp, Function, Op, Operand, Rounding, Routine, Rules, Scalar, UnaryOp};
+use clrig_compiler::ir::{eval, float_value};
 
 use crate::alu::MAX_ARGUMENTS;
 use crate::origin::Unspecified;
@@ -37,6 +42,10 @@ pub(crate) struct Domain {
     takes_finite: bool,
     /// Whether the result must be finite.
     gives_finite: bool,
+    /// Whether the operation only compares or chooses, and no compiler can know that an argument is an infinity.
+    orders_infinities: bool,
+    /// Whether the faults that are only hazards are let pass.
+    is_lenient: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,8 +105,9 @@ impl Limit {
 }
 
 impl Domain {
-    /// Returns the domain of an operation that has this many arguments, unless it takes any.
-    pub fn of(op: &Op, arity: usize, rules: Rules) -> Option<Self> {
+    /// Returns the domain of an operation that has this many arguments, unless it takes any. The kernel
+    /// `spells_infinity` if it has one among its constants.
+    pub fn of(op: &Op, arity: usize, rules: Rules, spells_infinity: bool) -> Option<Self> {
         use Function as F;
         let (ty, typed, computes) = match *op {
             Op::Function(F::Ldexp | F::Pown | F::Rootn, ty) => (ty, 1, true),
@@ -114,9 +124,26 @@ impl Domain {
         // The result of these is not finite unless all their arguments are, so it alone needs a look.
         let passes_on = matches!(op, Op::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, _))
             || matches!(op, Op::Function(F::Mad | F::Fma, _));
-        let (takes_finite, gives_finite) = (is_finite && !passes_on, is_finite && !gives_integer);
+        // The result of these is one of their arguments.
+        let chooses = matches!(op, Op::Function(F::Min | F::Max | F::Fmin | F::Fmax | F::Clamp, _));
+        let (takes_finite, gives_finite) = (is_finite && !passes_on, is_finite && !gives_integer && !chooses);
+        let orders_infinities = (chooses || matches!(op, Op::Compare(..))) && !spells_infinity;
         let (limit, arity, typed) = (Limit::of(op, rules), arity as u8, typed as u8);
-        (limit.is_some() || is_finite).then_some(Self { limit, ty, arity, typed, takes_finite, gives_finite })
+        (limit.is_some() || is_finite).then_some(Self {
+            limit,
+            ty,
+            arity,
+            typed,
+            takes_finite,
+            gives_finite,
+            orders_infinities,
+            is_lenient: false,
+        })
+    }
+
+    /// Returns the domain that also takes the arguments which are only a hazard.
+    pub fn lenient(self) -> Self {
+        Self { is_lenient: true, ..self }
     }
 
     pub fn is_division(&self) -> bool {
@@ -131,16 +158,24 @@ impl Domain {
 
     /// Says why the result for these arguments is unspecified, if it is.
     pub fn fault(&self, arguments: [u64; MAX_ARGUMENTS], result: u64) -> Option<Unspecified> {
-        let is_special = |bits: &u64| !float_value(*bits, self.ty).is_finite();
-        if self.takes_finite && arguments[..self.typed.into()].iter().any(is_special)
-            || self.gives_finite && is_special(&result)
+        if !self.ty.is_float() {
+            return self.fault_of_integers(self.limit?, arguments).filter(|reason| self.minds(*reason));
+        }
+        let values = arguments.map(|bits| float_value(bits, self.ty));
+        let checked = &values[..if self.takes_finite { self.typed.into() } else { 0 }];
+        let has_infinity = checked.iter().any(|value| value.is_infinite());
+        if checked.iter().any(|value| value.is_nan())
+            || has_infinity && !self.orders_infinities
+            || self.gives_finite && !float_value(result, self.ty).is_finite()
         {
             return Some(Unspecified::NotFinite);
         }
-        match self.ty.is_float() {
-            true => self.fault_of_floats(self.limit?, arguments),
-            false => self.fault_of_integers(self.limit?, arguments),
-        }
+        let fault = self.limit.and_then(|limit| fault_of_floats(limit, values));
+        fault.or(has_infinity.then_some(Unspecified::ComparedInfinity)).filter(|reason| self.minds(*reason))
+    }
+
+    fn minds(&self, reason: Unspecified) -> bool {
+        !(self.is_lenient && reason.is_hazard())
     }
 
     fn fault_of_integers(&self, limit: Limit, [x, y, z, _]: [u64; MAX_ARGUMENTS]) -> Option<Unspecified> {
@@ -162,25 +197,38 @@ impl Domain {
         };
         (ty.integer(exact as u64 & ty.mask()) != exact).then_some(Unspecified::Overflow(ty))
     }
+}
 
-    fn fault_of_floats(&self, limit: Limit, arguments: [u64; MAX_ARGUMENTS]) -> Option<Unspecified> {
-        let [x, y, z, w] = arguments.map(|bits| float_value(bits, self.ty));
-        let (is_faulty, reason) = match limit {
-            Limit::Conversion(to, rounding) => {
-                let whole = eval::integral(x, rounding) as i128;
-                (x.is_nan() || to.integer(whole as u64 & to.mask()) != whole, Unspecified::Conversion(to))
-            }
-            Limit::Clamp => (y > z, Unspecified::ReversedBounds),
-            Limit::Smoothstep => (x >= y || [x, y, z].iter().any(|value| value.is_nan()), Unspecified::Edges),
-            Limit::Mix => (!(0.0..=1.0).contains(&z), Unspecified::Extrapolation),
-            Limit::Extremum if x.is_nan() != y.is_nan() => (true, Unspecified::NanExtremum),
-            Limit::Extremum => (!x.is_finite() || !y.is_finite(), Unspecified::InfiniteExtremum),
-            Limit::Angle => (x.abs() > LARGEST_HALF_ANGLE, Unspecified::LargeAngle),
-            Limit::Power { needs_positive: true, .. } if x < 0.0 => (true, Unspecified::NegativeBase),
-            Limit::Power { needs_non_zero, .. } => (needs_non_zero && x == 0.0 && y == 0.0, Unspecified::ZeroPower),
-            Limit::Normalize => (x * x + y * y + z * z + w * w > f32::MAX.into(), Unspecified::LongVector),
-            _ => return None,
-        };
-        is_faulty.then_some(reason)
-    }
+/// Whether a routine that is compiled for finite maths has an infinity among its constants, which a compiler may take
+/// for a value that cannot occur.
+pub(crate) fn spells_infinity(routine: &Routine) -> bool {
+    let is_infinite = |operand: &Operand| {
+        let is_of = |bits: u64, ty: Scalar| bits <= ty.mask() && float_value(bits, ty).is_infinite();
+        matches!(*operand, Operand::Constant(bits) if [Scalar::F16, Scalar::F32, Scalar::F64].iter().any(|&ty| is_of(bits, ty)))
+    };
+    let takes_floats = |op: &Op| !matches!(*op, Op::Binary(_, ty) | Op::Compare(_, ty) if !ty.is_float());
+    let instructions = routine.blocks.iter().flat_map(|block| &block.instructions);
+    instructions
+        .take_while(|found| found.rules.is_finite)
+        .any(|found| takes_floats(&found.op) && found.arguments.iter().any(is_infinite))
+}
+
+fn fault_of_floats(limit: Limit, [x, y, z, w]: [f64; MAX_ARGUMENTS]) -> Option<Unspecified> {
+    let (is_faulty, reason) = match limit {
+        Limit::Conversion(to, rounding) => {
+            let whole = eval::integral(x, rounding) as i128;
+            (x.is_nan() || to.integer(whole as u64 & to.mask()) != whole, Unspecified::Conversion(to))
+        }
+        Limit::Clamp => (y > z, Unspecified::ReversedBounds),
+        Limit::Smoothstep => (x >= y || [x, y, z].iter().any(|value| value.is_nan()), Unspecified::Edges),
+        Limit::Mix => (!(0.0..=1.0).contains(&z), Unspecified::Extrapolation),
+        Limit::Extremum if x.is_nan() != y.is_nan() => (true, Unspecified::NanExtremum),
+        Limit::Extremum => (!x.is_finite() || !y.is_finite(), Unspecified::InfiniteExtremum),
+        Limit::Angle => (x.abs() > LARGEST_HALF_ANGLE, Unspecified::LargeAngle),
+        Limit::Power { needs_positive: true, .. } if x < 0.0 => (true, Unspecified::NegativeBase),
+        Limit::Power { needs_non_zero, .. } => (needs_non_zero && x == 0.0 && y == 0.0, Unspecified::ZeroPower),
+        Limit::Normalize => (x * x + y * y + z * z + w * w > f32::MAX.into(), Unspecified::LongVector),
+        _ => return None,
+    };
+    is_faulty.then_some(reason)
 }

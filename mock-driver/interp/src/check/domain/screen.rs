@@ -75,10 +75,20 @@ impl Domain {
 
     /// Whether the operation may be undefined in some running lane. Each value must be uniform or spread.
     pub fn doubts(&self, arguments: [&Value; MAX_ARGUMENTS], result: &Value, lanes: &Mask) -> bool {
-        let is_special = |value: &&Value| Window::finite(self.ty).misses(value, lanes);
-        self.gives_finite && is_special(&result)
-            || self.takes_finite && arguments[..self.typed.into()].iter().any(is_special)
-            || self.limit.is_some_and(|limit| doubts_limit(limit, self.ty, arguments, lanes))
+        let has_special = |count: u8, may_be_infinite: bool| {
+            let Window { span, .. } = Window::finite(self.ty);
+            let window = Window::magnitudes(self.ty, span + u64::from(may_be_infinite));
+            arguments[..count.into()].iter().any(|value| window.misses(value, lanes))
+        };
+        self.gives_finite && Window::finite(self.ty).misses(result, lanes)
+            || self.takes_finite && has_special(self.typed, self.is_lenient && self.orders_infinities)
+            || match self.limit {
+                None => false,
+                Some(Limit::Extremum) if self.is_lenient => has_special(2, true),
+                Some(Limit::Mix) if self.is_lenient => false,
+                Some(Limit::Sum | Limit::Difference | Limit::Product) if self.is_lenient && self.ty.size() < 4 => false,
+                Some(limit) => doubts_limit(limit, self.ty, arguments, lanes),
+            }
     }
 }
 
