@@ -327,8 +327,9 @@ impl Simulator {
     fn drained(&self) -> StateGuard<'_> {
         let mut state = self.shared.inspect();
         state.drain();
-        let State { quarantine, log, .. } = &mut *state;
-        quarantine.report_late_writes(log);
+        let State { quarantine, flushes, log, .. } = &mut *state;
+        quarantine.report_late_uses(log);
+        flushes.report_suspicions(log);
         state
     }
 }
@@ -345,7 +346,11 @@ fn check_at_exit(shared: &Arc<SharedState>, leaks: Option<Ending>) -> Option<Vec
 /// Makes the checks that are possible only when the program is over. Leaks are looked for only if `leaks` is given.
 fn run_final_checks(state: &mut StateGuard<'_>, leaks: Option<Ending>) {
     // Nobody will wait for what is still in flight, and the memory that it was given may be gone.
-    state.transfers.revoke_all();
+    let State { transfers, host_pointers, mappings, flushes, log, .. } = &mut **state;
+    transfers.revoke_all();
+    host_pointers.untrack_all(log);
+    mappings.end_watches(.., log);
+    flushes.report_suspicions(log);
     state.drain();
     // Commands that are stuck behind a user event are not blamed if the exit interrupted a thread, since that thread
     // might have gone on to set the event.
@@ -354,7 +359,7 @@ fn run_final_checks(state: &mut StateGuard<'_>, leaks: Option<Ending>) {
     }
     state.drain();
     let State { quarantine, callbacks, log, .. } = &mut **state;
-    quarantine.report_late_writes(log);
+    quarantine.report_late_uses(log);
     callbacks.report_panics(log);
     if let Some(ending) = leaks {
         state.report_leaks(ending);

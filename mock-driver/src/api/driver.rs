@@ -83,6 +83,7 @@ pub fn serve(shared: &Arc<SharedState>, entry: Entry, body: &mut dyn FnMut(&mut 
     }
     let served = catch_unwind(AssertUnwindSafe(move || {
         let mut outcome = body(&mut session);
+        session.check_slow_call();
         if let Err(rejection) = &mut outcome {
             session.log.add_all(explain(rejection, call));
         }

@@ -11,7 +11,7 @@ use clrig::raw::{Entry, Origin, Word, c_type};
 use crate::api::decode::{Decode, decode};
 use crate::api::serve;
 use crate::core::base::{ClResult, Rejection};
-use crate::core::run::{Session, SharedState};
+use crate::core::run::{Session, SharedState, Waiter};
 use crate::gl::gles::GlesCall;
 use crate::gl::state::{GlState, WindowCall};
 use crate::report::{Finding, Kind};
@@ -55,7 +55,7 @@ fn take_turns(session: &mut Session<'_>, body: &mut dyn FnMut(&mut WindowCall<'_
         if awaited.is_empty() {
             return outcome;
         }
-        session.wait(&awaited)?;
+        session.wait_as(Waiter::Call(call), &awaited)?;
     }
 }
 

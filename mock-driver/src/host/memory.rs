@@ -119,6 +119,8 @@ pub fn first_difference(one: &[u8], other: &[u8]) -> Option<usize> {
 #[derive(Debug)]
 pub struct HostAllocation {
     bytes: HostBytes,
+    /// The whole pages around the bytes, if the allocation has them to itself.
+    pages: Option<HostBytes>,
     /// How far the bytes lie from the start of what was allocated.
     padding: usize,
     layout: Layout,
@@ -131,16 +133,30 @@ impl HostAllocation {
     const MOST_POISON: usize = 8 << 20;
 
     pub fn new(size: usize) -> Option<Self> {
+        Self::with_pages(size, false)
+    }
+
+    /// Makes an allocation that, if it `is_watched`, shares no page with another, so that all of it can be watched. Its
+    /// bytes are no better aligned for that.
+    pub fn with_pages(size: usize, is_watched: bool) -> Option<Self> {
+        let page = super::watch::watched_page_size().filter(|_| is_watched);
+        let (alignment, lead) = page.map_or((Self::ALIGNMENT, 0), |page| (page, Self::ALIGNMENT));
+        let room = size.checked_add(lead)?.checked_next_multiple_of(page.unwrap_or(1))?;
         // The bytes are aligned by hand, since the allocator leaves zero pages untouched only if it is asked for no
         // alignment.
-        let layout = Layout::array::<u8>(size.checked_add(Self::ALIGNMENT)?).ok()?;
+        let layout = Layout::array::<u8>(room.checked_add(alignment)?).ok()?;
         // SAFETY: the layout is not empty.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?.as_ptr();
-        let padding = start.addr().wrapping_neg() % Self::ALIGNMENT;
+        let padding = start.addr().wrapping_neg() % alignment;
         // SAFETY: the bytes live as long as `self`, whose owners revoke each use of them before they drop it.
-        let bytes = unsafe { HostBytes::new(start.add(padding), size) };
+        let all = unsafe { HostBytes::new(start.add(padding), room) };
+        let bytes = all.part(lead..lead + size);
         bytes.part(0..size.min(Self::MOST_POISON)).poison();
-        Some(Self { bytes, padding, layout })
+        Some(Self { bytes, pages: page.map(|_| all), padding: padding + lead, layout })
+    }
+
+    pub fn pages(&self) -> Option<HostBytes> {
+        self.pages
     }
 
     pub fn bytes(&self) -> HostBytes {

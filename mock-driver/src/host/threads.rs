@@ -1,15 +1,50 @@
-//! Finds out whether any thread of the process can still act, so that the deadlock check need not wait for its
-//! time-out. Only Linux and Android tell, through `/proc`.
+//! Tells the threads of the process apart, and finds out whether any of them can still act, so that the deadlock check
+//! need not wait for its time-out. Only Linux and Android tell that, through `/proc`.
 //!
 //! A thread that runs, sleeps for a time or waits for input may yet set a user event. A thread that waits with no
 //! time-out for a lock, a condition, a channel or another thread cannot, until some other thread wakes it.
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The system's number for a thread.
-type Tid = u64;
+pub type Tid = u64;
+
+/// One thread of the process. The record outlives the thread.
+pub struct HostThread {
+    /// A number that no other thread ever has, unlike `tid`.
+    pub number: u64,
+    pub tid: Tid,
+    has_ended: AtomicBool,
+}
+
+/// Marks a thread as ended, which happens before a join of it returns.
+struct Life(Arc<HostThread>);
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        self.0.has_ended.store(true, Relaxed);
+    }
+}
+
+impl HostThread {
+    /// Gives the calling thread, unless it is ending.
+    pub fn current() -> Option<Arc<Self>> {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        thread_local!(static LIFE: Life = Life(Arc::new(HostThread {
+            number: COUNT.fetch_add(1, Relaxed),
+            tid: system::current(),
+            has_ended: false.into(),
+        })));
+        LIFE.try_with(|life| life.0.clone()).ok()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended.load(Relaxed)
+    }
+}
 
 static PASSIVE_THREADS: Mutex<BTreeSet<Tid>> = Mutex::new(BTreeSet::new());
 
@@ -73,7 +108,8 @@ pub fn standstill(has_work: bool) -> Option<Standstill> {
     threads.iter().map(sleeps).collect::<Option<_>>().map(Standstill)
 }
 
-fn all() -> Option<BTreeSet<Tid>> {
+/// Lists the threads of the process, if the system tells.
+pub fn all() -> Option<BTreeSet<Tid>> {
     fs::read_dir("/proc/self/task").ok()?.map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect()
 }
 

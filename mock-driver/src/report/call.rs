@@ -116,6 +116,9 @@ pub(crate) struct HostCall {
     caller: Option<&'static Caller>,
 }
 
+/// Tells calls from different places apart, without looking those places up.
+pub(crate) type CallIdentity = (Entry, Option<CallSite>, Option<usize>);
+
 impl HostCall {
     pub fn new(entry: Entry, site: Option<CallSite>) -> Self {
         Self { entry, site, caller: None }
@@ -139,6 +142,15 @@ impl HostCall {
 
     fn searched(self) -> Self {
         Self { caller: SEARCH.get().and_then(|search| search(self.entry)), ..self }
+    }
+
+    pub fn identity(self) -> CallIdentity {
+        (self.entry, self.site, self.caller.map(|caller| ptr::from_ref(caller).addr()))
+    }
+
+    /// Tells whether the call came through the safe API in this library, which alone states a site for each call.
+    pub fn is_from_safe_api(self) -> bool {
+        self.site.is_some()
     }
 
     /// Says where the call was made, as in "at main.c:12".

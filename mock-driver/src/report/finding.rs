@@ -239,6 +239,11 @@ impl Finding {
         self
     }
 
+    pub(crate) fn note_if_any(mut self, note: Option<String>) -> Self {
+        self.notes.extend(note);
+        self
+    }
+
     /// Adds an object that took part, with a note of where it came from.
     pub(crate) fn object(mut self, name: String, created: HostCall) -> Self {
         self.objects.push(name.clone());

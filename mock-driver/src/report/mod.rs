@@ -17,7 +17,7 @@ pub(crate) mod source_name;
 
 pub(crate) use activity::Observer;
 pub use activity::{Activity, ProgramSource};
-pub(crate) use call::HostCall;
+pub(crate) use call::{CallIdentity, HostCall};
 pub use call::{Caller, Place, set_caller_search};
 pub use coverage::Coverage;
 pub use finding::{Finding, Leaked, Location};

@@ -24,7 +24,7 @@ twins! { "deadlocks"
     };
     Deadlock a_blocking_read_behind_another_queue |rig| {
         let (gate, buffer) = (rig.user_event(), rig.buffer());
-        let filled = rig.fill(rig.new_queue(0), buffer, 0..4, &[gate]);
+        let filled = rig.flushed(rig.fill(rig.new_queue(0), buffer, 0..4, &[gate]));
         enqueue!(rig.enqueue_barrier_with_wait_list(rig.queue) after [filled]);
         set_unless_bad(rig, gate);
         rig.read(buffer);
@@ -38,7 +38,7 @@ twins! { "deadlocks"
     };
     Deadlock polling_behind_a_released_user_event |rig| {
         let gate = rig.user_event();
-        let filled = rig.fill(rig.queue, rig.buffer(), 0..4, &[gate]);
+        let filled = rig.flushed(rig.fill(rig.queue, rig.buffer(), 0..4, &[gate]));
         set_unless_bad(rig, gate);
         rig.release(gate);
         assert!(rig.status(filled) <= CL_COMPLETE);
@@ -67,6 +67,7 @@ legal! {
         let filled = rig.fill(rig.new_queue(0), buffer, 0..SIZE, &[]);
         let other = Box::into_raw(Box::new(Remote::new(rig, gate)));
         ok!(rig.set_event_callback(filled, CL_COMPLETE, Some(complete_later), other.cast()));
+        rig.flushed(filled);
         // Only the callback orders the kernel after the fill.
         rig.launch(rig.queue, rig.increment(buffer), &[gate]);
         assert_eq!(rig.read(buffer), [1; COUNT]);

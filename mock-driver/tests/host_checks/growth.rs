@@ -146,6 +146,8 @@ fn commands_that_alternate_between_queues() {
 fn a_blocking_transfer_makes_no_copy() {
     let (mut own, mut data) = (vec![0u8; LARGE], vec![0u8; LARGE]);
     let allocated = allocated_by(|rig| {
+        // A call with a site is the safe API's, whose host memory needs no snapshot either.
+        let _site = clrig::raw::CallSite::caller().enter();
         for buffer in
             [rig.buffer_with(0, LARGE, NONE), rig.buffer_with(CL_MEM_USE_HOST_PTR, LARGE, own.as_mut_ptr().cast())]
         {

@@ -35,14 +35,14 @@ legal! {
         let (middle, last, buffer) = (rig.new_queue(0), rig.out_of_order(), rig.buffer());
         let kernel = rig.increment(buffer);
         rig.launch(rig.queue, kernel, &[]);
-        let marker = enqueue!(rig.enqueue_marker_with_wait_list(rig.queue));
+        let marker = rig.flushed(enqueue!(rig.enqueue_marker_with_wait_list(rig.queue)));
         enqueue!(rig.enqueue_barrier_with_wait_list(middle) after [marker]);
-        rig.wait(rig.launch(last, kernel, &[rig.fill(middle, rig.buffer(), 0..4, &[])]));
+        rig.wait(rig.launch(last, kernel, &[rig.flushed(rig.fill(middle, rig.buffer(), 0..4, &[]))]));
         assert_eq!(rig.read(buffer), ramp(2));
     };
     polling_is_a_wait |rig| {
         let (buffer, mut target) = (rig.buffer(), ramp(9));
-        let read = rig.download(rig.new_queue(0), buffer, target.as_mut_ptr());
+        let read = rig.flushed(rig.download(rig.new_queue(0), buffer, target.as_mut_ptr()));
         while rig.status(read) != CL_COMPLETE {}
         assert_eq!(target, ramp(0));
         rig.fill(rig.queue, buffer, 0..SIZE, &[]);
@@ -176,7 +176,8 @@ legal! {
 fn a_race_is_reported_exactly_when_the_graph_leaves_one_open() {
     let mut verdicts = [0; 2];
     for seed in 0..400 {
-        let (rig, mut random) = (Rig::new(Simulator::builder().seed(seed)), fastrand::Rng::with_seed(seed));
+        let (rig, mut random) =
+            (Rig::new(Simulator::builder().seed(seed).allow(Kind::MissingFlush)), fastrand::Rng::with_seed(seed));
         let (queues, buffer) = ([rig.queue, rig.new_queue(0), rig.out_of_order(), rig.out_of_order()], rig.buffer());
         // Each command has its event, its queue, and a bit for each command that it follows. Command n writes byte n.
         let mut commands: Vec<(Handle, usize, u64)> = Vec::new();

@@ -118,6 +118,19 @@ fn awaiting_a_callback_behind_an_unset_user_event_is_a_deadlock() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn awaiting_a_callback_without_a_flush_is_a_defect_once_every_thread_waits() {
+    let output = in_own_process("awaiting_a_callback_without_a_flush_is_a_defect_once_every_thread_waits", || {
+        let (rig, (called, was_called)) = (Rig::new(Simulator::builder()), mpsc::channel());
+        rig.on_complete(rig.fill(rig.queue, rig.buffer(), 0..4, &[]), move || called.send(()).unwrap());
+        was_called.recv().unwrap();
+        assert!(rig.simulator.expect(Kind::MissingFlush).is_defect());
+        assert_eq!(rendered(&rig.finish()), "");
+    });
+    assert_exit(output, 0, "1 passed");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn the_sweep_s_timer_does_not_put_off_a_deadlock() {
     let output = in_own_process("the_sweep_s_timer_does_not_put_off_a_deadlock", || {
         clrig_mock::Sweep::new().only(clrig::raw::Entry::CreateBuffer, 1).run(|cl| {

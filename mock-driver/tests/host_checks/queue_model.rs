@@ -77,7 +77,8 @@ fn enqueue_graph(rig: &Rig, random: &mut fastrand::Rng) -> bool {
 fn races_between_commands_are_found_exactly() {
     let mut racy = 0;
     for seed in 0..400 {
-        let rig = Rig::new(Simulator::builder().seed(seed));
+        // The queues are left unflushed, so that the seed has many commands to choose from.
+        let rig = Rig::new(Simulator::builder().seed(seed).allow(Kind::MissingFlush));
         let races = enqueue_graph(&rig, &mut fastrand::Rng::with_seed(seed));
         let findings = rig.finish();
         assert!(findings.iter().all(|finding| finding.kind() == Kind::QueueRace), "{}", rendered(&findings));

@@ -306,6 +306,12 @@ impl Rig {
         ok!(self.wait_for_events(1, &event));
     }
 
+    /// Flushes the queue of an event's command, and gives the event back.
+    pub fn flushed(&self, event: Handle) -> Handle {
+        ok!(self.flush(query!(self.get_event_info(event, CL_EVENT_COMMAND_QUEUE) as usize)[0] as Handle));
+        event
+    }
+
     pub fn status(&self, event: Handle) -> cl_int {
         query!(self.get_event_info(event, CL_EVENT_COMMAND_EXECUTION_STATUS) as cl_int)[0]
     }

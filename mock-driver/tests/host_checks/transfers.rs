@@ -24,7 +24,7 @@ twins! { "transfers"
     };
     HostRace waiting_for_another_queue |rig| {
         let (other, mut source) = (rig.new_queue(0), ramp(5));
-        let sent = rig.upload(rig.queue, rig.buffer(), source.as_ptr());
+        let sent = rig.flushed(rig.upload(rig.queue, rig.buffer(), source.as_ptr()));
         rig.wait(rig.fill(other, rig.buffer(), 0..4, &[sent][usize::from(rig.bad)..]));
         source[63] = 0;
         ok!(rig.finish(rig.queue));
@@ -70,14 +70,6 @@ twins! { "transfers"
 }
 
 legal! {
-    a_download_is_poison_until_the_host_has_waited |rig| {
-        let mut target = ramp(0);
-        let read = rig.download(rig.queue, rig.buffer(), target.as_mut_ptr());
-        ok!(rig.flush(rig.queue));
-        assert!(target.iter().zip(ramp(0)).all(|(&got, right)| got != right));
-        rig.wait(read);
-        assert_eq!(target, ramp(0));
-    };
     a_gated_upload_whose_source_is_read_into_sends_what_is_there_when_it_runs |rig| {
         let (gate, buffer, mut shared) = (rig.user_event(), rig.buffer(), ramp(1));
         enqueue!(rig.enqueue_write_buffer(rig.queue, buffer, CL_FALSE, 0, SIZE, shared.as_ptr().cast()) after [gate]);
@@ -88,6 +80,17 @@ legal! {
         rig.wait(read);
         assert_eq!(shared, ramp(6));
     };
+}
+
+#[test]
+fn a_download_is_poison_until_the_host_has_waited() {
+    Rig::run(Simulator::builder().allow(Kind::HostRace), |rig| {
+        let mut target = ramp(0);
+        let read = rig.flushed(rig.download(rig.queue, rig.buffer(), target.as_mut_ptr()));
+        assert!(target.iter().zip(ramp(0)).all(|(&got, right)| got != right));
+        rig.wait(read);
+        assert_eq!(target, ramp(0));
+    });
 }
 
 #[test]

@@ -200,7 +200,8 @@ impl Event {
         outcome
     }
 
-    /// Asks how far the command has come, without blocking. This does not flush the command's queue.
+    /// Asks how far the command has come, without blocking. If it is still in its queue, this flushes that queue, so
+    /// that a loop which polls does end.
     ///
     /// A failure that is returned here counts as [seen](crate::Queue#failed-commands).
     ///
@@ -209,7 +210,7 @@ impl Event {
     #[doc(alias = "clGetEventInfo")]
     #[track_caller]
     pub fn status(&self) -> Result<Status> {
-        let status = self.query_status()?;
+        let status = self.poll_status()?;
         self.take_failure();
         Ok(status)
     }
@@ -325,6 +326,15 @@ impl Event {
         Ok(Status::from_raw(status))
     }
 
+    /// Returns the status like [`query_status`](Self::query_status), and flushes a command that is still queued.
+    #[track_caller]
+    fn poll_status(&self) -> Result<Status> {
+        match self.query_status()? {
+            Status::Queued => self.flush().and_then(|()| self.query_status()),
+            status => Ok(status),
+        }
+    }
+
     /// Returns the status like [`query_status`](Self::query_status), but in a way that the simulator does not count as
     /// the program's wait. Otherwise this crate's own questions would hide a wait that the program forgot.
     #[track_caller]
@@ -396,7 +406,7 @@ impl Event {
     /// Returns whether the command has ended, without blocking. If the driver will not say, the answer is `false`.
     #[track_caller]
     pub(crate) fn poll(&self) -> bool {
-        self.seen_to_end() || self.query_status().is_ok_and(Status::has_ended)
+        self.seen_to_end() || self.poll_status().is_ok_and(Status::has_ended)
     }
 
     pub(crate) fn is_from(&self, queue: &Arc<Owned>) -> bool {

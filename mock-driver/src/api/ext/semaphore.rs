@@ -214,15 +214,19 @@ impl Session<'_> {
         }
         // If something already waits for this signal, the queue is flushed so that the wait can end.
         if self.semaphores.is_awaited(&signal) {
-            self.flush_queue(signal.queue);
+            self.submit_with_dependencies(std::slice::from_ref(&signal));
+            self.run_ready(0);
         }
         Ok(())
     }
 
-    /// Tells whether the semaphore has a signal that no wait has taken. Like polling an event, asking gives the
-    /// signal's command a chance to run, and counts as the host's having seen it complete.
+    /// Tells whether the semaphore has a signal that no wait has taken. Asking gives the signal's command a chance to
+    /// run, and counts as the host's having seen it complete.
     fn is_signalled(&mut self, payload: PayloadId) -> bool {
-        self.semaphores.unclaimed_signal(payload).is_some_and(|signal| self.poll(&signal) == CL_COMPLETE)
+        self.semaphores.unclaimed_signal(payload).is_some_and(|signal| {
+            self.submit_with_dependencies(std::slice::from_ref(&signal));
+            self.poll(&signal) == CL_COMPLETE
+        })
     }
 
     pub fn get_semaphore_info(&mut self, semaphore: Handle, name: cl_semaphore_info_khr, answer: Answer) -> ClResult {

@@ -313,7 +313,7 @@ impl Session<'_> {
         }
         if let Some(bytes) = contents.filter(|_| flags.has(CL_MEM_USE_HOST_PTR)) {
             let id = self.create_on_host(context, flags, bytes, complete);
-            return Ok(self.objects.handle(id));
+            return Ok(self.lend_host_pointer(id));
         }
         let (size, label) = (given.size(), self.objects.next_label("image", self.call));
         // `CL_INVALID_BUFFER_SIZE` is not among this function's errors, so an image whose sides are within their limits

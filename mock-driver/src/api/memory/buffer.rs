@@ -6,7 +6,7 @@ use clrig_compiler::ir::ImageKind;
 use crate::api::decode::{Answer, NestedProperties, ObjectNotify, Pointer, Unmeasured, callbacks};
 use crate::core::base::{ClResult, Handle, Id, rejection, require};
 use crate::core::object::{Backing, Context, Mem, MemFlags, Storage};
-use crate::core::run::Session;
+use crate::core::run::{Session, State};
 use crate::host::HostBytes;
 use crate::profile::Profile;
 
@@ -79,7 +79,7 @@ impl Session<'_> {
         let host = unsafe { host_ptr.sized(size) };
         if flags.has(CL_MEM_USE_HOST_PTR) {
             let id = self.create_on_host(context, flags, host.checked("host_ptr")?, |mem| mem.properties = properties);
-            return Ok(self.objects.handle(id));
+            return Ok(self.lend_host_pointer(id));
         }
         let contents = flags.has(CL_MEM_COPY_HOST_PTR).then(|| host.checked("host_ptr")).transpose()?;
         let label = self.objects.next_label("buffer", self.call);
@@ -111,6 +111,16 @@ impl Session<'_> {
             self.transfers.share(bytes, id.0.serial);
         }
         id
+    }
+
+    /// Starts the checks on a new object with `CL_MEM_USE_HOST_PTR`, and gives its handle. One over SVM shares the
+    /// checks of its allocation.
+    pub fn lend_host_pointer(&mut self, id: Id<Mem>) -> Handle {
+        let State { objects, host_pointers, log, .. } = &mut ***self;
+        if matches!(objects[id].storage.backing, Backing::Borrowed(_)) {
+            host_pointers.track(&objects[id].storage, objects.label(id), None, log);
+        }
+        objects.handle(id)
     }
 
     pub fn create_sub_buffer(

@@ -8,7 +8,7 @@ use crate::api::queue::{Submission, require_host_access};
 use crate::core::base::{ClResult, Handle, rejection, require};
 use crate::core::host_memory::{Direction, HostRegion, MapFlags, Mapping};
 use crate::core::object::{Mem, MemOperand};
-use crate::core::run::{Job, Session};
+use crate::core::run::{Job, Session, State};
 use crate::host::HostAllocation;
 
 impl Session<'_> {
@@ -68,27 +68,38 @@ impl Session<'_> {
         flags: MapFlags,
         blocking: bool,
     ) -> ClResult<Handle> {
-        let span = operand.region.span();
+        let (span, call) = (operand.region.span(), self.call);
         let (bytes, copy) = match operand.storage.host_bytes() {
             Some(all) => (all.part(span), None),
             None => {
                 // The copy starts as far from an aligned address as the region does in its allocation. If the host has
                 // no room for it, the region cannot be mapped: `CL_MAP_FAILURE`.
                 let (size, skew) = (span.len(), span.start % HostAllocation::ALIGNMENT);
-                let copy = HostAllocation::new(skew + size)
+                let is_watched = self.watch_budget.grants(call, size);
+                let copy = HostAllocation::with_pages(skew + size, is_watched)
                     .ok_or_else(|| rejection!(CL_MAP_FAILURE, "the host cannot give the simulator {size} bytes"))?;
                 (copy.bytes().part(skew..skew + size), Some(copy))
             }
         };
         let host = HostRegion { bytes, region: operand.region.starting_at(0) };
-        let is_filled = copy.is_some() && !flags.invalidates();
-        let download = is_filled.then(|| self.begin_transfer(Direction::Download, host, blocking)).transpose()?;
-        let (call, original) = (self.call, None);
+        let fill =
+            |copy: &HostAllocation| self.transfers.begin(Direction::Download, host, blocking, copy.pages(), call);
+        let (download, original, watch) = (copy.as_ref().map(fill).transpose()?, None, None);
         let (mem, base) = (self.objects.get::<Mem>(operand.owner), operand.storage.base());
         let object = mem.map_or(operand.addresses().span(), |mem| base + mem.bytes.start..base + mem.bytes.end);
         let parent = mem.and_then(|mem| mem.parent).map(|parent| self.objects.label(parent));
-        let mapping =
-            Mapping { operand: operand.clone(), object, parent, flags, host, copy, call, original, is_in_force: false };
+        let mapping = Mapping {
+            operand: operand.clone(),
+            object,
+            parent,
+            flags,
+            host,
+            watch,
+            copy,
+            call,
+            original,
+            is_in_force: false,
+        };
         let mapping = self.mappings.insert(mapping);
         let submitted = self.submit(submission, Job::Map { mapping, operand, download }, blocking);
         submitted.map(|()| Handle(bytes.address())).inspect_err(|_| self.end_mapping(mapping))
@@ -122,12 +133,20 @@ impl Session<'_> {
             rejection!(CL_INVALID_VALUE, "`{argument}` is not a mapping of {label}, or has already been unmapped")
         })?;
         let (operand, host) = (mapping.operand.clone(), mapping.host);
-        let is_returned = mapping.copy.is_some() && mapping.flags.writes();
+        let (is_copy, writes, call) = (mapping.copy.is_some(), mapping.flags.writes(), self.call);
+        // A transfer that was enqueued while the mapping was open may still use it.
+        let is_idle = !self.transfers.uses(host);
+        let state: &mut State = self;
+        if !is_copy {
+            state.host_pointers.unmap(&operand, writes, &mut state.log);
+        }
         // Writing to a map that was only for reading is undefined and has no error code, so it is a finding.
-        let finding = mapping.forbidden_write();
-        self.log.add_all(finding);
-        let upload = is_returned.then(|| self.begin_transfer(Direction::Upload, host, false)).transpose()?;
+        state.log.add_all(state.mappings.get(id).and_then(Mapping::forbidden_write));
+        let upload = (is_copy && writes).then(|| self.begin_transfer(Direction::Upload, host, false)).transpose()?;
         self.mappings.close(id);
+        if is_idle {
+            self.mappings.watch(id, call);
+        }
         self.submit(submission, Job::Unmap { mapping: id, operand, upload }, false)
     }
 }

@@ -14,7 +14,7 @@ use crate::api::queue::Submission;
 use crate::core::base::{ClResult, Handle, Id, Object, ObjectTable, Region, Rejection, rejection, require};
 use crate::core::host_memory::{Direction, HostRegion, MapFlags};
 use crate::core::object::{Backing, Context, MemFlags, MemOperand, Storage, Svm};
-use crate::core::run::{Job, Session};
+use crate::core::run::{Job, Session, State};
 use crate::host::HostAllocation;
 use crate::profile::Profile;
 use crate::report::{Finding, Kind};
@@ -132,11 +132,16 @@ impl Session<'_> {
             let what = format!("SVM that is aligned to more than {} bytes", HostAllocation::ALIGNMENT);
             return Err(Rejection::unsupported(CL_INVALID_VALUE, &what));
         }
-        let allocation = HostAllocation::new(size)
+        let call = self.call;
+        let allocation = HostAllocation::with_pages(size, self.watch_budget.grants(call, size))
             .ok_or_else(|| rejection!(CL_OUT_OF_HOST_MEMORY, "the host cannot give the simulator {size} bytes"))?;
-        let (bytes, call) = (allocation.bytes(), self.call);
+        let bytes = allocation.bytes();
         let (storage, label) =
             (Storage::at_host_address(bytes, Backing::Svm), self.objects.next_label(Svm::NOUN, call));
+        if !flags.has(CL_MEM_SVM_FINE_GRAIN_BUFFER) {
+            let State { host_pointers, log, .. } = &mut ***self;
+            host_pointers.track(&storage, label, Some(allocation.pages().unwrap_or(bytes)), log);
+        }
         let id = self.objects.insert(Svm { context, flags, storage, allocation, label }, &[context.0], call);
         self.memory.add_svm(id, bytes);
         self.transfers.share(bytes, id.0.serial);

@@ -119,6 +119,10 @@ impl Session<'_> {
 
     /// Makes a context, after the checks that both ways of choosing its devices share.
     fn new_context(&mut self, context: Context) -> ClResult<Handle> {
+        if !self.call.is_from_safe_api() {
+            let now = self.graph.tick();
+            self.thread_order.note_leader(now);
+        }
         // Every device must be available. All of them have the same profile, so one test covers them.
         require!(self.profile().has(CL_DEVICE_AVAILABLE), CL_DEVICE_NOT_AVAILABLE, "CL_DEVICE_AVAILABLE is false");
         // If the context shares with GL, every device in it must be able to, or the code is `CL_INVALID_OPERATION`.

@@ -129,6 +129,7 @@ impl Session<'_> {
 
     pub fn flush(&mut self, queue: Handle) -> ClResult {
         let number = self.objects.queue_number(queue)?;
+        self.flushes.note_flush(number);
         self.flush_queue(Some(number));
         Ok(())
     }
@@ -136,6 +137,8 @@ impl Session<'_> {
     pub fn finish(&mut self, queue: Handle) -> ClResult {
         let number = self.objects.queue_number(queue)?;
         let last = self.graph.last_commands(number);
+        self.flushes.note_flush(number);
+        self.hear(number);
         self.wait(&last)
     }
 

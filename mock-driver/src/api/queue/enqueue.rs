@@ -130,7 +130,10 @@ impl Session<'_> {
     /// Starts to watch the host memory that a read or a write uses.
     pub fn begin_transfer(&mut self, direction: Direction, host: HostRegion, blocking: bool) -> ClResult<TransferId> {
         let call = self.call;
-        self.transfers.begin(direction, host, blocking, call)
+        // The gaps between the rows of a rectangle stay the host's, so only the first row is watched.
+        let row = host.region.rows().next().filter(|_| direction == Direction::Download && !blocking);
+        let watched = row.map(|row| host.bytes.part(row)).filter(|row| self.watch_budget.grants(call, row.size()));
+        self.transfers.begin(direction, host, blocking, watched, call)
     }
 
     /// Enqueues a read or a write between a memory object and the host's memory.

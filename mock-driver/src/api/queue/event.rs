@@ -59,16 +59,18 @@ impl Session<'_> {
         self.wait_for_success(&commands)
     }
 
-    /// Gives a command's status to a host that polls it. The command runs first if it can, as it would on a device
-    /// while the host keeps asking. Seeing that it has ended counts as a wait for it.
+    /// Gives a command's status to a host that polls it. A poll is no flush, but a host that keeps asking gets its
+    /// answer in the end. Seeing that the command has ended counts as a wait for it.
     pub fn poll(&mut self, command: &Arc<Command>) -> cl_int {
-        if command.queue.is_some() {
+        if command.queue.is_some() && !command.has_ended() {
             let call = self.call;
-            self.flush_queue(command.queue);
+            self.check_poll(command, call);
+            self.run_ready(0);
             self.fail_hopeless_poll(command, call);
         }
         if command.has_ended() {
             self.learn(command.id.into());
+            command.queue.into_iter().for_each(|queue| self.hear(queue));
         }
         command.status()
     }
@@ -132,13 +134,9 @@ impl Session<'_> {
             _ => return answer.unknown(),
         };
         // A command has no times until it is complete, and gives the same code until then. The status is read before
-        // the flush, so a host that has not waited is refused, but one that keeps asking gets its answer.
+        // the poll, so a host that has not waited is refused, but one that keeps asking gets its answer.
         let status = command.status();
-        if command.has_ended() {
-            self.learn(command.id.into())
-        } else {
-            self.flush_queue(command.queue)
-        }
+        self.poll(&command);
         require!(
             status == CL_COMPLETE,
             CL_PROFILING_INFO_NOT_AVAILABLE,

@@ -3,7 +3,8 @@
 mod error;
 mod handle;
 mod intervals;
+mod range_map;
 mod region;
 mod table;
 
-pub use {error::*, handle::*, intervals::*, region::*, table::*};
+pub use {error::*, handle::*, intervals::*, range_map::*, region::*, table::*};

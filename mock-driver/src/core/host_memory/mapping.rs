@@ -9,7 +9,7 @@
 //! and none may read it either if the mapping is for writing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::{Range, RangeBounds, RangeInclusive};
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
@@ -19,7 +19,8 @@ use crate::core::base::{AnyId, ClResult, Intervals, Label, first_overlap, requir
 use crate::core::object::MemOperand;
 use crate::core::order::{AccessedMemory, Command, MemAccess, MemorySpace, Tick};
 use crate::host::HostAllocation;
-use crate::report::{Finding, HostCall, Kind};
+use crate::host::watch::{Watch, Watched};
+use crate::report::{Finding, HostCall, Kind, Log};
 
 /// A valid combination of `cl_map_flags`.
 #[derive(Clone, Copy)]
@@ -61,6 +62,9 @@ pub struct Mapping {
     pub flags: MapFlags,
     /// The memory behind the pointer that the host was given.
     pub host: HostRegion,
+    /// The watch on the host's copy from the call that enqueues the unmap, with that call. It comes before the copy, so
+    /// that it is dropped first.
+    pub watch: Option<(Box<Watch>, HostCall)>,
     /// The allocation that holds the host's copy, if the bytes are on the device.
     pub copy: Option<HostAllocation>,
     pub call: HostCall,
@@ -82,6 +86,16 @@ impl Mapping {
         let message = format!("the host wrote byte {offset} of a mapping of {label} that is only for reading");
         let finding = Finding::on_host(Kind::Mapping, &message, &message).at_bytes(Some(offset), None).about(call);
         Some(finding.note(format!("it was mapped by {call} without CL_MAP_WRITE")).involving(label))
+    }
+
+    /// Ends the watch, and gives a finding if the host has read its copy since the unmap was enqueued.
+    fn late_load(&mut self) -> Option<Finding> {
+        let (watch, unmap) = self.watch.take()?;
+        watch.end()?;
+        let label = self.operand.label;
+        let message = format!("the host read a mapping of {label} after it had enqueued the unmap");
+        let finding = Finding::on_host(Kind::Mapping, &message, &message).enqueued_by(unmap);
+        Some(finding.note("the pointer is invalid from that call on").involving(label))
     }
 
     /// Gives a finding if this access by the command `user` touches the mapped bytes themselves.
@@ -184,6 +198,24 @@ impl Mappings {
 
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
+    }
+
+    pub fn get(&self, id: MappingId) -> Option<&Mapping> {
+        self.all.get(&id)
+    }
+
+    /// Watches the host's copy, if it has pages of its own, now that `unmap` has taken it from the host.
+    pub fn watch(&mut self, id: MappingId, unmap: HostCall) {
+        if let Some(mapping) = self.all.get_mut(&id)
+            && let Some(pages) = mapping.copy.as_ref().and_then(HostAllocation::pages)
+        {
+            mapping.watch = Watch::begin(pages, Watched::Forbidden).map(|watch| (watch, unmap));
+        }
+    }
+
+    /// Ends the watches on the mappings with these ids, and reports the loads that they have seen.
+    pub fn end_watches(&mut self, ids: impl RangeBounds<MappingId>, log: &mut Log) {
+        log.add_all(self.all.range_mut(ids).filter_map(|(_, mapping)| mapping.late_load()));
     }
 
     /// Records that the map command or the unmap command runs. It gives the mapping, and whether that was in force

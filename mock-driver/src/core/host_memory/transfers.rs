@@ -1,12 +1,12 @@
 //! Copies between the host's memory and the device, and the check that the host leaves that memory alone meanwhile.
 //!
 //! After a non-blocking read or write is enqueued, its host memory belongs to the device until the host has waited for
-//! the command. The simulator cannot see the host's loads and stores, so it guards the memory by comparing it:
+//! the command. The simulator guards the memory meanwhile:
 //! - An *upload*, from the host, takes a snapshot when it is enqueued, and sends the snapshot when it runs. When the
 //!   host learns that it is complete, the memory must still equal the snapshot.
 //! - A *download*, to the host, fills its destination with a poison pattern when it is enqueued, and keeps the data
 //!   aside when it runs. When the host learns that it is complete, the pattern must be intact, and only then does the
-//!   data *land*. A host that reads too early gets the pattern.
+//!   data *land*. A host that reads too early gets the pattern, and a watch on the destination sees that it did.
 //!
 //! Some transfers cannot be guarded like that, and are *direct*: they touch the host's memory when their command runs.
 //! They are the blocking ones, those whose memory is also a device's, and those that hand data to each other through
@@ -22,8 +22,11 @@ use clrig::raw::Entry;
 use clrig::raw::sys::CL_OUT_OF_HOST_MEMORY;
 use slab::Slab;
 
+use super::invalidation::fill_with_marker;
+use super::watch_budget::place_of_load;
 use crate::core::base::{ClResult, Intervals, Region, rejection};
 use crate::core::object::MemOperand;
+use crate::host::watch::{Watch, Watched};
 use crate::host::{HostBytes, first_difference};
 use crate::report::{Finding, HostCall, Kind, Log};
 
@@ -107,6 +110,8 @@ struct Transfer {
     call: HostCall,
     /// Whether the transfer was enqueued behind a user event that was not set, and has not run since.
     is_gated: bool,
+    /// The watch on a download's poisoned destination.
+    watch: Option<Box<Watch>>,
 }
 
 /// The transfers in flight, with an index by host address for each way of guarding them.
@@ -125,12 +130,14 @@ pub struct Transfers {
 }
 
 impl Transfers {
-    /// Starts guarding the host's side of a transfer that is being enqueued.
+    /// Starts guarding the host's side of a transfer that is being enqueued. If it is a download that is guarded, the
+    /// `watched` bytes are watched for loads.
     pub fn begin(
         &mut self,
         direction: Direction,
         host: HostRegion,
         blocking: bool,
+        watched: Option<HostBytes>,
         call: HostCall,
     ) -> ClResult<TransferId> {
         let is_direct = self.make_way(host, direction)
@@ -148,9 +155,11 @@ impl Transfers {
                 Protection::Poisoned { data }
             }
         };
+        let watched = watched.filter(|_| matches!(protection, Protection::Poisoned { .. }));
+        let watch = watched.and_then(|bytes| Watch::begin(bytes, Watched::Poison));
         self.begun += 1;
         let id = TransferId { serial: self.begun, slot: self.in_flight.vacant_key() };
-        self.in_flight.insert(Transfer { id, host, direction, protection, call, is_gated: false });
+        self.in_flight.insert(Transfer { id, host, direction, protection, call, is_gated: false, watch });
         self.index(id, Intervals::insert);
         Ok(id)
     }
@@ -215,6 +224,13 @@ impl Transfers {
         self.shared.remove(bytes.addresses(), owner);
     }
 
+    /// Tells whether a transfer in flight, or a device, may touch this memory.
+    pub fn uses(&self, host: HostRegion) -> bool {
+        let indexes = [&self.watched_uploads, &self.poisoned_downloads, &self.direct];
+        indexes.iter().any(|index| touches(index, host).next().is_some())
+            || touches(&self.shared, host).next().is_some()
+    }
+
     pub fn is_in_flight(&self, id: TransferId) -> bool {
         self.get(id).is_some()
     }
@@ -252,7 +268,13 @@ impl Transfers {
         }
     }
 
-    fn take_upload(&mut self, transfer: TransferId, size: usize) -> Vec<u8> {
+    /// Runs the download of a map that invalidates its region, which gives the host nothing but the marker.
+    pub fn download_marker(&mut self, from: &MemOperand, transfer: TransferId) {
+        self.receive(transfer, from.region, fill_with_marker);
+    }
+
+    /// Runs an upload, and gives its data to the caller.
+    pub fn take_upload(&mut self, transfer: TransferId, size: usize) -> Vec<u8> {
         let mut all = Vec::with_capacity(size);
         self.send(transfer, Region::linear(0..size), |_, bytes| all.extend_from_slice(bytes));
         all
@@ -318,7 +340,7 @@ impl Transfers {
 
     /// Ends a transfer that the host has learned to be complete: checks its memory, and lands a download's data.
     pub fn settle(&mut self, id: TransferId) {
-        if let Some(transfer) = self.remove(id) {
+        if let Some(mut transfer) = self.remove(id) {
             transfer.check_and_land(&mut self.interference);
         }
     }
@@ -339,6 +361,10 @@ impl Transfers {
     /// Keeps every transfer away from the host's memory, which may be gone when the program is ending. Uploads can
     /// still send their snapshots.
     pub fn revoke_all(&mut self) {
+        for (_, transfer) in &mut self.in_flight {
+            let is_intact = |host: HostRegion| !host.bytes.is_unmapped() && host.first_unpoisoned().is_none();
+            self.interference.extend(transfer.end_watch().filter(|_| is_intact(transfer.host)));
+        }
         self.in_flight.retain(|_, transfer| matches!(transfer.protection, Protection::Snapshot { .. }));
         for (_, transfer) in &mut self.in_flight {
             if let Protection::Snapshot { watched, .. } = &mut transfer.protection {
@@ -386,9 +412,19 @@ impl Transfers {
 impl Transfer {
     /// Makes the finding for a host that changed the byte at offset `changed`, or with `None` freed the memory.
     fn interference(&self, changed: Option<usize>) -> Finding {
+        let deed = changed.map_or("freed".into(), |offset| format!("changed byte {offset} of"));
+        self.finding(&deed).at_bytes(changed, None)
+    }
+
+    /// Ends the watch, and gives a finding if it has seen an access. That was a load if the poison is intact.
+    fn end_watch(&mut self) -> Option<Finding> {
+        let load = self.watch.take()?.end()?;
+        Some(self.finding("read").note_if_any(place_of_load(load.address, self.host.bytes)))
+    }
+
+    fn finding(&self, deed: &str) -> Finding {
         let Self { call, direction, host, .. } = *self;
         let size = host.region.size();
-        let deed = changed.map_or("freed".into(), |offset| format!("changed byte {offset} of"));
         let (kind, message, cure) = match (call.entry, direction) {
             (Entry::EnqueueUnmapMemObject, _) => (
                 Kind::Mapping,
@@ -409,13 +445,13 @@ impl Transfer {
                 )
             }
         };
-        Finding::on_host(kind, &message, &message).at_bytes(changed, None).enqueued_by(call).note(cure)
+        Finding::on_host(kind, &message, &message).enqueued_by(call).note(cure)
     }
 
     /// If the transfer is guarded, checks that the host has left its memory alone, and lands any downloaded data. It
     /// gives `false`, and adds a finding, if the host has changed or freed the memory.
-    fn check_and_land(&self, interference: &mut Vec<Finding>) -> bool {
-        let host = self.host;
+    fn check_and_land(&mut self, interference: &mut Vec<Finding>) -> bool {
+        let (host, early_load) = (self.host, self.end_watch());
         let changed = match &self.protection {
             Protection::Direct | Protection::Void | Protection::Snapshot { watched: false, .. } => return true,
             _ if host.bytes.is_gone() => {
@@ -430,6 +466,7 @@ impl Transfer {
             interference.push(self.interference(changed));
             return false;
         }
+        interference.extend(early_load);
         if let Protection::Poisoned { data } = &self.protection {
             for (to, from) in host.region.paired(Region::linear(0..data.len())) {
                 host.bytes.part(to).write(|bytes| bytes.copy_from_slice(&data[from]));

@@ -11,7 +11,7 @@ use clrig_interp::image::Layout;
 use super::mem_flags::MemFlags;
 use super::plain::{Callback, Context};
 use crate::core::base::{Id, Label, Object, object_type};
-use crate::core::order::{Command, MemorySpace};
+use crate::core::order::{Command, MemorySpace, RecentUses};
 use crate::host::{HostAllocation, HostBytes};
 
 /// Says where the bytes of a [`Storage`] are, and who owns them.
@@ -29,21 +29,27 @@ pub enum Backing {
 pub struct Storage {
     pub backing: Backing,
     memory: Mutex<Memory>,
+    uses: Mutex<RecentUses>,
 }
 
 impl Storage {
     pub fn on_device(number: u64, memory: Memory) -> Arc<Self> {
-        Arc::new(Self { backing: Backing::Device(number), memory: memory.into() })
+        Arc::new(Self { backing: Backing::Device(number), memory: memory.into(), uses: Mutex::default() })
     }
 
     pub fn at_host_address(bytes: HostBytes, backing: fn(HostBytes) -> Backing) -> Arc<Self> {
-        Arc::new(Self { backing: backing(bytes), memory: bytes.as_memory().into() })
+        Arc::new(Self { backing: backing(bytes), memory: bytes.as_memory().into(), uses: Mutex::default() })
     }
 
     /// Gives the bytes, with the interpreter's marks on them. The mutex is never contended, because the simulator's
     /// lock is held.
     pub fn memory(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives the record for the thread-race check.
+    pub fn uses(&self) -> MutexGuard<'_, RecentUses> {
+        self.uses.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn host_bytes(&self) -> Option<HostBytes> {

@@ -1,6 +1,7 @@
 //! The objects of the OpenCL API, as the table of objects stores them, and the device memory behind them.
 
 mod build_cache;
+mod forgiven;
 mod global_memory;
 mod kernel;
 mod mem_flags;
@@ -12,5 +13,6 @@ mod recording;
 mod work_sizes;
 
 pub use {
-    global_memory::*, kernel::*, mem_flags::*, memory::*, operand::*, plain::*, program::*, recording::*, work_sizes::*,
+    forgiven::*, global_memory::*, kernel::*, mem_flags::*, memory::*, operand::*, plain::*, program::*, recording::*,
+    work_sizes::*,
 };

@@ -83,6 +83,10 @@ impl Command {
         self.status() <= CL_COMPLETE
     }
 
+    pub fn is_unflushed(&self) -> bool {
+        self.status() == CL_QUEUED
+    }
+
     pub fn has_failed(&self) -> bool {
         self.status() < CL_COMPLETE
     }

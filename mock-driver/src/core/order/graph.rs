@@ -100,6 +100,8 @@ pub struct Graph<W> {
     /// The number of commands in the frontiers of all queues.
     last_count: usize,
     unflushed_count: usize,
+    /// Whether a command may be waiting for one in another queue that is not flushed.
+    has_unflushed_crossing: bool,
     unset_user_events: usize,
     /// Whether the host has ever released a user event without setting it.
     has_abandoned_event: bool,
@@ -121,6 +123,7 @@ impl<W> Graph<W> {
             unfinished: VecDeque::new(),
             last_count: 0,
             unflushed_count: 0,
+            has_unflushed_crossing: false,
             unset_user_events: 0,
             has_abandoned_event: false,
             tick: 0,
@@ -162,6 +165,20 @@ impl<W> Graph<W> {
 
     pub fn has_unflushed(&self) -> bool {
         self.unflushed_count > 0
+    }
+
+    pub fn has_unset_user_event(&self) -> bool {
+        self.unset_user_events > 0
+    }
+
+    /// Gives the current tick.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Gives the tick of the newest command that may not have ended, or 0.
+    pub fn newest(&self) -> Tick {
+        self.unfinished.back().map_or(0, |newest| newest.tick)
     }
 
     /// Gives the number of commands and user events that have ended so far.
@@ -210,6 +227,7 @@ impl<W> Graph<W> {
         let mut node = Node { is_last: true, is_after_all, is_timed, ..Node::new(command.clone(), Some(work)) };
         node.advance(CL_QUEUED, self.epoch);
         node.doomed = wait_list.iter().any(|event| event.has_failed());
+        self.has_unflushed_crossing |= wait_list.iter().any(|event| event.is_unflushed() && event.queue != Some(queue));
 
         let mut follow = |earlier: &mut Node<W>, is_explicit: bool| {
             if is_last(earlier) {
@@ -261,8 +279,7 @@ impl<W> Graph<W> {
         frontier.iter().map(|id| self.nodes.0[id.slot].command.clone()).collect()
     }
 
-    /// Submits the commands of one queue, or of all queues for `None`, and the commands in any queue that they wait
-    /// for. It calls `submitted` for each.
+    /// Submits the commands of one queue, or of all queues for `None`. It calls `submitted` for each.
     pub fn flush(&mut self, queue: Option<u64>, mut submitted: impl FnMut(CommandId)) {
         if !self.has_unflushed() {
             return;
@@ -281,11 +298,10 @@ impl<W> Graph<W> {
             self.unflushed_count -= 1;
             if node.unfinished_dependencies == 0 {
                 self.ready.push(id);
-            } else {
-                stack.extend_from_slice(&node.dependencies);
             }
             submitted(id);
         }
+        self.has_unflushed_crossing &= self.unflushed_count > 0;
     }
 
     /// Starts one of the ready commands, which the seed picks. The caller must [`end`](Self::end) it.
@@ -376,6 +392,19 @@ impl<W> Graph<W> {
 
     /// Lists the user events that hold these commands up, directly or through other commands, oldest first.
     pub fn blockers(&self, commands: &[Arc<Command>]) -> Vec<Arc<Command>> {
+        self.unfinished_before(commands).filter(|command| command.queue.is_none()).cloned().collect()
+    }
+
+    /// Lists the commands that are not flushed, among these and all that they wait for, oldest first.
+    pub fn unflushed(&self, commands: &[Arc<Command>]) -> Vec<Arc<Command>> {
+        if !self.has_unflushed_crossing && !commands.iter().any(|command| command.is_unflushed()) {
+            return Vec::new();
+        }
+        self.unfinished_before(commands).filter(|command| command.is_unflushed()).cloned().collect()
+    }
+
+    /// Gives these commands and all that they wait for, as far as they have not ended, oldest first.
+    fn unfinished_before(&self, commands: &[Arc<Command>]) -> impl Iterator<Item = &Arc<Command>> {
         let mut stack: Vec<_> = commands.iter().map(|command| command.id).collect();
         let mut stuck = BTreeMap::new();
         while let Some(id) = stack.pop() {
@@ -384,7 +413,7 @@ impl<W> Graph<W> {
                 stack.extend(&node.dependencies);
             }
         }
-        stuck.into_values().filter(|command| command.queue.is_none()).cloned().collect()
+        stuck.into_values()
     }
 }
 
@@ -434,7 +463,7 @@ impl<W> Node<W> {
     }
 
     fn is_unflushed(&self) -> bool {
-        self.command.status() == CL_QUEUED
+        self.command.is_unflushed()
     }
 
     /// Sets the status, and records its time if the queue has profiling. A command takes at least a nanosecond.

@@ -2,6 +2,7 @@
 //!
 //! [`graph`] decides which commands may run. [`clock`] and [`chains`] answer whether one command is sure to end before
 //! another starts. [`queue_races`] and [`history`] put that question for the commands that touch the same bytes.
+//! [`thread_races`] asks whether an order that rests on a wait is known to the thread that relies on it.
 
 mod chains;
 mod clock;
@@ -9,5 +10,6 @@ mod command;
 mod graph;
 mod history;
 mod queue_races;
+mod thread_races;
 
-pub use {clock::*, command::*, graph::*, history::*, queue_races::*};
+pub use {clock::*, command::*, graph::*, history::*, queue_races::*, thread_races::*};

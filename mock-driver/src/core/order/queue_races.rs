@@ -27,12 +27,12 @@
 //! # What it misses
 //!
 //! - Only the accesses of this run are seen. A race that needs other input is not found.
-//! - The host counts as one thread. A wait by one thread orders the commands that any thread enqueues later, so a race
-//!   between two threads' commands may depend on their timing.
+//! - The host counts as one thread. A wait by one thread orders the commands that any thread enqueues later, and
+//!   [`thread_races`](super::thread_races) looks into whether it does.
 //! - Only the last plain writer of each byte is kept, and a command gets at most one defect and one hazard. One defect
 //!   can therefore hide another until it is mended.
-//! - The host's own loads and stores are not seen; `core/host_memory` checks what it can of those. Races between the
-//!   work-items of one launch are left to the interpreter.
+//! - The host's own loads and stores are left to `core/host_memory`, and races between the work-items of one launch to
+//!   the interpreter.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -247,7 +247,7 @@ const ONE_DEVICE: &str =
 
 /// Gives the finding for a race its kernel, its variable and its cause. They do not depend on which of the two commands
 /// ran first, since that changes with the seed and from one turn of a loop to the next.
-fn between(finding: Finding, commands: [&Command; 2], noun: &str) -> Finding {
+pub(super) fn between(finding: Finding, commands: [&Command; 2], noun: &str) -> Finding {
     let mut sides = commands.map(|command| match command.kernel_name.as_deref() {
         Some(kernel) => (format!("kernel `{kernel}`"), command.call.key(), Some(kernel)),
         None => (command.call.entry.to_string(), command.call.key(), None),

@@ -10,15 +10,24 @@ use super::job::Job;
 use super::state::State;
 use crate::core::host_memory::{Direction, MappingId, TransferId};
 use crate::core::object::MemOperand;
-use crate::core::order::{AccessedMemory, Clock, Command, MemAccess, MemorySpace};
+use crate::core::order::{AccessedMemory, Author, Clock, Command, MemAccess, MemorySpace};
 use crate::report::Finding;
 
 impl State {
-    /// Carries out a job and gives the command's status. Its accesses are listed and checked only if it `can_race` or
-    /// something is mapped.
-    pub(super) fn execute(&mut self, job: &Job, command: &Arc<Command>, clock: &Clock, can_race: bool) -> cl_int {
+    /// Carries out a job and gives the command's status. Its accesses are listed and checked only if it `can_race`, has
+    /// an `author`, uses a host pointer, or something is mapped.
+    pub(super) fn execute(
+        &mut self,
+        job: &Job,
+        command: &Arc<Command>,
+        clock: &Clock,
+        can_race: bool,
+        author: Option<&Author>,
+    ) -> cl_int {
         let mut status = CL_COMPLETE;
-        let is_listed = can_race || !self.mappings.is_empty();
+        let has_host_pointers = !self.host_pointers.is_empty();
+        let needs_footprints = has_host_pointers && self.lift_guards(job) || can_race || author.is_some();
+        let is_listed = needs_footprints || has_host_pointers || !self.mappings.is_empty();
         let mut accesses = if is_listed { self.host_accesses(job) } else { Vec::new() };
         let mut touch = |operand: &MemOperand, writes| {
             if is_listed {
@@ -33,6 +42,7 @@ impl State {
             }
             Job::Download { from, to } => {
                 self.check_results(from, Exposure::Read, command);
+                self.log.add_all(self.losses.check_read(from, command));
                 self.transfers.download(from, *to);
                 touch(from, false);
             }
@@ -62,7 +72,7 @@ impl State {
             Job::Launch(dispatches) => {
                 let mut rest = dispatches.iter();
                 while let Some(dispatch) = rest.next().filter(|_| status == CL_COMPLETE) {
-                    status = self.launch(dispatch, command, can_race, &mut accesses);
+                    status = self.launch(dispatch, command, needs_footprints, &mut accesses);
                 }
             }
             Job::Handover(operands) | Job::FreeSvm { operands, .. } => {
@@ -71,7 +81,15 @@ impl State {
                 }
             }
         }
-        if !accesses.is_empty() {
+        if has_host_pointers {
+            self.check_host_pointers(job, command, &accesses);
+        }
+        if let Some(author) = author {
+            for (operand, access) in accesses.iter().filter_map(|access| Some((job.operand_of(access)?, access))) {
+                self.log.add_all(operand.storage.uses().record(author, command, access));
+            }
+        }
+        if !accesses.is_empty() && (can_race || !self.mappings.is_empty()) {
             self.check_accesses(command, clock, accesses);
         }
         status
@@ -123,8 +141,12 @@ impl State {
         download: Option<TransferId>,
         command: &Arc<Command>,
     ) -> Option<MemAccess> {
-        if let Some(transfer) = download {
-            self.transfers.download(operand, transfer);
+        match download {
+            Some(transfer) if self.mappings.get(id).is_some_and(|mapping| mapping.flags.invalidates()) => {
+                self.transfers.download_marker(operand, transfer);
+            }
+            Some(transfer) => self.transfers.download(operand, transfer),
+            None => {}
         }
         // The host may use fine-grained SVM at any time, so mapping it changes nothing.
         if operand.flags.has(CL_MEM_SVM_FINE_GRAIN_BUFFER) {
@@ -133,6 +155,9 @@ impl State {
         let (mapping, _) = self.mappings.set_in_force(id, true)?;
         let flags = mapping.flags;
         mapping.original = (!flags.writes()).then(|| (command.clone(), operand.load()));
+        if flags.reads() {
+            self.log.add_all(self.losses.check_read(operand, command));
+        }
         if !flags.invalidates() {
             self.check_results(operand, if flags.reads() { Exposure::Read } else { Exposure::InPlace }, command);
         }
@@ -142,8 +167,12 @@ impl State {
     /// Runs an unmap command, and gives its access for the queue-race check.
     fn unmap(&mut self, id: MappingId, operand: &MemOperand, upload: Option<TransferId>) -> Option<MemAccess> {
         let (mapping, was_in_force) = self.mappings.set_in_force(id, false)?;
-        let writes = mapping.flags.writes();
+        let (writes, call) = (mapping.flags.writes(), mapping.call);
         match upload {
+            Some(transfer) if was_in_force && mapping.flags.invalidates() => {
+                let bytes = self.transfers.take_upload(transfer, operand.region.size());
+                self.losses.write_back(operand, &bytes, call);
+            }
             Some(transfer) if was_in_force => self.transfers.upload(transfer, operand),
             None if writes => operand.define(),
             _ => {}

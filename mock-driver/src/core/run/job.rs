@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::core::base::{AnyId, Id};
 use crate::core::host_memory::{MappingId, TransferId};
 use crate::core::object::{BoundArgument, Callback, Device, KernelEntry, MemOperand};
+use crate::core::order::{AccessedMemory, Author, MemAccess};
 
 /// The work of one command, with its arguments checked.
 pub enum Job {
@@ -42,6 +43,8 @@ pub enum Job {
 pub struct QueuedJob {
     pub job: Job,
     pub queue: AnyId,
+    /// The thread that enqueued it, if the thread-race check wants its accesses.
+    pub author: Option<Author>,
 }
 
 /// A kernel with the arguments that it had when it was enqueued.
@@ -61,7 +64,7 @@ impl KernelLaunch {
 }
 
 impl Job {
-    pub fn for_each_operand(&self, mut visit: impl FnMut(&MemOperand)) {
+    pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a MemOperand)) {
         match self {
             Self::Nothing | Self::HostCopy { .. } => {}
             Self::Upload { to: operand, .. }
@@ -74,6 +77,23 @@ impl Job {
                 operands.iter().for_each(visit)
             }
             Self::Launch(dispatches) => dispatches.iter().flat_map(KernelLaunch::operands).for_each(visit),
+        }
+    }
+
+    /// Finds the operand that an access of this job went through.
+    pub fn operand_of(&self, access: &MemAccess) -> Option<&MemOperand> {
+        let AccessedMemory::Object(label, _) = access.object else { return None };
+        let mut found = None;
+        self.for_each_operand(|operand| found = found.or((operand.label == label).then_some(operand)));
+        found
+    }
+
+    /// Tells whether the job may write an operand with data that the host does not have.
+    pub fn may_produce(&self, operand: &MemOperand) -> bool {
+        match self {
+            Self::Launch(_) => operand.flags.kernel_writes(),
+            Self::Copy { to, .. } | Self::Fill { to, .. } => std::ptr::eq(to, operand),
+            _ => false,
         }
     }
 

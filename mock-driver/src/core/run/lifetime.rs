@@ -35,6 +35,7 @@ impl State {
                 self.callbacks.add_destructors(&mut context.destructors, &[]);
             } else if let Some(queue) = object.downcast_ref::<Queue>() {
                 self.graph.forget_queue(queue.number);
+                self.thread_order.forget_queue(queue.number);
             } else if let Some(kernel) = object.downcast_ref::<Kernel>() {
                 if let Some(program) = self.objects.get_mut::<Program>(kernel.program.0) {
                     program.kernels -= 1;
@@ -61,8 +62,12 @@ impl State {
             Backing::Device(_) if mem.parent.is_none() && is_own => {
                 self.memory.free(mem.size());
                 self.races.forget(mem.storage.space());
+                self.losses.forget(mem.storage.space());
             }
-            Backing::Borrowed(bytes) if mem.parent.is_none() => self.transfers.unshare(bytes, id.serial),
+            Backing::Borrowed(bytes) if mem.parent.is_none() => {
+                self.host_pointers.untrack(&mem.storage, &mut self.log);
+                self.transfers.unshare(bytes, id.serial);
+            }
             _ => {}
         }
     }
@@ -72,7 +77,7 @@ impl State {
         self.end_open_mappings(id);
         self.memory.remove_svm(bytes);
         self.transfers.unshare(bytes, id.serial);
-        self.retire(Quarantined { allocation, label, was_mapping: false });
+        self.retire(Quarantined::new(allocation, label, None));
     }
 
     /// Ends the mappings that the host never unmapped, of an object that is being destroyed.
@@ -95,18 +100,20 @@ impl State {
 
     /// Forgets a mapping, and puts the host's copy of the bytes, if it had one, in quarantine.
     pub fn end_mapping(&mut self, id: MappingId) {
+        self.mappings.end_watches(id..=id, &mut self.log);
         if let Some(mapping) = self.mappings.remove(id)
             && let Some(allocation) = mapping.copy
         {
-            self.retire(Quarantined { allocation, label: mapping.operand.label, was_mapping: true });
+            self.retire(Quarantined::new(allocation, mapping.operand.label, Some(mapping.call)));
         }
     }
 
     /// Puts an allocation in quarantine, and reports any transfer that was still using it as host memory.
     fn retire(&mut self, retired: Quarantined) {
         let label = retired.label;
+        self.host_pointers.untrack_within(retired.allocation.bytes().addresses(), &mut self.log);
         for user in self.transfers.revoke(retired.allocation.bytes()) {
-            let (kind, what) = match retired.was_mapping {
+            let (kind, what) = match retired.mapped_by.is_some() {
                 true => (Kind::Mapping, format!("a mapping of {label} ended")),
                 false => (Kind::UseAfterRelease, format!("{label} was freed")),
             };

@@ -11,9 +11,9 @@
 //! The simulator acts like the least forgiving legal driver. It does everything late, and lets the seed choose wherever
 //! the order is open.
 //! 1. [`State::enqueue`] only adds the command to the [graph](crate::core::order::Graph). Nothing runs.
-//! 2. Commands are submitted when the host flushes, waits, makes a blocking call or polls an event. They are also
-//!    submitted where the program might otherwise hang or fail, as when a callback waits for them or an allocation
-//!    finds no room.
+//! 2. Commands are submitted when the host flushes, waits or makes a blocking call. They are also submitted where the
+//!    program might otherwise hang or fail: when it awaits them [without a flush](super::flushes), or when an
+//!    allocation finds no room.
 //! 3. The thread that made that call runs the ready commands, one at a time, under the simulator's lock. If it waits
 //!    for one that a user event holds up, it sleeps until another thread sets the event, or until `session/wait.rs`
 //!    finds a deadlock.
@@ -27,9 +27,8 @@
 //! - One run tries one order. Other seeds try others.
 //! - Commands never overlap each other, and a kernel runs to its end without a pause. A kernel that waits for another
 //!   kernel to write something does not work.
-//! - A flush also submits the commands in other queues that its own wait for, and a poll counts as a flush. A missing
-//!   `clFlush`, on which some drivers hang, is therefore not reported.
-//! - What one thread of the host has learned counts as known to all of its threads.
+//! - What one thread of the host has learned counts as known to all of its threads. Where that is in doubt, the
+//!   thread-race check gives a hazard.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -57,11 +56,14 @@ impl State {
         self.objects.count_command();
         self.objects.hold(queue);
         let is_use = !self.imports.is_empty() && !matches!(job, Job::Handover(_));
-        let mut used = Vec::new();
+        let (mut used, mut on_host) = (Vec::new(), Vec::new());
         job.for_each_operand(|operand| {
             self.objects.hold(operand.owner);
             if is_use {
                 used.push(operand.owner);
+            }
+            if operand.storage.host_bytes().is_some() && !self.host_pointers.is_empty() {
+                on_host.push((operand.clone(), job.may_produce(operand)));
             }
         });
         if wait_list.iter().any(|event| event.queue.is_none() && !event.has_ended()) {
@@ -69,8 +71,17 @@ impl State {
                 self.transfers.mark_gated(transfer);
             }
         }
+        // The safe API hands objects between threads by Rust's own rules, which order those threads.
+        let author = match call.is_from_safe_api() {
+            true => None,
+            false => self.thread_order.enqueue(placement.queue, wait_list, call.entry, self.graph.tick()),
+        };
+        let kernel_name = job.kernel_name();
         let command =
-            self.graph.enqueue(placement, wait_list, call, job.kernel_name(), Box::new(QueuedJob { job, queue }));
+            self.graph.enqueue(placement, wait_list, call, kernel_name, Box::new(QueuedJob { job, queue, author }));
+        if !on_host.is_empty() {
+            self.enqueue_on_host_pointers(&on_host, &command);
+        }
         for object in used {
             self.imports.check_use(&self.objects, object, &command, &mut self.log);
         }
@@ -88,9 +99,16 @@ impl State {
         self.graph.flush(queue, |id| self.callbacks.wake_listeners(id));
     }
 
+    /// Submits these commands, and the queues of all that they wait for. It runs none.
+    pub fn submit_with_dependencies(&mut self, commands: &[Arc<Command>]) {
+        for command in self.graph.unflushed(commands) {
+            self.mark_submitted(command.queue);
+        }
+    }
+
     /// Runs submitted commands until none is ready. `awaited` is the tick of the latest command that the caller is
     /// waiting for, or 0 if it is not waiting.
-    pub(super) fn run_ready(&mut self, awaited: Tick) {
+    pub fn run_ready(&mut self, awaited: Tick) {
         while let Some(mut ready) = self.graph.start_next() {
             self.run(&mut ready, awaited);
             self.destroy_unused();
@@ -99,7 +117,7 @@ impl State {
 
     /// Runs one command, or fails it without running it, and then drops its holds and ends it.
     fn run(&mut self, ReadyCommand { command, clock, work, doomed }: &mut ReadyCommand<QueuedJob>, awaited: Tick) {
-        let QueuedJob { job, queue } = &mut **work;
+        let QueuedJob { job, queue, author } = &mut **work;
         let mut on_completion = OnCompletion { transfers: job.transfers(), ..OnCompletion::default() };
         if let Job::Unmap { mapping, .. } = *job {
             on_completion.unmapped = Some(mapping);
@@ -116,10 +134,11 @@ impl State {
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
         } else {
             // The command must end whatever happens, or all that waits for it would hang.
-            catch_unwind(AssertUnwindSafe(|| self.execute(job, command, clock, can_race))).unwrap_or_else(|panic| {
-                self.log.add(Finding::internal(&panic, command.call));
-                CL_OUT_OF_RESOURCES
-            })
+            catch_unwind(AssertUnwindSafe(|| self.execute(job, command, clock, can_race, author.as_ref())))
+                .unwrap_or_else(|panic| {
+                    self.log.add(Finding::internal(&panic, command.call));
+                    CL_OUT_OF_RESOURCES
+                })
         };
         if let (Job::FreeSvm { callback, .. }, CL_COMPLETE) = (&mut *job, status)
             && let Some(callback) = callback.take()
@@ -169,15 +188,25 @@ impl State {
 
     /// Sets the status of a user event, and runs the submitted commands that it held up.
     pub fn set_user_event(&mut self, event: &Command, status: cl_int) {
+        self.thread_order.tell_all(self.graph.tick());
         self.end(event, status);
         self.learn(event.id.into());
         self.run_ready(0);
+    }
+
+    /// Records that the calling thread has seen a command of this queue end.
+    #[inline]
+    pub fn hear(&mut self, queue: u64) {
+        self.thread_order.hear(queue, self.graph.tick());
     }
 
     /// Records that the host has found out that these commands, and so all before them, have ended. Their downloads now
     /// land, and the host memory of their transfers is checked.
     pub fn learn(&mut self, ended: CommandIds) {
         for (_, on_completion) in self.completions.learn(&mut self.graph, ended) {
+            if let Some(mapping) = on_completion.unmapped {
+                self.mappings.end_watches(mapping..=mapping, &mut self.log);
+            }
             for transfer in on_completion.transfers.into_iter().flatten() {
                 self.transfers.settle(transfer);
             }

@@ -11,13 +11,14 @@ use clrig_interp::Budget;
 
 use super::callbacks::Callbacks;
 use super::completion::Completions;
+use super::flushes::Flushes;
 use super::job::QueuedJob;
 use super::output::{CoverageTracker, Printf};
 use crate::core::base::{Id, ObjectTable};
-use crate::core::host_memory::{Mappings, Quarantine, Transfers};
+use crate::core::host_memory::{HostPointers, Losses, Mappings, Quarantine, Transfers, WatchBudget};
 use crate::core::interop::{Graphics, Imports, Semaphores};
-use crate::core::object::{Device, GlobalMemory, Platform};
-use crate::core::order::{Graph, QueueRaces};
+use crate::core::object::{Device, Forgiven, GlobalMemory, Platform};
+use crate::core::order::{Graph, QueueRaces, ThreadOrder};
 use crate::profile::Profile;
 use crate::report::{Finding, HostCall, Kind, Log, Observer, Sink};
 
@@ -63,15 +64,22 @@ impl Default for Settings {
 /// folder, are the steps that involve several parts.
 pub struct State {
     pub(super) settings: Settings,
+    pub(super) forgiven: Forgiven,
     pub log: Log,
+    /// The parts that may hold a watch come before those that own memory, so that they are dropped first.
+    pub transfers: Transfers,
+    pub host_pointers: HostPointers,
+    pub watch_budget: WatchBudget,
     pub objects: ObjectTable,
     pub platform: Id<Platform>,
     pub devices: Vec<Id<Device>>,
     pub memory: GlobalMemory,
     pub quarantine: Quarantine,
     pub mappings: Mappings,
-    pub transfers: Transfers,
+    pub(super) losses: Losses,
     pub(super) races: QueueRaces,
+    pub thread_order: ThreadOrder,
+    pub flushes: Flushes,
     pub imports: Imports,
     pub semaphores: Semaphores,
     pub graph: Graph<QueuedJob>,
@@ -101,8 +109,15 @@ impl State {
         for shortfall in &settings.profile.shortfalls {
             log.add(Finding::on_host(Kind::Unsupported, shortfall, shortfall));
         }
+        let forgiven = Forgiven::by(&settings.profile);
         Self {
+            forgiven,
             log,
+            host_pointers: HostPointers::new(forgiven.missing_map),
+            watch_budget: WatchBudget::default(),
+            losses: Losses::default(),
+            thread_order: ThreadOrder::default(),
+            flushes: Flushes::default(),
             graph: Graph::new(settings.seed),
             memory: GlobalMemory::new(settings.profile.number(CL_DEVICE_GLOBAL_MEM_SIZE)),
             printf: Printf::new(settings.capture_printf),

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use crate::core::order::Command;
 use crate::core::run::state::{Settings, State};
 use crate::host::float_mode::DefaultFloatMode;
-use crate::host::{process, threads};
+use crate::host::{process, threads, watch};
 use crate::profile::Profile;
 
 /// How often a blocked thread wakes to see whether any other thread can still act.
@@ -70,10 +70,13 @@ pub struct StateGuard<'a> {
     pub(super) shared: &'a Arc<SharedState>,
     guard: Option<MutexGuard<'a, Guarded>>,
     float_mode: Option<DefaultFloatMode>,
+    /// Whether a function of the host's has been called since the lock was first taken.
+    pub(super) has_called_back: bool,
 }
 
 impl SharedState {
     pub fn new(settings: Settings) -> Arc<Self> {
+        watch::look_for_scanners();
         let profile = settings.profile.clone();
         let guarded = Guarded { state: State::new(settings), threads: Threads::default(), is_closed: false };
         Arc::new(Self {
@@ -95,7 +98,12 @@ impl SharedState {
     pub fn visit<'a>(self: &'a Arc<Self>) -> Option<StateGuard<'a>> {
         let mut guard = if self.is_inherited() { self.adopt()? } else { self.lock() };
         guard.threads.turns += 1;
-        Some(StateGuard { shared: self, guard: Some(guard), float_mode: Some(DefaultFloatMode::enter()) })
+        Some(StateGuard {
+            shared: self,
+            guard: Some(guard),
+            float_mode: Some(DefaultFloatMode::enter()),
+            has_called_back: false,
+        })
     }
 
     /// Takes the lock for a method of the test's, which has no error code to return. It panics where [`Self::visit`]
@@ -113,6 +121,7 @@ impl SharedState {
     /// that kernel is interrupted.
     pub fn visit_at_exit<'a>(self: &'a Arc<Self>) -> StateGuard<'a> {
         self.exiting.get_or_init(|| thread::current().id());
+        watch::note_exit();
         let mut guard = self.inspect();
         guard.is_exiting = true;
         guard
@@ -156,6 +165,7 @@ impl SharedState {
             guard.state.objects.allow_all_leaks();
             guard.state.log.take(|_| true);
             guard.state.callbacks.forget_panics();
+            guard.state.flushes = Default::default();
         }
         Some(guard)
     }
@@ -207,12 +217,13 @@ impl StateGuard<'_> {
         }
     }
 
-    /// Does what must be done before another thread has a turn: destroys unused objects, logs pending findings, wakes
-    /// sleeping threads, and starts the notifier if callbacks need it.
+    /// Does what must be done before another thread has a turn: destroys unused objects, logs pending findings, guards
+    /// host pointers, wakes sleeping threads, and starts the notifier if callbacks need it.
     pub(super) fn publish(&mut self) {
         self.destroy_unused();
         let Guarded { state, threads, .. } = self.guarded();
         state.transfers.report_interference(&mut state.log);
+        state.host_pointers.set_guards(&mut state.watch_budget);
         if threads.sleepers > 0 || threads.is_watching && state.callbacks.due_count() > 0 {
             self.shared.changed.notify_all();
         }
@@ -239,6 +250,7 @@ impl StateGuard<'_> {
         self.publish();
         self.unlock();
         let result = action();
+        self.has_called_back = true;
         self.guard = Some(self.shared.lock());
         self.float_mode = Some(DefaultFloatMode::enter());
         result

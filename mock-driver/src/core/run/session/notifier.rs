@@ -17,8 +17,10 @@ use crate::host::threads::PassiveThread;
 use crate::report::{Finding, Kind};
 
 /// How long a command with a callback is left unflushed before the simulator assumes that the host will not flush it,
-/// and does so itself.
-const FLUSH_GRACE: Duration = Duration::from_millis(100);
+/// and does so itself. It is no round number, so that a host which sleeps is unlikely to wake just after it.
+const FLUSH_GRACE: Duration = Duration::from_millis(730);
+/// The grace is cut short once every thread has been waiting for this long.
+const STANDSTILL: Duration = Duration::from_millis(150);
 /// The least time that the end of a test gives callbacks to return.
 const FINAL_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -52,6 +54,8 @@ impl StateGuard<'_> {
         loop {
             if let Some(DueCallback { callback, ended, holds }) = self.callbacks.next_due() {
                 self.learn(ended);
+                let now = self.graph.tick();
+                self.thread_order.tell_all(now);
                 self.guarded().threads.is_notifying = true;
                 let panics = self.unlocked(|| CallbackPanic::caught_in(callback));
                 self.callbacks.add_panics(panics);
@@ -67,15 +71,29 @@ impl StateGuard<'_> {
                 }
                 self.watch_listeners(&mut stall);
                 idle_since = Instant::now();
-            } else if let Some(rest) = FLUSH_GRACE.checked_sub(idle_since.elapsed()) {
-                self.sleep(rest);
+            } else if self.await_flush(idle_since, &mut stall) {
                 continue;
             } else {
-                self.flush_queue(None);
                 idle_since = Instant::now();
             }
             self.publish();
         }
+    }
+
+    /// Gives the host a little more time to flush the commands that callbacks wait for, and tells whether it did so.
+    /// When the time is up, it flushes them itself.
+    fn await_flush(&mut self, idle_since: Instant, stall: &mut Stall) -> bool {
+        let _passive = PassiveThread::begin();
+        let silence = stall.length(self.guarded().threads.turns + self.graph.ended_count());
+        let is_stuck = silence >= POLL_INTERVAL && stall.has_stood_still(STANDSTILL, self.shared.is_of_main_thread);
+        // A host that is known to await callbacks without a flush is not made to wait long each time.
+        let grace = if self.flushes.awaits_callbacks { POLL_INTERVAL / 10 } else { FLUSH_GRACE };
+        let rest = grace.checked_sub(idle_since.elapsed()).filter(|_| !is_stuck);
+        match rest {
+            Some(rest) => self.sleep(rest.min(POLL_INTERVAL)),
+            None => self.flush_for_callbacks(is_stuck, silence >= FLUSH_GRACE / 2),
+        }
+        rest.is_some()
     }
 
     /// Sleeps a little, and fails the user events that callbacks wait for if nothing will ever set them.

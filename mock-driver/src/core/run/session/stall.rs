@@ -40,11 +40,15 @@ impl Stall {
         if self.since.elapsed() >= timeout {
             return Some(format!("no other thread changed that within the time-out of {timeout:?}"));
         }
+        self.has_stood_still(CONFIRMATION, main_thread_has_work).then(|| EVERY_THREAD_WAITS.into())
+    }
+
+    /// Tells whether every thread has been waiting for this long. It too must be called again and again.
+    pub fn has_stood_still(&mut self, time: Duration, main_thread_has_work: bool) -> bool {
         let now = threads::standstill(main_thread_has_work);
         let earlier = self.standstill.take().filter(|(earlier, _)| Some(earlier) == now.as_ref());
         self.standstill = earlier.or(now.map(|now| (now, Instant::now())));
-        let is_confirmed = self.standstill.as_ref().is_some_and(|(_, since)| since.elapsed() >= CONFIRMATION);
-        is_confirmed.then(|| EVERY_THREAD_WAITS.into())
+        self.standstill.as_ref().is_some_and(|(_, since)| since.elapsed() >= time)
     }
 }
 

@@ -16,13 +16,14 @@ impl StateGuard<'_> {
     /// Runs these commands, blocks until they have ended, and records that the host knows so. It fails if they never
     /// can end.
     pub fn wait_as(&mut self, waiter: Waiter, commands: &[Arc<Command>]) -> ClResult {
-        for queue in commands.iter().filter_map(|command| command.queue) {
-            self.mark_submitted(Some(queue));
-        }
+        self.submit_with_dependencies(commands);
         let to_run = commands.iter().filter(|command| command.queue.is_some() && !command.has_ended());
         self.run_ready(to_run.map(|command| command.id.tick).max().unwrap_or(0));
         let ended = if all_ended(commands) { Ok(()) } else { self.block(waiter, commands) };
         self.learn(commands.iter().map(|command| command.id).collect());
+        for queue in commands.iter().filter_map(|command| command.queue) {
+            self.hear(queue);
+        }
         self.await_callbacks();
         ended
     }
