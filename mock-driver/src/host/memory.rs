@@ -88,9 +88,9 @@ impl HostBytes {
     }
 
     /// Whether the host has given the bytes back to the system, as `free` does with a large block. Less than a page is
-    /// not worth the system call.
+    /// not worth the system call, and Valgrind would object to the neighbouring bytes that it names.
     pub fn is_gone(self) -> bool {
-        self.size >= PAGE_SIZE && self.is_unmapped()
+        self.size >= PAGE_SIZE && !super::watch::is_under_valgrind() && self.is_unmapped()
     }
 
     /// Whether the system says that some of the bytes are not mapped.

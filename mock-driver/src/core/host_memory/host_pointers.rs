@@ -378,7 +378,7 @@ impl Tracked {
     fn set_guard(&mut self, budget: &mut WatchBudget) {
         let (created, size) = (self.label.created, self.bytes.size().min(MOST_WATCHED));
         if !std::mem::replace(&mut self.is_guarded, true)
-            && watch::may_compare()
+            && !watch::is_under_valgrind()
             && (size <= CHEAP_SNAPSHOT || budget.grants(created, size))
             && !self.bytes.is_gone()
         {

@@ -111,7 +111,7 @@ mod elsewhere {
 
     pub fn note_exit() {}
 
-    pub fn may_compare() -> bool {
-        true
+    pub fn is_under_valgrind() -> bool {
+        false
     }
 }

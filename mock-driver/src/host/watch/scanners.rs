@@ -53,7 +53,7 @@ pub(super) fn may_have_scanned() -> bool {
     IS_EXITING.load(Relaxed) && SCANNERS.get().is_some_and(|scanners| scanners.has_leak_check)
 }
 
-/// Tells whether bytes that the program may never have set can be compared. Valgrind would report that.
-pub fn may_compare() -> bool {
-    !SCANNERS.get().is_some_and(|scanners| scanners.is_under_valgrind)
+/// Tells whether Valgrind is checking the process. It would report a look at bytes that the program has never set.
+pub fn is_under_valgrind() -> bool {
+    SCANNERS.get().is_some_and(|scanners| scanners.is_under_valgrind)
 }
