@@ -18,7 +18,8 @@ const SOURCE: &str = "kernel void copy(global uint *to, global const uint *from)
     kernel void spread(global uint *to, local uint *tile, uint n) { *tile = n; *to = *tile; }";
 
 /// Safe code can race its queues and read what it never wrote, but it cannot cause these.
-const IMPOSSIBLE: [Kind; 4] = [Kind::UseAfterRelease, Kind::Leak, Kind::HostRace, Kind::Mapping];
+const IMPOSSIBLE: [Kind; 6] =
+    [Kind::UseAfterRelease, Kind::Leak, Kind::HostRace, Kind::Mapping, Kind::MissingFlush, Kind::BlockingCallback];
 
 pub fn safe_api(input: &[u8]) {
     let mut choices = Choices(Unstructured::new(input));

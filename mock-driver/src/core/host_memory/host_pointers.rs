@@ -20,7 +20,7 @@ use super::invalidation::{fill_with_marker, left_unwritten, marked_runs, surely_
 use super::watch_budget::{WatchBudget, place_of_load};
 use crate::core::base::{Intervals, Label, RangeMap};
 use crate::core::object::{MemOperand, Storage};
-use crate::core::order::{Command, MemAccess};
+use crate::core::order::{Command, MemAccess, Tick};
 use crate::host::HostBytes;
 use crate::host::watch::{self, MOST_WATCHED, Watch, Watched};
 use crate::report::{Finding, HostCall, Kind, Log};
@@ -31,6 +31,8 @@ const CHEAP_SNAPSHOT: usize = 16 << 10;
 const MOST_RUNS: usize = 4096;
 /// The most objects over the same bytes that are told of a write.
 const MOST_ALIASES: usize = 16;
+/// The most objects whose arriving bytes are watched at one time.
+const MOST_AWAITED: usize = 64;
 /// Changes are found in blocks of this many bytes, each from its first changed byte to its last.
 const BLOCK: usize = 64;
 
@@ -70,6 +72,14 @@ struct PendingWrite {
     loaded: Option<usize>,
 }
 
+/// What a watch is on.
+#[derive(Clone, Copy)]
+enum Subject {
+    Stale,
+    Arriving,
+    PendingWrite,
+}
+
 /// One SVM allocation, or one object over a host pointer with all that is made from it. All ranges are addresses.
 struct Tracked {
     bytes: HostBytes,
@@ -85,9 +95,10 @@ struct Tracked {
     /// The stale bytes that an invalidating map has filled with the marker.
     marked: RangeMap<HostCall>,
     pending: Option<PendingWrite>,
+    /// Stale bytes that a map or a read has brought up to date, with that command, until the host has waited for it.
+    arriving: Option<(Range<usize>, Arc<Command>)>,
     snapshot: Option<Vec<u8>>,
-    /// The watch, and whether it is on stale bytes instead of on those of the pending write.
-    watch: Option<(Box<Watch>, bool)>,
+    watch: Option<(Box<Watch>, Subject)>,
     is_guarded: bool,
     is_due: bool,
 }
@@ -100,6 +111,8 @@ pub struct HostPointers {
     guarded: Intervals<Key>,
     /// The objects whose guards are to be set when the call returns.
     due: Vec<Key>,
+    /// The objects that have bytes arriving.
+    awaited: Vec<Key>,
     /// Whether the device works in the host's memory, which makes the findings hazards.
     is_unified: bool,
 }
@@ -138,6 +151,7 @@ impl HostPointers {
             unseen,
             marked: RangeMap::default(),
             pending: None,
+            arriving: None,
             snapshot: None,
             watch: None,
             is_guarded: false,
@@ -275,15 +289,13 @@ impl HostPointers {
         }
         let loaded = tracked.pending.as_ref().filter(|pending| pending.command.id == command.id);
         let loaded = loaded.and_then(|pending| pending.loaded);
-        let (label, bytes) = (tracked.label, tracked.bytes);
+        let label = tracked.label;
         self.make_due(key);
         self.tell_aliases(key, label, access.ranges.iter().cloned(), false);
         // The load touched some part of a word, so it is sure to have met the write only if all of the word is written.
         let end = (loaded? + size_of::<u64>()).min(operand.addresses().span().end);
         let byte = loaded.filter(|&word| access.ranges.iter().any(|range| range.start <= word && end <= range.end))?;
-        let message = format!("the host read the memory of {label} before {command}, which writes it, was complete");
-        let finding = Finding::on_host(Kind::HostRace, &format!("{} read during a command", label.noun), message);
-        Some(finding.of_command(command).note_if_any(place_of_load(Some(byte), bytes)).note(MAP_FIRST).involving(label))
+        Some(self.tracked.get(&key)?.early_load(command, Some(byte)))
     }
 
     /// Records that these bytes of an object have been written, in each other object that lies over them.
@@ -297,6 +309,37 @@ impl HostPointers {
                 };
                 let change = Change { cause: Cause::Alias(label), is_early: is_on_host && !other.is_used };
                 other.unseen.insert(range.clone(), change);
+            }
+        }
+    }
+
+    /// Records that a command is about to bring these addresses of the operand's memory up to date. The host may read
+    /// them only once it has waited for that command.
+    pub fn expect_arrival(&mut self, operand: &MemOperand, addresses: Range<usize>, command: &Arc<Command>) {
+        let key = key_of(&operand.storage);
+        let Some(tracked) = self.tracked.get_mut(&key) else { return };
+        // Bytes that two commands bring may be read after a wait for either.
+        tracked.arriving.take_if(|(run, _)| run.start < addresses.end && addresses.start < run.end);
+        if tracked.arriving.is_none()
+            && let Some(run) = tracked.longest_stale(addresses).filter(|_| self.awaited.len() < MOST_AWAITED)
+        {
+            tracked.arriving = Some((run, command.clone()));
+            self.awaited.push(key);
+        }
+    }
+
+    /// Gives the host the arriving bytes whose commands it has learned of.
+    #[inline]
+    pub fn learn(&mut self, log: &mut Log) {
+        for key in std::mem::take(&mut self.awaited) {
+            let Some((run, command)) = self.tracked.get(&key).and_then(|tracked| tracked.arriving.as_ref()) else {
+                continue;
+            };
+            if command.was_learned_before(Tick::MAX) {
+                self.lift(run.clone(), log);
+                self.tracked.entry(key).and_modify(|tracked| tracked.arriving = None);
+            } else {
+                self.awaited.push(key);
             }
         }
     }
@@ -392,29 +435,37 @@ impl Tracked {
             return;
         }
         self.pending.take_if(|pending| pending.command.has_ended());
-        let longest = self.stale.within(self.bytes.addresses()).map(|(run, ())| run).max_by_key(Range::len);
-        if let Some((run, writer)) = longest.zip(self.writer.as_ref()) {
+        let arriving = self.arriving.as_ref().map(|(run, command)| (run.clone(), command, Subject::Arriving));
+        let stale = || Some((self.longest_stale(self.bytes.addresses())?, self.writer.as_ref()?, Subject::Stale));
+        if let Some((run, command, subject)) = arriving.or_else(stale) {
             // A run that reaches an end of the allocation takes in the padding there, and so covers whole pages.
             let (bytes, all) = (self.bytes.addresses(), self.surroundings.addresses());
             let start = if run.start == bytes.start { all.start } else { run.start };
             let run = self.part(start..if run.end == bytes.end { all.end } else { run.end });
-            let watch = budget.grants(writer.call, run.size()).then(|| Watch::begin(run, Watched::Forbidden));
-            self.watch = watch.flatten().map(|watch| (watch, true));
+            let watch = budget.grants(command.call, run.size()).then(|| Watch::begin(run, Watched::Forbidden));
+            self.watch = watch.flatten().map(|watch| (watch, subject));
         } else if let Some(pending) = self.pending.as_ref().filter(|pending| budget.grants(pending.command.call, 0)) {
-            self.watch = Watch::begin(pending.bytes, Watched::Shared).map(|watch| (watch, false));
+            self.watch = Watch::begin(pending.bytes, Watched::Shared).map(|watch| (watch, Subject::PendingWrite));
         }
     }
 
-    /// Ends the watch, and gives a finding if the host has loaded stale bytes.
+    fn longest_stale(&self, addresses: Range<usize>) -> Option<Range<usize>> {
+        self.stale.within(addresses).map(|(run, ())| run).max_by_key(Range::len)
+    }
+
+    /// Ends the watch, and gives a finding if the host has loaded bytes that are not up to date.
     fn end_watch(&mut self) -> Option<Finding> {
-        let (watch, is_on_stale) = self.watch.take()?;
-        let load = watch.end()?;
-        if is_on_stale {
-            return self.stale_load(load.address);
+        let (watch, subject) = self.watch.take()?;
+        let address = watch.end()?.address;
+        match subject {
+            Subject::Stale => self.stale_load(address),
+            Subject::Arriving => Some(self.early_load(&self.arriving.as_ref()?.1, address)),
+            Subject::PendingWrite => {
+                let pending = self.pending.as_mut()?;
+                pending.loaded = pending.loaded.or(address);
+                None
+            }
         }
-        let pending = self.pending.as_mut()?;
-        pending.loaded = pending.loaded.or(load.address);
-        None
     }
 
     fn stale_load(&self, address: Option<usize>) -> Option<Finding> {
@@ -423,6 +474,15 @@ impl Tracked {
         let finding = Finding::on_host(Kind::Mapping, &format!("{} read without a map", label.noun), message);
         let cure = format!("a device with its own memory leaves old data there: {MAP_FIRST}");
         Some(finding.of_command(writer).note_if_any(place_of_load(address, self.bytes)).note(cure).involving(label))
+    }
+
+    /// Makes the finding for a load of bytes that a command in flight writes, or brings up to date.
+    fn early_load(&self, command: &Command, address: Option<usize>) -> Finding {
+        let label = self.label;
+        let kind = if command.is_map() { Kind::Mapping } else { Kind::HostRace };
+        let message = format!("the host read the memory of {label} before it knew that {command} was complete");
+        let finding = Finding::on_host(kind, &format!("{} read during a command", label.noun), message);
+        finding.of_command(command).note_if_any(place_of_load(address, self.bytes)).note(MAP_FIRST).involving(label)
     }
 
     /// Notes the bytes that differ from the snapshot as stores by the host.

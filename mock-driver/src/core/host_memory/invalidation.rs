@@ -1,8 +1,8 @@
 //! Finds the bytes that the host leaves unwritten in a mapping with `CL_MAP_WRITE_INVALIDATE_REGION`.
 //!
-//! The map fills the region with a *marker*, and the words that still hold it at the unmap were not written. They become
-//! uninitialised, so a kernel that uses them is reported as for any such data. The host may write a byte of the marker
-//! by chance, so only whole words count, and bytes that may be the host's own are given the benefit of the doubt.
+//! The map fills the region with a *marker*, and the words that still hold it at the unmap were not written. They
+//! become uninitialised, so a kernel that uses them is reported as for any such data. The host may write a byte of the
+//! marker by chance, so only whole words count, and bytes that may be the host's own get the benefit of the doubt.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

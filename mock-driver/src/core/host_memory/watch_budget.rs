@@ -8,6 +8,8 @@ use fnv::FnvHashMap;
 use crate::host::HostBytes;
 use crate::report::{CallIdentity, HostCall};
 
+/// The number of uses that are watched at each place, whatever they cost.
+const FIRST_USES: usize = 8;
 /// What each place may spend before it is watched only now and then. A watch costs 1, and 1 more for each
 /// `BYTES_A_UNIT`.
 const ALLOWANCE: usize = 128;
@@ -26,7 +28,7 @@ impl WatchBudget {
             return false;
         }
         let (uses, cost) = self.0.entry(call.identity()).or_default();
-        let is_granted = *cost < ALLOWANCE || uses.is_multiple_of(PERIOD);
+        let is_granted = *uses < FIRST_USES || *cost < ALLOWANCE || uses.is_multiple_of(PERIOD);
         (*uses, *cost) = (uses.wrapping_add(1), cost.saturating_add(1 + size / BYTES_A_UNIT));
         is_granted
     }

@@ -83,6 +83,10 @@ impl Command {
         self.status() <= CL_COMPLETE
     }
 
+    pub fn is_map(&self) -> bool {
+        matches!(self.call.entry, Entry::EnqueueMapBuffer | Entry::EnqueueMapImage | Entry::EnqueueSvmMap)
+    }
+
     pub fn is_unflushed(&self) -> bool {
         self.status() == CL_QUEUED
     }

@@ -1,12 +1,12 @@
-//! The thread-race check: finds commands of two threads that only luck, or a lock that the simulator cannot see, has put
-//! in order.
+//! The thread-race check: finds commands of two threads that only luck, or a lock that the simulator cannot see, has
+//! put in order.
 //!
 //! Say that one thread enqueues a write and waits for it, and that another then enqueues a read on a queue of its own.
 //! The [queue-race check](super::queue_races) finds the two in order, although the second thread may never have heard
 //! of that wait. The program's own locks would tell it, so this is only a hazard.
 //!
-//! Each thread has a *horizon*: the tick up to which other threads' commands may be known to it. The horizon is generous,
-//! and moves up with everything that could have passed the knowledge on:
+//! Each thread has a *horizon*: the tick up to which other threads' commands may be known to it. The horizon is
+//! generous, and moves up with everything that could have passed the knowledge on:
 //! - The thread was created after the command was enqueued, which a *census* of the process's threads shows.
 //! - The thread used a queue, or an event of a queue, on which another thread had enqueued that command or a later one.
 //! - A callback was called, a user event was set, or a semaphore was signalled.

@@ -66,6 +66,8 @@ impl State {
                 let invalidates = self.mappings.get(*mapping).is_some_and(|mapping| mapping.flags.invalidates());
                 if !invalidates && self.host_pointers.is_tracked(operand) {
                     self.log.add_all(self.host_pointers.check_read(operand, &operand.access(false), command, true));
+                    let first_row = operand.addresses().rows().next().unwrap_or_default();
+                    self.host_pointers.expect_arrival(operand, first_row, command);
                 }
                 return self.host_pointers.refresh(operand, invalidates.then_some(command.call));
             }
@@ -76,7 +78,9 @@ impl State {
             Job::Unmap { .. } | Job::Handover(_) | Job::FreeSvm { .. } => return,
             _ => {}
         }
-        let is_mapped = |access: &MemAccess| self.mappings.near(MemorySpace::Host, access.span()).any(|(_, mapping)| mapping.is_in_force);
+        let is_mapped = |access: &MemAccess| {
+            self.mappings.near(MemorySpace::Host, access.span()).any(|(_, mapping)| mapping.is_in_force)
+        };
         let on_host = accesses.iter().filter(|access| access.space == MemorySpace::Host && !access.ranges.is_empty());
         let of_objects = on_host.clone().filter_map(|access| Some((job.operand_of(access)?, access)));
         // A use of mapped memory has a finding of its own.
@@ -89,6 +93,9 @@ impl State {
         let own =
             if let Job::Upload { to: own, .. } | Job::Download { from: own, .. } = job { Some(own) } else { None };
         for access in on_host.filter(|access| matches!(access.object, AccessedMemory::Host)) {
+            if let Job::Download { from, .. } = job {
+                self.host_pointers.expect_arrival(from, access.ranges[0].clone(), command);
+            }
             self.log.add_all(self.host_pointers.note_host_side(access, own, is_mapped(access)));
         }
     }

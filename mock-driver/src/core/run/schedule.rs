@@ -217,6 +217,7 @@ impl State {
                 self.objects.drop_hold(held);
             }
         }
+        self.host_pointers.learn(&mut self.log);
         self.destroy_unused();
     }
 }

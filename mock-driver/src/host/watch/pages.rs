@@ -51,7 +51,7 @@ impl Overlay {
     /// Lays an overlay on these whole pages, if they are the process's own and the system allows it.
     pub fn lay(pages: HostBytes) -> Option<Self> {
         static LAID: AtomicU64 = AtomicU64::new(0);
-        if holds_this_frame(pages) || !may_write_file(pages.size()) {
+        if holds_this_frame(pages) || is_locked(pages) || !may_write_file(pages.size()) {
             return None;
         }
         let name = format!("clrig-{:x}-{}", (&raw const LAID).addr(), LAID.fetch_add(1, Relaxed));
@@ -151,6 +151,12 @@ fn holds_this_frame(pages: HostBytes) -> bool {
     let local = 0u8;
     let here = std::hint::black_box(&raw const local).addr();
     pages.address() < here + FRAME_REACH && here.saturating_sub(FRAME_REACH) < pages.addresses().end
+}
+
+/// Tells whether the program has locked some of the pages into memory, which moving them would undo.
+fn is_locked(pages: HostBytes) -> bool {
+    // SAFETY: on Linux this flag does nothing but fail for locked pages.
+    unsafe { libc::syscall(libc::SYS_msync, pages.address(), pages.size(), libc::MS_INVALIDATE as usize) != 0 }
 }
 
 /// Tells whether a file may be this large. Writing past the limit would raise a signal.

@@ -1,8 +1,8 @@
 //! Sees this thread's accesses to a few words, with the processor's watchpoints.
 //!
 //! Each watchpoint is a performance event that writes the address of the instruction into a ring, and raises no signal.
-//! The ring's mapping keeps the event alive, so no descriptor stays open. A thread has four watchpoints, which go to the
-//! newest ranges.
+//! The ring's mapping keeps the event alive, so no descriptor stays open. A thread has four watchpoints, which go to
+//! the newest ranges.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -140,9 +140,8 @@ impl Points {
             hits.iter().any(|(word, _)| is_past_start(word)) && hits.iter().any(|(word, _)| is_before_end(word));
         let (over_readers, mut hits) = (over_readers(), hits.into_iter());
         let copy = (libc::memmove as *const ()).addr();
-        let is_exact = |instruction: &usize| {
-            (copy..copy + COPY_CODE).contains(instruction) || !over_readers.iter().any(|code| code.contains(instruction))
-        };
+        let is_exact =
+            |at: &usize| (copy..copy + COPY_CODE).contains(at) || !over_readers.iter().any(|code| code.contains(at));
         let hit = hits.find(|(_, instructions)| is_crossed || instructions.iter().any(is_exact));
         (hit.map(|(word, _)| word.start), false)
     }

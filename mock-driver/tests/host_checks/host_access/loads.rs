@@ -17,6 +17,13 @@ fn load_around(rig: &Rig, view: Handle, end: impl FnOnce()) -> i32 {
     early.unwrap_or_else(|| load(view.cast(), 9))
 }
 
+/// Gives the int that is loaded before the wait in the defective twin, and after it in the legal one.
+fn load_around_wait(rig: &Rig, start: *const i32, event: Handle) -> i32 {
+    let early = rig.bad.then(|| load(start, 9000));
+    rig.wait(event);
+    early.unwrap_or_else(|| load(start, 9000))
+}
+
 fn read_after_a_kernel(rig: &Rig) {
     let host = Pages::leaked();
     let buffer = rig.buffer_over(host);
@@ -28,11 +35,7 @@ twins! { "loads"
     HostRace a_download_before_its_wait |rig| {
         let target = Pages::leaked().as_mut_ptr();
         let read = rig.flushed(download_all(rig, target));
-        if !rig.bad {
-            rig.wait(read);
-        }
-        rig.expect(&[load(target, 9000)], &[7]);
-        rig.wait(read);
+        rig.expect(&[load_around_wait(rig, target, read)], &[7]);
         assert_eq!(load(target, 9000), 7);
     };
     HostRace a_download_that_is_never_waited_for |rig| {
@@ -74,6 +77,23 @@ twins! { "loads"
         load_around(rig, svm, || rig.release(svm));
     };
     Mapping a_host_pointer_after_a_kernel read_after_a_kernel;
+    Mapping a_host_pointer_before_its_map_is_waited_for |rig| {
+        let host = Pages::leaked();
+        let buffer = rig.buffer_over(host);
+        rig.fill(rig.queue, buffer, 0..4 * MANY, &[]);
+        let (blocking, flags, size) = (cl_bool::from(!rig.bad), CL_MAP_READ, 4 * MANY);
+        let view = create!(rig.enqueue_map_buffer(rig.queue, buffer, blocking, flags, 0, size, 0, null(), null_mut()));
+        ok!(rig.flush(rig.queue));
+        assert_eq!(load(host.as_ptr(), 3000), 0);
+        rig.wait(rig.unmap(buffer, view));
+    };
+    HostRace a_host_pointer_that_is_read_into_itself |rig| {
+        let host = Pages::leaked().as_mut_ptr();
+        let buffer = rig.buffer_with(CL_MEM_USE_HOST_PTR, 4 * MANY, host.cast());
+        rig.fill(rig.queue, buffer, 0..4 * MANY, &[]);
+        let read = enqueue!(rig.enqueue_read_buffer(rig.queue, buffer, CL_FALSE, 0, 4 * MANY, host.cast()));
+        assert_eq!(load_around_wait(rig, host, rig.flushed(read)), 0);
+    };
     Mapping a_host_pointer_outside_the_mapped_part |rig| {
         let host = Pages::leaked();
         let buffer = rig.buffer_over(host);

@@ -67,6 +67,16 @@ legal! {
         unsafe { libc::madvise(target.cast(), 4 * MANY, libc::MADV_DONTNEED) };
         assert_eq!(load(target, 5), 0);
     };
+    the_pages_are_one_mapping_again_afterwards |rig| {
+        let target = map_pages(NONE, ANONYMOUS, -1).as_mut_ptr();
+        let buffer = rig.buffer_with(CL_MEM_COPY_HOST_PTR, 2 * MANY, pointer(&[7; MANY]));
+        let middle = target.wrapping_add(MANY / 4).cast();
+        rig.wait(enqueue!(rig.enqueue_read_buffer(rig.queue, buffer, CL_FALSE, 0, 2 * MANY, middle)));
+        // SAFETY: the pages are the test's own. Growing them fails if they are several mappings.
+        let grown = unsafe { libc::mremap(target.cast(), 4 * MANY, 8 * MANY, libc::MREMAP_MAYMOVE) };
+        assert_ne!(grown, libc::MAP_FAILED);
+        assert_eq!(load(grown.cast(), MANY / 2), 7);
+    };
     a_host_pointer_is_replaced_before_its_buffer_is_released |rig| {
         let host = map_pages(NONE, ANONYMOUS, -1);
         let buffer = rig.buffer_over(host);

@@ -7,10 +7,12 @@ use std::thread::{self, JoinHandle};
 use super::Remote;
 use crate::rig::*;
 
+type Job = Box<dyn FnOnce(&Remote, usize) + Send>;
+
 /// A thread with a queue of its own, which has been started and waits for its work.
 struct Worker {
     queue: usize,
-    work: mpsc::Sender<Box<dyn FnOnce(&Remote, usize) + Send>>,
+    work: mpsc::Sender<Job>,
     done: mpsc::Receiver<()>,
     thread: JoinHandle<()>,
 }
@@ -18,8 +20,7 @@ struct Worker {
 impl Worker {
     fn start(rig: &Rig) -> Self {
         let (remote, queue) = (Remote::new(rig), rig.new_queue(0) as usize);
-        let ((work, jobs), (report, done)) =
-            (mpsc::channel::<Box<dyn FnOnce(&Remote, usize) + Send>>(), mpsc::channel());
+        let ((work, jobs), (report, done)) = (mpsc::channel::<Job>(), mpsc::channel());
         let thread = thread::spawn(move || {
             for job in jobs {
                 job(&remote, queue);
