@@ -3,13 +3,14 @@
 //! It joins the parts of the state, which know nothing of it: the [`Worker`], the [`DeviceMemory`], the [`Progress`]
 //! check and the [`Scratch`] registers. Each step goes to a function in [`ops`], with the parts that it needs.
 
-use clrig_compiler::ir::{Comparison, Kernel, ParameterKind};
+use clrig_compiler::ir::{Comparison, Kernel, Op, ParameterKind};
 use smallvec::SmallVec;
 
 use crate::access::{Accesses, DeviceMemory, ObjectCache, Objects, little_endian};
 use crate::check::uninit::UninitMask;
 use crate::lanes::MaskPool;
 use crate::launch::{Abort, Argument, Launch, LaunchContext, Observer, Outcome};
+use crate::object::Mode;
 use crate::ops::{self, Scratch, compute, load, store};
 use crate::plan::{Action, Block, Exit, Routine, Step};
 use crate::progress::{Progress, Test};
@@ -97,6 +98,9 @@ impl<'a> Interpreter<'a> {
         let LaunchContext { module, plan, grid, .. } = self.worker.launch;
         let (kernel, arguments) = (&module.kernels[launch.kernel], launch.arguments);
         self.memory.objects.bind(plan, launch)?;
+        if self.worker.launch.analysis().uses_an_atomic_result() {
+            self.memory.order.follow_atomics();
+        }
         let values = parameter_values(kernel, arguments, &self.memory.objects);
         for turn in 0..grid.batches() {
             self.progress.begin_batch(self.worker.launch)?;
@@ -151,14 +155,26 @@ impl<'a> Interpreter<'a> {
         let Self { worker, memory, progress, scratch } = self;
         match step.action {
             Action::Compute(ref op) => compute::compute(worker, progress, &mut scratch.result, op, step),
-            Action::Load { size, align } => load(worker, memory, &mut scratch.components, size, align, step)?,
-            Action::Store { size, align } => store(worker, memory, size, align, step)?,
+            Action::Load { size, align } => {
+                memory.watch_input(worker, step, 0, Mode::Read, size * step.outputs.len())?;
+                load(worker, memory, &mut scratch.components, size, align, step)?;
+            }
+            Action::Store { size, align } => {
+                memory.watch_input(worker, step, 0, Mode::Write, size * (step.inputs.len() - 1))?;
+                store(worker, memory, size, align, step)?;
+            }
             Action::Move { last_use } => {
                 let preserve = worker.control.must_preserve(step.outputs[0]);
                 worker.registers.copy(step.inputs[0], step.outputs[0], &worker.control.mask, preserve, last_use);
             }
             Action::Undefined(ref origin) => compute::undefined(worker, origin, step),
             Action::Call(routine) => return Ok(Some(&worker.launch.plan.routines[routine])),
+            Action::Other(ref op @ (Op::Copy { size, .. } | Op::Zero { size, .. })) => {
+                for (input, mode) in [Mode::Write, Mode::Read].into_iter().enumerate().take(step.inputs.len()).rev() {
+                    memory.watch_input(worker, step, input, mode, size as usize)?;
+                }
+                ops::run_rare(worker, memory, scratch, op, step)?;
+            }
             Action::Other(ref op) => ops::run_rare(worker, memory, scratch, op, step)?,
         }
         Ok(None)

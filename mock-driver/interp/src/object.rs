@@ -47,6 +47,11 @@ impl Object {
     pub fn offset_of(&self, in_allocation: usize) -> i64 {
         in_allocation.saturating_sub(self.start) as i64
     }
+
+    /// Turns an offset in the allocation into a number that no other byte of the launch has.
+    pub fn address(&self, in_allocation: usize) -> u64 {
+        (self.allocation as u64) << 48 | in_allocation as u64
+    }
 }
 
 /// Some bytes of each lane's access, such as one component of a vector.

@@ -101,12 +101,13 @@ legal! {
         |i| 2 * i;
 
     local_memory_is_used_as_another_type_after_a_barrier "
-        ((local uchar4 *)row)[l] = (uchar4)(1, 0, 0, 0);
+        local long tile[32];
+        ((local uchar4 *)tile)[l] = (uchar4)(1, 0, 0, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
-        long pair = ((local long *)row)[l / 2];
+        long pair = tile[l / 2];
         barrier(CLK_LOCAL_MEM_FENCE);
-        ((local short *)row)[127 - l] = pair >> 32;
-        out[i] = ((local short *)row)[127 - l];"
+        ((local short *)tile)[127 - l] = pair >> 32;
+        out[i] = ((local short *)tile)[127 - l];"
         |_| 1;
 
     a_whole_group_leaves_before_the_barrier "
@@ -171,8 +172,9 @@ legal! {
         if (l == 0) {
             int ticket = atomic_inc(data);
             while (atomic_add(&data[1], 0) != ticket + 1) {}
+            atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
             out[0] += 5;
-            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
             atomic_inc(&data[1]);
         }"
         |i| if i == 0 { 10 } else { 0 };

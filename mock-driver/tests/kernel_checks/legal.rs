@@ -12,9 +12,10 @@ legal! {
     a_half_filled_struct_is_copied_word_by_word "
         typedef struct { short used, unused; } __attribute__((aligned(4))) Pair;
         ---
-        Pair made; made.used = i;
-        fresh[i] = *(int *)&made;
-        out[i] = ((global Pair *)fresh)[i].used;"
+        union { Pair pair; int word; } made, copy; made.pair.used = i;
+        fresh[i] = made.word;
+        copy.word = fresh[i];
+        out[i] = copy.pair.used;"
         |i| i;
 
     a_loaded_value_is_discarded "
@@ -87,10 +88,11 @@ legal! {
 
     the_last_group_adds_up_and_resets_the_counter "
         fresh[i] = i;
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (l == 0) row[0] = atomic_inc(data) == get_num_groups(0) - 1;
         barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_device);
         if (row[0]) out[l] = fresh[l] + fresh[l + 64];
         if (row[0] && l == 0) *data = 0;"
         |i| if i < 64 { 2 * i + 64 } else { 0 };

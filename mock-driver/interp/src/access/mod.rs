@@ -10,6 +10,7 @@
 //! 3. [`transfer`] moves the bytes, one component of a vector at a time.
 
 mod address;
+mod aliases;
 mod copies;
 mod declared;
 mod objects;

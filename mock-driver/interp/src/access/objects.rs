@@ -5,7 +5,9 @@ use std::ops::{Deref, DerefMut};
 
 use clrig_compiler::ir::{AddressSpace, ImageAccess, Module, ParameterKind, VariableId};
 
+use crate::check::aliases::Aliases;
 use crate::check::footprint::Touched;
+use crate::check::image_writes::ImageWrites;
 use crate::check::race::{History, Space};
 use crate::lanes::Offsets;
 use crate::launch::{Argument, Footprint, Launch, View};
@@ -82,6 +84,10 @@ pub(crate) struct Objects<'a> {
     first_argument: usize,
     /// The positions in `list` of the shared virtual memory, by ascending address.
     shared: Vec<usize>,
+    /// The record of the arguments that overlap, if some may not share bytes.
+    pub(super) aliases: Option<Box<Aliases>>,
+    /// The record of the writes to `read_write` images, if the kernel has any.
+    pub(super) image_writes: Option<Box<ImageWrites>>,
     module: &'a Module,
     cache: &'a mut ObjectCache,
     /// Scratch space for moving a value to or from a private variable: one piece of it, and where that piece lies.
@@ -123,6 +129,8 @@ impl<'a> Objects<'a> {
             numbered,
             first_argument,
             shared,
+            aliases: None,
+            image_writes: None,
             module,
             cache,
             piece,
@@ -163,7 +171,21 @@ impl<'a> Objects<'a> {
             allocation.memory.expect_writes(if allocation.may_change { expected } else { 0 });
         }
         self.shared.sort_by_key(|&position| self.list[position].base);
+        // GL lets a shader reach the same bytes in several ways, and read its own writes to an image.
+        if !self.module.is_shader {
+            self.watch_arguments(plan, &self.module.kernels[launch.kernel].parameters, memories);
+        }
         Ok(())
+    }
+
+    /// Whether the kernel has any local memory.
+    pub fn has_local(&self) -> bool {
+        self.allocations.iter().any(|allocation| allocation.space == AddressSpace::Local)
+    }
+
+    /// Whether the kernel can reach shared virtual memory.
+    pub(super) fn has_shared(&self) -> bool {
+        !self.shared.is_empty()
     }
 
     /// Adds the program-scope variable that a pointer came from, if this is its first use in the launch.
@@ -295,8 +317,11 @@ impl<'a> Objects<'a> {
         neighbours.min_by_key(|&position| distance(position)).filter(|&position| distance(position) <= MAX_DISTANCE)
     }
 
-    /// Makes local memory uninitialised, since each work-group has its own.
+    /// Makes local memory uninitialised, since each work-group has its own, and forgets the last batch's pixels.
     pub(super) fn begin_batch(&mut self) {
+        if let Some(writes) = &mut self.image_writes {
+            writes.begin_batch();
+        }
         for allocation in self.allocations.iter_mut().filter(|allocation| allocation.space == AddressSpace::Local) {
             let size = allocation.memory.size();
             allocation.memory.forget(0..size);

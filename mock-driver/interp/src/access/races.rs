@@ -1,7 +1,7 @@
 //! Turns the conflicts that the race check finds into defects and hazards, each with its cure.
 
 use super::{DeviceMemory, ResolvedAccess};
-use crate::check::race::{AccessRecord, Conflict, Flag};
+use crate::check::race::{AccessRecord, Conflict, Flag, Space};
 use crate::defect::{Cause, Cure, DefectKind, Excuse, Fault, Race};
 use crate::object::Request;
 use crate::worker::{DefectKey, Worker};
@@ -54,17 +54,24 @@ impl DeviceMemory<'_> {
         conflict: Conflict,
     ) {
         let Conflict { lane, offset, earlier, earlier_wrote, excuse } = conflict;
+        let object = self.objects.list[access.object];
+        // The offset is that of a cell, which may be a part of the variable.
+        let variable = object.address(offset - offset % request.size.clamp(4, 8));
+        if earlier.has(Flag::Atomic) && !is_atomic && self.order.knows_last_value(lane, variable) {
+            return;
+        }
         let key = DefectKey::new(DefectKind::DataRace, request.site, access.object);
         worker.report_as(
             DefectKey { is_hazard: excuse.is_some(), ..key },
             lane,
             |Worker { launch, control, .. }| {
-                let (object, turn) = (self.objects.list[access.object], self.order.turn_at(earlier.time()));
+                let turn = self.order.turn_at(earlier.time());
                 let (same_batch, group_size) = (turn == control.turn, control.batch.group_size());
                 let same_group = same_batch && lane / group_size == earlier.lane() / group_size;
                 let earlier_is_atomic = earlier.has(Flag::Atomic);
                 let updates = |site: Option<u32>| site.is_some_and(|site| launch.analysis().is_update(site));
-                // A barrier, and no atomic, is the cure if several work-items read a place that only one of them updates.
+                // A barrier, and no atomic, is the cure if several work-items read a place that only one of them
+                // updates.
                 let is_sole_writer = same_group
                     && !earlier_wrote
                     && access
@@ -74,13 +81,15 @@ impl DeviceMemory<'_> {
                 let both_update = (is_atomic || updates(Some(request.site)))
                     && (earlier_is_atomic || updates(earlier.site()))
                     && (is_atomic || !is_sole_writer);
-                let cure = match () {
-                    () if is_atomic && earlier_is_atomic => Cure::DeviceScope,
-                    () if same_group && self.order.has_met_since(earlier) => Cure::FenceFlag,
-                    () if both_update => Cure::Atomic,
-                    () if !same_group => Cure::SeparateGroups,
-                    () if is_of_same_store(&conflict, access, request) => Cure::OneWriter,
-                    () => Cure::Barrier,
+                let link = Space::of(object.space).and_then(|space| self.order.missing_link(earlier, lane, space));
+                let cure = match link {
+                    _ if is_atomic && earlier_is_atomic => Cure::DeviceScope,
+                    _ if same_group && self.order.has_met_since(earlier) => Cure::FenceFlag,
+                    Some(Cure::Release) | None if both_update => Cure::Atomic,
+                    Some(cure) => cure,
+                    None if !same_group => Cure::SeparateGroups,
+                    None if is_of_same_store(&conflict, access, request) => Cure::OneWriter,
+                    None => Cure::Barrier,
                 };
                 // A record that several lanes share may name this very lane, and then the others are not known.
                 let names_self = same_batch && earlier.lane() == lane;

@@ -37,7 +37,7 @@ impl Touched {
 /// A set of bytes. It is a list of ranges while that list is short, so that a small launch costs little however large
 /// its buffers are. After that it has a bit for each byte.
 #[derive(Debug)]
-struct ByteSet {
+pub(super) struct ByteSet {
     size: usize,
     listed: Vec<Range<usize>>,
     words: Vec<u64>,
@@ -50,9 +50,27 @@ impl ByteSet {
         Self { size, listed: Vec::new(), words: Vec::new(), used: None }
     }
 
+    /// Makes a set that has its bits from the start, as [`Self::first_within`] needs.
+    pub fn searchable(size: usize) -> Result<Self> {
+        Ok(Self { words: zeroed(size.div_ceil(64))?, ..Self::new(size) })
+    }
+
+    /// Returns the first of these bytes that is in a [searchable](Self::searchable) set.
+    #[inline]
+    pub fn first_within(&self, bytes: Range<usize>) -> Option<usize> {
+        let mut at = bytes.start;
+        while at < bytes.end {
+            match self.words.get(at / 64)? >> (at % 64) {
+                0 => at += 64 - at % 64,
+                bits => return Some(at + bits.trailing_zeros() as usize).filter(|&first| first < bytes.end),
+            }
+        }
+        None
+    }
+
     /// Adds accesses of this size at these offsets.
     #[inline(never)]
-    fn insert_all(&mut self, offsets: &Offsets, size: usize) -> Result {
+    pub fn insert_all(&mut self, offsets: &Offsets, size: usize) -> Result {
         match (offsets.runs(size), offsets.same()) {
             (_, Some(offset)) => self.insert(offset..offset + size),
             (Some(runs), _) => {

@@ -40,6 +40,14 @@ pub(crate) enum Cure {
     Atomic,
     /// The sides are in different work-groups, which nothing in a kernel can make wait for each other.
     SeparateGroups,
+    /// An atomic write follows the earlier side, but nothing releases that side.
+    Release,
+    /// A fence or a release comes between the earlier side and an atomic write, but its scope is the work-group.
+    FenceScope,
+    /// The earlier side was released, but through no variable that the later side acquired.
+    SameVariable,
+    /// The later side has read the atomic that released the earlier side, but has not acquired it.
+    Acquire,
     /// Both sides are lanes of one store.
     OneWriter,
     Barrier,

@@ -72,6 +72,7 @@ fn admit(worker: &mut Worker, memory: &mut DeviceMemory, side: Elements, request
     for lane in [worker.control.mask.first(), worker.control.mask.range().end - 1] {
         for index in 0..count {
             let access = ResolvedAccess { object: side.object, offsets: Offsets::single(lane, side.offset(index)) };
+            memory.watch(worker, &access, Request { size, ..request }, usize::from(request.mode == Mode::Read))?;
             memory.admit(worker, &access, Request { size, ..request }, record)?;
         }
     }

@@ -3,60 +3,27 @@
 
 use clrig_compiler::ir::{AtomicOp, BinaryOp, Op, Scalar, memory_order, memory_scope};
 
-use super::group::fenced_spaces;
 use crate::access::{DeviceMemory, Marker, ResolvedAccess, Source, is_defined, read_one, write_one};
 use crate::check::propagation::{Propagation, surely_differs};
-use crate::check::race::{Flag, Space};
+use crate::check::race::{Flag, LaneAtomic, Scope, Semantics, Space};
 use crate::check::uninit::{LaneValue, UninitMask};
 use crate::defect::Use;
 use crate::lanes::Offsets;
 use crate::launch::scramble;
 use crate::memory::Result;
 use crate::object::{Mode, Part, Request};
-use crate::plan::{Slot, Step};
+use crate::plan::Step;
 use crate::worker::{Register, Worker};
 
 pub fn fence(worker: &mut Worker, memory: &mut DeviceMemory, step: &Step) {
     worker.require_all_initialised(&step.inputs, step.site, Use::MemoryOrder);
     let [flags, order, scope] = [0, 1, 2].map(|index| worker.first(step.inputs[index]));
     if order != memory_order::RELAXED {
-        memory.keep_time();
-        memory.order.fence(worker.control.mask.iter(), fenced_spaces(flags), is_device_wide(scope));
+        memory.fence_images(worker, flags);
     }
+    memory.keep_time();
+    memory.order.fence(worker.control.mask.iter(), Semantics::new(order, scope, Space::fenced_by(flags)));
     worker.control.charge(worker.control.mask.count() / 2);
-}
-
-/// The order that an atomic instruction asks for.
-#[derive(Clone, Copy)]
-struct Semantics {
-    releases: bool,
-    acquires: bool,
-    device_scope: bool,
-}
-
-impl Semantics {
-    /// Reads the instruction's arguments for order and scope. The atomics of OpenCL 1.x have none: they count as
-    /// acquiring, and they release only what a fence before them has covered.
-    fn of(worker: &Worker, arguments: &[Slot]) -> Self {
-        let &[order, scope] = arguments else { return Self { releases: false, acquires: true, device_scope: true } };
-        Self {
-            releases: !matches!(worker.first(order), memory_order::RELAXED | memory_order::ACQUIRE),
-            acquires: !matches!(worker.first(order), memory_order::RELAXED | memory_order::RELEASE),
-            device_scope: is_device_wide(worker.first(scope)),
-        }
-    }
-
-    /// Tells the race check what the lanes release and acquire. The lanes may take effect in any order, so each is
-    /// taken to see the releases of all.
-    fn synchronise(self, memory: &mut DeviceMemory, access: &ResolvedAccess, mode: Mode) {
-        let address = |offset: usize| (memory.objects.list[access.object].allocation as u64) << 48 | offset as u64;
-        for (lane, offset) in access.offsets.iter().filter(|_| mode != Mode::Read) {
-            memory.order.atomic_write(lane, address(offset), self.device_scope);
-        }
-        for (lane, offset) in access.offsets.iter().filter(|_| mode != Mode::Write) {
-            memory.order.atomic_read(lane, address(offset), self.acquires);
-        }
-    }
 }
 
 /// An atomic instruction. Its step's inputs are the pointer, the operands, and perhaps an order and a scope.
@@ -79,31 +46,32 @@ impl Atomic<'_> {
             _ => (Mode::Update, 1),
         };
         worker.require_all_initialised(&step.inputs[1 + operands..], step.site, Use::MemoryOrder);
-        let semantics = Semantics::of(worker, &step.inputs[1 + operands..]);
+        // The atomics of OpenCL 1.x have no arguments for order and scope. Every device makes them atomic for all
+        // groups.
+        let [order, scope] = match step.inputs[1 + operands..] {
+            [order, scope] => [worker.first(order), worker.first(scope)],
+            _ => [memory_order::RELAXED, memory_scope::DEVICE],
+        };
+        // Only sequential consistency reaches beyond the variable's own address space.
+        let is_sequential = order == memory_order::SEQ_CST;
+        let semantics = Semantics::new(order, scope, [is_sequential && memory.objects.has_local(), is_sequential]);
         memory.keep_time();
-        if semantics.releases && mode != Mode::Read {
-            memory.order.fence(worker.control.mask.iter(), [true; 2], semantics.device_scope);
-        }
         let request = Request { mode, size: ty.size(), align: ty.size() as u32, site: step.site };
         let record = (memory.order.record(step.site).with(Flag::Atomic))
-            .with_if(Flag::GroupScoped, !semantics.device_scope)
+            .with_if(Flag::GroupScoped, semantics.scope != Scope::Device)
             .with_if(Flag::Comparing, op == AtomicOp::CompareExchange);
         let accesses = memory.resolve(worker, step.inputs[0], request);
         old.set_uniform(0, UninitMask::CLEAN);
         old.value.vary(ty.size() == 8);
-        let mut ordered = false;
         for access in &accesses {
-            let space = Space::of(memory.objects.list[access.object].space);
-            if memory.order.atomics_matter(space.unwrap_or(Space::Global)) {
-                ordered = true;
-                semantics.synchronise(memory, access, mode);
-                worker.control.charge(access.offsets.count() * 4 + memory.objects.lanes / 4);
-            }
-            memory.admit(worker, access, request, record)?;
-            if space.is_some() {
-                self.update(worker, memory, access, old);
+            if let Some(space) = Space::of(memory.objects.list[access.object].space) {
+                memory.watch(worker, access, request, 0)?;
+                let shuffled = self.update(worker, memory, access, old);
+                self.synchronise(worker, memory, access, semantics.covering(space), shuffled, old);
+                memory.admit(worker, access, request, record)?;
                 continue;
             }
+            memory.admit(worker, access, request, record)?;
             // A generic pointer can lead an atomic to private or constant memory, where no two lanes write the same
             // bytes.
             memory.objects.gather(worker, access, Part::nth(0, ty.size()), old, false);
@@ -116,16 +84,53 @@ impl Atomic<'_> {
                 memory.objects.scatter(worker, access, Part::nth(0, ty.size()), &mut Source::Scratch(new));
             }
         }
-        if ordered {
-            memory.order.end_atomic(mode != Mode::Read, semantics.device_scope);
-        }
         memory.recycled.push(accesses);
         worker.commit_all(std::slice::from_mut(old), &step.outputs);
         Ok(())
     }
 
-    /// Does the operation on shared memory in each lane, in the order that the seed picks.
-    fn update(self, worker: &mut Worker, device: &mut DeviceMemory, access: &ResolvedAccess, old: &mut Register) {
+    /// Tells the race check what the lanes have released and acquired. `shuffled` is what [`Self::update`] returned.
+    fn synchronise(
+        self,
+        worker: &mut Worker,
+        memory: &mut DeviceMemory,
+        access: &ResolvedAccess,
+        semantics: Semantics,
+        shuffled: Option<Vec<(usize, usize)>>,
+        old: &Register,
+    ) {
+        let (object, is_store) = (&memory.objects.list[access.object], self.op == AtomicOp::Store);
+        let Some(space) = Space::of(object.space) else { return };
+        let listens = !is_store && memory.order.listens(|| worker.launch.analysis().is_used(self.step.site));
+        if !memory.order.begin_atomic(space, semantics, self.op != AtomicOp::Load) {
+            return;
+        }
+        let lanes = shuffled.unwrap_or_else(|| access.offsets.iter().collect()).into_iter().map(|(lane, offset)| {
+            let writes = self.has_written(worker, old, lane);
+            LaneAtomic { lane, address: object.address(offset), space, listens, writes, is_store }
+        });
+        memory.order.atomic(lanes, semantics);
+        worker.control.charge(access.offsets.count() * 8);
+    }
+
+    /// Whether a lane that found `old` has written the variable.
+    fn has_written(self, worker: &Worker, old: &Register, lane: usize) -> bool {
+        match self.op {
+            AtomicOp::Load => false,
+            AtomicOp::CompareExchange => old.get(lane).0 == worker.registers[self.step.inputs[1]].get(lane).0,
+            _ => true,
+        }
+    }
+
+    /// Does the operation on shared memory in each lane, in the order that the seed picks. Returns the lanes and their
+    /// offsets in that order, unless it was the ascending one.
+    fn update(
+        self,
+        worker: &mut Worker,
+        device: &mut DeviceMemory,
+        access: &ResolvedAccess,
+        old: &mut Register,
+    ) -> Option<Vec<(usize, usize)>> {
         let (Self { op, ty, step }, offsets) = (self, &access.offsets);
         let memory = &mut *device.objects.allocations[device.objects.list[access.object].allocation].memory;
         memory.settle();
@@ -136,7 +141,8 @@ impl Atomic<'_> {
         if plain && worker.launch.seed == 0 {
             let operand = &mut worker.registers[step.inputs[1]].value;
             operand.spread(false);
-            return update_words(memory.parts_mut().0, offsets, operand.words(), old.value.words_mut(), op, ty);
+            update_words(memory.parts_mut().0, offsets, operand.words(), old.value.words_mut(), op, ty);
+            return None;
         }
         let argument = device.objects.argument_for(worker.launch, access.object, op != AtomicOp::Load);
         let memory = &mut *device.objects.allocations[device.objects.list[access.object].allocation].memory;
@@ -148,7 +154,7 @@ impl Atomic<'_> {
                 lanes.swap(last, scramble(salt ^ last as u64) as usize % (last + 1));
             }
         }
-        for (lane, offset) in lanes {
+        for &(lane, offset) in &lanes {
             let found = read_one(memory, offset, ty.size(), &mut worker.origins, &|| argument.clone());
             old.set(lane, found.0, found.1);
             if op != AtomicOp::Load {
@@ -156,6 +162,7 @@ impl Atomic<'_> {
                 write_one(memory, offset, ty.size(), new, &worker.origins, &mut marker);
             }
         }
+        Some(lanes)
     }
 
     /// Returns what one lane leaves in memory where it found `old`. The operation must not be a load.
@@ -230,8 +237,4 @@ fn update_words(bytes: &mut [u8], offsets: &Offsets, operands: &[u32], olds: &mu
         AtomicOp::Add => each(bytes, offsets, operands, olds, |old, operand| old + operand),
         _ => each(bytes, offsets, operands, olds, |old, operand| combine(op, ty, old, operand)),
     }
-}
-
-fn is_device_wide(scope: u64) -> bool {
-    matches!(scope, memory_scope::DEVICE | memory_scope::ALL_DEVICES)
 }

@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
-use clrig_compiler::ir::{Collective, GroupScope, Reduction, Scalar, fence_flags, float_bits, float_value};
+use clrig_compiler::ir::{Collective, GroupScope, Reduction, Scalar, float_bits, float_value};
 
 use crate::access::DeviceMemory;
 use crate::check::propagation::Propagation;
+use crate::check::race::Space;
 use crate::check::uninit::{LaneValue, UninitMask};
 use crate::defect::{Cause, DefectKind, Use};
 use crate::plan::{Slot, Step};
@@ -16,11 +17,6 @@ use crate::worker::{Register, Worker};
 
 /// What stands in for the value of a lane that is not there.
 const ZERO: LaneValue = (0, UninitMask::CLEAN);
-
-/// Tells whether some `cl_mem_fence_flags` cover local memory, and global memory. Images count as global memory.
-pub fn fenced_spaces(flags: u64) -> [bool; 2] {
-    [flags & fence_flags::LOCAL != 0, flags & (fence_flags::GLOBAL | fence_flags::IMAGE) != 0]
-}
 
 /// Lists the lanes of each team in which some are running.
 fn teams(worker: &Worker, scope: GroupScope) -> Vec<Range<usize>> {
@@ -61,7 +57,9 @@ pub fn meet(worker: &mut Worker, scope: GroupScope, operation: Use, agreed: &[Sl
 /// Passes a barrier. One that only some work-items reach still gives order, so that one mistake is one defect.
 pub fn barrier(worker: &mut Worker, memory: &mut DeviceMemory, scope: GroupScope, step: &Step) {
     meet(worker, scope, Use::Barrier, &step.inputs[..1], step.site);
-    let spaces = fenced_spaces(worker.first(step.inputs[0]));
+    let flags = worker.first(step.inputs[0]);
+    let spaces = Space::fenced_by(flags);
+    memory.fence_images(worker, flags);
     memory.keep_time();
     match scope {
         GroupScope::WorkGroup => memory.order.barrier(spaces),

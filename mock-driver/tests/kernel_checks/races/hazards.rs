@@ -203,7 +203,7 @@ hazards! { "default" "never used":
         int2 both = 0;
         for (int turn = 0; turn < 2; turn++) {
             out[i] += BAD ? both.x : both.y;
-            both = *(local int2 *)row;
+            both = vload2(0, row);
         }
         if (l == 1) row[0] = 9;"
 }

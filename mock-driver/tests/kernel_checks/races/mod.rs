@@ -2,6 +2,10 @@
 
 mod hazards;
 mod model;
+mod order;
+mod order_model;
+#[cfg(feature = "gl")]
+mod shaders;
 mod words;
 
 twins! {
@@ -72,20 +76,10 @@ twins! {
         memory_scope scope = BAD ? memory_scope_work_group : memory_scope_device;
         atomic_fetch_add_explicit((global atomic_int *)out, 1, memory_order_relaxed, scope); //!"
 
-    DataRace the_last_group_needs_a_fence "
-        if (l == 0) {
-            fresh[get_group_id(0)] = 5;
-            if (!BAD) mem_fence(CLK_GLOBAL_MEM_FENCE);
-            row[0] = atomic_inc(data) == 1;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (row[0] && l < 2) out[l] = fresh[l]; //!"
-
     DataRace a_write_after_the_release_is_not_released "
         if (l == 0) {
             if (!BAD) fresh[get_group_id(0)] = 5;
-            mem_fence(CLK_GLOBAL_MEM_FENCE);
-            int last = atomic_inc(data) == 1;
+            int last = atomic_fetch_add((global atomic_int *)data, 1) == 1;
             if (BAD) fresh[get_group_id(0)] = 5;
             if (last) out[0] = fresh[0] + fresh[1]; //!
         }"
@@ -99,8 +93,9 @@ twins! {
         }"
 
     DataRace a_lock_without_fences "
-        for (bool done = false; !done;) {
+        for (bool done = i >= 64; !done;) {
             if (atomic_cmpxchg(data, 0, 1) == 0) {
+                if (!BAD) mem_fence(CLK_GLOBAL_MEM_FENCE);
                 out[0]++; //!
                 if (!BAD) mem_fence(CLK_GLOBAL_MEM_FENCE);
                 atomic_xchg(data, 0);

@@ -1,5 +1,6 @@
 //! Generates kernels of random accesses and barriers. The race check must agree with a model that compares every pair
-//! of accesses to every byte, on whether there is a race and on whether some race is a defect.
+//! of accesses to every byte, on whether there is a race and on whether some race is a defect. The atomics here are
+//! relaxed; `order_model.rs` has those that give order.
 //!
 //! `CLRIG_RACE_MODELS=20000` makes a long run.
 
@@ -19,7 +20,11 @@ fn points([width, height, depth]: [i64; 3]) -> impl Iterator<Item = [i64; 3]> {
     (0..width * height * depth).map(move |at| [at % width, at / width % height, at / width / height])
 }
 
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+pub fn model_count() -> u64 {
+    std::env::var("CLRIG_RACE_MODELS").map_or(500, |count| count.parse().unwrap())
+}
+
+pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
@@ -163,8 +168,6 @@ fn generate(random: &mut Rng) -> Model {
 
 /// Returns whether there is a race, or `None` if the only races are of a kind that the check is allowed to miss.
 fn verdict(accesses: &mut [ByteAccess]) -> Option<bool> {
-    // An atomic that follows a barrier may order the accesses of different groups.
-    let may_synchronise = accesses.iter().any(|access| access.action == Action::Atomic && access.phase > 0);
     accesses.sort_unstable_by_key(|access| access.byte);
     let mut verdict = Some(false);
     for list in accesses.chunk_by(|a, b| a.byte == b.byte) {
@@ -174,7 +177,6 @@ fn verdict(accesses: &mut [ByteAccess]) -> Option<bool> {
                 _ if is_ordered => {}
                 (Action::Atomic, Action::Atomic) => {}
                 (Action::Write, Action::Write) if a.item % 251 == b.item % 251 => verdict = None,
-                _ if may_synchronise => verdict = None,
                 _ => return Some(true),
             }
         }
@@ -184,7 +186,7 @@ fn verdict(accesses: &mut [ByteAccess]) -> Option<bool> {
 
 #[test]
 fn the_check_agrees_with_comparing_every_pair() {
-    let models = std::env::var("CLRIG_RACE_MODELS").map_or(500, |count| count.parse().unwrap());
+    let models = model_count();
     let (mut verdicts, mut report) = ([0; 2], String::new());
     for seed in 0..models {
         let Model { source, range, mut accesses } = generate(&mut Rng::with_seed(seed));

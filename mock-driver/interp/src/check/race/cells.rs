@@ -11,9 +11,10 @@
 use std::ops::Range;
 
 use super::access::{BatchAccess, Conflict};
-use super::order::{HappensBefore, Space};
+use super::order::HappensBefore;
 use super::record::{AccessRecord, Flag};
 use super::recorder::{Judge, Recorder, Side};
+use super::semantics::Space;
 use super::table::{PAGE, Table};
 use super::traits::{Traits, TraitsOf};
 use crate::memory::Result;
@@ -89,7 +90,7 @@ impl Cells {
             let bits = mine.spilled.bits_mut(cell);
             let before = AccessRecord::from_bits(*bits);
             // A read that a barrier has followed is no more of a defect than the newer one.
-            let is_outdated = order.precedes(before, spill.lane(), space) || order.has_met_since(before);
+            let is_outdated = order.plainly_precedes(before, spill.lane(), space) || order.has_met_since(before);
             let merged = before.with_if(Flag::Shared, barriers.is_of_batch(before));
             *bits = if writes || is_outdated { spill } else { merged }.bits();
         }

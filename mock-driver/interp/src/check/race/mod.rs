@@ -21,34 +21,42 @@
 //!    write for every byte. From then on each lane is compared with those two, until the launch ends or, for local
 //!    memory, until the next barrier.
 //!
-//! Two kinds of race are forgiven, since correct programs rely on them and no device shows a difference: two plain
-//! writes of the same bytes, and a plain read against a compare-and-exchange.
+//! Three kinds of race are forgiven, since correct programs rely on them and no device shows a difference: two plain
+//! writes of the same bytes, a plain read against a compare-and-exchange, and a plain access to a counter by the
+//! work-item that [knows its last value](HappensBefore::knows_last_value).
 //!
-//! Three more kinds are reported as hazards, each with its [excuse](crate::defect::Excuse). The excuses rest on the [`Traits`] of the two
-//! instructions, which only the exact record asks for.
+//! Three more kinds are reported as hazards, each with its [excuse](crate::defect::Excuse). The excuses rest on the
+//! [`Traits`] of the two instructions, which only the exact record asks for.
 //!
 //! # What it misses
 //!
-//! - A lane that acquires is taken to see all that any lane released before then, through whichever atomic. An
-//!   unrelated atomic can therefore hide a race. [`order`] has the details.
+//! - Order through atomics is that of this run. Where the seed lets a release come before the acquire, a kernel that
+//!   never checks that it did is not reported, unless it uses the result of no atomic at all.
+//! - A search for order through many atomics may give up, and the two accesses then count as ordered. [`graph`] has
+//!   the details.
 //! - When several work-items read a byte, only one of the reads that have the same traits is kept. A write
 //!   that is in order with that read, but not with the others, may go unreported.
 //! - Reads of a buffer that the kernel seems unable to write are not recorded until some write to it is seen.
-//! - When the clock runs out, after some 250 million barriers, all earlier accesses are forgotten.
+//! - When the clock runs out, after some 250 million barriers, or the graph is full, after about a million atomics that
+//!   release, all earlier accesses are forgotten.
 //! - Races between commands, or between a kernel and the host, are the business of the simulator's queues.
 
 mod access;
 mod cells;
+mod graph;
 mod order;
 mod record;
 mod recorder;
+mod releases;
+mod semantics;
 mod summary;
 mod table;
 mod traits;
 
 pub(crate) use access::{BatchAccess, Conflict};
-pub(crate) use order::{HappensBefore, Space};
+pub(crate) use order::HappensBefore;
 pub(crate) use record::{AccessRecord, Flag};
+pub(crate) use semantics::{LaneAtomic, Scope, Semantics, Space};
 pub(crate) use traits::{TRACKED_BYTES, Traits, byte_mask};
 
 use crate::lanes::Offsets;

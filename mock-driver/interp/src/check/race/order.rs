@@ -1,38 +1,22 @@
 //! Decides which earlier accesses happen before what a lane does now.
 //!
-//! Work-group and sub-group barriers give exact order. Releases and acquires give a little more than they should: a
-//! lane that acquires sees all that anyone released up to that time, through whichever atomic. That can miss a race but
-//! not invent one, and it needs no vector clocks. The fences and atomics of OpenCL 1.x count as releases and acquires.
+//! Barriers are kept as times, which settle nearly every question in a comparison or two. What passes through atomics
+//! is kept in [`Releases`], and only for a kernel that uses the result of some atomic. No other kernel can find out
+//! that a release has happened, so whatever order it had in this run, it would lack in another.
 
 use std::ops::Range;
 
-use clrig_compiler::ir::AddressSpace;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::graph::{Accesses, Sought};
 use super::record::{AccessRecord, Flag, Time};
+use super::releases::{self, Releases};
+use super::semantics::{LaneAtomic, Scope, Semantics, Space};
+use crate::defect::Cure;
 
-/// The two kinds of memory that work-items share. An array with two entries is indexed by it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Space {
-    Local,
-    #[default]
-    Global,
-}
-
-impl Space {
-    /// Returns nothing for private and constant memory, in which there can be no race.
-    pub fn of(space: AddressSpace) -> Option<Self> {
-        match space {
-            AddressSpace::Local => Some(Self::Local),
-            AddressSpace::Global => Some(Self::Global),
-            AddressSpace::Private | AddressSpace::Constant => None,
-        }
-    }
-}
-
-/// How far one lane has synchronised. Most fields are a time, and say something of the lane's accesses before that
-/// time.
+/// How far one lane has synchronised. Each field has a time for each space, and says something of the lane's accesses
+/// before that time.
 #[derive(Clone, Copy, Debug, Default)]
 struct LaneState {
     /// The accesses before this time precede the lane's last fence.
@@ -41,25 +25,25 @@ struct LaneState {
     settled: [Time; 2],
     /// These accesses are visible to the lane's sub-group.
     sub_group_barrier: [Time; 2],
-    /// These accesses are visible to a lane of the group that acquires, since an atomic write followed the fence.
-    released: [Time; 2],
-    /// These accesses to global memory precede the lane's last fence of device scope.
-    fenced_for_device: Time,
-    /// These accesses to global memory are visible to other groups that acquire.
-    exported: Time,
-    /// The lane sees what others released before this time.
-    acquired: Time,
-    /// What `acquired` becomes at its next fence, after relaxed atomic reads.
-    observed: Time,
 }
 
-/// What a finished batch released to later ones.
-#[derive(Debug)]
-struct Exports {
-    /// Every lane released its accesses before this time.
-    all: Time,
-    /// The lanes that released more, in ascending order, each with its own time.
-    lanes: Vec<(usize, Time)>,
+/// What a batch did that might tell other groups of its accesses to global memory before some time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Signals {
+    /// An atomic write to global memory followed these accesses.
+    written: Time,
+    /// A fence or a barrier of any scope came before that write.
+    fenced: Time,
+    /// No later access was released to the device.
+    released: Time,
+}
+
+/// The latest atomic read of a variable, while no atomic write has followed it.
+#[derive(Clone, Copy, Debug)]
+struct LastRead {
+    time: Time,
+    /// The lane that read, unless several did.
+    lane: Option<usize>,
 }
 
 /// The launch's clock, and what its barriers, fences and atomics have put in order.
@@ -85,17 +69,31 @@ pub(crate) struct HappensBefore {
     /// barrier.
     lanes: Vec<LaneState>,
     lane_count: usize,
-    /// The global accesses of all lanes before this time are visible to other groups that acquire.
-    exported: Time,
-    /// What each finished batch released, by the batch's position in `starts`.
-    exports: FxHashMap<usize, Exports>,
-    /// For each address of an atomic, the time just after the last release there.
-    releases: FxHashMap<u64, Time>,
+    /// What atomics have passed on, if the kernel uses the result of one.
+    releases: Option<Box<Releases>>,
+    /// The accesses to global memory that the last barrier showed to the whole group, once a release has needed them.
+    group: Option<Accesses>,
+    /// The time of the batch's last fence on global memory, or 0.
+    last_fence: Time,
+    /// Whether the launch has had a fence, or an atomic that releases.
+    has_fenced: bool,
+    /// Whether the batch has made an atomic whose result is used.
+    has_listened: bool,
+    signals: Signals,
+    /// The signals of each finished batch that made any, by the batch's position in `starts`.
+    earlier_signals: FxHashMap<usize, Signals>,
+    /// The last reads of the batch, by the address of the variable.
+    last_reads: FxHashMap<u64, LastRead>,
 }
 
 impl HappensBefore {
     pub fn new(lane_count: usize, sub_group_size: usize, warp_size: usize) -> Self {
         Self { sub_group_size, warp_size, lane_count, ..Self::default() }
+    }
+
+    /// Lets atomics give order. It must be called before the first batch, if the kernel uses the result of an atomic.
+    pub fn follow_atomics(&mut self) {
+        self.releases = Some(Box::new(Releases::new(self.lane_count, self.sub_group_size)));
     }
 
     #[inline]
@@ -156,29 +154,36 @@ impl HappensBefore {
         self.starts.partition_point(|&start| start <= time).saturating_sub(1)
     }
 
-    /// Whether time has run out, so that every record must be dropped and [`Self::restart`] called.
+    /// Whether time or room has run out, so that every record must be dropped and [`Self::restart`] called.
     #[inline]
     pub fn is_exhausted(&self) -> bool {
-        self.now > AccessRecord::MAX_TIME - 16
+        self.now > AccessRecord::MAX_TIME - 16 || self.releases.as_ref().is_some_and(|releases| releases.is_full())
     }
 
     /// Starts the clock afresh within the running batch.
     pub fn restart(&mut self) {
         let forgotten = self.forgotten + self.starts.len() - 1;
-        let group_size = self.group_size;
-        *self = Self { forgotten, ..Self::new(self.lane_count, self.sub_group_size, self.warp_size) };
+        let Self { group_size, has_listened, .. } = *self;
+        let (has_fenced, follows_atomics) = (self.follows_fence(Space::Global), self.releases.is_some());
+        *self = Self { forgotten, has_fenced, ..Self::new(self.lane_count, self.sub_group_size, self.warp_size) };
+        if follows_atomics {
+            self.follow_atomics();
+        }
         self.begin_batch(group_size);
+        self.has_listened = has_listened;
     }
 
     pub fn begin_batch(&mut self, group_size: usize) {
-        let beyond =
-            |(lane, state): (usize, &LaneState)| (state.exported > self.exported).then_some((lane, state.exported));
-        let lanes: Vec<_> = self.lanes.iter().enumerate().filter_map(beyond).collect();
-        if self.exported > 0 || !lanes.is_empty() {
-            self.exports.insert(self.starts.len() - 1, Exports { all: self.exported, lanes });
+        if let Some(releases) = &mut self.releases {
+            releases.begin_batch();
+            if self.signals != Signals::default() {
+                self.earlier_signals.insert(self.starts.len() - 1, std::mem::take(&mut self.signals));
+            }
+            (self.group, self.last_fence, self.has_listened) = Default::default();
+            releases::clear(&mut self.last_reads);
         }
         self.lanes.clear();
-        (self.exported, self.group_size) = (0, group_size);
+        self.group_size = group_size;
         self.start = self.now + 1;
         self.starts.push(self.start);
         self.now += 2;
@@ -195,8 +200,12 @@ impl HappensBefore {
         self.now += 1;
         self.meeting = self.now;
         self.barrier = advanced(self.barrier, spaces, self.now);
-        share_acquired(&mut self.lanes);
         self.lanes.iter_mut().for_each(|state| state.settled = state.fenced);
+        if let Some(releases) = &mut self.releases {
+            self.group = None;
+            releases.meet_in_group();
+            self.leave_barrier(0..self.lane_count, spaces, Scope::WorkGroup);
+        }
     }
 
     /// Notes a barrier in each of these sub-groups, which are given as ranges of lanes.
@@ -204,76 +213,122 @@ impl HappensBefore {
         self.now += 1;
         let now = self.now;
         for lanes in sub_groups {
-            let states = &mut self.states()[lanes];
-            share_acquired(states);
-            for state in states {
+            for state in &mut self.states()[lanes.clone()] {
                 state.sub_group_barrier = advanced(state.sub_group_barrier, spaces, now);
             }
-        }
-    }
-
-    /// Notes a fence in these lanes. It both releases and acquires.
-    pub fn fence(&mut self, lanes: impl Iterator<Item = usize>, spaces: [bool; 2], device_scope: bool) {
-        self.now += 1;
-        let (now, states) = (self.now, self.states());
-        for lane in lanes {
-            let state = &mut states[lane];
-            state.fenced = advanced(state.fenced, spaces, now);
-            if device_scope && spaces[Space::Global as usize] {
-                state.fenced_for_device = now;
+            if let Some(releases) = &mut self.releases {
+                releases.meet_in_sub_group(lanes.clone(), spaces, now);
+                self.leave_barrier(lanes, spaces, Scope::SubGroup);
             }
-            state.acquired = state.acquired.max(state.observed);
         }
     }
 
-    /// Whether an atomic in this space can give or take any order. In most kernels none can, and the bookkeeping is
-    /// skipped.
-    pub fn atomics_matter(&self, space: Space) -> bool {
-        self.varies() || !self.releases.is_empty() || space == Space::Global && self.has_passed_global_barrier()
-    }
-
-    /// Whether the batch has passed a barrier with the global fence, which an atomic write can then release as it would
-    /// a fence.
-    fn has_passed_global_barrier(&self) -> bool {
-        self.last_barrier(Space::Global) > self.start() + 1
-    }
-
-    /// Notes that a lane reads an atomic. Unless it `acquires`, the read gives order only from the lane's next fence
-    /// on.
-    pub fn atomic_read(&mut self, lane: usize, address: u64, acquires: bool) {
-        if let Some(&released) = self.releases.get(&address) {
-            let state = &mut self.states()[lane];
-            state.observed = state.observed.max(released);
-            state.acquired = state.acquired.max(if acquires { released } else { 0 });
+    /// Makes the acquire fence with which a barrier ends.
+    fn leave_barrier(&mut self, lanes: Range<usize>, spaces: [bool; 2], scope: Scope) {
+        if let Some(releases) = self.releases.as_mut().filter(|releases| releases.has_observed()) {
+            let semantics = Semantics { releases: false, acquires: true, scope, spaces };
+            lanes.for_each(|lane| releases.fence(lane, semantics, self.now, Accesses::NONE));
         }
     }
 
-    /// Notes that a lane writes an atomic, which releases all that precedes the lane's last fence. [`Self::end_atomic`]
-    /// must follow.
-    pub fn atomic_write(&mut self, lane: usize, address: u64, device_scope: bool) {
-        let passed_barrier = self.has_passed_global_barrier();
-        if device_scope && passed_barrier {
-            self.exported = self.last_barrier(Space::Global);
+    /// Notes a fence in these lanes.
+    pub fn fence(&mut self, lanes: impl Iterator<Item = usize>, semantics: Semantics) {
+        if semantics.is_relaxed() || semantics.scope == Scope::WorkItem {
+            return;
         }
-        let fenced = self.lanes.get(lane).is_some_and(|state| state.fenced != [0; 2]);
-        if fenced {
-            let state = &mut self.lanes[lane];
-            state.released = state.fenced;
-            state.exported = if device_scope { state.fenced_for_device } else { state.exported };
-        }
-        if fenced || passed_barrier {
-            self.releases.insert(address, self.now + 1);
-        }
-    }
-
-    /// Ends an atomic instruction. If it `wrote`, it also passes on what barriers had shown to its lanes.
-    pub fn end_atomic(&mut self, wrote: bool, device_scope: bool) {
         self.now += 1;
-        for state in self.lanes.iter_mut().filter(|_| wrote) {
-            let shown = [0, 1].map(|at| state.settled[at].max(state.sub_group_barrier[at]));
-            state.released = [0, 1].map(|at| state.released[at].max(shown[at]));
-            state.exported = state.exported.max(if device_scope { shown[Space::Global as usize] } else { 0 });
+        self.has_fenced = true;
+        if semantics.spaces[Space::Global as usize] {
+            self.last_fence = self.now;
         }
+        let (now, group) = (self.now, self.group_for(semantics));
+        self.states();
+        let (states, mut releases) = (&mut self.lanes[..], self.releases.as_deref_mut());
+        for lane in lanes {
+            states[lane].fenced = advanced(states[lane].fenced, semantics.spaces, now);
+            if let Some(releases) = &mut releases {
+                releases.fence(lane, semantics, now, group);
+            }
+        }
+    }
+
+    /// Returns the accesses to global memory that barriers have shown to the whole group, if this order can release
+    /// them to other groups.
+    fn group_for(&mut self, semantics: Semantics) -> Accesses {
+        let Some(releases) = self.releases.as_mut().filter(|_| semantics.exports()) else { return Accesses::NONE };
+        *self.group.get_or_insert_with(|| {
+            let (at, mut lane) = (Space::Global as usize, 0);
+            let mut group = releases.with_claim(Accesses::NONE, 0..self.lane_count, self.barrier[at]);
+            for run in self.lanes.chunk_by(|a, b| a.settled[at] == b.settled[at]) {
+                if run[0].settled[at] > self.barrier[at] {
+                    group = releases.with_claim(group, lane..lane + run.len(), run[0].settled[at]);
+                }
+                lane += run.len();
+            }
+            group
+        })
+    }
+
+    /// Whether a fence may come before an atomic on this space. A barrier with the global flag counts as one.
+    fn follows_fence(&self, space: Space) -> bool {
+        self.has_fenced || space == Space::Global && self.last_barrier(Space::Global) > self.start + 1
+    }
+
+    /// Whether an atomic read gives order. One whose result is unused cannot tell the kernel that a release has
+    /// happened, so it counts only if an earlier atomic of the group may have told it.
+    pub fn listens(&mut self, is_used: impl FnOnce() -> bool) -> bool {
+        self.has_listened = self.has_listened || self.releases.is_some() && is_used();
+        self.has_listened
+    }
+
+    /// Notes that an atomic instruction begins. Returns true if it can give or take any order, and must then be
+    /// followed by [`Self::atomic`]. In most kernels none can.
+    pub fn begin_atomic(&mut self, space: Space, semantics: Semantics, writes: bool) -> bool {
+        let Some(releases) = &self.releases else { return semantics.releases && writes };
+        if space == Space::Global && writes {
+            let fenced = if semantics.releases { self.now + 1 } else { self.last_fence };
+            let barrier = Some(self.last_barrier(Space::Global)).filter(|&barrier| barrier > self.start + 1);
+            self.signals = Signals { written: self.now + 1, fenced: fenced.max(barrier.unwrap_or(0)), ..self.signals };
+        }
+        semantics.releases || !releases.is_idle() || self.has_listened && self.follows_fence(space)
+    }
+
+    /// Notes the lanes of an atomic instruction, in the order in which they took effect.
+    pub fn atomic(&mut self, lanes: impl Iterator<Item = LaneAtomic>, semantics: Semantics) {
+        self.now += 1;
+        self.has_fenced |= semantics.releases;
+        let group = self.group_for(semantics);
+        for atomic in lanes {
+            if semantics.releases && atomic.writes {
+                let (now, state) = (self.now, &mut self.states()[atomic.lane]);
+                state.fenced = advanced(state.fenced, semantics.spaces, now);
+            }
+            let Some(releases) = &mut self.releases else { continue };
+            self.signals.released = self.signals.released.max(releases.atomic(atomic, semantics, self.now, group));
+            if self.follows_fence(atomic.space) {
+                self.note_read(atomic);
+            }
+        }
+        if self.releases.as_ref().is_some_and(|releases| releases.has_passed_on()) {
+            self.states();
+        }
+    }
+
+    fn note_read(&mut self, LaneAtomic { lane, address, listens, writes, .. }: LaneAtomic) {
+        if listens {
+            let last = self.last_reads.entry(address).or_insert(LastRead { time: 0, lane: Some(lane) });
+            *last = LastRead { time: self.now, lane: (writes || last.lane == Some(lane)).then_some(lane) };
+        } else if writes && !self.last_reads.is_empty() {
+            self.last_reads.remove(&address);
+        }
+    }
+
+    /// Whether a lane knows the last value of the atomic variable at an address, from its own read or from one before a
+    /// barrier. The variable's earlier atomics are then over on any device, whatever their scope, so that the last
+    /// group to count may reset the counter with a plain store.
+    pub fn knows_last_value(&self, lane: usize, address: u64) -> bool {
+        let last = self.last_reads.get(&address);
+        last.is_some_and(|last| last.lane.is_none_or(|reader| reader == lane) || last.time < self.meeting)
     }
 
     #[inline(always)]
@@ -286,26 +341,65 @@ impl HappensBefore {
     /// Whether an earlier access happens before what this lane does now.
     #[inline]
     pub fn precedes(&self, earlier: AccessRecord, lane: usize, space: Space) -> bool {
-        self.barrier_order(space).precedes(earlier, lane) || self.varies() && self.synchronised(earlier, lane, space)
+        self.barrier_order(space).precedes(earlier, lane)
+            || self.varies() && self.synchronised(earlier, lane, space, true)
+    }
+
+    /// Does the same more quickly, but may overlook order that has passed through several atomics.
+    #[inline]
+    pub fn plainly_precedes(&self, earlier: AccessRecord, lane: usize, space: Space) -> bool {
+        self.barrier_order(space).precedes(earlier, lane)
+            || self.varies() && self.synchronised(earlier, lane, space, false)
     }
 
     /// Whether a fence, an atomic or a sub-group barrier puts an earlier access before what this lane does now.
-    fn synchronised(&self, earlier: AccessRecord, lane: usize, space: Space) -> bool {
+    fn synchronised(&self, earlier: AccessRecord, lane: usize, space: Space, thorough: bool) -> bool {
         let (time, other, at) = (earlier.time(), earlier.lane(), space as usize);
-        let acquired = time < self.lanes[lane].acquired;
-        // A shared record names only one of its lanes, so what that lane released proves nothing.
-        if acquired && (earlier.has(Flag::Atomic) || earlier.has(Flag::Shared) && time >= self.start()) {
-            return true;
+        if time >= self.start {
+            let (theirs, size) = (&self.lanes[other], self.sub_group_size);
+            if time < theirs.settled[at] || other / size == lane / size && time < theirs.sub_group_barrier[at] {
+                return true;
+            }
         }
-        if time < self.start() {
-            return acquired
-                && self.exports.get(&self.position_at(time)).is_some_and(|exports| exports.cover(time, other));
+        let Some(releases) = &self.releases else { return false };
+        if time >= self.start && other == lane {
+            // The record stands for other lanes too, and does not say which.
+            return earlier.has(Flag::Shared) && time < releases.acquired_at(lane);
         }
-        let theirs = &self.lanes[other];
-        let same_sub_group = other / self.sub_group_size == lane / self.sub_group_size;
-        time < theirs.settled[at]
-            || same_sub_group && time < theirs.sub_group_barrier[at]
-            || acquired && time < theirs.released[at]
+        (time >= self.start || time < self.signals_at(time).released)
+            && releases.has_seen(lane, space, self.sought(earlier), thorough)
+    }
+
+    fn sought(&self, earlier: AccessRecord) -> Sought {
+        let next =
+            if earlier.time() < self.start { self.starts.get(self.position_at(earlier.time()) + 1) } else { None };
+        Sought { lane: earlier.lane(), time: earlier.time(), batch_end: next.copied().unwrap_or(Time::MAX) }
+    }
+
+    /// Returns the signals of the finished batch that was running at that time.
+    fn signals_at(&self, time: Time) -> Signals {
+        self.earlier_signals.get(&self.position_at(time)).copied().unwrap_or_default()
+    }
+
+    /// Says what is missing, if the kernel seems to pass a racing access on to this lane through an atomic.
+    pub fn missing_link(&self, earlier: AccessRecord, lane: usize, space: Space) -> Option<Cure> {
+        let (releases, sought) = (self.releases.as_ref().filter(|_| self.has_listened)?, self.sought(earlier));
+        if releases.could_acquire(lane, space, sought) {
+            return Some(Cure::Acquire);
+        }
+        if sought.time >= self.start {
+            return None;
+        }
+        let Signals { written, fenced, released } = self.signals_at(sought.time);
+        match sought.time {
+            _ if (0..self.lane_count).any(|other| releases.has_seen(other, space, sought, false)) => {
+                Some(Cure::Barrier)
+            }
+            time if time < released => Some(Cure::SameVariable),
+            time if time < fenced => Some(Cure::FenceScope),
+            time if time < written => Some(Cure::Release),
+            _ => None,
+        }
     }
 }
 
@@ -332,20 +426,7 @@ impl BarrierOrder {
     }
 }
 
-impl Exports {
-    fn cover(&self, time: Time, lane: usize) -> bool {
-        time < self.all
-            || self.lanes.binary_search_by_key(&lane, |entry| entry.0).is_ok_and(|at| time < self.lanes[at].1)
-    }
-}
-
 /// Returns a time for each space: `now` for the `spaces` that are fenced, and the old time for the other.
 fn advanced(times: [Time; 2], spaces: [bool; 2], now: Time) -> [Time; 2] {
     [0, 1].map(|at| if spaces[at] { now } else { times[at] })
-}
-
-/// Lets all these lanes see what any of them has acquired, as a barrier does.
-fn share_acquired(states: &mut [LaneState]) {
-    let seen = states.iter().map(|state| state.acquired.max(state.observed)).max().unwrap_or(0);
-    states.iter_mut().for_each(|state| state.acquired = seen);
 }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::access::{BatchAccess, Conflict};
-use super::order::{BarrierOrder, HappensBefore, Space};
+use super::order::{BarrierOrder, HappensBefore};
 use super::record::{AccessRecord, Flag};
+use super::semantics::Space;
 use super::table::{PAGE, Table};
 use super::traits::{TRACKED_BYTES, Traits, TraitsOf};
 use crate::defect::Excuse;
@@ -71,7 +72,7 @@ impl Judge<'_> {
     #[inline(never)]
     fn judge(&mut self, cell: usize, lane: usize, earlier: AccessRecord, read: Option<Traits>, is_spilled: bool) {
         let (offset, earlier_wrote) = (cell << self.shift, read.is_none());
-        if self.order.precedes(earlier, lane, self.space) || !self.conflicts(earlier, earlier_wrote) {
+        if !self.conflicts(earlier, earlier_wrote) || self.order.precedes(earlier, lane, self.space) {
             return;
         }
         let reader = if self.access.writes { read } else { Some(self.traits) };
@@ -224,16 +225,17 @@ impl<'a, 'b> Recorder<'a, 'b> {
         let Judge { access: BatchAccess { record, writes, .. }, order, barriers, space, traits, .. } = self.judge;
         let (kept, record) = (self.mine.get(cell), record.plus(lane));
         self.judge.judge(cell, lane, opposite, self.other.read, false);
-        let kept = if order.precedes(kept, lane, space) {
+        let conflicts = writes && self.judge.conflicts(kept, true);
+        let kept = if order.plainly_precedes(kept, lane, space) || conflicts && order.precedes(kept, lane, space) {
             record
-        } else if writes && self.judge.conflicts(kept, true) {
+        } else if conflicts {
             // The pair is forgiven if both write the same bytes. The record is marked as shared, so that this lane's
             // later accesses still race with the other's write.
             self.judge.judge(cell, lane, kept, None, false);
             if traits.keeps_step && !self.judge.is_in_step(kept, lane, None, false) {
                 self.spills.push((cell, kept));
             }
-            record.with(Flag::Shared)
+            record.with_if(Flag::Shared, record.has(Flag::Atomic) || !kept.has(Flag::Atomic))
         } else if !writes
             && barriers.is_of_batch(kept)
             && (traits.completes && order.has_met_since(kept) || traits.keeps_step && !order.is_in_warp(kept, lane))

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use super::access::BatchAccess;
-use super::order::Space;
 use super::record::Flag;
+use super::semantics::Space;
 use crate::lanes::{Affine, Offsets};
 
 const MAX_REGIONS: usize = 8;

@@ -44,6 +44,7 @@ impl Pixels {
         self.words[..count].iter_mut().for_each(|word| word.start(false));
         let accesses = self.resolve(memory, image, lanes);
         for access in &accesses {
+            memory.watch_image(worker, access, image.request)?;
             memory.admit(worker, access, image.request, memory.order.record(image.request.site))?;
             if (size, count) != (4, 4) || memory.objects.gather_four(access, 0, &mut self.words).is_none() {
                 for (index, word) in self.words[..count].iter_mut().enumerate() {

@@ -19,6 +19,7 @@ impl Pixels {
         let mut lanes = self.aim(&mut worker.control, &image, 0);
         let accesses = self.resolve(memory, &image, &mut lanes);
         worker.control.masks.recycle(lanes);
+        accesses.iter().try_for_each(|access| memory.watch_image(worker, access, image.request))?;
         let mut write = memory.begin_write(worker, accesses, image.request)?;
 
         let ((size, count), range) = (image.layout.format.words(), worker.control.mask.range());

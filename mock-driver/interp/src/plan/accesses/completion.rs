@@ -291,7 +291,7 @@ impl State {
     }
 
     /// Tells how `size` bytes of memory depend on the value. An array with a varying index counts as one place.
-    fn of_memory(&self, Pointee { root, offset }: Pointee, size: u64) -> Depends {
+    fn of_memory(&self, Pointee { root, offset, .. }: Pointee, size: u64) -> Depends {
         let (start, end) = offset.map_or((0, u64::MAX), |offset| (offset, offset.saturating_add(size)));
         let held = self.holders.iter().filter_map(|(&holder, &depends)| match holder {
             Holder::Bytes(variable, from, to) if root == Root::Private(variable) && from < end && start < to => {

@@ -159,7 +159,7 @@ impl Demand<'_> {
     fn write(&mut self, pointer: Operand) -> u128 {
         self.demand(pointer, !0);
         match self.pointee(pointer) {
-            Pointee { root: Root::Private(id), offset: Some(offset) } if offset < TRACKED_BYTES as u64 => {
+            Pointee { root: Root::Private(id), offset: Some(offset), .. } if offset < TRACKED_BYTES as u64 => {
                 !(!self.get(Holder::Variable(id)) >> offset)
             }
             _ => !0,
@@ -167,7 +167,7 @@ impl Demand<'_> {
     }
 
     fn demand_memory(&mut self, pointer: Operand, bytes: u128) {
-        let Pointee { root, offset } = self.pointee(pointer);
+        let Pointee { root, offset, .. } = self.pointee(pointer);
         let bytes = match offset {
             _ if bytes == 0 => 0,
             Some(offset) if offset < TRACKED_BYTES as u64 => bytes << offset,

@@ -13,12 +13,12 @@ mod values;
 use std::sync::OnceLock;
 
 use clrig_compiler::ir::{AtomicOp, GroupScope, Instruction, Kernel, Module, Op, Operand, RoutineId, fence_flags};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use shape::Arms;
 
 use crate::check::race::{Space, Traits};
-use values::Code;
+use values::{Code, Root};
 
 /// Where an instruction is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,19 +47,29 @@ pub(crate) struct AccessSites {
     code: OnceLock<Code>,
     /// The bytes that are used, for each read of which some are not.
     used: OnceLock<FxHashMap<Place, u128>>,
+    has_atomics: bool,
+    /// The atomics whose results are used.
+    used_atomics: OnceLock<FxHashSet<Place>>,
 }
 
 impl AccessSites {
     pub(super) fn new(routines: Vec<RoutineId>) -> Self {
-        let (entries, has_weak_barrier, code, used) = Default::default();
-        Self { routines, entries, has_weak_barrier, code, used }
+        let (entries, has_weak_barrier, code, used, has_atomics, used_atomics) = Default::default();
+        Self { routines, entries, has_weak_barrier, code, used, has_atomics, used_atomics }
     }
 
     /// Takes note of an instruction. Returns true if it must be given `site`, which is the next that is free.
     pub(super) fn add(&mut self, instruction: &Instruction, place: Place, site: u32) -> bool {
         match instruction.op {
-            Op::Load { .. } | Op::Store { .. } | Op::Copy { .. } | Op::Atomic(..) | Op::Call(_) => {
+            Op::Load { .. }
+            | Op::Store { .. }
+            | Op::Copy { .. }
+            | Op::Zero { .. }
+            | Op::AsyncCopy { .. }
+            | Op::Atomic(..)
+            | Op::Call(_) => {
                 self.entries.push(Entry { site, place, completes: OnceLock::new(), is_update: OnceLock::new() });
+                self.has_atomics |= matches!(instruction.op, Op::Atomic(..));
                 return true;
             }
             Op::Barrier(GroupScope::WorkGroup) => {
@@ -112,6 +122,32 @@ impl<'a> Analysis<'a> {
     pub fn is_update(self, site: u32) -> bool {
         let entry = self.accesses.entry(site);
         entry.is_some_and(|entry| *entry.is_update.get_or_init(|| shape::is_update(self, entry.place)))
+    }
+
+    /// Returns the position of the kernel's argument on which a pointer is based, if it is always the same. The pointer
+    /// is the argument `input` of the instruction at a site, and `calls` are the sites that led there, innermost first.
+    pub fn base_argument(self, mut site: u32, mut input: usize, mut calls: impl Iterator<Item = u32>) -> Option<usize> {
+        loop {
+            let place = self.accesses.entry(site)?.place;
+            let pointee = self.code().pointee(self, place.routine, *self.instruction(place).arguments.get(input)?);
+            let Root::Parameter(position) = pointee.root else { return pointee.argument };
+            (site, input) = (calls.next()?, position);
+        }
+    }
+
+    /// Whether the kernel uses the result of some atomic.
+    #[inline]
+    pub fn uses_an_atomic_result(self) -> bool {
+        self.accesses.has_atomics && !self.used_atomics().is_empty()
+    }
+
+    /// Whether the result of the atomic at a site is used.
+    pub fn is_used(self, site: u32) -> bool {
+        self.accesses.entry(site).is_none_or(|entry| self.used_atomics().contains(&entry.place))
+    }
+
+    fn used_atomics(self) -> &'a FxHashSet<Place> {
+        self.accesses.used_atomics.get_or_init(|| shape::used_atomics(self))
     }
 
     fn code(self) -> &'a Code {

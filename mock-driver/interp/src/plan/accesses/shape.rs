@@ -1,4 +1,5 @@
-//! Recognises two shapes of code: an update of one place, and accesses in different arms of a branch.
+//! Recognises three shapes of code: an update of one place, an atomic whose result is used, and accesses in different
+//! arms of a branch.
 
 use clrig_compiler::ir::{Instruction, Op, Operand, Routine, RoutineId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,6 +23,22 @@ pub(super) fn is_update(analysis: Analysis, place: Place) -> bool {
     };
     (here..all.len()).take_while(is_open).any(|store| is_pair(here, store))
         || (0..here).rev().take_while(is_open).any(|load| is_pair(load, here))
+}
+
+/// Finds the atomics whose results are operands of something.
+pub(super) fn used_atomics(analysis: Analysis) -> FxHashSet<Place> {
+    let mut found = FxHashSet::default();
+    for &routine in &analysis.accesses.routines {
+        let exits = analysis.module.routines[routine.index()].blocks.iter().flat_map(|block| block.exit.operands());
+        let arguments = analysis.instructions(routine).flat_map(|(_, instruction)| &instruction.arguments);
+        let operands: FxHashSet<_> = arguments.chain(exits).collect();
+        let is_used = |(_, instruction): &(Place, &Instruction)| {
+            matches!(instruction.op, Op::Atomic(..))
+                && instruction.results.iter().any(|&result| operands.contains(&Operand::Register(result)))
+        };
+        found.extend(analysis.instructions(routine).filter(is_used).map(|(place, _)| place));
+    }
+    found
 }
 
 /// Whether the results of the first of these instructions lead to the last one, or to a branch on the way to it.

@@ -23,19 +23,22 @@ pub(super) struct Pointee {
     pub root: Root,
     /// The offset in bytes from the root, if it is always the same.
     pub offset: Option<u64>,
+    /// The position of the kernel's argument that the pointer is made from, if it is always the same.
+    pub argument: Option<usize>,
 }
 
 impl Pointee {
-    const UNKNOWN: Self = Self { root: Root::Unknown, offset: None };
+    const UNKNOWN: Self = Self { root: Root::Unknown, offset: None, argument: None };
 
     fn start_of(root: Root) -> Self {
-        Self { root, offset: Some(0) }
+        Self { root, offset: Some(0), argument: None }
     }
 
     /// Returns what covers both.
     fn or(self, other: Self) -> Self {
         let offset = self.offset.filter(|_| self.offset == other.offset);
-        if self.root == other.root { Self { offset, ..self } } else { Self::UNKNOWN }
+        let argument = self.argument.filter(|_| self.argument == other.argument);
+        if self.root == other.root { Self { offset, argument, ..self } } else { Self::UNKNOWN }
     }
 
     pub fn moved(self, bytes: Option<u64>) -> Self {
@@ -64,9 +67,8 @@ impl Code {
         for &id in &analysis.accesses.routines {
             let routine = &analysis.module.routines[id.index()];
             let mut values = vec![Value::default(); routine.registers.len()];
-            for (register, root) in routine.parameters.iter().zip(parameter_roots(analysis, id)) {
-                values[register.index()] =
-                    Value { writes: 1, written_at: None, pointee: Some(Pointee::start_of(root)) };
+            for (register, pointee) in routine.parameters.iter().zip(parameter_pointees(analysis, id)) {
+                values[register.index()] = Value { writes: 1, written_at: None, pointee: Some(pointee) };
             }
             for (place, instruction) in analysis.instructions(id) {
                 for result in &instruction.results {
@@ -102,16 +104,21 @@ impl Code {
     }
 }
 
-fn parameter_roots(analysis: Analysis, routine: RoutineId) -> Vec<Root> {
+fn parameter_pointees(analysis: Analysis, routine: RoutineId) -> Vec<Pointee> {
     if routine != analysis.kernel.routine {
-        return (0..analysis.module.routines[routine.index()].parameters.len()).map(Root::Parameter).collect();
+        let positions = 0..analysis.module.routines[routine.index()].parameters.len();
+        return positions.map(Root::Parameter).map(Pointee::start_of).collect();
     }
-    let roots = analysis.kernel.parameters.iter().flat_map(|parameter| match parameter.kind {
-        ParameterKind::Number { components, .. } => std::iter::repeat_n(Root::Unknown, components.into()),
-        ParameterKind::Pointer(AddressSpace::Local) => std::iter::repeat_n(Root::Local, 1),
-        _ => std::iter::repeat_n(Root::Global, 1),
+    let pointees = analysis.kernel.parameters.iter().enumerate().flat_map(|(index, parameter)| {
+        let (root, registers) = match parameter.kind {
+            ParameterKind::Number { components, .. } => (Root::Unknown, components.into()),
+            ParameterKind::Pointer(AddressSpace::Local) => (Root::Local, 1),
+            _ => (Root::Global, 1),
+        };
+        let argument = (root == Root::Global).then_some(index);
+        std::iter::repeat_n(Pointee { argument, ..Pointee::start_of(root) }, registers)
     });
-    roots.collect()
+    pointees.collect()
 }
 
 /// Returns where an operand leads, or nothing if no write to its register has been seen yet.

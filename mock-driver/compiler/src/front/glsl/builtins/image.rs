@@ -1,7 +1,7 @@
 //! The image functions. GL defines that a load outside an image gives zeros and that a store there does nothing, so
 //! neither is a finding.
 
-use super::memory::{atomic_op, atomic_operands};
+use super::memory::{ATOMIC_ORDER, atomic_op, atomic_operands};
 use super::{Argument, Outcome, has_types};
 use crate::front::glsl::ast::Memory;
 use crate::front::glsl::code::Code;
@@ -85,7 +85,7 @@ impl Function {
                 let index = (0..at.len() - 1).rfold(at[at.len() - 1], |index, axis| index * extents[axis] + at[axis]);
                 let pointer = code.offset(image, index.operand, Scalar::U32, 4);
                 let element = if texel.is_float() { Scalar::U32 } else { texel };
-                code.emit_many(Op::Atomic(op, element), &[&[pointer], &data[..]].concat(), &[element])
+                code.emit_many(Op::Atomic(op, element), &[&[pointer], &data[..], &ATOMIC_ORDER].concat(), &[element])
             }
             Self::Load | Self::Size => read(code, image, &at, texel),
         });

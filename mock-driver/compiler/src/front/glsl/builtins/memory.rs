@@ -7,6 +7,11 @@ use crate::front::glsl::types::{Type, scalar};
 use crate::ir::fence_flags::{GLOBAL, IMAGE, LOCAL};
 use crate::ir::{AtomicOp, GroupScope, Op, Operand, Scalar, memory_order, memory_scope};
 
+/// The order and the scope of every atomic. GL promises that whoever sees a write which follows a memory barrier also
+/// sees the writes before that barrier. So the writer needs the barrier, and the reader needs none.
+pub const ATOMIC_ORDER: [Operand; 2] =
+    [Operand::Constant(memory_order::ACQUIRE), Operand::Constant(memory_scope::DEVICE)];
+
 pub enum Function {
     Atomic(AtomicOp),
     Counter(AtomicOp),
@@ -58,12 +63,13 @@ impl Function {
                 if [Type::INT, Type::UINT].contains(ty) && has_types(others, &atomic_operands(op, ty)) =>
             {
                 let element = scalar(ty.number()?.base);
-                return Some(Outcome::new(ty.clone(), vec![code.emit(Op::Atomic(op, element), &parts, element)]));
+                let old = code.emit(Op::Atomic(op, element), &[&parts[..], &ATOMIC_ORDER].concat(), element);
+                return Some(Outcome::new(ty.clone(), vec![old]));
             }
             (&Self::Counter(op), [Argument { ty: Type::Counter, .. }]) => {
                 let operands = [parts[0], Operand::Constant(1)];
                 let operands = &operands[..if op == AtomicOp::Load { 1 } else { 2 }];
-                let operand = code.emit(Op::Atomic(op, Scalar::U32), operands, Scalar::U32);
+                let operand = code.emit(Op::Atomic(op, Scalar::U32), &[operands, &ATOMIC_ORDER].concat(), Scalar::U32);
                 let old = Term { code, ty: Scalar::U32, operand };
                 // A decrement gives the new value, and an increment the old.
                 return Some(Outcome::new(

@@ -6,8 +6,8 @@ use crate::front::opencl_c::builtins::Builtin;
 use crate::front::opencl_c::types::{Type, integer_like};
 use crate::ir::builder::target;
 use crate::ir::{
-    AddressSpace, AtomicOp, Collective, Comparison, Exit, ImageQuery, Op, Operand, PrintfArgument, Rounding, Scalar,
-    fence_flags, memory_order, memory_scope,
+    AddressSpace, AtomicOp, Collective, Comparison, Exit, GroupScope, ImageQuery, Op, Operand, PrintfArgument,
+    Rounding, Scalar, fence_flags, memory_order, memory_scope,
 };
 use crate::source::Span;
 
@@ -45,14 +45,11 @@ impl Lowering<'_, '_> {
             }
             Builtin::AtomicInit => Op::Store { element: call.element(1), align: call.element(1).size() as u32 },
             Builtin::Fence => {
-                all.extend([memory_order::ACQ_REL, memory_scope::DEVICE].map(Operand::Constant));
+                all.extend([memory_order::ACQ_REL, memory_scope::WORK_GROUP].map(Operand::Constant));
                 all.truncate(3);
                 Op::Fence
             }
-            Builtin::Barrier(scope) => {
-                all.truncate(1);
-                Op::Barrier(scope)
-            }
+            Builtin::Barrier(group) => return self.barrier(group, &all),
             Builtin::Collective(collective, scope) => {
                 if collective == Collective::Broadcast {
                     all[1] = self.code.convert(all[1], call.element(1), Scalar::U64);
@@ -70,6 +67,19 @@ impl Lowering<'_, '_> {
             _ => return Vec::new(),
         };
         self.direct(op, &all, call)
+    }
+
+    /// Lowers a barrier. If the call names a scope other than the barrier's own group, a fence of that scope follows.
+    /// It releases what the barrier has gathered, and acquires what any work-item of the group had read.
+    fn barrier(&mut self, group: GroupScope, arguments: &[Operand]) -> Operands {
+        self.code.effect(Op::Barrier(group), &arguments[..1]);
+        let own = if group == GroupScope::WorkGroup { memory_scope::WORK_GROUP } else { memory_scope::SUB_GROUP };
+        if let &[flags, scope] = arguments
+            && scope != Operand::Constant(own)
+        {
+            self.code.effect(Op::Fence, &[flags, Operand::Constant(memory_order::ACQ_REL), scope]);
+        }
+        Vec::new()
     }
 
     fn pointee(&self, call: &Call, argument: usize) -> Type {
