@@ -117,8 +117,8 @@ impl ObjectTable {
 impl Session<'_> {
     pub fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, value: Bytes) -> ClResult {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
-        self.objects[id].arguments[index as usize] =
-            Some(self.objects.argument_value(&self.objects[id], index, value)?);
+        let (value, call) = (self.objects.argument_value(&self.objects[id], index, value)?, self.call);
+        self.objects[id].set_argument(index, value, call);
         Ok(())
     }
 
@@ -133,7 +133,8 @@ impl Session<'_> {
 
     pub fn set_kernel_arg_svm_pointer(&mut self, kernel: Handle, index: cl_uint, pointer: Pointer) -> ClResult {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
-        self.objects[id].arguments[index as usize] = Some(self.svm_value(&self.objects[id], index, pointer)?);
+        let (value, call) = (self.svm_value(&self.objects[id], index, pointer)?, self.call);
+        self.objects[id].set_argument(index, value, call);
         Ok(())
     }
 

@@ -1,5 +1,8 @@
 //! The entry points that enqueue a kernel.
 
+use std::thread;
+use std::time::Duration;
+
 use clrig::raw::sys::*;
 use clrig_compiler::ir::{AddressSpace, ImageAccess, ParameterKind};
 use clrig_interp::Argument;
@@ -11,6 +14,9 @@ use crate::core::object::{
 };
 use crate::core::run::{Job, KernelLaunch, Session};
 use crate::profile::Profile;
+
+/// How long a launch waits for another thread to set its kernel's arguments, when it [should](Kernel::should_linger).
+const LINGER: Duration = Duration::from_millis(2);
 
 /// Tells whether a parameter counts towards one of the device's limits.
 type IsCounted = fn(ParameterKind) -> bool;
@@ -44,7 +50,7 @@ impl ObjectTable {
     /// has no code for that, and the simulator gives the same one with a `use-after-release` finding.
     fn bind(&self, kernel: &Kernel, index: usize) -> ClResult<BoundArgument> {
         let role = || kernel.describe_argument(index);
-        let setting = kernel.arguments[index].as_ref();
+        let setting = kernel.arguments[index].as_ref().map(|set| &set.value);
         Ok(match setting.ok_or_else(|| rejection!(CL_INVALID_KERNEL_ARGS, "{} has not been set", role()))? {
             ArgumentValue::Value(bytes) => BoundArgument::Plain(Argument::Value(bytes.clone())),
             ArgumentValue::Null => BoundArgument::Plain(Argument::Address(0)),
@@ -135,8 +141,17 @@ impl Session<'_> {
 
     /// Checks a launch and enqueues it. On a recordable queue, it adds the launch to the open recording instead.
     fn enqueue_kernel(&mut self, queue: Handle, kernel: Handle, extent: WorkSizes, events: Events) -> ClResult {
-        let (on, id) =
-            (self.objects.find::<Queue>(queue, "command_queue")?, self.objects.find::<Kernel>(kernel, "kernel")?);
+        let find = |objects: &ObjectTable| -> ClResult<_> {
+            Ok((objects.find::<Queue>(queue, "command_queue")?, objects.find::<Kernel>(kernel, "kernel")?))
+        };
+        let ((mut on, mut id), call) = (find(&self.objects)?, self.call);
+        // A call site shows that the launch came through the safe API, which holds a lock of its own.
+        if call.site.is_none() && self.objects[id].should_linger() {
+            self.unlocked(|| thread::sleep(LINGER));
+            (on, id) = find(&self.objects)?;
+        }
+        let race = self.objects[id].take_arguments(call);
+        self.log.add_all(race);
         let (Queue { context, device, .. }, kernel) = (&self.objects[on], &self.objects[id]);
         self.objects.require_context(id, kernel.context, *context, "kernel")?;
         let dispatch = self.dispatch(kernel, *device, extent);

@@ -127,12 +127,12 @@ impl Session<'_> {
             // SAFETY: the two fields are what `clSetKernelArg` takes.
             let value = unsafe { Bytes::new(given.arg_value, given.arg_size) };
             let setting = self.objects.argument_value(kernel, given.arg_index, value)?;
-            kernel.arguments[given.arg_index as usize] = Some(setting);
+            kernel.arguments[given.arg_index as usize] = Some(setting.into());
         }
         for given in svm_arguments.long_list()? {
             let kernel = replay.launch(given.dispatch_index)?.0.to_mut();
             let setting = self.svm_value(kernel, given.arg_index, Pointer::new(given.arg_value))?;
-            kernel.arguments[given.arg_index as usize] = Some(setting);
+            kernel.arguments[given.arg_index as usize] = Some(setting.into());
         }
         for given in infos.long_list()? {
             let kernel = replay.launch(given.dispatch_index)?.0.to_mut();

@@ -11,7 +11,9 @@ use super::memory::{Mem, Svm};
 use super::operand::MemOperand;
 use super::plain::{Context, Device, Sampler};
 use super::program::Program;
+use super::setters::Setters;
 use crate::core::base::{ClResult, Id, Label, object_type, rejection};
+use crate::report::{Finding, HostCall, Kind};
 
 /// One kernel function in an executable that was built for one device.
 pub struct KernelEntry {
@@ -22,7 +24,7 @@ pub struct KernelEntry {
 
 /// An argument as the host set it. A kernel does not retain the objects in its arguments, so the host may have released
 /// them since; the label is kept to report that.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum ArgumentValue {
     Value(ValueBytes),
     Null,
@@ -32,8 +34,21 @@ pub enum ArgumentValue {
     Sampler(Id<Sampler>, Label),
 }
 
+/// An argument's value, and the threads that have set it.
+#[derive(Clone)]
+pub struct SetArgument {
+    pub value: ArgumentValue,
+    setters: Setters<ArgumentValue>,
+}
+
+impl From<ArgumentValue> for SetArgument {
+    fn from(value: ArgumentValue) -> Self {
+        Self { value, setters: Setters::default() }
+    }
+}
+
 /// An address that the host gave a kernel, with the SVM allocation that it lies in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SvmPointer {
     pub allocation: Id<Svm>,
     pub label: Label,
@@ -66,7 +81,7 @@ pub struct Kernel {
     /// The code for each device that the program is built for. There is at least one, and all have the same parameters.
     pub entries: Vec<(Id<Device>, Arc<KernelEntry>)>,
     /// The value of each argument, or `None` until the host sets it.
-    pub arguments: Vec<Option<ArgumentValue>>,
+    pub arguments: Vec<Option<SetArgument>>,
     /// The SVM that the kernel may reach through pointers in memory, from `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
     pub indirect: Vec<SvmPointer>,
 }
@@ -93,6 +108,40 @@ impl Kernel {
         })
     }
 
+    /// Gives an argument the value that this thread's call has set.
+    pub fn set_argument(&mut self, index: cl_uint, value: ArgumentValue, call: HostCall) {
+        match &mut self.arguments[index as usize] {
+            Some(set) => set.setters.set(Some(std::mem::replace(&mut set.value, value)), call),
+            unset => unset.insert(value.into()).setters.set(None, call),
+        }
+    }
+
+    /// Whether this thread's launch should let other threads run before it takes the arguments.
+    pub fn should_linger(&mut self) -> bool {
+        self.arguments.iter_mut().flatten().fold(false, |should, set| set.setters.should_linger() | should)
+    }
+
+    /// Notes that this thread's `launch` takes the arguments. Gives a finding if another thread has replaced one that
+    /// this thread had set for it.
+    pub fn take_arguments(&mut self, launch: HostCall) -> Option<Finding> {
+        let mut lost = None;
+        for (index, set) in self.arguments.iter_mut().enumerate() {
+            let replaced_by = set.as_mut().and_then(|set| set.setters.take(&set.value));
+            lost = lost.or(replaced_by.map(|call| (index, call)));
+        }
+        let (index, replaced_by) = lost?;
+        let argument = self.describe_argument(index);
+        let message = format!("another thread set {argument} after this thread had set it, and before its launch");
+        let finding = Finding::on_host(Kind::ThreadRace, "arguments", message)
+            .with_kernel(Some(&self.signature().name))
+            .enqueued_by(launch)
+            .also(format!("the launch takes the value of the other thread's {replaced_by}"), replaced_by);
+        Some(finding.note(
+            "a kernel object has one set of arguments: give each thread a kernel of its own, or hold one lock from \
+             the first clSetKernelArg until the launch is enqueued",
+        ))
+    }
+
     /// Names an argument for a report.
     pub fn describe_argument(&self, index: usize) -> String {
         let kernel = &self.signature().name;
@@ -103,8 +152,8 @@ impl Kernel {
     /// Gives the bytes of local memory that a launch would need now: the kernel's own variables, and its local
     /// arguments as they are set.
     pub fn local_memory_size(&self, entry: &KernelEntry) -> u64 {
-        let sizes =
-            self.arguments.iter().map(|set| if let Some(ArgumentValue::Local(size)) = set { *size as u64 } else { 0 });
+        let values = self.arguments.iter().flatten().map(|set| &set.value);
+        let sizes = values.map(|value| if let ArgumentValue::Local(size) = value { *size as u64 } else { 0 });
         sizes.fold(entry.executable.local_memory_size(entry.index), u64::saturating_add)
     }
 }

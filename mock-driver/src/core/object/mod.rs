@@ -10,6 +10,7 @@ mod operand;
 mod plain;
 mod program;
 mod recording;
+mod setters;
 mod work_sizes;
 
 pub use {

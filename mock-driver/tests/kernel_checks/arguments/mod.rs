@@ -1,6 +1,7 @@
 //! Tests of what a kernel may do with the memory that it is given as arguments.
 
 mod aliasing;
+mod threads;
 
 use clrig::{Context, Kernel, Queue, Result};
 use clrig_mock::{Kind, Simulator};
