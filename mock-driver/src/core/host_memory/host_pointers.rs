@@ -17,24 +17,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::invalidation::{fill_with_marker, left_unwritten, marked_runs, surely_unwritten};
-use super::watch_budget::{WatchBudget, place_of_load};
+use super::tracked::{Cause, Change, MOST_RUNS, PendingWrite, Tracked};
+use super::watch_budget::WatchBudget;
 use crate::core::base::{Intervals, Label, RangeMap};
 use crate::core::object::{MemOperand, Storage};
 use crate::core::order::{Command, MemAccess, Tick};
 use crate::host::HostBytes;
-use crate::host::watch::{self, MOST_WATCHED, Watch, Watched};
 use crate::report::{Finding, HostCall, Kind, Log};
 
-/// Memory of at most this many bytes always has a snapshot, whatever the budget says.
-const CHEAP_SNAPSHOT: usize = 16 << 10;
-/// The most runs of stale or of unseen bytes that an object keeps account of.
-const MOST_RUNS: usize = 4096;
 /// The most objects over the same bytes that are told of a write.
 const MOST_ALIASES: usize = 16;
 /// The most objects whose arriving bytes are watched at one time.
 const MOST_AWAITED: usize = 64;
-/// Changes are found in blocks of this many bytes, each from its first changed byte to its last.
-const BLOCK: usize = 64;
 
 const UNIFIED: &str = "this is harmless here, since the device works in the host's memory, but others keep a copy";
 const NOT_YET_COPIED: &str =
@@ -45,62 +39,6 @@ type Key = usize;
 
 fn key_of(storage: &Arc<Storage>) -> Key {
     Arc::as_ptr(storage).addr()
-}
-
-/// Says why the device's copy of some bytes would be wrong.
-#[derive(Clone, Copy, PartialEq)]
-enum Cause {
-    HostStore,
-    /// They were written through this other object.
-    Alias(Label),
-    /// This map invalidated them, and the host did not write them.
-    Discarded(HostCall),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Change {
-    cause: Cause,
-    /// Whether the host's memory had the change before any command had used the object.
-    is_early: bool,
-}
-
-/// A command that has been enqueued and may write the object.
-struct PendingWrite {
-    command: Arc<Command>,
-    bytes: HostBytes,
-    /// The address of a word that the host has loaded since then.
-    loaded: Option<usize>,
-}
-
-/// What a watch is on.
-#[derive(Clone, Copy)]
-enum Subject {
-    Stale,
-    Arriving,
-    PendingWrite,
-}
-
-/// One SVM allocation, or one object over a host pointer with all that is made from it. All ranges are addresses.
-struct Tracked {
-    bytes: HostBytes,
-    /// For SVM, all the memory that the allocation has to itself.
-    surroundings: HostBytes,
-    label: Label,
-    is_svm: bool,
-    is_used: bool,
-    stale: RangeMap<()>,
-    /// The command that made bytes stale last.
-    writer: Option<Arc<Command>>,
-    unseen: RangeMap<Change>,
-    /// The stale bytes that an invalidating map has filled with the marker.
-    marked: RangeMap<HostCall>,
-    pending: Option<PendingWrite>,
-    /// Stale bytes that a map or a read has brought up to date, with that command, until the host has waited for it.
-    arriving: Option<(Range<usize>, Arc<Command>)>,
-    snapshot: Option<Vec<u8>>,
-    watch: Option<(Box<Watch>, Subject)>,
-    is_guarded: bool,
-    is_due: bool,
 }
 
 #[derive(Default)]
@@ -140,24 +78,7 @@ impl HostPointers {
                 unseen.insert(run, Change { cause: Cause::Alias(other.label), is_early: false });
             }
         }
-        let tracked = Tracked {
-            bytes,
-            surroundings: surroundings.unwrap_or(bytes),
-            label,
-            is_svm: surroundings.is_some(),
-            is_used: false,
-            stale: RangeMap::default(),
-            writer: None,
-            unseen,
-            marked: RangeMap::default(),
-            pending: None,
-            arriving: None,
-            snapshot: None,
-            watch: None,
-            is_guarded: false,
-            is_due: true,
-        };
-        self.tracked.insert(key_of(storage), tracked);
+        self.tracked.insert(key_of(storage), Tracked::new(bytes, surroundings, label, unseen));
         self.all.insert(bytes.addresses(), key_of(storage));
         self.due.push(key_of(storage));
     }
@@ -406,111 +327,6 @@ impl HostPointers {
     }
 }
 
-const MAP_FIRST: &str = "map the memory and wait for the map, and read it through that mapping";
-
 fn graded(finding: Finding, is_unified: bool) -> Finding {
     if is_unified { finding.hazard().note(UNIFIED) } else { finding }
-}
-
-impl Tracked {
-    fn part(&self, addresses: Range<usize>) -> HostBytes {
-        let start = self.surroundings.address();
-        self.surroundings.part(addresses.start - start..addresses.end - start)
-    }
-
-    fn set_guard(&mut self, budget: &mut WatchBudget) {
-        let (created, size) = (self.label.created, self.bytes.size().min(MOST_WATCHED));
-        if !std::mem::replace(&mut self.is_guarded, true)
-            && !watch::is_under_valgrind()
-            && (size <= CHEAP_SNAPSHOT || budget.grants(created, size))
-            && !self.bytes.is_gone()
-        {
-            let mut snapshot = Vec::new();
-            self.snapshot = snapshot.try_reserve_exact(size).ok().map(|()| {
-                self.bytes.part(0..size).read(|bytes| snapshot.extend_from_slice(bytes));
-                snapshot
-            });
-        }
-        if self.watch.is_some() {
-            return;
-        }
-        self.pending.take_if(|pending| pending.command.has_ended());
-        let arriving = self.arriving.as_ref().map(|(run, command)| (run.clone(), command, Subject::Arriving));
-        let stale = || Some((self.longest_stale(self.bytes.addresses())?, self.writer.as_ref()?, Subject::Stale));
-        if let Some((run, command, subject)) = arriving.or_else(stale) {
-            // A run that reaches an end of the allocation takes in the padding there, and so covers whole pages.
-            let (bytes, all) = (self.bytes.addresses(), self.surroundings.addresses());
-            let start = if run.start == bytes.start { all.start } else { run.start };
-            let run = self.part(start..if run.end == bytes.end { all.end } else { run.end });
-            let watch = budget.grants(command.call, run.size()).then(|| Watch::begin(run, Watched::Forbidden));
-            self.watch = watch.flatten().map(|watch| (watch, subject));
-        } else if let Some(pending) = self.pending.as_ref().filter(|pending| budget.grants(pending.command.call, 0)) {
-            self.watch = Watch::begin(pending.bytes, Watched::Shared).map(|watch| (watch, Subject::PendingWrite));
-        }
-    }
-
-    fn longest_stale(&self, addresses: Range<usize>) -> Option<Range<usize>> {
-        self.stale.within(addresses).map(|(run, ())| run).max_by_key(Range::len)
-    }
-
-    /// Ends the watch, and gives a finding if the host has loaded bytes that are not up to date.
-    fn end_watch(&mut self) -> Option<Finding> {
-        let (watch, subject) = self.watch.take()?;
-        let address = watch.end()?.address;
-        match subject {
-            Subject::Stale => self.stale_load(address),
-            Subject::Arriving => Some(self.early_load(&self.arriving.as_ref()?.1, address)),
-            Subject::PendingWrite => {
-                let pending = self.pending.as_mut()?;
-                pending.loaded = pending.loaded.or(address);
-                None
-            }
-        }
-    }
-
-    fn stale_load(&self, address: Option<usize>) -> Option<Finding> {
-        let (label, writer) = (self.label, self.writer.as_ref()?);
-        let message = format!("the host read the memory of {label} without a map, after {writer} had written it");
-        let finding = Finding::on_host(Kind::Mapping, &format!("{} read without a map", label.noun), message);
-        let cure = format!("a device with its own memory leaves old data there: {MAP_FIRST}");
-        Some(finding.of_command(writer).note_if_any(place_of_load(address, self.bytes)).note(cure).involving(label))
-    }
-
-    /// Makes the finding for a load of bytes that a command in flight writes, or brings up to date.
-    fn early_load(&self, command: &Command, address: Option<usize>) -> Finding {
-        let label = self.label;
-        let kind = if command.is_map() { Kind::Mapping } else { Kind::HostRace };
-        let message = format!("the host read the memory of {label} before it knew that {command} was complete");
-        let finding = Finding::on_host(kind, &format!("{} read during a command", label.noun), message);
-        finding.of_command(command).note_if_any(place_of_load(address, self.bytes)).note(MAP_FIRST).involving(label)
-    }
-
-    /// Notes the bytes that differ from the snapshot as stores by the host.
-    fn compare(&mut self) {
-        let Some(snapshot) = self.snapshot.take().filter(|_| !self.bytes.is_gone()) else { return };
-        let (start, mut stores) = (self.bytes.address(), Vec::<Range<usize>>::new());
-        self.bytes.part(0..snapshot.len()).read(|bytes| {
-            let blocks = (bytes != snapshot).then(|| bytes.chunks(BLOCK).zip(snapshot.chunks(BLOCK)).enumerate());
-            for (index, (now, before)) in blocks.into_iter().flatten().filter(|(_, (now, before))| now != before) {
-                let mut changed = (0..now.len()).filter(|&at| now[at] != before[at]);
-                let changed = changed.next().map(|first| (first, changed.next_back().unwrap_or(first)));
-                let Some((first, last)) = changed else { continue };
-                let store = start + index * BLOCK + first..start + index * BLOCK + last + 1;
-                match stores.last_mut() {
-                    Some(previous) if store.start - previous.end < size_of::<u64>() => previous.end = store.end,
-                    _ => stores.push(store),
-                }
-            }
-        });
-        for store in stores {
-            self.stale.remove(store.clone());
-            self.note_store(store);
-        }
-    }
-
-    fn note_store(&mut self, addresses: Range<usize>) {
-        if self.unseen.len() < MOST_RUNS {
-            self.unseen.insert(addresses, Change { cause: Cause::HostStore, is_early: !self.is_used && !self.is_svm });
-        }
-    }
 }

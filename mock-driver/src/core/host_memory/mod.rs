@@ -8,6 +8,7 @@ mod host_pointers;
 mod invalidation;
 mod mapping;
 mod quarantine;
+mod tracked;
 mod transfers;
 mod watch_budget;
 

@@ -1,6 +1,6 @@
 //! Decides which uses of host memory are [watched](crate::host::watch) for loads.
 //!
-//! A watch costs tens of microseconds and a copy of the memory, which is more than a small command. A mistake in a loop
+//! A watch costs about 0.1 ms and a copy of the memory, which is more than a small command. A mistake in a loop
 //! shows in its first turns, so each place in the program has its first uses watched, and after that only a few.
 
 use fnv::FnvHashMap;
@@ -15,7 +15,7 @@ const FIRST_USES: usize = 8;
 const ALLOWANCE: usize = 128;
 const BYTES_A_UNIT: usize = 64 << 10;
 /// Beyond the allowance, one use in this many is watched. It is prime, so that each step of a short loop has its turn.
-const PERIOD: usize = 61;
+const PERIOD: usize = 251;
 
 /// For each place, the number of its uses and what they would have cost.
 #[derive(Default)]

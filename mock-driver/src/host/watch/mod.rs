@@ -36,6 +36,7 @@ pub enum Watched {
 
 /// A load by the host from memory that was watched.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "no watch sees one"))]
 pub struct Load {
     /// The address of a byte at or beside the load, if one is known.
     pub address: Option<usize>,

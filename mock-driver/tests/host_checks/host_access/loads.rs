@@ -153,7 +153,7 @@ fn a_device_with_unified_memory_forgives_a_missing_map() {
 fn a_mistake_late_in_a_loop_is_found_if_it_goes_on() {
     let verdicts = verdicts("default", |rig| {
         let buffer = rig.buffer();
-        for round in 0..400 {
+        for round in 0..600 {
             let view = rig.map(buffer, true, CL_MAP_READ);
             rig.wait(rig.unmap(buffer, view));
             if round > 300 {
