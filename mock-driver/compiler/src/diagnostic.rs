@@ -2,6 +2,7 @@
 
 use crate::source::{SourceMap, Span};
 use crate::text;
+use crate::warning::{Filter, Level, Warning};
 use std::fmt::Write;
 
 /// Errors past this many are dropped, and the compiler may stop.
@@ -35,6 +36,8 @@ struct Diagnostic {
 pub struct Diagnostics {
     entries: Vec<Diagnostic>,
     policy: Warnings,
+    /// What the pragmas before the current point of the source have made of each kind of warning.
+    pub(crate) filter: Filter,
     errors: usize,
     warnings: usize,
     /// Whether the last error or warning was kept. If it was dropped, its notes are dropped too.
@@ -44,7 +47,7 @@ pub struct Diagnostics {
 impl Diagnostics {
     /// Sets what is done with the warnings that follow.
     pub fn set_warnings(&mut self, policy: Warnings) {
-        self.policy = policy;
+        (self.policy, self.filter) = (policy, Filter::default());
     }
 
     /// Reports an error.
@@ -54,15 +57,30 @@ impl Diagnostics {
         self.push("error", span, message.into());
     }
 
-    /// Reports a warning.
+    /// Reports a warning for which clang has no name.
     pub fn warning(&mut self, span: Span, message: impl Into<String>) {
-        match self.policy {
-            Warnings::Errors => self.error(span, message),
-            Warnings::Hidden => self.kept_last = false,
-            Warnings::Shown => {
+        self.warn(Warning::Other, span, message);
+    }
+
+    /// Reports a warning, and ends its message with the name by which a pragma can silence it.
+    pub(crate) fn warn(&mut self, kind: Warning, span: Span, message: impl Into<String>) {
+        let mut message = message.into();
+        let level = match (self.policy, self.filter.level(kind)) {
+            (Warnings::Hidden, _) => Level::Ignored,
+            (_, Some(level)) => level,
+            (Warnings::Errors, None) => Level::Error,
+            (Warnings::Shown, None) => Level::Warning,
+        };
+        if let Some(flag) = kind.flag() {
+            _ = write!(message, " [{}-W{flag}]", if level == Level::Error { "-Werror," } else { "" });
+        }
+        match level {
+            Level::Error => self.error(span, message),
+            Level::Ignored => self.kept_last = false,
+            Level::Warning => {
                 self.kept_last = self.warnings < MAX_WARNINGS && !self.is_full();
                 self.warnings += 1;
-                self.push("warning", span, message.into());
+                self.push("warning", span, message);
             }
         }
     }

@@ -21,9 +21,10 @@ pub mod source;
 pub mod target;
 pub mod text;
 pub mod unit;
+mod warning;
 
 pub use front::common::{literal, token};
 #[cfg(feature = "glsl")]
 pub use front::glsl;
-pub use front::opencl_c::{Build, Goal, build};
+pub use front::opencl_c::{Build, Goal, InlineCall, build};
 pub use front::preprocess;

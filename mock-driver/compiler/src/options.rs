@@ -57,6 +57,8 @@ pub struct Options {
     pub uniform_work_group_size: bool,
     /// `-cl-kernel-arg-info`
     pub kernel_arg_info: bool,
+    /// `-cl-opt-disable`
+    pub optimisation_disabled: bool,
 }
 
 /// The options that permit looser arithmetic, which both the compiler and the linker take. OpenCL 1.2 spells one of
@@ -105,7 +107,8 @@ impl Options {
             "-cl-fast-relaxed-math" => (self.fast_relaxed_math, self.finite_math_only) = (true, true),
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            "-Werror" | "-g" | "-cl-opt-disable" | "-cl-strict-aliasing" | "-cl-mad-enable" => {}
+            "-cl-opt-disable" => self.optimisation_disabled = true,
+            "-Werror" | "-g" | "-cl-strict-aliasing" | "-cl-mad-enable" => {}
             _ if MATH_PERMISSIONS.contains(&flag) => {}
             _ => {
                 let name = flag.strip_prefix("-cl-std=").ok_or_else(|| OptionError::Unknown(flag.into()))?;

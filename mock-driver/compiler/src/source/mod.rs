@@ -23,6 +23,11 @@ pub struct Span {
 }
 
 impl Span {
+    /// What stands for the position in the definition if the text is in a macro's argument, or in the body of a
+    /// predefined macro. Neither has such a position.
+    const IN_ARGUMENT: u32 = u32::MAX;
+    const IN_PREDEFINED: u32 = u32::MAX - 1;
+
     pub(crate) fn new(start: u32, end: u32) -> Self {
         Self { start, end, in_definition: 0 }
     }
@@ -52,12 +57,31 @@ impl Span {
 
     /// Where the text stands in a macro's definition, if it came from one.
     pub fn macro_definition(self) -> Option<Self> {
-        (self.in_definition != 0).then(|| Self::new(self.in_definition, self.in_definition + 1))
+        let is_placed = (1..Self::IN_PREDEFINED).contains(&self.in_definition);
+        is_placed.then(|| Self::new(self.in_definition, self.in_definition + 1))
+    }
+
+    /// Whether the text came out of a macro, from its body or from an argument.
+    pub(crate) fn is_from_macro(self) -> bool {
+        self.in_definition != 0
+    }
+
+    pub(crate) fn is_from_macro_body(self) -> bool {
+        self.is_from_macro() && self.in_definition != Self::IN_ARGUMENT
+    }
+
+    /// This span, marked as that of text which came out of a macro.
+    pub(crate) fn through_macro(self) -> Self {
+        if self.is_from_macro() { self } else { Self { in_definition: Self::IN_ARGUMENT, ..self } }
     }
 
     /// This span of a macro's body, moved to the place where the macro is used.
     pub(crate) fn expanded_at(self, usage: Self) -> Self {
-        if self.is_nowhere() { usage } else { Self { in_definition: self.start, ..usage } }
+        match self.start {
+            0 if usage.is_from_macro() => usage,
+            0 => Self { in_definition: Self::IN_PREDEFINED, ..usage },
+            start => Self { in_definition: start, ..usage },
+        }
     }
 }
 
@@ -175,7 +199,7 @@ impl SourceMap {
     /// Adds a file and gives its first position, unless the positions have run out.
     pub(crate) fn add(&mut self, name: Arc<str>, text: Arc<str>, included_at: Span) -> Option<u32> {
         let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 1);
-        u32::try_from(base as usize + text.len() + 2).ok()?;
+        u32::try_from(base as usize + text.len() + 4).ok()?;
         self.files.push(File { name, text, base, included_at, renumberings: Vec::new(), line_starts: OnceLock::new() });
         Some(base)
     }
@@ -215,6 +239,12 @@ impl SourceMap {
         let length = ((span.end - span.start) as usize).min(line_text.len() - offset);
         let column = text::encode(&line_text[..offset]).len() as u32 + 1;
         Some(Location { file: text::readable(name), line, column, line_text, offset, length })
+    }
+
+    /// The text from the end of one span to the start of a later one in the same file.
+    pub(crate) fn between(&self, first: Span, second: Span) -> Option<&str> {
+        let file = &self.files[self.index_of(first)?];
+        file.text.get((first.end - file.base) as usize..second.start.checked_sub(file.base)? as usize)
     }
 
     /// The `#include` that brought in the file of `span`.

@@ -8,8 +8,10 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn brackets() {
-    let nested =
-        |open: &str, close: &str, depth| kernel(&format!("{{ {}*p{}; }}", open.repeat(depth), close.repeat(depth)));
+    let nested = |open: &str, close: &str, depth| {
+        let [outside, inside] = if open.starts_with("if") { ["", "(void)"] } else { ["(void)", ""] };
+        kernel(&format!("{{ {outside}{}{inside}*p{}; }}", open.repeat(depth), close.repeat(depth)))
+    };
     for (open, close) in [("(", ")"), ("p[", "]"), ("abs(", ")"), ("if (*p) { ", "; }")] {
         assert_builds(build(&nested(open, close, 1000)));
         assert_fails(build(&nested(open, close, 1025)), "bracket nesting level exceeded maximum of 1024");
@@ -19,7 +21,7 @@ fn brackets() {
 #[test]
 fn chains_of_operators() {
     for link in ["*p + ", "- ", "*p = ", "*p ? 1 : ", "*p && ", "(int)"] {
-        assert_builds(build(&kernel(&format!("{{ {}*p; }}", link.repeat(3000)))));
+        assert_builds(build(&kernel(&format!("{{ *p = {}*p; }}", link.repeat(3000)))));
     }
     assert_fails(
         build(&kernel(&format!("{{ {}*p; }}", "~".repeat(70_000)))),

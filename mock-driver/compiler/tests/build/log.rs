@@ -1,6 +1,8 @@
 //! What a build log looks like.
 
-use crate::{assert_builds, build, kernel};
+use clrig_compiler::target::Target;
+
+use crate::{assert_builds, build, build_for, kernel};
 
 #[test]
 fn one_build_reports_several_errors_in_order_and_no_echoes() {
@@ -29,7 +31,7 @@ kernel void k(global int *p) {
 <source>:6:16: error: too few elements in vector initialization (expected 4 elements, have 2)
     float4 v = (float4)(1, 2);
                ^~~~~~~~~~~~~~
-<source>:7:8: warning: division by zero is undefined
+<source>:7:8: warning: division by zero is undefined [-Wdivision-by-zero]
     *p /= 0;
        ^~
 1 warning and 4 errors generated.
@@ -65,4 +67,16 @@ fn a_format_that_would_print_nothing_draws_a_warning() {
         let log = build(&kernel(&format!("{{ printf(\"{format}\", 1); }}"))).log;
         assert!(log.contains("invalid conversion specifier"), "{format}: {log}");
     }
+}
+
+#[test]
+fn a_pragma_changes_a_warning_from_its_place_until_it_is_popped() {
+    let pragma = |words: &str| format!("\n#pragma clang diagnostic {words}\n");
+    let [push, pop, ignore] = ["push", "pop", "ignored \"-Wunused\""].map(pragma);
+    let log = build(&kernel(&format!("{{ 1;{push}{ignore}2;{pop}3; }}"))).log;
+    let lines: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("<source>:")?.split(':').next()).collect();
+    assert_eq!(lines, ["1", "7"], "{log}");
+    let kept = pragma("warning \"-Wunused-value\"") + &kernel("{ 1; }");
+    let built = build_for(&Target::default(), &kept, "-Werror");
+    assert!(built.succeeded && built.log.contains("warning: "), "{}", built.log);
 }

@@ -1,8 +1,10 @@
 //! From source to a build's verdict and log.
 
 mod limits;
+mod listed;
 mod lists;
 mod log;
+mod names;
 mod print;
 mod units;
 mod validate;

@@ -1,11 +1,12 @@
 //! The IR as text.
 
 use clrig_compiler::ir;
+use clrig_compiler::target::Target;
 
-use crate::build;
+use crate::build_for;
 
-fn printed(source: &str) -> String {
-    ir::print(&build(source).module.unwrap())
+fn printed(options: &str, source: &str) -> String {
+    ir::print(&build_for(&Target::default(), source, options).module.unwrap())
 }
 
 #[test]
@@ -54,12 +55,13 @@ b0:
     r1: float = multiply.float r0, 1.5
     return r1
 "#;
-    assert_eq!(printed(source), expected);
+    assert_eq!(printed("", source), expected);
 }
 
 #[test]
 fn an_operation_shows_its_types_and_modes() {
     let text = printed(
+        "-cl-std=CL2.0",
         r#"kernel void k(global int *p, float x, read_only image2d_t image, sampler_t sampler) {
             int unset;
             int grid[2][3] = {};

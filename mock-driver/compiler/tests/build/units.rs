@@ -32,6 +32,14 @@ fn a_symbol_has_one_definition_unless_it_is_static_or_inline() {
 }
 
 #[test]
+fn only_an_external_definition_of_an_inline_function_is_seen_by_other_units() {
+    let (inline, external) = (format!("inline {CALLEE}"), format!("extern inline {CALLEE}"));
+    assert_fails(link(&[CALLER, &inline], Goal::Executable), "undefined symbol 'f'");
+    assert_builds(link(&[CALLER, &inline, &external], Goal::Executable));
+    assert_fails(link(&[&external, &external], Goal::Library), "duplicate symbol 'f'");
+}
+
+#[test]
 fn units_must_agree_on_a_signature_and_not_recurse() {
     assert_fails(link(&[CALLER, "long f(int2 x) { return 1; }"], Goal::Executable), "defined with another type");
     let cycle = ["int g(int); int f(int x) { return g(x); }", "int f(int); int g(int x) { return f(x); }"];
@@ -64,14 +72,13 @@ fn a_device_refuses_what_it_lacks() {
 }
 
 #[test]
-fn a_whole_pointer_is_a_constant_but_a_part_of_one_is_not() {
+fn the_bytes_of_a_pointer_are_not_a_constant() {
     let reading = |ty: &str, index: usize| {
         let copy = format!("constant {ty} copy = ((constant {ty} *)&pointer)[{index}];");
         let variables = format!("constant int target = 1; constant int *constant pointer = &target; {copy}");
         link(&[&(variables + &kernel("{ *p = copy; }"))], Goal::Executable)
     };
-    assert_builds(reading("long", 0));
-    for half in [0, 1] {
-        assert_fails(reading("int", half), "not a compile-time constant");
+    for (ty, index) in [("long", 0), ("int", 0), ("int", 1)] {
+        assert_fails(reading(ty, index), "not a compile-time constant");
     }
 }

@@ -11,11 +11,11 @@ fn conditions_follow_c_in_64_bits() {
         "1 << 40 == 0x10000000000 && -8 >> 1 == -4 && ~0u >> 63 == 1",
         "(0 && 1 / 0) == 0 && (1 || 1 % 0) && (1 ? 2 : 1 / 0) == 2 && (0 ? 1 : 0 ? 2 : 3) == 3",
         "'a' == 97 && '\\377' < 0 && !unknown && true && !false",
-        "defined A && defined(A) && !defined B && HAS_A",
+        "defined A && defined(A) && !defined B && HAS_A()",
         "(-9223372036854775807 - 1) / -1 != 0",
         "__has_attribute(__packed__) && !__has_builtin(__builtin_x) && !__has_include(<no/such.h>)",
     ] {
-        let prelude = "#define A 0\n#define HAS_A defined(A)\n";
+        let prelude = "#define A 0\n#define HAS_A() defined(A)\n";
         gives(format!("{prelude}#if {condition}\nyes\n#endif\n#if !({condition})\nno\n#endif"), "yes");
     }
 }

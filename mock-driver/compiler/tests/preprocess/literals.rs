@@ -12,7 +12,16 @@ fn an_integer_takes_the_first_type_that_holds_it() {
         ("1lu", 1, true, true),
         ("0xffffffffffffffff", u64::MAX, true, true),
     ] {
-        assert_eq!(number(text), Ok(Number::Integer(Integer { value, unsigned, long })), "{text}");
+        assert_eq!(
+            number(text),
+            Ok(Number::Integer(Integer {
+                value,
+                unsigned,
+                long,
+                long_long: text.to_lowercase().contains("ll") || text == "9223372036854775808"
+            })),
+            "{text}"
+        );
     }
 }
 

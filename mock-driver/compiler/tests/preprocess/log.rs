@@ -34,7 +34,7 @@ fn the_log_stays_short() {
 
 #[test]
 fn options_decide_what_becomes_of_warnings() {
-    assert!(run("#warning hm", "").log.starts_with("<source>:1:2: warning: hm\n"));
-    assert!(run("#warning hm", "-Werror").log.starts_with("<source>:1:2: error: hm\n"));
+    assert!(run("#warning hm", "").log.starts_with("<source>:1:2: warning: hm [-W#warnings]\n"));
+    assert!(run("#warning hm", "-Werror").log.starts_with("<source>:1:2: error: hm [-Werror,-W#warnings]\n"));
     assert_eq!(run("#warning hm", "-w -Werror").log, "");
 }

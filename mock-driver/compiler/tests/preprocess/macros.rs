@@ -94,7 +94,7 @@ fn predefined_macros_have_the_specified_values() {
         "M_PI M_1_PI_F M_E_H HALF_DIG DBL_MIN_EXP",
         "3.141592653589793 0.3183098861837907f 2.718281828459045h 3 - 1021",
     );
-    let same = [("CLK_ABGR", 0x10c3), ("CLK_RGBA", 0x10b5), ("CLK_FLOAT", 0x10de), ("CLK_UNSIGNED_INT8", 0x10da)];
+    let same = [("CLK_DEPTH", 0x10bd), ("CLK_RGBA", 0x10b5), ("CLK_FLOAT", 0x10de), ("CLK_UNSIGNED_INT8", 0x10da)];
     for (name, value) in same.into_iter().chain([("CLK_ADDRESS_REPEAT", 6), ("CLK_FILTER_LINEAR", 0x20)]) {
         gives(name, &value.to_string());
     }

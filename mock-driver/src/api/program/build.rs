@@ -14,6 +14,7 @@ use crate::api::decode::{In, ObjectNotify, Pointer, Text, callbacks};
 use crate::core::base::{ClResult, Handle, Id, ObjectTable, Rejection, rejection, require};
 use crate::core::object::{Context, Device, DeviceBuild, Program, ProgramOrigin};
 use crate::core::run::Session;
+use crate::report::Finding;
 
 /// A device, and the translation units to build for it.
 type Input = (Id<Device>, Vec<Unit>);
@@ -134,12 +135,15 @@ impl Session<'_> {
             // result.
             build.binary.take_if(|_| !keeps_binary);
             succeeded &= build.make(units, kind, options, &profile);
-            let executable = build.executable.clone();
+            let (executable, finding) = (build.executable.clone(), build.finding.take());
             if let Some(units) = observed.take() {
                 let log = build.log.clone();
                 let outcome = if succeeded { Ok(&*log) } else { Err(&*log) };
                 self.observer().tell_of_build(self.call.entry, &units, options, outcome);
             }
+            // The mistake is in the source, so the call that built it is no part of the cause.
+            let call = self.call;
+            self.log.add_all(finding.map(|finding| Finding { cause: finding.cause.clone(), ..finding.about(call) }));
             if let Some(executable) = executable {
                 self.coverage.track(&executable);
             }

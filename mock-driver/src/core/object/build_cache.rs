@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use clrig_compiler::target::Target;
 use clrig_compiler::unit::Unit;
-use clrig_compiler::{Goal, ir};
+use clrig_compiler::{Goal, InlineCall, ir};
 
 use crate::report::source_name;
 
@@ -33,6 +33,7 @@ pub struct BuildOutput {
     /// The units that were given, to which the build has added their names and the files that they include.
     pub units: Vec<Unit>,
     pub module: Option<Arc<ir::Module>>,
+    pub inline_call: Option<InlineCall>,
 }
 
 impl BuildRequest {
@@ -66,8 +67,8 @@ pub fn build(units: Vec<Unit>, goal: Goal, target: &Target) -> BuildOutput {
     for unit in units.iter_mut().filter(|unit| *unit.name == *source_name::UNNAMED) {
         unit.name = source_name::of_text(&unit.source).into();
     }
-    let clrig_compiler::Build { log, succeeded, module } = clrig_compiler::build(&mut units, goal, target);
-    let built = BuildOutput { succeeded, log, units, module: module.map(Arc::new) };
+    let clrig_compiler::Build { log, succeeded, module, inline_call } = clrig_compiler::build(&mut units, goal, target);
+    let built = BuildOutput { succeeded, log, units, module: module.map(Arc::new), inline_call };
     let is_worth_keeping = succeeded && request.size() <= MOST_BYTES && !request.depends_on_disk(&built);
     if is_worth_keeping && let Ok(mut cache) = CACHE.try_lock() {
         cache.push_back((request, built.clone()));

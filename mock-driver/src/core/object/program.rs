@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
-use clrig_compiler::Goal;
 use clrig_compiler::binary::{Binary, BinaryKind};
 use clrig_compiler::ir::{AddressSpace, Module};
 use clrig_compiler::options::Options;
 use clrig_compiler::unit::Unit;
+use clrig_compiler::{Goal, InlineCall};
 use clrig_interp::Executable;
 
 use super::build_cache::{self, BuildOutput};
 use super::plain::{Context, Device};
 use crate::core::base::{ClResult, Id, object_type, rejection};
 use crate::profile::Profile;
+use crate::report::{Finding, Kind, Location};
 
 /// Says what a program was created from.
 pub enum ProgramOrigin {
@@ -41,11 +42,21 @@ pub struct DeviceBuild {
     pub log: String,
     pub binary: Option<Binary>,
     pub executable: Option<Arc<Executable>>,
+    /// What the last build found, until the call that asked for the build reports it.
+    pub finding: Option<Finding>,
 }
 
 impl DeviceBuild {
     pub fn new(device: Id<Device>, binary: Option<Binary>) -> Self {
-        Self { device, status: CL_BUILD_NONE, options: String::new(), log: String::new(), binary, executable: None }
+        Self {
+            device,
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            binary,
+            executable: None,
+            finding: None,
+        }
     }
 
     /// Compiles and links the units into a binary of this kind, and tells whether that succeeded.
@@ -57,6 +68,7 @@ impl DeviceBuild {
         };
         let built;
         (built, self.executable) = build_for_device(units, goal, profile);
+        self.finding = self.executable.as_ref().and_then(|executable| built.finding(executable.module()));
         if built.succeeded {
             self.binary = Some(Binary { kind, units: built.units });
         }
@@ -80,6 +92,31 @@ pub fn build_for_device(units: Vec<Unit>, goal: Goal, profile: &Profile) -> (Bui
         (built.succeeded, built.log) = (false, format!("{}error: {error}\n", built.log));
     }
     (built, loaded.ok().flatten().map(Arc::new))
+}
+
+impl BuildOutput {
+    /// The finding about a call in the built module that a real compiler may be unable to link.
+    pub fn finding(&self, module: &Module) -> Option<Finding> {
+        let InlineCall { name, call, definition, obstacle } = self.inline_call.as_ref()?;
+        let message = format!("`{name}` is called, but it is only declared `inline` and so has no external definition");
+        let mut finding = match obstacle {
+            Some(obstacle) => Finding::new(Kind::InlineOnly, name, message)
+                .of_variable(name)
+                .note(format!("the call is not inlined, since {obstacle}, and so a real compiler fails to link it")),
+            // Many applications do this in every function, so all their calls have one cause.
+            None => Finding::new(Kind::InlineOnly, "optimised", message)
+                .hazard()
+                .note("it links as long as the compiler chooses to inline the call, which optimising compilers do")
+                .note("other such functions and programs are not reported"),
+        };
+        let places = [(*call, "the call"), (*definition, "the inline definition")];
+        finding.locations.extend(places.into_iter().filter_map(|(span, label)| {
+            let found = module.sources.locate(span)?;
+            let ((excerpt, marked), label) = (found.excerpt(), label.into());
+            Some(Location { file: found.file.into(), line: found.line, column: found.column, excerpt, marked, label })
+        }));
+        Some(finding.note("declare each such function `static inline`"))
+    }
 }
 
 /// Allocates a module's program-scope variables, or gives the message for the log if the device has no room for one.

@@ -7,6 +7,13 @@ use std::ops::{Index, IndexMut};
 /// The index of an entry in an [`Arena`].
 pub struct Id<T>(u32, PhantomData<fn() -> T>);
 
+impl<T> Id<T> {
+    /// Entries are numbered densely, so a `Vec` serves as a map.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 impl<T> Clone for Id<T> {
     fn clone(&self) -> Self {
         *self
@@ -42,6 +49,10 @@ impl<T> Arena<T> {
     pub fn add(&mut self, item: T) -> Id<T> {
         self.0.push(item);
         Id(self.0.len() as u32 - 1, PhantomData)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Id<T>, &T)> {

@@ -12,6 +12,8 @@ pub struct Integer {
     pub unsigned: bool,
     /// Whether the type has 64 bits rather than 32.
     pub long: bool,
+    /// Whether the type is `long long`, by its suffix or because no `long` holds a decimal value.
+    pub long_long: bool,
 }
 
 /// The suffix of a floating constant.
@@ -69,7 +71,8 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Result<Integer, String> {
     let largest_in_32_bits = if unsigned || radix != 10 { u32::MAX.into() } else { i32::MAX as u64 };
     let long = !width.is_empty() || value > largest_in_32_bits;
     let largest_signed = if long { i64::MAX as u64 } else { i32::MAX as u64 };
-    Ok(Integer { value, unsigned: unsigned || value > largest_signed, long })
+    let long_long = width.len() == 2 || (radix == 10 && !unsigned && value > largest_signed);
+    Ok(Integer { value, unsigned: unsigned || value > largest_signed, long, long_long })
 }
 
 fn float(text: &str, radix: u32) -> Result<Number, String> {
@@ -154,6 +157,19 @@ pub fn string(text: &str) -> Result<Vec<u8>, String> {
     }
     bytes.extend_from_slice(&encode(rest));
     Ok(bytes)
+}
+
+/// The first character of a literal that follows a backslash and begins no escape sequence.
+pub fn unknown_escape(text: &str) -> Option<char> {
+    let mut characters = text.chars();
+    while characters.any(|character| character == '\\') {
+        match characters.next()? {
+            '0'..='7' | 'x' | 'u' | 'U' | 'a' | 'b' | 'e' | 'E' | 'f' | 'n' | 'r' | 't' | 'v' => {}
+            '\\' | '\'' | '"' | '?' | '(' | '{' | '[' | '%' => {}
+            unknown => return Some(unknown),
+        }
+    }
+    None
 }
 
 /// Appends what the text after a backslash stands for, and gives the text after the escape sequence.

@@ -43,6 +43,11 @@ impl<T: Copy> Scopes<T> {
         self.visible[name.index()].map(|(meaning, _)| meaning)
     }
 
+    /// Every name that the open scopes declare, with its visible meaning, from the last declaration to the first.
+    pub fn names(&self) -> impl Iterator<Item = (Symbol, T)> {
+        self.hidden.iter().rev().filter_map(|&(name, _)| Some((name, self.get(name)?)))
+    }
+
     /// The meaning of a name, if the innermost scope declared it.
     pub fn get_here(&self, name: Symbol) -> Option<T> {
         self.visible[name.index()].filter(|&(_, depth)| depth == self.depth()).map(|(meaning, _)| meaning)

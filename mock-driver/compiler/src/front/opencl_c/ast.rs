@@ -6,6 +6,8 @@ use crate::front::common::operator::Operator;
 use crate::front::common::token::Symbol;
 use crate::ir::{BinaryOp, ImageAccess};
 use crate::source::Span;
+use crate::warning::Warning;
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// A translation unit.
@@ -16,6 +18,8 @@ pub struct Ast {
     pub statements: Arena<Statement>,
     pub type_names: Arena<TypeName>,
     pub bodies: Arena<Members>,
+    /// The tags of the enums that the unit defines anywhere.
+    pub enum_tags: FxHashSet<Symbol>,
 }
 
 /// A declaration at program scope.
@@ -24,8 +28,16 @@ pub struct Item {
     pub declaration: Option<Declaration>,
     /// The positions of the declaration's tokens, which say what pragmas apply to it.
     pub tokens: Range<usize>,
-    /// The declaration's syntax errors. The checker reports them, so that they are in source order with its own errors.
-    pub errors: Vec<(Span, String)>,
+    /// The declaration's syntax errors and warnings. The checker reports them, so that they are in source order with
+    /// its own.
+    pub problems: Vec<Problem>,
+}
+
+pub struct Problem {
+    pub span: Span,
+    pub message: String,
+    /// The kind of warning, or `None` for an error.
+    pub warning: Option<Warning>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +77,7 @@ pub struct Specifiers {
     pub access: Option<ImageAccess>,
     pub is_inline: bool,
     pub is_kernel: bool,
+    pub is_noreturn: bool,
     pub attributes: Vec<Attribute>,
 }
 
@@ -243,6 +256,16 @@ pub struct Statement {
     pub kind: StatementKind,
     /// The span of the statement's first token.
     pub span: Span,
+    /// The position of that token, which says what pragmas apply to the statement.
+    pub token: usize,
+}
+
+/// What stands before a statement to advise the optimiser or a linter.
+#[derive(Default)]
+pub struct Hints {
+    /// The counts of pragmas such as `#pragma unroll 4`.
+    pub counts: Vec<Id<Expression>>,
+    pub attributes: Vec<Attribute>,
 }
 
 pub enum StatementKind {
@@ -251,6 +274,7 @@ pub enum StatementKind {
     Declaration(Box<Declaration>),
     /// Statements in braces, and the span of the closing brace.
     Block(Vec<Id<Statement>>, Span),
+    Hinted(Box<Hints>, Id<Statement>),
     Labelled(Vec<(Label, Span)>, Id<Statement>),
     /// An `if` with all its `else if` arms. They are kept as a list, so that a long ladder does not count as deep
     /// nesting.

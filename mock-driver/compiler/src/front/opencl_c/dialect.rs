@@ -11,7 +11,7 @@ use crate::target::{Target, Version};
 pub struct Dialect<'a> {
     pub version: Version,
     pub options: &'a Options,
-    target: &'a Target,
+    pub target: &'a Target,
     /// The address space that a pointer points into if its declaration names none.
     pub default_space: Space,
     pub has_double: bool,
@@ -100,6 +100,15 @@ impl<'a> Dialect<'a> {
         (element.size() == 4 || has_wide()).then_some(element)
     }
 
+    /// Whether the dialect has this builtin function, of those few that the checker itself describes.
+    pub fn has_intrinsic(&self, name: &str) -> bool {
+        match name {
+            "printf" => self.version >= Version::V1_2,
+            "to_global" | "to_local" | "to_private" => self.default_space == Space::Generic,
+            _ => false,
+        }
+    }
+
     /// The value of a predeclared enumerator, such as `memory_order_relaxed`.
     pub fn predeclared_constant(&self, name: &str) -> Option<u64> {
         if self.version < Version::V2_0 {
@@ -114,6 +123,7 @@ impl<'a> Dialect<'a> {
             "memory_scope_work_item" => (memory_scope::WORK_ITEM, None),
             "memory_scope_work_group" => (memory_scope::WORK_GROUP, None),
             "memory_scope_device" => (memory_scope::DEVICE, None),
+            "memory_scope_all_devices" if self.version < Version::V3_0 => return None,
             "memory_scope_all_svm_devices" | "memory_scope_all_devices" => {
                 (memory_scope::ALL_DEVICES, Some("__opencl_c_atomic_scope_all_devices"))
             }
@@ -127,60 +137,4 @@ impl<'a> Dialect<'a> {
 /// Whether the size of this predeclared type is the device's choice, so that the host cannot pass one.
 pub fn is_pointer_sized(name: &str) -> bool {
     matches!(name, "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t")
-}
-
-/// If this type or function belongs to an optional part of OpenCL C that the simulator lacks, the name of that part.
-/// The error can then say so, and not blame the source for an unknown name.
-pub fn unsupported_part(name: &str) -> Option<&'static str> {
-    const PIPES: [&str; 6] = [
-        "read_pipe",
-        "write_pipe",
-        "reserve_id_t",
-        "is_valid_reserve_id",
-        "get_pipe_num_packets",
-        "get_pipe_max_packets",
-    ];
-    const ENQUEUE: [&str; 18] = [
-        "queue_t",
-        "ndrange_t",
-        "clk_event_t",
-        "enqueue_kernel",
-        "enqueue_marker",
-        "get_default_queue",
-        "ndrange_1D",
-        "ndrange_2D",
-        "ndrange_3D",
-        "retain_event",
-        "release_event",
-        "create_user_event",
-        "is_valid_event",
-        "set_user_event_status",
-        "capture_event_profiling_info",
-        "get_kernel_work_group_size",
-        "get_kernel_preferred_work_group_size_multiple",
-        "kernel_enqueue_flags_t",
-    ];
-    const SUB_GROUP_EXTENSIONS: [&str; 9] = [
-        "sub_group_broadcast_first",
-        "sub_group_shuffle",
-        "sub_group_ballot",
-        "sub_group_inverse_ballot",
-        "sub_group_non_uniform_",
-        "sub_group_clustered_",
-        "sub_group_elect",
-        "sub_group_rotate",
-        "intel_sub_group_",
-    ];
-    match name {
-        _ if PIPES.contains(&name) || name.ends_with("_read_pipe") || name.ends_with("_write_pipe") => Some("pipes"),
-        _ if ENQUEUE.contains(&name) => Some("kernels enqueued by the device"),
-        _ if name.starts_with("get_sub_group_") && name.ends_with("_mask") => Some("sub-group ballots"),
-        _ if name.starts_with("dot_acc_sat") || name.starts_with("dot_4x8packed") => Some("integer dot products"),
-        _ if name.starts_with("__sync_") || name.starts_with("__atomic_") => Some("GNU atomics"),
-        _ if name.starts_with("image2d_") && name.contains("msaa") => Some("multi-sample images"),
-        _ if SUB_GROUP_EXTENSIONS.iter().any(|prefix| name.starts_with(prefix)) => {
-            Some("sub-group extensions beyond cl_khr_subgroups")
-        }
-        _ => None,
-    }
 }

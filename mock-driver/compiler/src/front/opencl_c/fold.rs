@@ -124,6 +124,11 @@ pub fn true_value(ty: Type) -> u64 {
     if ty.is_vector() { ty.element().mask() } else { 1 }
 }
 
+/// The value of a float that has these bits.
+pub fn as_double(bits: u64, element: Scalar) -> f64 {
+    f64::from_bits(eval::convert(bits, element, Scalar::F64, false, Rounding::NearestEven))
+}
+
 /// The bytes that these components have in memory.
 pub fn to_bytes(components: &[u64], element: Scalar) -> Vec<u8> {
     components.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(element.size())).collect()

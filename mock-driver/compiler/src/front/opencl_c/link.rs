@@ -37,7 +37,7 @@ impl<'a> Symbols<'a> {
     pub fn collect(program: &'a Program, names: &'a Names, diagnostics: &mut Diagnostics) -> Self {
         let mut symbols = Self { program, names, exports: FxHashMap::default() };
         for (id, function @ &Function { linkage, span, .. }) in program.functions.iter() {
-            if function.body.is_some() && linkage != Linkage::Internal {
+            if function.body.is_some() && linkage != Linkage::Internal && !function.is_inline_only() {
                 symbols.export(
                     symbols.key(function),
                     Export { entity: Entity::Function(id), linkage, span },
@@ -83,6 +83,11 @@ impl<'a> Symbols<'a> {
             Entity::Function(defined) if shapes(&self.program.functions[defined]) == shapes(declared) => Ok(defined),
             _ => Err(self.mismatch(declared.name)),
         }
+    }
+
+    /// Whether some unit has an external definition of this function.
+    pub fn has_external(&self, function: &Function) -> bool {
+        self.exports.contains_key(&self.key(function))
     }
 
     /// The definition of a variable, or a message that says why there is none.

@@ -5,7 +5,7 @@
 //! | [`preprocess`] | tokens |
 //! | `parse` | the syntax tree, `ast` |
 //! | `check` | the typed `tree`, with constants folded and builtins chosen; all the units of a build share one |
-//! | `link` | the definition of each external symbol |
+//! | `link` | the definition of each external symbol; `inline` then finds a call that would lack one on a real device |
 //! | `lower` | the [`ir`] |
 //!
 //! There is no header of builtin declarations to read at start-up. A builtin type or function is worked out from its
@@ -16,11 +16,13 @@ mod builtins;
 mod check;
 mod dialect;
 mod fold;
+mod inline;
 mod link;
 mod lower;
 mod parse;
 mod tree;
 mod types;
+mod unknown;
 
 use super::common::{stack, token::Names};
 use super::preprocess;
@@ -31,6 +33,7 @@ use crate::source::{SourceMap, Span};
 use crate::target::Target;
 use crate::unit::Unit;
 use dialect::Dialect;
+pub use inline::InlineCall;
 
 /// A source with more tokens than this is compiled on a large stack of its own from the start. Otherwise each deeply
 /// nested part of it would start a thread, as [`stack::deeper`] does.
@@ -56,6 +59,8 @@ pub struct Build {
     pub succeeded: bool,
     /// The program, if the goal was an executable and the build succeeded.
     pub module: Option<ir::Module>,
+    /// The program's worst call of an `inline` function that has no external definition.
+    pub inline_call: Option<InlineCall>,
 }
 
 /// Compiles and links. Afterwards each unit holds the files that it includes, so it can be built again without the
@@ -68,7 +73,7 @@ pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
     let module = if session.diagnostics.has_errors() { None } else { session.with_stack(|session| session.link(goal)) };
     let (log, succeeded) = (session.diagnostics.render(&session.sources), !session.diagnostics.has_errors());
     let module = module.filter(|_| succeeded).map(|module| ir::Module { sources: session.sources, ..module });
-    Build { log, succeeded, module: module.inspect(ir::debug_validate) }
+    Build { log, succeeded, module: module.inspect(ir::debug_validate), inline_call: session.inline_call }
 }
 
 /// The state that the units of one build share.
@@ -79,6 +84,7 @@ struct Session {
     diagnostics: Diagnostics,
     program: tree::Program,
     tokens: usize,
+    inline_call: Option<InlineCall>,
 }
 
 impl Session {
@@ -94,8 +100,8 @@ impl Session {
         }
         self.tokens += text.tokens.len();
         let dialect = Dialect::new(&options, target);
-        self.with_stack(|Self { names, program, diagnostics, .. }| {
-            check::check(&parse::parse(&text, names, dialect), &text.extensions, names, dialect, program, diagnostics);
+        self.with_stack(|Self { sources, names, program, diagnostics, .. }| {
+            check::check(&parse::parse(&text, names, dialect), &text, sources, names, dialect, program, diagnostics);
         });
     }
 
@@ -107,6 +113,7 @@ impl Session {
         if let Some((call, message)) = find_forbidden_call(&module.routines) {
             self.diagnostics.error(call.span, message);
         }
+        self.inline_call = inline::find(&self.program, &self.names, &symbols);
         Some(module)
     }
 

@@ -25,7 +25,7 @@ pub struct Program {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Linkage {
     Internal,
-    /// The definition is `inline` or `weak`. Many units may have one, and it is used only if there is no external
+    /// The definition is `weak`, or only `inline`. Many units may have one, and it is used only if there is no external
     /// definition.
     Weak,
     External,
@@ -71,6 +71,53 @@ pub struct Function {
     pub previous_overload: Option<Id<Function>>,
     pub kernel: Option<Kernel>,
     pub body: Option<Body>,
+    pub traits: Traits,
+}
+
+/// What the specifiers and attributes of all a function's declarations say about it.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    pub is_inline: bool,
+    /// Whether a definition in this unit is an external one. By C99 it is not if every declaration at program scope
+    /// says `inline` and none says `extern`.
+    pub is_emitted: bool,
+    pub is_weak: bool,
+    pub always_inlines: bool,
+    pub never_inlines: bool,
+    /// Whether the body is compiled without optimisation, so that only `always_inline` calls in it are inlined.
+    pub is_unoptimised: bool,
+    pub is_noreturn: bool,
+    /// Whether it is `const` or `pure`.
+    pub only_computes: bool,
+    pub must_be_used: bool,
+    pub is_deprecated: bool,
+    pub is_called: bool,
+}
+
+impl Traits {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            is_inline: self.is_inline || other.is_inline,
+            is_emitted: self.is_emitted || other.is_emitted,
+            is_weak: self.is_weak || other.is_weak,
+            always_inlines: self.always_inlines || other.always_inlines,
+            never_inlines: self.never_inlines || other.never_inlines,
+            is_unoptimised: self.is_unoptimised || other.is_unoptimised,
+            is_noreturn: self.is_noreturn || other.is_noreturn,
+            only_computes: self.only_computes || other.only_computes,
+            must_be_used: self.must_be_used || other.must_be_used,
+            is_deprecated: self.is_deprecated || other.is_deprecated,
+            is_called: self.is_called || other.is_called,
+        }
+    }
+}
+
+impl Function {
+    /// Whether the function has only what C99 calls an inline definition, which a call may use or not as the compiler
+    /// chooses, and which no other unit sees.
+    pub fn is_inline_only(&self) -> bool {
+        self.linkage == Linkage::Weak && !self.traits.is_emitted
+    }
 }
 
 /// What the host sees of a function that is a kernel.
@@ -89,6 +136,8 @@ pub struct Body {
     /// function, so that their registers are always written before they are read.
     pub skippable: Vec<Id<Variable>>,
     pub statements: Vec<Statement>,
+    /// The calls that control can reach, apart from those of builtins.
+    pub calls: Vec<(Id<Function>, Span)>,
     /// How many labels there are.
     pub labels: u32,
     /// The span of the closing brace.

@@ -8,12 +8,15 @@ use crate::front::common::literal;
 use crate::front::common::token::{Punct, Symbol, TokenKind};
 use crate::source::Span;
 use crate::text::decode;
+use crate::warning::Warning;
 use std::rc::Rc;
 
 impl Preprocessor<'_> {
     pub(super) fn next_from_file(&mut self) -> Option<Lexeme> {
         while !self.progress.stopped {
-            if !self.file.lexer.seek_token() {
+            let has_token = self.file.lexer.seek_token();
+            self.report_remark();
+            if !has_token {
                 if self.progress.in_arguments {
                     return None;
                 }
@@ -30,6 +33,12 @@ impl Preprocessor<'_> {
             }
         }
         None
+    }
+
+    fn report_remark(&mut self) {
+        if let Some((kind, span, message)) = self.file.lexer.remark.take() {
+            self.warn(kind, span, message);
+        }
     }
 
     fn check_end_of_file(&mut self) {
@@ -67,12 +76,19 @@ impl Preprocessor<'_> {
             }
             "pragma" => {
                 let line = self.rest_of_line();
+                if self.progress.in_arguments {
+                    return self.error(span, "embedding a #pragma directive within macro arguments is not supported");
+                }
                 self.pragma(&line, span);
             }
             severity @ ("error" | "warning") => {
                 let line = self.rest_of_line();
                 let message = self.spelling(&line);
-                if severity == "error" { self.error(span, message) } else { self.diagnostics.warning(span, message) }
+                if severity == "error" {
+                    self.error(span, message)
+                } else {
+                    self.warn(Warning::Directive, span, message)
+                }
             }
             "ident" => _ = self.rest_of_line(),
             other => {
@@ -87,7 +103,7 @@ impl Preprocessor<'_> {
 
     pub(super) fn end_directive(&mut self, directive: &str) {
         if let Some(extra) = self.rest_of_line().first() {
-            self.frown(extra.span, format!("extra tokens at end of #{directive} directive"));
+            self.frown(Warning::ExtraTokens, extra.span, format!("extra tokens at end of #{directive} directive"));
         }
     }
 
@@ -110,16 +126,19 @@ impl Preprocessor<'_> {
         let Some((name, span)) = self.macro_name(directive) else { return };
         let written = self.rest_of_line();
         self.check_shader_macro(name, span, &written);
+        if let Some(first) = written.first().filter(|first| !first.after_space && !first.is(Punct::LeftParen)) {
+            self.warn(Warning::C99Extensions, first.span, "ISO C99 requires whitespace after the macro name");
+        }
         let parsed = Macro::parse(span, written, self.names);
         let Some(new) = self.report(parsed) else { return };
         match self.meaning(name) {
             Meaning::Macro(old) if !old.is_same_as(&new) => {
-                self.frown(span, format!("'{}' macro redefined", self.names.text(name)));
+                self.frown(Warning::MacroRedefined, span, format!("'{}' macro redefined", self.names.text(name)));
                 if !old.span.is_nowhere() {
                     self.diagnostics.note(old.span, "previous definition is here");
                 }
             }
-            Meaning::Dynamic(_) => self.diagnostics.warning(span, "redefining builtin macro"),
+            Meaning::Dynamic(_) => self.warn(Warning::BuiltinMacroRedefined, span, "redefining builtin macro"),
             _ => {}
         }
         self.set_meaning(name, Meaning::Macro(Rc::new(new)));
@@ -128,6 +147,9 @@ impl Preprocessor<'_> {
     fn undefine(&mut self, directive: Span) {
         if let Some((name, span)) = self.macro_name(directive) {
             self.check_shader_macro(name, span, &[]);
+            if let Meaning::Dynamic(_) = self.meaning(name) {
+                self.warn(Warning::BuiltinMacroRedefined, span, "undefining builtin macro");
+            }
             self.set_meaning(name, Meaning::Undefined);
             self.end_directive("undef");
         }
@@ -179,6 +201,12 @@ impl Preprocessor<'_> {
         if token.kind.text(self.names) != "defined" {
             return Some(token);
         }
+        // clang warns only if the macro has no parameters.
+        let origin = self.progress.replacements.last().and_then(|replacement| replacement.origin.as_ref());
+        if origin.is_some_and(|origin| origin.parameters.is_none()) {
+            let message = "macro expansion producing 'defined' has undefined behavior";
+            self.warn(Warning::ExpansionToDefined, token.span, message);
+        }
         let mut operand = self.next_unexpanded();
         if operand.is_some_and(|first| first.is(Punct::LeftParen)) {
             operand = self.next_unexpanded();
@@ -220,7 +248,9 @@ impl Preprocessor<'_> {
 
     fn skip_branches(&mut self) {
         let mut depth = 0usize;
+        self.report_remark();
         while !self.progress.stopped && self.file.lexer.seek_directive() {
+            self.file.lexer.remark = None;
             let Some(name) = self.file.lexer.next_in_line(self.names) else { continue };
             match name.kind.text(self.names).to_owned().as_str() {
                 "if" | "ifdef" | "ifndef" => depth += 1,

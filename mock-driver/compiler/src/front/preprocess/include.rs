@@ -7,6 +7,7 @@ use super::state::{Preprocessor, Redundant};
 use crate::front::common::token::{Punct, TokenKind};
 use crate::source::Span;
 use crate::unit::Header;
+use crate::warning::Warning;
 
 struct HeaderName {
     text: String,
@@ -53,7 +54,7 @@ impl Preprocessor<'_> {
         match &tokens[..] {
             [name @ Lexeme { kind: TokenKind::String(_), .. }, extra @ ..] => {
                 if let Some(extra) = extra.first() {
-                    self.diagnostics.warning(extra.span, "extra tokens after the file name");
+                    self.warn(Warning::ExtraTokens, extra.span, "extra tokens after the file name");
                 }
                 self.charge(name.kind.text(self.names).len(), span);
                 Some(HeaderName { text: unquote(name.kind.text(self.names)).into(), quoted: true })

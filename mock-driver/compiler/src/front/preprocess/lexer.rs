@@ -3,6 +3,7 @@
 
 use crate::front::common::token::{Names, Punct, TokenKind};
 use crate::source::Span;
+use crate::warning::Warning;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -46,11 +47,22 @@ pub(super) struct Lexer {
     dirty: bool,
     /// The start of a block comment that was still open when the text ended.
     pub open_comment: Option<Span>,
+    /// The first warning about the text that has not been reported yet.
+    pub remark: Option<(Warning, Span, &'static str)>,
 }
 
 impl Lexer {
     pub fn new(text: Arc<str>, base: u32) -> Self {
-        Self { text, base, at: 0, at_line_start: true, after_space: false, dirty: false, open_comment: None }
+        Self {
+            text,
+            base,
+            at: 0,
+            at_line_start: true,
+            after_space: false,
+            dirty: false,
+            open_comment: None,
+            remark: None,
+        }
     }
 
     /// Returns the tokens of one line of text that belongs to no file, such as the body of a predefined macro.
@@ -102,6 +114,15 @@ impl Lexer {
         Some(byte)
     }
 
+    /// Notes a warning if the text that is about to be skipped, up to `next`, begins with a line splice that has white
+    /// space after its backslash.
+    fn check_splice(&mut self, next: usize) {
+        if next > self.at + 2 && matches!(self.text.as_bytes()[self.at..], [b'\\', b' ' | b'\t', ..]) {
+            let message = "backslash and newline separated by space";
+            self.remark.get_or_insert((Warning::BackslashNewlineEscape, self.here(), message));
+        }
+    }
+
     fn take_while(&mut self, wanted: impl Fn(u8) -> bool) {
         loop {
             // Most of any source passes through this inner loop, which stays quick in a debug build.
@@ -141,6 +162,7 @@ impl Lexer {
     fn skip_space(&mut self) -> bool {
         loop {
             let (byte, next) = self.peek_at(self.at);
+            self.check_splice(next);
             match byte {
                 b'\n' | b'\r' | END => return false,
                 b' ' | b'\t' | 0 | 0xb | 0xc => self.at = next,
@@ -157,8 +179,12 @@ impl Lexer {
         let opening = self.span_from(start);
         while let Some(offset) = self.text[self.at..].find('*') {
             self.at += offset + 1;
+            let is_opening = offset > 0 && self.text.as_bytes()[self.at - 2] == b'/';
             if self.take("/") {
                 return;
+            }
+            if is_opening {
+                self.remark.get_or_insert((Warning::Comment, self.span_from(self.at - 2), "'/*' within block comment"));
             }
         }
         self.at = self.text.len();

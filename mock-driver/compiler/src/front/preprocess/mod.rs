@@ -17,7 +17,9 @@ mod predefined;
 mod shader;
 mod state;
 
+pub(crate) use predefined::{definition as predefined_macro, names as predefined_names};
 pub use state::{ExtensionPragma, Preprocessed, ShaderDirective, ShaderMacros};
+pub(crate) use state::{PlacedPragma, Placement};
 
 use crate::diagnostic::Diagnostics;
 use crate::front::common::token::{Names, Token, TokenKind};
@@ -80,6 +82,7 @@ fn run(
     for file in options.macros.iter().map(as_directive).chain([source]) {
         preprocessor.read(file);
     }
+    preprocessor.check_open_packings();
     let mut output = preprocessor.output;
     let end = output.tokens.last().map_or(preprocessor.file.lexer.here(), |last| last.span.after());
     output.tokens.push(Token { kind: TokenKind::End, span: end });
@@ -121,10 +124,10 @@ impl Preprocessor<'_> {
                 _ if self.output.tokens.len() == MAX_TOKENS => {
                     self.fatal(token.span, format!("the preprocessed source exceeds the limit of {MAX_TOKENS} tokens"));
                 }
-                kind => {
-                    self.check_loop_hint(kind);
-                    self.output.tokens.push(Token { kind, span: token.span });
+                kind if self.progress.replacements.is_empty() => {
+                    self.output.tokens.push(Token { kind, span: token.span })
                 }
+                kind => self.output.tokens.push(Token { kind, span: token.span.through_macro() }),
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::target::{Target, Version};
 use std::f64::consts;
 
 /// Returns the text that would follow `name` in its `#define`, or `None` if no such macro is predefined.
-pub(super) fn definition(name: &str, options: &Options, target: &Target) -> Option<String> {
+pub fn definition(name: &str, options: &Options, target: &Target) -> Option<String> {
     if !(name.starts_with(|first: char| first.is_ascii_uppercase() || first == '_') || name.starts_with("cl"))
         && name != "kernel_exec"
     {
@@ -17,6 +17,7 @@ pub(super) fn definition(name: &str, options: &Options, target: &Target) -> Opti
         "ATOMIC_VAR_INIT" if language >= Version::V2_0 => return Some("(value) (value)".into()),
         "ATOMIC_FLAG_INIT" if language >= Version::V2_0 => "0".into(),
         "CLK_IMAGE_MEM_FENCE" if language >= Version::V2_0 => "4".into(),
+        "CLK_sRGB" | "CLK_sRGBx" | "CLK_sRGBA" | "CLK_sBGRA" | "CLK_ABGR" if language < Version::V2_0 => return None,
         "__OPENCL_VERSION__" => target.device_version.0.to_string(),
         "__OPENCL_C_VERSION__" => language.0.to_string(),
         "__FINITE_MATH_ONLY__" => u8::from(options.finite_math_only).to_string(),
@@ -27,6 +28,17 @@ pub(super) fn definition(name: &str, options: &Options, target: &Target) -> Opti
             .or_else(|| gnu_macro(name.strip_prefix("__")?.strip_suffix("__")?, target))?,
     };
     Some(format!(" {body}"))
+}
+
+/// The macros that a misspelt name is compared with. Some of them are not defined for every build.
+pub fn names() -> impl Iterator<Item = String> {
+    const COMMON: &str = "CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE CLK_IMAGE_MEM_FENCE CHAR_BIT CHAR_MAX CHAR_MIN \
+        UCHAR_MAX SHRT_MAX SHRT_MIN USHRT_MAX INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX MAXFLOAT INFINITY \
+        HUGE_VALF HUGE_VAL FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON HALF_MAX HALF_MIN HALF_EPSILON M_PI \
+        M_PI_F M_E_F M_LN2_F M_SQRT2_F ATOMIC_VAR_INIT NULL";
+    let of_images = [COORDINATES, ADDRESSING_MODES, FILTERS, CHANNEL_ORDERS, CHANNEL_TYPES];
+    let of_images = of_images.into_iter().flat_map(|names| names.split(' ')).map(|name| format!("CLK_{name}"));
+    COMMON.split(' ').map(String::from).chain(of_images)
 }
 
 const KERNEL_EXEC: &str =
@@ -77,7 +89,8 @@ fn constant(name: &str) -> Option<&'static str> {
         "MAXFLOAT" => "FLT_MAX",
         "INFINITY" | "HUGE_VALF" => "(1.0f/0.0f)",
         "HUGE_VAL" => "(1.0/0.0)",
-        "NAN" => "__builtin_nanf(\"\")",
+        // In clang's header `NAN` is a reinterpretation, and so cannot initialise constant memory.
+        "NAN" => "__builtin_astype(__builtin_nanf(\"\"), float)",
         "CLK_LOCAL_MEM_FENCE" => "1",
         "CLK_GLOBAL_MEM_FENCE" => "2",
         _ => return None,
@@ -105,6 +118,10 @@ fn gnu_macro(name: &str, target: &Target) -> Option<String> {
     Some(body.into())
 }
 
+const COORDINATES: &str = "NORMALIZED_COORDS_FALSE NORMALIZED_COORDS_TRUE";
+const ADDRESSING_MODES: &str =
+    "ADDRESS_NONE ADDRESS_CLAMP_TO_EDGE ADDRESS_CLAMP ADDRESS_REPEAT ADDRESS_MIRRORED_REPEAT";
+const FILTERS: &str = "FILTER_NEAREST FILTER_LINEAR";
 /// The names of the channel orders, in the order of their values, which are the same as in the host's API. The channel
 /// types below are listed likewise.
 const CHANNEL_ORDERS: &str =
@@ -116,11 +133,9 @@ const CHANNEL_TYPES: &str = "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM
 fn image_constant(name: &str) -> Option<usize> {
     let name = name.strip_prefix("CLK_")?;
     let among = |names: &str, first, step| names.split(' ').position(|known| known == name).map(|at| first + step * at);
-    among("NORMALIZED_COORDS_FALSE NORMALIZED_COORDS_TRUE", 0, 1)
-        .or_else(|| {
-            among("ADDRESS_NONE ADDRESS_CLAMP_TO_EDGE ADDRESS_CLAMP ADDRESS_REPEAT ADDRESS_MIRRORED_REPEAT", 0, 2)
-        })
-        .or_else(|| among("FILTER_NEAREST FILTER_LINEAR", 0x10, 0x10))
+    among(COORDINATES, 0, 1)
+        .or_else(|| among(ADDRESSING_MODES, 0, 2))
+        .or_else(|| among(FILTERS, 0x10, 0x10))
         .or_else(|| among(CHANNEL_ORDERS, 0x10b0, 1))
         .or_else(|| among(CHANNEL_TYPES, 0x10d0, 1))
 }

@@ -4,6 +4,7 @@ use super::lexer::Lexeme;
 use super::state::{Preprocessor, ShaderDirective};
 use crate::front::common::token::{Punct, Symbol, TokenKind};
 use crate::source::Span;
+use crate::warning::Warning;
 
 impl Preprocessor<'_> {
     /// Handles a directive that means something else in a shader. It returns false if the directive is the same as in
@@ -60,7 +61,7 @@ impl Preprocessor<'_> {
     }
 
     /// Reports something that is only a warning in C, but an error in a shader.
-    pub(super) fn frown(&mut self, span: Span, message: String) {
-        if self.shader.is_some() { self.error(span, message) } else { self.diagnostics.warning(span, message) }
+    pub(super) fn frown(&mut self, kind: Warning, span: Span, message: String) {
+        if self.shader.is_some() { self.error(span, message) } else { self.warn(kind, span, message) }
     }
 }

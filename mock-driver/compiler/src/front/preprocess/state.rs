@@ -11,6 +11,7 @@ use crate::options::Options;
 use crate::source::{SourceMap, Span};
 use crate::target::Target;
 use crate::unit::Header;
+use crate::warning::{Filter, Warning};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,6 +25,31 @@ pub struct ExtensionPragma {
     pub name: Symbol,
     /// Whether the pragma says `enable` rather than `disable`.
     pub enable: bool,
+}
+
+/// A pragma that is part of the grammar, and so may stand only in some places.
+#[derive(Clone, Debug)]
+pub(crate) struct PlacedPragma {
+    /// The index of the first token after the pragma.
+    pub before_token: usize,
+    pub span: Span,
+    /// The words that name it, such as `OPENCL FP_CONTRACT`.
+    pub name: &'static str,
+    pub placement: Placement,
+    /// The operands of a hint for a loop, with macros expanded and an `End` after them.
+    pub operands: Vec<Token>,
+}
+
+/// Where a pragma may stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    BeforeLoop,
+    /// At program scope, or before the first statement of a block.
+    StartOfBlock,
+    /// Between declarations and statements, but not among the members of a struct.
+    BetweenStatements,
+    /// Between declarations, statements and members.
+    BetweenMembers,
 }
 
 /// A function that returns the body of one of a shader's predefined macros, given its name and the directives so far.
@@ -53,12 +79,22 @@ pub struct Preprocessed {
     pub directives: Vec<ShaderDirective>,
     /// For each `#pragma pack` in order, the index of the first token after it and the alignment that it sets.
     pub(super) packings: Vec<(usize, Option<u32>)>,
+    /// The pragmas whose places the parser checks, in order.
+    pub(crate) pragmas: Vec<PlacedPragma>,
+    /// For each `#pragma clang diagnostic` in order, the index of the first token after it and the filter that it sets.
+    pub(super) filters: Vec<(usize, Filter)>,
 }
 
 impl Preprocessed {
     /// Returns the greatest alignment that `#pragma pack` allows the members of a struct at this token, if it sets one.
     pub fn packing_at(&self, token: usize) -> Option<u32> {
         self.packings[..self.packings.partition_point(|packing| packing.0 <= token)].last()?.1
+    }
+
+    /// Returns what the pragmas before this token have made of each kind of warning.
+    pub(crate) fn filter_at(&self, token: usize) -> Filter {
+        let before = &self.filters[..self.filters.partition_point(|filter| filter.0 <= token)];
+        before.last().map(|filter| filter.1).unwrap_or_default()
     }
 }
 
@@ -138,9 +174,9 @@ pub(super) struct Progress {
     /// The meaning of each symbol, by its index. An entry is `None` until the symbol is first looked up or defined.
     meanings: Vec<Option<Meaning>>,
     pub pushed_macros: FxHashMap<Symbol, Vec<Meaning>>,
-    pub pushed_packings: Vec<Option<u32>>,
-    /// A `#pragma unroll` that no token has followed yet.
-    pub loop_hint: Option<Span>,
+    /// The packings that `#pragma pack(push)` has saved, each with the place of that pragma.
+    pub pushed_packings: Vec<(Option<u32>, Span)>,
+    pub pushed_filters: Vec<Filter>,
     pub redundant: FxHashMap<Arc<str>, Redundant>,
     /// The files that are waiting for an `#include` to end, the outermost first.
     pub includers: Vec<OpenFile>,
@@ -166,6 +202,13 @@ impl Preprocessor<'_> {
         if !self.progress.stopped {
             self.diagnostics.error(span, message);
             self.progress.stopped = self.diagnostics.is_full();
+        }
+    }
+
+    /// Reports one of clang's warnings, unless this is a shader.
+    pub fn warn(&mut self, kind: Warning, span: Span, message: impl Into<String>) {
+        if self.shader.is_none() {
+            self.diagnostics.warn(kind, span, message);
         }
     }
 

@@ -26,9 +26,9 @@ pub fn find(name: &str, dialect: &Dialect) -> Option<Overloads> {
     collective(rest, scope).filter(|_| is_offered)
 }
 
-/// Whether the sub-group functions exist. Drivers offer those of the extension in every version of the language.
+/// Whether the sub-group functions exist. Only Intel's extension offers them before OpenCL C 2.0.
 fn has_sub_groups(dialect: &Dialect) -> bool {
-    dialect.has("cl_khr_subgroups") || dialect.has("__opencl_c_subgroups")
+    dialect.has("__opencl_c_subgroups") || dialect.has("cl_intel_subgroups")
 }
 
 fn work_item(name: &str, dialect: &Dialect) -> Option<Overloads> {

@@ -8,6 +8,7 @@ mod form;
 mod group;
 mod image;
 mod memory;
+mod names;
 mod numeric;
 
 use super::dialect::Dialect;
@@ -16,6 +17,7 @@ use crate::ir::{
     Accuracy, AddressSpace, AtomicOp, Collective, Comparison, Function, GroupScope, ImageQuery, Rounding, WorkItemQuery,
 };
 use form::Form;
+pub use names::names;
 
 /// What a builtin function does. If a scalar argument stands beside vectors, it is used for every component.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +93,27 @@ pub enum Builtin {
     ImageInfo(ImageQuery),
     ImageDimensions,
     Printf,
+}
+
+impl Builtin {
+    /// Whether clang declares the builtin `const` or `pure`, so that a call whose result is dropped draws a warning.
+    pub fn only_computes(self) -> bool {
+        use WorkItemQuery::{GlobalId, GlobalOffset, GlobalSize, GroupId, LocalId, LocalSize, NumGroups, WorkDim};
+        match self {
+            Self::WorkItem(query) => {
+                matches!(
+                    query,
+                    GlobalId | GlobalOffset | GlobalSize | GroupId | LocalId | LocalSize | NumGroups | WorkDim
+                )
+            }
+            Self::Map(_) | Self::Approximate(..) | Self::Divide(_) | Self::Convert { .. } => true,
+            Self::Test(_) | Self::Compare(_) | Self::LessOrGreater | Self::Ordered(_) | Self::SignBits { .. } => true,
+            Self::Select | Self::BitSelect | Self::Upsample | Self::ByteSwap | Self::Shuffle => true,
+            Self::Dot | Self::Cross | Self::Length | Self::Distance | Self::Normalize => true,
+            Self::VectorLoad { .. } | Self::ReadImage | Self::ImageInfo(_) | Self::ImageDimensions => true,
+            _ => false,
+        }
+    }
 }
 
 /// The builtin functions of one name.

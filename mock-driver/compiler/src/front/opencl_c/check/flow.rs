@@ -1,20 +1,27 @@
 //! Collects the body of a function while it is being checked: its statements so far, and where its jumps lead.
 
-use super::Checker;
+use super::{Checker, Syntax};
 use crate::front::common::arena::Id;
 use crate::front::common::token::Symbol;
 use crate::front::opencl_c::ast::Name;
-use crate::front::opencl_c::builtins::Builtin;
-use crate::front::opencl_c::tree::{Body, ExpressionKind, Statement, Variable};
-use crate::front::opencl_c::types::Type;
+use crate::front::opencl_c::tree::{Body, Function, Statement, Variable};
+use crate::front::opencl_c::types::{Enumeration, Type};
+use crate::front::opencl_c::unknown;
 use crate::ir::Rules;
 use crate::ir::builder::Label;
 use crate::source::Span;
+use crate::warning::Warning;
 use rustc_hash::FxHashMap;
 
 /// The cases of the innermost `switch`.
 pub struct Cases {
+    /// The expression that is switched on, and its promoted type.
+    pub subject: Syntax,
     pub ty: Type,
+    /// Whether control can reach the `switch`.
+    pub is_reached: bool,
+    /// The enum of the last case that was an enumerator.
+    pub enumeration: Option<Id<Enumeration>>,
     pub labels: FxHashMap<u64, Label>,
     pub default: Option<Label>,
 }
@@ -31,11 +38,19 @@ pub struct Flow {
     pub function: Option<Symbol>,
     pub result: Type,
     pub is_kernel: bool,
+    pub is_noreturn: bool,
+    /// The parameters that were written as arrays.
+    pub array_parameters: Vec<Id<Variable>>,
     pub statements: Vec<Statement>,
+    pub calls: Vec<(Id<Function>, Span)>,
+    /// Whether control cannot reach the next statement. Only forward jumps are followed, so code that only a backward
+    /// `goto` reaches counts as dead.
+    pub is_dead: bool,
     pub break_to: Option<Label>,
     pub continue_to: Option<Label>,
     pub cases: Option<Cases>,
-    labels: u32,
+    /// For each label, whether a jump that control can reach leads to it.
+    targeted: Vec<bool>,
     /// Each named label, with the region that defines it once its definition has been seen.
     named: FxHashMap<Symbol, (Label, Option<Region>)>,
     gotos: Vec<(Name, Region)>,
@@ -52,12 +67,26 @@ impl Flow {
     }
 
     pub fn push(&mut self, statement: Statement) {
+        match statement {
+            Statement::Label(label) => self.is_dead &= !self.targeted[label.0 as usize],
+            Statement::Jump(label, _) => {
+                self.target(label, !self.is_dead);
+                self.is_dead = true;
+            }
+            Statement::Branch { .. } | Statement::Return(..) => self.is_dead = true,
+            _ => {}
+        }
         self.statements.push(statement);
     }
 
+    /// Notes that control can reach a label, if `is_taken` is set.
+    pub fn target(&mut self, label: Label, is_taken: bool) {
+        self.targeted[label.0 as usize] |= is_taken;
+    }
+
     pub fn new_label(&mut self) -> Label {
-        self.labels += 1;
-        Label(self.labels - 1)
+        self.targeted.push(false);
+        Label(self.targeted.len() as u32 - 1)
     }
 
     /// Puts a label before the next statement.
@@ -107,7 +136,9 @@ impl Checker<'_> {
         let outer = (std::mem::take(&mut flow.statements), flow.cases.take(), flow.region);
         flow.parents.push(flow.region);
         flow.region = Region(flow.parents.len());
+        let named = std::mem::take(&mut self.facts.named);
         let checked = self.scoped(check);
+        self.facts.named = named;
         let statements = std::mem::take(&mut self.flow.statements);
         (self.flow.statements, self.flow.cases, self.flow.region) = outer;
         (statements, checked)
@@ -118,55 +149,35 @@ impl Checker<'_> {
         let flow = std::mem::take(&mut self.flow);
         for &(name, from) in &flow.gotos {
             match flow.named[&name.symbol].1 {
-                None => _ = self.error(name.span, format!("use of undeclared label '{}'", self.text(name))),
+                None if self.diagnostics.is_full() => {}
+                None => {
+                    let mut labels: Vec<_> =
+                        flow.named.iter().filter(|it| it.1.1.is_some()).map(|it| self.names.text(*it.0)).collect();
+                    labels.sort_unstable();
+                    let remark = unknown::suggestion(self.text(name), labels.into_iter());
+                    self.error(name.span, format!("use of undeclared label '{}'{remark}", self.text(name)));
+                }
                 Some(to)
                     if std::iter::successors(Some(from), |&region| flow.parent(region)).any(|region| region == to) => {}
                 Some(_) => _ = self.error(name.span, "cannot jump into a statement expression"),
             }
         }
-        let is_sound = !self.diagnostics.has_errors() && self.syntax_errors.is_empty();
-        if flow.result != Type::Void && is_sound && self.reaches_end(&flow) {
-            self.warn(end, "non-void function does not return a value in all control paths");
+        let is_sound = !self.diagnostics.has_errors() && self.syntax_problems.iter().all(|it| it.warning.is_some());
+        if is_sound && !flow.is_dead && flow.is_noreturn {
+            self.warn(Warning::InvalidNoreturn, end, "function declared 'noreturn' should not return");
+        } else if is_sound && !flow.is_dead && flow.result != Type::Void {
+            self.warn(Warning::ReturnType, end, "non-void function does not return a value in all control paths");
         }
         let skippable = flow.variables.iter().filter(|(_, in_switch)| *in_switch || !flow.gotos.is_empty());
         Body {
             parameters,
             skippable: skippable.map(|entry| entry.0).collect(),
             statements: flow.statements,
-            labels: flow.labels,
+            calls: flow.calls,
+            labels: flow.targeted.len() as u32,
             end,
             flushes_denormals: self.dialect.options.denormals_are_zero,
             rules: Rules::of_opencl_c(self.dialect.options),
         }
-    }
-
-    /// Whether control can reach the end of the function. When in doubt it says no, to avoid a false warning: it
-    /// assumes that some case of a `switch` always matches, and it follows only forward jumps.
-    fn reaches_end(&self, flow: &Flow) -> bool {
-        let mut targeted = vec![false; flow.labels as usize];
-        flow.statements.iter().fold(true, |reached, statement| {
-            let mut target = |label: &Label, taken: bool| targeted[label.0 as usize] |= reached && taken;
-            match statement {
-                Statement::Label(label) => return reached || targeted[label.0 as usize],
-                Statement::Evaluate(value) => {
-                    let kind = &self.program.expressions[*value].kind;
-                    return reached && !matches!(kind, ExpressionKind::Builtin(Builtin::Unreachable, _));
-                }
-                Statement::Declare(_) | Statement::Initialize(..) => return reached,
-                Statement::OpenScope | Statement::CloseScope => return reached,
-                Statement::Jump(label, _) => target(label, true),
-                Statement::Branch { condition, then, otherwise } => {
-                    target(then, self.program.truth(*condition) != Some(false));
-                    target(otherwise, self.program.truth(*condition) != Some(true));
-                }
-                Statement::Switch { cases, default, .. } => {
-                    for label in cases.iter().map(|case| &case.1).chain(default) {
-                        target(label, true);
-                    }
-                }
-                Statement::Return(..) => {}
-            }
-            false
-        })
     }
 }

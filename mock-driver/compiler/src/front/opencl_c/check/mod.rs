@@ -5,23 +5,29 @@
 
 mod declaration;
 mod expression;
+mod facts;
 mod flow;
+mod hint;
+mod lint;
 mod statement;
 
-use super::ast::{self, Ast, Name};
+use super::ast::{self, Ast, Name, Problem};
 use super::dialect::Dialect;
-use super::fold;
 use super::tree::{Expression, ExpressionKind, Function, Lvalue, Program, Variable};
-use super::types::{Qualified, Record, Type};
+use super::types::{Enumeration, Qualified, Record, Type};
+use super::{builtins, fold};
 use crate::diagnostic::Diagnostics;
 use crate::front::common::arena::Id;
 use crate::front::common::scopes::Scopes;
 use crate::front::common::token::{Names, Symbol};
 use crate::front::common::{limits, stack};
-use crate::front::preprocess::ExtensionPragma;
-use crate::source::Span;
+use crate::front::preprocess::{ExtensionPragma, Preprocessed};
+use crate::source::{SourceMap, Span};
+use crate::warning::Warning;
+use facts::{Constness, Facts};
 use flow::Flow;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// Says that checking failed, and that the error is already in the log.
 #[derive(Clone, Copy)]
@@ -50,7 +56,7 @@ enum Entity {
         ty: Qualified,
         is_pointer_sized: bool,
     },
-    Enumerator(Value),
+    Enumerator(Value, Id<Enumeration>),
     /// The name's declaration had an error, so its uses draw no further errors.
     Invalid,
 }
@@ -59,17 +65,19 @@ enum Entity {
 #[derive(Clone, Copy)]
 enum Tag {
     Record(Id<Record>),
-    Enum(Type),
+    Enum(Qualified),
 }
 
 struct Checker<'a> {
     ast: &'a Ast,
+    preprocessed: &'a Preprocessed,
+    sources: &'a SourceMap,
     names: &'a Names,
     dialect: Dialect<'a>,
     program: &'a mut Program,
     diagnostics: &'a mut Diagnostics,
-    /// The syntax errors of the current declaration that have not been reported yet.
-    syntax_errors: &'a [(Span, String)],
+    /// The parser's errors and warnings in the current declaration that have not been reported yet.
+    syntax_problems: &'a [Problem],
     /// The names of variables, functions, typedefs and enumerators, which C calls ordinary identifiers.
     ordinary: Scopes<Entity>,
     tags: Scopes<Tag>,
@@ -77,8 +85,14 @@ struct Checker<'a> {
     linked: FxHashMap<Symbol, Entity>,
     /// Whether `#pragma OPENCL EXTENSION` has enabled `cl_khr_fp16`.
     half_enabled: bool,
+    /// The same for `cl_khr_fp64`, which matters only before OpenCL C 1.2.
+    double_enabled: bool,
     /// Whether the expression being checked must be a constant. A read of constant memory is then done at build time.
     wants_constant: bool,
+    /// Whether the expression being checked is never evaluated: it is under `sizeof`, or a constant condition skips it.
+    is_skipped: bool,
+    in_parameters: bool,
+    facts: Facts,
     depth: u32,
     /// How much of [`limits::INITIALISED_BYTES`] the unit has used.
     initialised_bytes: u64,
@@ -90,64 +104,92 @@ struct Checker<'a> {
 /// Adds a translation unit to the program.
 pub fn check(
     ast: &Ast,
-    pragmas: &[ExtensionPragma],
+    preprocessed: &Preprocessed,
+    sources: &SourceMap,
     names: &Names,
     dialect: Dialect,
     program: &mut Program,
     diagnostics: &mut Diagnostics,
 ) {
+    let earlier_functions = program.functions.count();
     let mut checker = Checker {
         ast,
+        preprocessed,
+        sources,
         names,
         dialect,
         program,
         diagnostics,
-        syntax_errors: &[],
+        syntax_problems: &[],
         ordinary: Scopes::new(names.count()),
         tags: Scopes::new(names.count()),
         linked: FxHashMap::default(),
         half_enabled: false,
+        double_enabled: false,
         wants_constant: false,
+        is_skipped: false,
+        in_parameters: false,
+        facts: Facts::new(ast.expressions.count()),
         depth: 0,
         initialised_bytes: 0,
         range_values: 0,
         flow: Flow::default(),
     };
-    let is_of_half = |pragma: &&ExtensionPragma| matches!(names.text(pragma.name), "cl_khr_fp16" | "all");
-    let mut pragmas = pragmas.iter().filter(is_of_half).filter(|_| dialect.has_half).peekable();
-    let mut enabled = false;
+    let [mut half, mut double] =
+        ["cl_khr_fp16", "cl_khr_fp64"].map(|name| extension_follower(name, preprocessed, names));
     for item in &ast.items {
-        // If the extension is enabled for any part of a function, it counts as enabled for all of it.
-        checker.half_enabled = enabled;
-        while let Some(pragma) = pragmas.next_if(|pragma| pragma.before_token < item.tokens.end) {
-            enabled = pragma.enable;
-            checker.half_enabled = enabled || (checker.half_enabled && pragma.before_token > item.tokens.start);
-        }
+        (checker.half_enabled, checker.double_enabled) = (half(&item.tokens), double(&item.tokens));
         checker.item(item);
+    }
+    checker.lint_undefined_functions(earlier_functions);
+}
+
+/// Makes a function that is given the tokens of each declaration in turn, and says whether a pragma has enabled the
+/// extension there. If it is enabled for any part of a function, it counts as enabled for all of it.
+fn extension_follower(name: &str, text: &Preprocessed, names: &Names) -> impl FnMut(&Range<usize>) -> bool {
+    let is_about = move |pragma: &&ExtensionPragma| [name, "all"].contains(&names.text(pragma.name));
+    let (mut pragmas, mut enabled) = (text.extensions.iter().filter(is_about).peekable(), false);
+    move |tokens| {
+        let mut anywhere = enabled;
+        while let Some(pragma) = pragmas.next_if(|pragma| pragma.before_token < tokens.end) {
+            enabled = pragma.enable;
+            anywhere = enabled || (anywhere && pragma.before_token > tokens.start);
+        }
+        anywhere
     }
 }
 
 impl<'a> Checker<'a> {
     fn item(&mut self, item: &'a ast::Item) {
-        self.syntax_errors = &item.errors;
+        self.syntax_problems = &item.problems;
+        self.reach(item.tokens.start);
         if let Some(declaration) = item.declaration.as_ref().filter(|_| !self.diagnostics.is_full()) {
             self.declaration(declaration);
         }
-        self.report_syntax_errors(None);
+        self.report_syntax_problems(None);
     }
 
-    /// Reports the waiting syntax errors up to this span, or all of them, so that the log stays in source order.
-    fn report_syntax_errors(&mut self, up_to: Option<Span>) {
-        while let [(span, message), rest @ ..] = self.syntax_errors
+    /// Prepares for the statement or the declaration that begins with this token.
+    fn reach(&mut self, token: usize) {
+        self.diagnostics.filter = self.preprocessed.filter_at(token);
+        self.facts.begin_statement();
+    }
+
+    /// Reports the parser's waiting problems up to this span, or all of them, so that the log stays in source order.
+    fn report_syntax_problems(&mut self, up_to: Option<Span>) {
+        while let [Problem { span, message, warning }, rest @ ..] = self.syntax_problems
             && up_to.is_none_or(|limit| *span <= limit)
         {
-            self.diagnostics.error(*span, message);
-            self.syntax_errors = rest;
+            match *warning {
+                Some(kind) => self.diagnostics.warn(kind, *span, message),
+                None => self.diagnostics.error(*span, message),
+            }
+            self.syntax_problems = rest;
         }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        self.report_syntax_errors(Some(span));
+        self.report_syntax_problems(Some(span));
         self.diagnostics.error(span, message);
         Reported
     }
@@ -163,9 +205,29 @@ impl<'a> Checker<'a> {
         Reported
     }
 
-    fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.report_syntax_errors(Some(span));
-        self.diagnostics.warning(span, message);
+    fn warn(&mut self, kind: Warning, span: Span, message: impl Into<String>) {
+        self.report_syntax_problems(Some(span));
+        self.diagnostics.warn(kind, span, message);
+    }
+
+    /// Warns of something that goes wrong only if it runs. As in clang, code that cannot run draws no such warning.
+    fn warn_if_reached(&mut self, kind: Warning, span: Span, message: impl Into<String>) {
+        if self.is_reached() {
+            self.warn(kind, span, message);
+        }
+    }
+
+    fn is_reached(&self) -> bool {
+        !self.is_skipped && !self.flow.is_dead
+    }
+
+    /// Runs `check` on code that is never evaluated if `is_skipped` is set.
+    fn skipping<T>(&mut self, is_skipped: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.is_skipped;
+        self.is_skipped |= is_skipped;
+        let checked = check(self);
+        self.is_skipped = before;
+        checked
     }
 
     fn text(&self, name: Name) -> &'a str {
@@ -233,7 +295,7 @@ impl<'a> Checker<'a> {
             Some(Entity::Variable(previous)) => {
                 Err(self.conflict(name.span, message(), self.program.variables[previous].span))
             }
-            None | Some(Entity::Invalid) if !self.is_predeclared_here(name) => {
+            None | Some(Entity::Invalid) if !self.is_predeclared_here(name, entity) => {
                 self.ordinary.declare(name.symbol, entity);
                 Ok(())
             }
@@ -241,14 +303,26 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn is_predeclared_here(&self, name: Name) -> bool {
-        self.ordinary.depth() == 0 && self.dialect.predeclared_type(self.text(name)).is_some()
+    /// Whether a declaration would clash with one of the language's own, which are all at program scope.
+    fn is_predeclared_here(&self, name: Name, entity: Entity) -> bool {
+        let text = self.text(name);
+        let (is_outermost, clashes_with_function) = match entity {
+            Entity::Variable(id) => (self.ordinary.depth() == 0 || !self.program.variables[id].is_defined(), true),
+            Entity::Typedef { .. } => (self.ordinary.depth() == 0, true),
+            // A function may overload a builtin, and clang lets an enumerator hide one.
+            _ => (self.ordinary.depth() == 0, false),
+        };
+        is_outermost
+            && (self.dialect.predeclared_type(text).is_some()
+                || self.dialect.predeclared_constant(text).is_some()
+                || (clashes_with_function
+                    && (self.dialect.has_intrinsic(text) || builtins::find(text, None, &self.dialect).is_some())))
     }
 
     /// The first and the last value of a range `first ... last`. A single constant is both.
     fn values(&mut self, values: ast::Values) -> Checked<(i128, i128)> {
-        let first = self.integer_constant(values.first)?;
-        Ok((first, values.last.map_or(Ok(first), |last| self.integer_constant(last))?))
+        let first = self.integer_constant(values.first, Constness::Folded)?;
+        Ok((first, values.last.map_or(Ok(first), |last| self.integer_constant(last, Constness::Folded))?))
     }
 
     /// Counts the values that a range adds, and fails if the unit's ranges pass their limit.

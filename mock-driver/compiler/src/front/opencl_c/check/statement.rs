@@ -5,28 +5,39 @@ use super::flow::Cases;
 use super::{Checked, Checker, Syntax, Value};
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{self, StatementKind, Values};
+use crate::front::opencl_c::builtins::Builtin;
 use crate::front::opencl_c::tree::{ExpressionKind, Statement};
 use crate::front::opencl_c::types::Type;
 use crate::ir::builder::Label;
 use crate::source::Span;
+use crate::warning::Warning;
 
 type Source = Id<ast::Statement>;
 
 impl Checker<'_> {
     pub fn statements(&mut self, statements: &[Source]) {
-        for &statement in statements {
+        for (index, &statement) in statements.iter().enumerate() {
             self.statement(statement);
+            if let Some(&next) = statements.get(index + 1) {
+                self.lint_empty_loop(statement, next);
+            }
         }
     }
 
     fn statement(&mut self, id: Source) {
-        let ast::Statement { kind, span } = &self.ast.statements[id];
+        let ast::Statement { kind, span, token } = &self.ast.statements[id];
+        self.report_syntax_problems(Some(*span));
+        self.reach(*token);
         _ = self.nested(*span, |checker| {
             match kind {
                 StatementKind::Empty => {}
                 StatementKind::Expression(expression) => checker.evaluate(*expression),
                 StatementKind::Declaration(declaration) => checker.declaration(declaration),
                 StatementKind::Block(statements, _) => checker.block(|checker| checker.statements(statements)),
+                StatementKind::Hinted(hints, statement) => {
+                    checker.hints(hints, &checker.ast.statements[*statement].kind);
+                    checker.statement(*statement);
+                }
                 StatementKind::Labelled(labels, statement) => {
                     for &(label, span) in labels {
                         _ = checker.label(label, span);
@@ -60,16 +71,25 @@ impl Checker<'_> {
     }
 
     fn evaluate(&mut self, expression: Syntax) {
-        if let Ok(value) = self.value(expression) {
+        if let Ok(value) = self.full_value(expression) {
+            self.lint_unused(expression);
             self.flow.push(Statement::Evaluate(value));
+            self.flow.is_dead |= match self.program.expressions[value].kind {
+                ExpressionKind::Call(callee, _) => self.program.functions[callee].traits.is_noreturn,
+                ExpressionKind::Builtin(builtin, _) => builtin == Builtin::Unreachable,
+                _ => false,
+            };
         }
     }
 
     /// Adds a branch that falls through if the condition holds, and otherwise goes to `otherwise`. It gives `false` if
     /// the condition is a constant that never holds.
     fn branch(&mut self, syntax: Syntax, otherwise: Label) -> bool {
-        let Ok(condition) = self.value(syntax).and_then(|value| self.condition(value)) else { return true };
-        let then = self.flow.new_label();
+        let Ok(condition) = self.full_value(syntax).and_then(|value| self.condition(value)) else { return true };
+        self.lint_condition(syntax);
+        let (then, truth, is_reached) = (self.flow.new_label(), self.outcome(condition), !self.flow.is_dead);
+        self.flow.target(then, is_reached && truth != Some(false));
+        self.flow.target(otherwise, is_reached && truth != Some(true));
         self.flow.push(Statement::Branch { condition, then, otherwise });
         self.flow.place(then);
         self.program.truth(condition) != Some(false)
@@ -81,6 +101,9 @@ impl Checker<'_> {
             let is_last = index + 1 == arms.len() && otherwise.is_none();
             let next = if is_last { end } else { self.flow.new_label() };
             self.branch(condition, next);
+            if is_last {
+                self.lint_empty_body("if statement", body);
+            }
             self.statement(body);
             if !is_last {
                 self.flow.push(Statement::Jump(end, Span::default()));
@@ -129,7 +152,8 @@ impl Checker<'_> {
     }
 
     fn switch(&mut self, syntax: Syntax, body: Source) {
-        let value = self.value(syntax).and_then(|value| match self.type_of(value) {
+        self.lint_empty_body("switch statement", body);
+        let value = self.full_value(syntax).and_then(|value| match self.type_of(value) {
             ty if ty.is_integer() => Ok(self.convert(value, ty.promoted())),
             ty => self.fail(
                 self.span_of(value),
@@ -138,15 +162,22 @@ impl Checker<'_> {
         });
         let (position, end) = (self.flow.statements.len(), self.flow.new_label());
         // This stands in for the switch until its cases are known.
-        self.flow.push(Statement::Jump(end, Span::default()));
+        self.flow.statements.push(Statement::Jump(end, Span::default()));
         let cases = Cases {
+            subject: syntax,
+            is_reached: !std::mem::replace(&mut self.flow.is_dead, true),
+            enumeration: None,
             ty: value.map_or(Type::LONG, |value| self.type_of(value)),
             labels: Default::default(),
             default: None,
         };
         let outer = (self.flow.break_to.replace(end), self.flow.cases.replace(cases));
         self.statement(body);
-        if let (Ok(value), Some(Cases { labels, default, .. })) = (value, self.flow.cases.take()) {
+        if let (Ok(value), Some(cases)) = (value, self.flow.cases.take()) {
+            let is_covered = self.lint_switch(&cases);
+            let Cases { labels, default, is_reached, .. } = cases;
+            let matches = self.program.constant(value).is_some_and(|bits| labels.contains_key(&bits[0]));
+            self.flow.target(end, is_reached && default.is_none() && !is_covered && !matches);
             let mut cases: Vec<_> = labels.into_iter().collect();
             cases.sort_unstable_by_key(|&(value, label)| (label.0, value));
             self.flow.statements[position] = Statement::Switch { value, cases, default, end };
@@ -161,7 +192,8 @@ impl Checker<'_> {
             ast::Label::Named(name) => self.fail(span, format!("redefinition of label '{}'", self.names.text(name))),
             ast::Label::Case(values) => self.case(values, span),
             ast::Label::Default => {
-                let label = self.flow.new_label_here();
+                // With a constant value, a later case may still match, so `default` then counts as dead.
+                let label = self.case_label(|known| known.is_none());
                 match self.flow.cases.as_mut().map(|cases| cases.default.replace(label)) {
                     Some(None) => Ok(()),
                     Some(Some(_)) => self.fail(span, "multiple default labels in one switch"),
@@ -171,13 +203,34 @@ impl Checker<'_> {
         }
     }
 
+    /// Adds the label of a case. `can_match` is given the value of the switch if that is a constant.
+    fn case_label(&mut self, can_match: impl FnOnce(Option<i128>) -> bool) -> Label {
+        let label = self.flow.new_label();
+        let is_taken = self
+            .flow
+            .cases
+            .as_ref()
+            .is_some_and(|cases| cases.is_reached && can_match(self.known_integer(cases.subject)));
+        self.flow.target(label, is_taken);
+        self.flow.place(label);
+        label
+    }
+
     fn case(&mut self, values: Values, span: Span) -> Checked<()> {
         let (first, last) = self.values(values)?;
         self.spend_range(first, last, span)?;
-        let label = self.flow.new_label_here();
-        let Some(Cases { ty, labels, .. }) = &mut self.flow.cases else {
+        if last < first {
+            self.warn(Warning::Other, span, "empty case range specified");
+        }
+        let label = self.case_label(|known| known.is_none_or(|value| (first..=last).contains(&value)));
+        if let Some(subject) = self.flow.cases.as_ref().map(|cases| cases.subject) {
+            self.lint_case(values.first, first, subject);
+        }
+        let own = self.enumeration_of(values.first);
+        let Some(Cases { ty, labels, enumeration, .. }) = &mut self.flow.cases else {
             return self.fail(span, "'case' statement not in switch statement");
         };
+        *enumeration = own;
         let duplicate =
             (first..=last).find(|&value| labels.insert(value as u64 & ty.element().mask(), label).is_some());
         duplicate.map_or(Ok(()), |value| {
@@ -187,13 +240,23 @@ impl Checker<'_> {
 
     fn return_statement(&mut self, syntax: Option<Syntax>, span: Span) -> Checked<()> {
         let (result, name) = (self.flow.result, self.flow.function.map_or("", |name| self.names.text(name)));
-        let value = match syntax.map(|syntax| self.value(syntax)).transpose()? {
+        let value = match syntax.map(|syntax| self.full_value(syntax)).transpose()? {
             None if result == Type::Void => None,
             None => return self.fail(span, format!("non-void function '{name}' should return a value")),
             Some(value) if result != Type::Void => Some(self.implicit(value, result, Context::Returning)?),
             Some(value) if self.type_of(value) == Type::Void => Some(value),
             Some(_) => return self.fail(span, format!("void function '{name}' should not return a value")),
         };
+        if self.flow.is_noreturn {
+            self.warn(
+                Warning::InvalidNoreturn,
+                span,
+                format!("function '{name}' declared 'noreturn' should not return"),
+            );
+        }
+        if let Some(value) = value {
+            self.lint_returned(value);
+        }
         self.flow.push(Statement::Return(value, span));
         Ok(())
     }

@@ -8,6 +8,7 @@ use crate::front::opencl_c::ast::{
     Base, Declaration, Declarator, Derivation, Designator, Expression, ExpressionKind, ListItem, Specifiers, Storage,
     Subject, TypeName, Values,
 };
+use crate::warning::Warning;
 
 /// Whether a declarator has a name. That of a variable must, that of a parameter may, and that of a cast must not.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +79,9 @@ impl Parser<'_> {
         self.expect(Punct::LeftParen)?;
         let condition = self.assignment()?;
         let message = if self.eat(Punct::Comma) { Some(self.assignment()?) } else { None };
+        if message.is_none() {
+            self.warn(Warning::C2xExtensions, self.span(), "'_Static_assert' with no message is a C2x extension");
+        }
         self.expect(Punct::RightParen)?;
         self.expect_semicolon("after '_Static_assert'")?;
         Ok(Declaration::StaticAssert { condition, message })
@@ -88,7 +92,10 @@ impl Parser<'_> {
         if self.eat_keyword(Keyword::StaticAssert) {
             return self.static_assertion();
         }
-        let specifiers = self.specifiers()?;
+        let (start, specifiers) = (self.position, self.specifiers()?);
+        if self.position == start {
+            return self.fail("type name requires a specifier or qualifier");
+        }
         let mut declarators = Vec::new();
         let mut more = !self.at(Punct::Semicolon);
         while more {
@@ -100,7 +107,9 @@ impl Parser<'_> {
             }
             more = self.eat(Punct::Comma);
         }
-        if !self.at(Punct::RightBrace) {
+        if self.at(Punct::RightBrace) {
+            self.warn(Warning::Other, self.previous_span().after(), "expected ';' at end of declaration list");
+        } else {
             self.expect_semicolon("at end of declaration list")?;
         }
         Ok(Declaration::Names(specifiers, declarators))
@@ -141,7 +150,8 @@ impl Parser<'_> {
         }
         loop {
             if self.eat(Punct::LeftBracket) {
-                into.derivations.push(self.array_suffix()?);
+                let is_parameter = naming == Naming::Optional && into.derivations.is_empty();
+                into.derivations.push(self.array_suffix(is_parameter)?);
             } else if self.eat(Punct::LeftParen) {
                 into.derivations.push(self.nested(|parser| parser.scoped(Self::parameters))?);
             } else {
@@ -155,12 +165,22 @@ impl Parser<'_> {
         self.starts_type(1) || self.peek_at(1) == TokenKind::Punct(Punct::RightParen)
     }
 
-    fn array_suffix(&mut self) -> Parsed<Derivation> {
+    fn array_suffix(&mut self, is_parameter: bool) -> Parsed<Derivation> {
         // A parameter may say `[static const 4]`, which changes nothing that is checked here.
+        let (start, span) = (self.position, self.span());
         self.qualifiers(&mut Vec::new())?;
         if self.peek().text(self.names) == "static" {
             self.advance();
             self.qualifiers(&mut Vec::new())?;
+            if self.at(Punct::RightBracket) {
+                self.error(span, "'static' may not be used without an array size");
+            }
+        }
+        if self.position != start && !is_parameter {
+            self.error(
+                span,
+                "only the outermost array of a parameter may have 'static' or a qualifier in its brackets",
+            );
         }
         let length = if self.at(Punct::RightBracket) { None } else { Some(self.assignment()?) };
         self.expect(Punct::RightBracket)?;
@@ -179,6 +199,9 @@ impl Parser<'_> {
             }
             let parameter = parser.specified_declarator(Naming::Optional)?;
             if let Some(name) = parser.ast.type_names[parameter].declarator.name {
+                if parser.declared.get_here(name.symbol).is_some() {
+                    parser.error(name.span, format!("redefinition of parameter '{}'", parser.names.text(name.symbol)));
+                }
                 parser.declared.declare(name.symbol, Class::Other);
             }
             Ok(Some(parameter))
@@ -190,6 +213,9 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         if specifiers.storage.is_some() {
             self.error(specifiers.span, "a storage class specifier is not allowed here");
+        }
+        if specifiers.is_inline || specifiers.is_kernel || specifiers.is_noreturn {
+            self.error(specifiers.span, "'inline', 'kernel' and '_Noreturn' can only appear on functions");
         }
         let declarator = self.declarator(naming)?;
         Ok(self.ast.type_names.add(TypeName { specifiers, declarator }))
@@ -235,7 +261,7 @@ impl Parser<'_> {
         if !designators.is_empty() {
             self.expect(Punct::Equal)?;
         } else if self.peek_at(1) == TokenKind::Punct(Punct::Colon) {
-            // This is GNU's old form of a designator, `member: value`.
+            self.warn(Warning::GnuDesignator, self.span(), "use of GNU old-style field designator extension");
             designators.push(Designator::Member(self.name()?));
             self.advance();
         }

@@ -6,17 +6,21 @@
 mod declaration;
 pub mod expression;
 mod keyword;
+mod pragma;
 mod specifier;
 mod statement;
 
-use super::ast::{Ast, Item, Name};
-use super::dialect::{self, Dialect};
+use super::ast::{Ast, Item, Name, Problem};
+use super::dialect::Dialect;
+use super::types::Type;
+use super::unknown;
 use crate::diagnostic::MAX_ERRORS;
 use crate::front::common::scopes::Scopes;
 use crate::front::common::token::{Names, Punct, Symbol, Token, TokenKind};
 use crate::front::common::{limits, stack};
-use crate::front::preprocess::Preprocessed;
+use crate::front::preprocess::{PlacedPragma, Placement, Preprocessed};
 use crate::source::Span;
+use crate::warning::Warning;
 use keyword::Keyword;
 
 /// Says that parsing failed. The error has been recorded, and the caller should skip ahead.
@@ -33,6 +37,8 @@ enum Class {
     Type {
         is_vector: bool,
     },
+    /// The name of an image type. Unlike the names of other predeclared types, it is a keyword.
+    Image,
     Other,
 }
 
@@ -47,7 +53,9 @@ struct Parser<'a> {
     /// The class of each name that the source has declared.
     declared: Scopes<Class>,
     depth: u32,
-    errors: Vec<(Span, String)>,
+    /// The pragmas that have not been reached yet.
+    pragmas: &'a [PlacedPragma],
+    problems: Vec<Problem>,
     error_count: usize,
     ast: Ast,
 }
@@ -64,18 +72,21 @@ pub fn parse(text: &Preprocessed, names: &Names, dialect: Dialect) -> Ast {
         predeclared: vec![None; names.count()],
         declared: Scopes::new(names.count()),
         depth: 0,
-        errors: Vec::new(),
+        pragmas: &text.pragmas,
+        problems: Vec::new(),
         error_count: 0,
         ast: Ast::default(),
     };
     if let Some(span) = too_deep_bracket(tokens) {
-        let errors = vec![(span, format!("bracket nesting level exceeded maximum of {}", limits::BRACKET_DEPTH))];
-        parser.ast.items.push(Item { declaration: None, tokens: 0..0, errors });
-        return parser.ast;
+        parser.error(span, format!("bracket nesting level exceeded maximum of {}", limits::BRACKET_DEPTH));
+    } else {
+        while !parser.at_end() {
+            parser.item();
+        }
+        parser.pragmas_between(&[Placement::StartOfBlock, Placement::BetweenStatements]);
     }
-    while !parser.at_end() {
-        parser.item();
-    }
+    let end = parser.position;
+    parser.ast.items.push(Item { declaration: None, tokens: end..end, problems: parser.problems });
     parser.ast
 }
 
@@ -99,6 +110,7 @@ fn nesting_change(token: TokenKind) -> isize {
 impl Parser<'_> {
     fn item(&mut self) {
         let start = self.position;
+        self.pragmas_between(&[Placement::StartOfBlock, Placement::BetweenStatements]);
         if self.eat(Punct::Semicolon) {
             return;
         }
@@ -110,8 +122,8 @@ impl Parser<'_> {
             self.skip_statement(start);
             self.position = self.position.max(start + 1).min(self.tokens.len() - 1);
         }
-        let errors = std::mem::take(&mut self.errors);
-        self.ast.items.push(Item { declaration: declaration.ok(), tokens: start..self.position, errors });
+        let problems = std::mem::take(&mut self.problems);
+        self.ast.items.push(Item { declaration: declaration.ok(), tokens: start..self.position, problems });
     }
 
     fn peek_at(&self, ahead: usize) -> TokenKind {
@@ -166,10 +178,14 @@ impl Parser<'_> {
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
         // A second error at the same place is only a consequence of the first.
-        if self.errors.last().is_none_or(|last| last.0 != span) {
-            self.errors.push((span, message.into()));
+        if self.problems.last().is_none_or(|last| last.span != span || last.warning.is_some()) {
+            self.problems.push(Problem { span, message: message.into(), warning: None });
             self.error_count += 1;
         }
+    }
+
+    fn warn(&mut self, kind: Warning, span: Span, message: impl Into<String>) {
+        self.problems.push(Problem { span, message: message.into(), warning: Some(kind) });
     }
 
     fn fail<T>(&mut self, message: impl Into<String>) -> Parsed<T> {
@@ -181,8 +197,10 @@ impl Parser<'_> {
         self.declared.get(symbol).unwrap_or_else(|| {
             *self.predeclared[symbol.index()].get_or_insert_with(|| {
                 let text = self.names.text(symbol);
-                let as_type =
-                    || self.dialect.predeclared_type(text).map(|ty| Class::Type { is_vector: ty.is_vector() });
+                let as_type = || match self.dialect.predeclared_type(text)? {
+                    Type::Image(_) => Some(Class::Image),
+                    ty => Some(Class::Type { is_vector: ty.is_vector() }),
+                };
                 keyword::keyword(text, self.dialect.version)
                     .map(Class::Keyword)
                     .or_else(as_type)
@@ -206,12 +224,15 @@ impl Parser<'_> {
     }
 
     fn starts_type(&mut self, ahead: usize) -> bool {
-        matches!(self.class_at(ahead), Some(Class::Type { .. } | Class::Keyword(Keyword::Specifier(_))))
+        matches!(self.class_at(ahead), Some(Class::Type { .. } | Class::Image | Class::Keyword(Keyword::Specifier(_))))
     }
 
     /// Takes an identifier, if the next token is one and is not a keyword.
     fn optional_name(&mut self) -> Option<Name> {
         let TokenKind::Identifier(symbol) = self.peek() else { return None };
+        if self.class_of(symbol) == Class::Image {
+            self.error(self.span(), format!("expected identifier: '{}' is a keyword", self.names.text(symbol)));
+        }
         self.keyword().is_none().then(|| Name { symbol, span: self.advance() })
     }
 
@@ -220,11 +241,9 @@ impl Parser<'_> {
     }
 
     fn unknown_type(&mut self, name: Name) {
-        let text = self.names.text(name.symbol);
-        let message = match dialect::unsupported_part(text) {
-            Some(part) => format!("'{text}': {part} are not supported"),
-            None => format!("unknown type name '{text}'"),
-        };
+        let typedefs = self.declared.names().filter(|(_, class)| matches!(class, Class::Type { .. }));
+        let typedefs = typedefs.map(|(name, _)| self.names.text(name));
+        let message = unknown::type_name(self.names.text(name.symbol), &self.dialect, typedefs);
         self.error(name.span, message);
     }
 

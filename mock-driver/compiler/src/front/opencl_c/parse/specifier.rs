@@ -8,6 +8,7 @@ use crate::front::opencl_c::ast::{Attribute, Base, Declaration, Members, Name, S
 use crate::front::opencl_c::types::{Qualifiers, Space, Type, integer_of_size};
 use crate::ir::Scalar;
 use crate::target::Version;
+use crate::warning::Warning;
 
 impl Parser<'_> {
     pub(super) fn specifiers(&mut self) -> Parsed<Specifiers> {
@@ -19,18 +20,28 @@ impl Parser<'_> {
                 Class::Keyword(Keyword::Specifier(Specifier::Word(word)))
                     if matches!(specifiers.base, Base::Missing) =>
                 {
-                    words.push(word);
+                    if words.contains(&word) && matches!(word, TypeWord::Signed | TypeWord::Unsigned | TypeWord::Short)
+                    {
+                        self.duplicate();
+                    } else {
+                        words.push(word);
+                    }
                     self.advance();
                 }
                 Class::Keyword(Keyword::Specifier(specifier)) => {
                     self.specifier(specifier, has_type, &mut specifiers)?
                 }
                 Class::Keyword(Keyword::Extension) => _ = self.advance(),
-                Class::Type { .. } if !has_type => specifiers.base = Base::Named(Name { symbol, span: self.advance() }),
+                Class::Type { .. } | Class::Image if !has_type => {
+                    specifiers.base = Base::Named(Name { symbol, span: self.advance() })
+                }
                 Class::Other if !has_type && self.follows_type() => {
                     let span = self.advance();
                     self.unknown_type(Name { symbol, span });
-                    specifiers.base = Base::Invalid;
+                    // If a real type follows, the word was meant as a qualifier or a macro.
+                    if !self.starts_type(0) {
+                        specifiers.base = Base::Invalid;
+                    }
                 }
                 _ => break,
             }
@@ -44,6 +55,12 @@ impl Parser<'_> {
         Ok(specifiers)
     }
 
+    /// Warns that the next token repeats an earlier specifier.
+    fn duplicate(&mut self) {
+        let message = format!("duplicate '{}' declaration specifier", self.peek().text(self.names));
+        self.warn(Warning::DuplicateDeclSpecifier, self.span(), message);
+    }
+
     /// Whether what comes after this identifier shows that it was meant as a type.
     fn follows_type(&self) -> bool {
         matches!(self.peek_at(1), TokenKind::Identifier(_) | TokenKind::Punct(Punct::Star))
@@ -52,6 +69,9 @@ impl Parser<'_> {
     fn specifier(&mut self, specifier: Specifier, has_type: bool, into: &mut Specifiers) -> Parsed<()> {
         use Specifier::{Atomic, Enum, Inferred, Struct, TypeOf, Union, Word};
         match specifier {
+            Atomic if self.peek_at(1) != TokenKind::Punct(Punct::LeftParen) => {
+                return self.fail("'_Atomic' without a type in parentheses is not supported");
+            }
             Word(_) | Struct | Union | Enum | TypeOf | Inferred | Atomic if has_type => {
                 return self.fail("cannot combine with previous type specifier");
             }
@@ -90,12 +110,16 @@ impl Parser<'_> {
             Specifier::Storage(storage) if into.storage.is_some_and(|other| other != storage) => {
                 self.error(span, "cannot combine with previous storage class specifier");
             }
+            Specifier::Storage(_) if into.storage.is_some() => self.duplicate(),
             Specifier::Storage(storage) => into.storage = Some(storage),
             Specifier::Access(access) if into.access.is_some_and(|other| other != access) => {
                 self.error(span, "multiple access qualifiers");
             }
+            Specifier::Access(_) if into.access.is_some() => self.duplicate(),
             Specifier::Access(access) => into.access = Some(access),
+            Specifier::Inline if into.is_inline => self.duplicate(),
             Specifier::Inline => into.is_inline = true,
+            Specifier::NoReturn => into.is_noreturn = true,
             Specifier::Kernel => into.is_kernel = true,
             _ => _ = self.qualifier(specifier, &mut into.qualifiers),
         }
@@ -104,6 +128,7 @@ impl Parser<'_> {
 
     /// Adds the specifier if it is a qualifier, and says whether it was.
     fn qualifier(&mut self, specifier: Specifier, into: &mut Qualifiers) -> bool {
+        let (before, errors) = (*into, self.error_count);
         match specifier {
             Specifier::Const => into.is_const = true,
             Specifier::Volatile => into.is_volatile = true,
@@ -120,6 +145,9 @@ impl Parser<'_> {
             }
             Specifier::Space(space) => into.space = Some(space),
             _ => return false,
+        }
+        if *into == before && self.error_count == errors {
+            self.duplicate();
         }
         true
     }
@@ -166,6 +194,9 @@ impl Parser<'_> {
                 let arguments =
                     if self.eat(Punct::LeftParen) { self.list(Punct::RightParen, Self::subject)? } else { Vec::new() };
                 into.push(Attribute { name, arguments });
+                if !self.at(Punct::Comma) && !self.at(Punct::RightParen) {
+                    return self.fail("expected ')'");
+                }
             }
             self.expect(Punct::RightParen)?;
         }
@@ -195,6 +226,7 @@ impl Parser<'_> {
         let (mut members, packing) = (Vec::new(), self.text.packing_at(self.position - 1));
         while !self.at(Punct::RightBrace) && !self.at_end() {
             let start = self.position;
+            self.pragmas_between(&[]);
             if self.eat(Punct::Semicolon) {
                 continue;
             }
@@ -203,6 +235,7 @@ impl Parser<'_> {
                 Declaration::Names(Specifiers { base: Base::Invalid, ..Specifiers::default() }, Vec::new())
             }));
         }
+        self.pragmas_between(&[]);
         self.expect(Punct::RightBrace)?;
         Ok(self.ast.bodies.add(Members { declarations: members, packing }))
     }
@@ -215,6 +248,7 @@ impl Parser<'_> {
         }
         let mut body = None;
         if self.eat(Punct::LeftBrace) {
+            self.ast.enum_tags.extend(tag.map(|tag| tag.symbol));
             if self.at(Punct::RightBrace) {
                 return self.fail("use of empty enum");
             }
@@ -248,7 +282,8 @@ fn basic_type(words: &mut [TypeWord]) -> Result<Type, &'static str> {
         [Char] => 1,
         [Short] | [Short, Int] => 2,
         [] | [Int] => 4,
-        [Long] | [Long, Int | Long] | [Long, Long, Int] => 8,
+        [Long] | [Long, Int] => 8,
+        [Long, Long] | [Long, Long, Int] => return Ok(Type::Wide(integer_of_size(8, signed))),
         _ => return Err("cannot combine these type specifiers"),
     };
     Ok(Type::Scalar(integer_of_size(size, signed)))

@@ -4,8 +4,11 @@ use super::keyword::{Keyword, Specifier};
 use super::{Class, Parsed, Parser};
 use crate::front::common::arena::Id;
 use crate::front::common::token::{Punct, TokenKind};
-use crate::front::opencl_c::ast::{Expression, ExpressionKind, Label, Statement, StatementKind};
+use crate::front::opencl_c::ast::{
+    Attribute, Declaration, Derivation, Expression, ExpressionKind, Hints, Label, Statement, StatementKind, Storage,
+};
 use crate::source::Span;
+use crate::warning::Warning;
 
 impl Parser<'_> {
     /// Parses statements in braces.
@@ -20,6 +23,7 @@ impl Parser<'_> {
                     Err(_) => parser.skip_statement(start),
                 }
             }
+            parser.statement_pragmas();
             statements
         });
         // The statements are kept even if the brace is missing, so that they are still checked.
@@ -31,24 +35,49 @@ impl Parser<'_> {
 
     pub(super) fn statement(&mut self) -> Parsed<Id<Statement>> {
         self.nested(|parser| {
-            parser.skip_statement_attributes();
-            let span = parser.span();
+            let hints = Hints { counts: parser.statement_pragmas(), attributes: parser.statement_attributes()? };
+            let token = parser.position;
             let kind = parser.statement_kind()?;
-            Ok(parser.ast.statements.add(Statement { kind, span }))
+            let statement = parser.add_statement(kind, token);
+            Ok(match hints.counts.is_empty() && hints.attributes.is_empty() {
+                true => statement,
+                false => parser.add_statement(StatementKind::Hinted(Box::new(hints), statement), token),
+            })
         })
     }
 
-    /// Skips the attributes of a statement, which are hints such as `opencl_unroll_hint` and `fallthrough`. If a
-    /// declaration follows, they are left for it to read.
-    fn skip_statement_attributes(&mut self) {
-        while self.eat_keyword(Keyword::Extension) {}
-        let start = self.position;
+    fn add_statement(&mut self, kind: StatementKind, token: usize) -> Id<Statement> {
+        self.ast.statements.add(Statement { kind, span: self.tokens[token].span, token })
+    }
+
+    /// Skips any attributes, without reading them.
+    fn skip_attributes(&mut self) {
         while self.eat_keyword(Keyword::Specifier(Specifier::Attribute)) {
             self.skip_group();
         }
-        if self.position != start && self.starts_type(0) {
-            self.position = start;
+    }
+
+    /// Whether a loop comes next, perhaps after attributes.
+    pub(super) fn at_loop(&mut self) -> bool {
+        let start = self.position;
+        self.skip_attributes();
+        let is_loop = matches!(self.keyword(), Some(Keyword::For | Keyword::While | Keyword::Do));
+        self.position = start;
+        is_loop
+    }
+
+    /// Parses the attributes of a statement, such as `opencl_unroll_hint` and `fallthrough`. If a declaration follows,
+    /// they are left for it to read.
+    fn statement_attributes(&mut self) -> Parsed<Vec<Attribute>> {
+        while self.eat_keyword(Keyword::Extension) {}
+        let (start, mut attributes) = (self.position, Vec::new());
+        self.skip_attributes();
+        let are_own = self.position != start && !self.starts_type(0);
+        self.position = start;
+        if are_own {
+            self.attributes(&mut attributes)?;
         }
+        Ok(attributes)
     }
 
     fn statement_kind(&mut self) -> Parsed<StatementKind> {
@@ -75,7 +104,8 @@ impl Parser<'_> {
     }
 
     fn starts_declaration(&mut self) -> bool {
-        let unknown_type = self.class_at(0) == Some(Class::Other) && self.class_at(1) == Some(Class::Other);
+        let unknown_type =
+            self.class_at(0) == Some(Class::Other) && (self.class_at(1) == Some(Class::Other) || self.starts_type(1));
         self.starts_type(0) || unknown_type || self.keyword() == Some(Keyword::StaticAssert)
     }
 
@@ -116,7 +146,7 @@ impl Parser<'_> {
     /// Parses the body of an `if`, a loop or a `switch`, which cannot be a declaration.
     fn body(&mut self) -> Parsed<Id<Statement>> {
         let statement = self.statement()?;
-        if let Statement { kind: StatementKind::Declaration(_), span } = self.ast.statements[statement] {
+        if let Statement { kind: StatementKind::Declaration(_), span, .. } = self.ast.statements[statement] {
             self.error(span, "expected expression: a declaration here needs braces around it");
         }
         Ok(statement)
@@ -132,7 +162,7 @@ impl Parser<'_> {
 
     fn labelled(&mut self) -> Parsed<StatementKind> {
         let mut labels: Vec<(Label, Span)> = Vec::new();
-        while self.at_label() {
+        while self.at_label() && (labels.is_empty() || !self.at_pragma()) {
             let span = self.span();
             let label = if self.eat_keyword(Keyword::Case) {
                 Label::Case(self.values()?)
@@ -142,13 +172,22 @@ impl Parser<'_> {
                 Label::Named(self.name()?.symbol)
             };
             self.expect(Punct::Colon)?;
+            if let Label::Named(_) = label {
+                // Attributes that come here, such as `unused`, are the label's.
+                self.attributes(&mut Vec::new())?;
+            }
             labels.push((label, span));
         }
-        // As in C23 and recent drivers, a label may stand before a declaration or at the end of a block.
-        let statement = match self.at(Punct::RightBrace) {
-            true => self.ast.statements.add(Statement { kind: StatementKind::Empty, span: self.span() }),
-            false => self.statement()?,
+        // C23 and recent drivers let a label stand before a declaration or at the end of a block. Others do not.
+        let statement = if self.at(Punct::RightBrace) {
+            self.error(self.span(), "label at end of compound statement: expected statement");
+            self.add_statement(StatementKind::Empty, self.position)
+        } else {
+            self.statement()?
         };
+        if let Statement { kind: StatementKind::Declaration(_), span, .. } = self.ast.statements[statement] {
+            self.error(span, "expected expression: a declaration cannot follow a label, so put a ';' between them");
+        }
         Ok(StatementKind::Labelled(labels, statement))
     }
 
@@ -172,11 +211,30 @@ impl Parser<'_> {
         loop {
             arms.push((self.condition()?, self.body()?));
             if !self.eat_keyword(Keyword::Else) {
+                if let Some(span) = arms.last().and_then(|arm| self.open_else(arm.1)) {
+                    self.warn(Warning::DanglingElse, span, "add explicit braces to avoid dangling else");
+                }
                 return Ok(StatementKind::If { arms, otherwise: None });
             }
-            if self.keyword() != Some(Keyword::If) {
+            if self.keyword() != Some(Keyword::If) || self.at_pragma() {
                 return Ok(StatementKind::If { arms, otherwise: Some(self.body()?) });
             }
+        }
+    }
+
+    /// The place of an `else` in a statement, if no braces show that it belongs there and not to an outer `if`.
+    fn open_else(&self, mut statement: Id<Statement>) -> Option<Span> {
+        loop {
+            let Statement { kind, span, .. } = &self.ast.statements[statement];
+            statement = match *kind {
+                StatementKind::For { body, .. } | StatementKind::Switch(_, body) | StatementKind::Hinted(_, body) => {
+                    body
+                }
+                StatementKind::If { ref arms, otherwise } => {
+                    return (arms.len() > 1 || otherwise.is_some()).then_some(*span);
+                }
+                _ => return None,
+            };
         }
     }
 
@@ -194,13 +252,28 @@ impl Parser<'_> {
     fn for_loop(&mut self) -> Parsed<StatementKind> {
         self.advance();
         self.expect(Punct::LeftParen)?;
-        let (span, kind) = (self.span(), self.simple_statement()?);
-        let start = Some(self.ast.statements.add(Statement { kind, span }));
+        let (token, kind) = (self.position, self.simple_statement()?);
+        if let StatementKind::Declaration(declaration) = &kind {
+            self.check_loop_declaration(declaration, self.tokens[token].span);
+        }
+        let start = Some(self.add_statement(kind, token));
         let condition = self.optional_expression(Punct::Semicolon)?;
         self.expect_semicolon("in 'for' statement specifier")?;
         let step = self.optional_expression(Punct::RightParen)?;
         self.expect(Punct::RightParen)?;
         Ok(StatementKind::For { start, condition, step, body: self.body()? })
+    }
+
+    /// Checks the first clause of a `for`, which may declare only automatic variables.
+    fn check_loop_declaration(&mut self, declaration: &Declaration, span: Span) {
+        let Declaration::Names(specifiers, declarators) = declaration else { return };
+        let has_function =
+            declarators.iter().any(|it| matches!(it.0.derivations.last(), Some(Derivation::Function { .. })));
+        if has_function || specifiers.storage == Some(Storage::Typedef) {
+            self.error(span, "non-variable declaration in 'for' loop");
+        } else if specifiers.storage.is_some() {
+            self.error(span, "declaration of non-local variable in 'for' loop");
+        }
     }
 
     fn optional_expression(&mut self, end: Punct) -> Parsed<Option<Id<Expression>>> {

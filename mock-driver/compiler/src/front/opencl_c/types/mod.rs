@@ -10,13 +10,16 @@ use crate::ir::{AddressSpace, ImageAccess, ImageKind, Scalar};
 use crate::source::Span;
 use rustc_hash::FxHashMap;
 
-/// A type without qualifiers. An enum is represented by its integer type.
+/// A type without qualifiers. An enum is represented by its integer type, and its qualifiers say which enum it is.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Type {
     #[default]
     Void,
     Bool,
     Scalar(Scalar),
+    /// `long long`, `unsigned long long` or `long double`. Real compilers give it 128 bits, so it outranks every other
+    /// type and no builtin takes it. Here it is stored and computed in the 64 bits of this scalar.
+    Wide(Scalar),
     Vector(Scalar, u8),
     Atomic(Scalar),
     Pointer(Id<Pointer>),
@@ -45,7 +48,9 @@ impl Type {
     pub fn register(self) -> Option<Scalar> {
         match self {
             Self::Bool => Some(Scalar::U8),
-            Self::Scalar(element) | Self::Vector(element, _) | Self::Atomic(element) => Some(element),
+            Self::Scalar(element) | Self::Wide(element) | Self::Vector(element, _) | Self::Atomic(element) => {
+                Some(element)
+            }
             Self::Pointer(_) | Self::Image(_) | Self::Event => Some(Scalar::U64),
             Self::Sampler => Some(Scalar::U32),
             Self::Void | Self::Array(_) | Self::Record(_) => None,
@@ -76,7 +81,7 @@ impl Type {
 
     /// Whether the type is a single number, `bool` included.
     pub fn is_arithmetic(self) -> bool {
-        matches!(self, Self::Bool | Self::Scalar(_))
+        matches!(self, Self::Bool | Self::Scalar(_) | Self::Wide(_))
     }
 
     /// Whether the type is a single number or a vector.
@@ -225,6 +230,8 @@ pub struct Qualifiers {
     pub space: Option<Space>,
     /// The alignment, if `aligned` or `packed` makes it differ from that of the type.
     pub align: Option<u32>,
+    /// The enum that an integer was declared as. Only warnings depend on it.
+    pub enumeration: Option<Id<Enumeration>>,
 }
 
 impl Qualifiers {
@@ -240,6 +247,7 @@ impl Qualifiers {
             is_restrict: self.is_restrict || other.is_restrict,
             space: self.space.or(other.space),
             align: self.align.or(other.align),
+            enumeration: self.enumeration.or(other.enumeration),
         }
     }
 
@@ -315,6 +323,14 @@ pub struct Member {
     pub offset: u64,
 }
 
+/// An enum.
+#[derive(Default)]
+pub struct Enumeration {
+    /// What diagnostics call the type, as for a [`Record`].
+    pub name: String,
+    pub enumerators: Vec<(Symbol, i128)>,
+}
+
 /// A struct or a union.
 #[derive(Default)]
 pub struct Record {
@@ -329,6 +345,7 @@ pub struct Record {
     /// For each name, the position of the member that has it, or of the anonymous member that holds it.
     pub by_name: FxHashMap<Symbol, usize>,
     pub has_const_member: bool,
+    pub is_packed: bool,
     pub has_pointer: bool,
     /// Whether the type holds a vector of three components, which takes the room of four.
     pub has_triple: bool,

@@ -1,8 +1,8 @@
 //! Makes, measures, compares and spells the pointer, array, struct and union types of a program.
 
-use super::{Array, Layout, Pointer, Qualified, Qualifiers, Record, Space, Type};
+use super::{Array, Enumeration, Layout, Pointer, Qualified, Qualifiers, Record, Space, Type};
 use crate::front::common::arena::{Arena, Id};
-use crate::ir::ImageAccess;
+use crate::ir::{ImageAccess, Scalar};
 use rustc_hash::FxHashMap;
 
 /// Every derived type of a program.
@@ -11,6 +11,7 @@ pub struct Types {
     pub pointers: Arena<Pointer>,
     pub arrays: Arena<Array>,
     pub records: Arena<Record>,
+    pub enumerations: Arena<Enumeration>,
     pointer_ids: FxHashMap<Qualified, Id<Pointer>>,
     array_ids: FxHashMap<(Type, Option<u64>), Id<Array>>,
 }
@@ -142,6 +143,9 @@ impl Types {
         match ty {
             Type::Void => "void".into(),
             Type::Bool => "bool".into(),
+            Type::Wide(Scalar::I64) => "long long".into(),
+            Type::Wide(Scalar::U64) => "unsigned long long".into(),
+            Type::Wide(_) => "long double".into(),
             Type::Vector(element, width) => format!("{}{width}", element.name()),
             Type::Atomic(element) => format!("atomic_{}", element.name()),
             Type::Record(id) => match &self.records[id] {

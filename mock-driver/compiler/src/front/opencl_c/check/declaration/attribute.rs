@@ -2,17 +2,26 @@
 
 use crate::front::common::limits;
 use crate::front::opencl_c::ast::{Attribute, Subject};
+use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker};
+use crate::front::opencl_c::tree::Traits;
 use crate::front::opencl_c::types::Type;
+use crate::front::opencl_c::unknown;
+use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 /// The alignment that `aligned` gives without an argument, which is that of `long16`.
 const LARGEST_ALIGNMENT: u32 = 128;
 
-/// The attributes that are accepted and ignored, since they only advise an optimiser or a linter.
-const HINTS: &str = "always_inline noinline unused used maybe_unused const pure nothrow noreturn convergent noduplicate \
-    flatten hot cold deprecated may_alias nonnull returns_nonnull warn_unused_result nodebug optnone artificial \
-    visibility section format malloc leaf annotate nosvm endian opencl_unroll_hint fallthrough gnu_inline \
-    internal_linkage align_value assume_aligned noescape no_sanitize";
+/// The attributes that clang knows, and that kernels use. Those that the checker does not name only advise an optimiser
+/// or a linter, and are ignored.
+const KNOWN: &str = "aligned _Alignas packed overloadable weak ext_vector_type vector_size reqd_work_group_size \
+    work_group_size_hint vec_type_hint address_space mode alias cleanup transparent_union always_inline noinline \
+    used const pure nothrow noreturn convergent noduplicate flatten hot cold deprecated may_alias nonnull \
+    returns_nonnull warn_unused_result nodebug optnone artificial visibility section format malloc leaf annotate nosvm \
+    opencl_unroll_hint fallthrough gnu_inline internal_linkage align_value assume_aligned noescape no_sanitize nomerge \
+    minsize unused";
 
 /// What the attributes of a declaration ask for.
 #[derive(Default)]
@@ -20,7 +29,9 @@ pub struct Attributes {
     pub align: Option<u32>,
     pub is_packed: bool,
     pub is_overloadable: bool,
-    pub is_weak: bool,
+    pub is_gnu_inline: bool,
+    /// What they say about a function. A variable can be weak too.
+    pub traits: Traits,
     pub vector: Option<VectorShape>,
     pub required_group_size: Option<[usize; 3]>,
     /// The attributes that only a kernel may have, spelt as `CL_KERNEL_ATTRIBUTES` reports them.
@@ -43,14 +54,69 @@ impl<'a> Checker<'a> {
         attributes
     }
 
-    fn attribute(&mut self, attribute: &'a Attribute, into: &mut Attributes) -> Checked<()> {
+    /// The name of an attribute, without the underscores of a spelling such as `__packed__`.
+    pub fn attribute_name(&self, attribute: &Attribute) -> &'a str {
         let name = self.text(attribute.name);
-        let name = name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name);
+        name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
+    }
+
+    /// Says whether clang knows an attribute, and warns if it does not.
+    pub fn is_known_attribute(&mut self, attribute: &Attribute) -> bool {
+        let name = self.attribute_name(attribute);
+        let is_known = KNOWN.split(' ').any(|known| known == name);
+        if !is_known {
+            let message = format!("unknown attribute '{name}' ignored{}", unknown::suggestion(name, KNOWN.split(' ')));
+            self.warn(Warning::UnknownAttributes, attribute.name.span, message);
+        }
+        is_known
+    }
+
+    /// Checks the attributes of a variable or a typedef, to which those of functions and members do not apply.
+    pub fn require_object_attributes(&mut self, attributes: &Attributes, span: Span) -> Checked<()> {
+        if attributes.is_overloadable || !attributes.of_kernel.is_empty() {
+            let name = attributes.of_kernel.first().map_or("overloadable", String::as_str);
+            return self.fail(span, format!("'{name}' attribute only applies to functions"));
+        }
+        if attributes.is_packed {
+            self.warn(
+                Warning::IgnoredAttributes,
+                span,
+                "'packed' attribute ignored: place it beside the struct's braces",
+            );
+        } else if attributes.traits.always_inlines || attributes.traits.never_inlines {
+            self.warn(Warning::IgnoredAttributes, span, "an attribute about inlining only applies to functions");
+        }
+        Ok(())
+    }
+
+    fn attribute(&mut self, attribute: &'a Attribute, into: &mut Attributes) -> Checked<()> {
+        let (name, span) = (self.attribute_name(attribute), attribute.name.span);
         match name {
+            "packed" | "overloadable" | "weak" | "always_inline" | "noinline" | "const" | "pure" | "noreturn"
+            | "unused"
+                if !attribute.arguments.is_empty() =>
+            {
+                return self.fail(span, format!("'{name}' attribute takes no arguments"));
+            }
             "aligned" | "_Alignas" => into.align = into.align.max(Some(self.alignment(attribute)?)),
             "packed" => into.is_packed = true,
             "overloadable" => into.is_overloadable = true,
-            "weak" => into.is_weak = true,
+            "weak" => into.traits.is_weak = true,
+            "gnu_inline" => into.is_gnu_inline = true,
+            "always_inline" => into.traits.always_inlines = true,
+            "noinline" => into.traits.never_inlines = true,
+            "optnone" => (into.traits.never_inlines, into.traits.is_unoptimised) = (true, true),
+            "noreturn" => into.traits.is_noreturn = true,
+            "const" | "pure" => into.traits.only_computes = true,
+            "warn_unused_result" => into.traits.must_be_used = true,
+            "deprecated" => into.traits.is_deprecated = true,
+            "opencl_unroll_hint" | "fallthrough" => {
+                return self.fail(span, format!("'{name}' attribute cannot be applied to a declaration"));
+            }
+            "nosvm" if self.dialect.version < Version::V2_0 => {
+                return self.fail(span, "attribute 'nosvm' is supported in the OpenCL version 2.0 onwards");
+            }
+            "nosvm" => self.warn(Warning::IgnoredAttributes, span, "'nosvm' attribute is deprecated and ignored"),
             "ext_vector_type" => into.vector = Some(VectorShape::Components(self.counts::<1>(attribute)?[0])),
             "vector_size" => into.vector = Some(VectorShape::Bytes(self.counts::<1>(attribute)?[0])),
             "reqd_work_group_size" | "work_group_size_hint" => {
@@ -67,8 +133,7 @@ impl<'a> Checker<'a> {
             "address_space" | "mode" | "alias" | "cleanup" | "transparent_union" => {
                 return self.fail(attribute.name.span, format!("the '{name}' attribute is not supported"));
             }
-            _ if HINTS.split_ascii_whitespace().any(|hint| hint == name) => {}
-            _ => self.warn(attribute.name.span, format!("unknown attribute '{name}' ignored")),
+            _ => _ = self.is_known_attribute(attribute),
         }
         Ok(())
     }
@@ -84,7 +149,11 @@ impl<'a> Checker<'a> {
         }
         let mut counts = [0; N];
         for (count, argument) in counts.iter_mut().zip(&attribute.arguments) {
-            let value = if let Subject::Expression(value) = *argument { self.integer_constant(value)? } else { 0 };
+            let value = if let Subject::Expression(value) = *argument {
+                self.integer_constant(value, Constness::Integer)?
+            } else {
+                0
+            };
             if !(1..=u32::MAX.into()).contains(&value) {
                 return self.fail(span, format!("'{name}' attribute requires an integer constant greater than 0"));
             }

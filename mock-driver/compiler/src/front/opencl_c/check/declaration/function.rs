@@ -1,17 +1,19 @@
 //! Checks the declarations and definitions of functions, and the further rules for kernels.
 
+use super::attribute::Attributes;
 use super::type_name::Declared;
 use crate::front::common::arena::Id;
 use crate::front::common::limits;
-use crate::front::opencl_c::ast::{self, Base, Name, Specifiers, StatementKind, Storage, TypeName};
+use crate::front::opencl_c::ast::{self, Base, Derivation, Name, Specifiers, StatementKind, Storage, TypeName};
 use crate::front::opencl_c::builtins;
 use crate::front::opencl_c::check::flow::Flow;
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported};
-use crate::front::opencl_c::tree::{Function, Kernel, Linkage};
-use crate::front::opencl_c::types::{Qualified, Signature, Space, Type};
+use crate::front::opencl_c::tree::{Function, Kernel, Linkage, Traits};
+use crate::front::opencl_c::types::{Qualified, Signature, Space, Type, parse_number_type};
 use crate::ir::{self, ParameterKind};
 use crate::source::Span;
 use crate::target::Version;
+use crate::warning::Warning;
 
 struct Parameter<'a> {
     syntax: &'a TypeName,
@@ -26,17 +28,26 @@ impl<'a> Checker<'a> {
         declared: Declared<'a>,
         body: Option<Id<ast::Statement>>,
     ) -> Checked<()> {
-        if self.text(name) == "printf" && body.is_none() {
-            return Ok(());
-        }
         let parameters = self.parameters(declared.parameters.unwrap_or_default());
         let result = self.result_type(name, specifiers, declared.ty)?;
         let types: Checked<Vec<_>> = parameters.iter().map(|parameter| parameter.ty.map(|ty| ty.ty)).collect();
-        if body.is_none()
-            && declared.attributes.is_overloadable
-            && types.as_ref().is_ok_and(|types| self.is_builtin(name, types))
-        {
-            return Ok(());
+        if self.text(name) == "printf" && body.is_none() {
+            let agrees = result == Type::INT && types? == [self.format_type()];
+            return match agrees || self.dialect.version < Version::V1_2 {
+                true => Ok(()),
+                false => self.fail(name.span, "conflicting types for 'printf', which takes 'const __constant char *'"),
+            };
+        }
+        if let Some(builtin) = types.as_ref().ok().and_then(|types| self.builtin_result(name, types)) {
+            let text = self.text(name);
+            if builtin != result {
+                return self.fail(name.span, format!("conflicting types for '{text}', which is a builtin function"));
+            } else if !declared.attributes.is_overloadable {
+                let rule = "must have the 'overloadable' attribute, since it is a builtin function";
+                return self.fail(name.span, format!("redeclaration of '{text}' {rule}"));
+            } else if body.is_none() {
+                return Ok(());
+            }
         }
         let function = types
             .and_then(|parameters| self.merge_function(name, specifiers, &declared, Signature { result, parameters }));
@@ -46,23 +57,30 @@ impl<'a> Checker<'a> {
             let is_kernel =
                 specifiers.is_kernel || function.is_ok_and(|id| self.program.functions[id].kernel.is_some());
             self.flow = Flow::new(name.symbol, result, is_kernel);
+            self.flow.is_noreturn = function.is_ok_and(|id| self.program.functions[id].traits.is_noreturn);
             self.scoped(|checker| checker.define_function(function, name, &parameters, body))?;
         }
         kernel
     }
 
-    /// Whether a builtin has this name and exactly these parameters, so that a prototype only repeats it.
-    fn is_builtin(&mut self, name: Name, parameters: &[Type]) -> bool {
-        builtins::find(self.text(name), parameters.first().copied(), &self.dialect).is_some_and(|overloads| {
-            let candidates = overloads.candidates(parameters, &self.dialect, &mut self.program.types);
-            candidates.iter().any(|candidate| candidate.parameters == parameters)
-        })
+    /// The result of the builtin that has this name and exactly these parameters, if there is one.
+    fn builtin_result(&mut self, name: Name, parameters: &[Type]) -> Option<Type> {
+        let overloads = builtins::find(self.text(name), parameters.first().copied(), &self.dialect)?;
+        let candidates = overloads.candidates(parameters, &self.dialect, &mut self.program.types);
+        candidates.iter().find(|candidate| candidate.parameters == parameters).map(|candidate| candidate.result)
     }
 
     fn result_type(&mut self, name: Name, specifiers: &Specifiers, ty: Qualified) -> Checked<Type> {
         self.require_half(ty.ty, "declaring function return value of", name.span)?;
         match ty.ty {
             _ if self.text(name) == "main" => self.fail(name.span, "function cannot be called 'main'"),
+            _ if self.text(name).strip_prefix("as_").and_then(parse_number_type).is_some() => self.fail(
+                name.span,
+                format!("function cannot be called '{}', which is a predefined macro", self.text(name)),
+            ),
+            _ if specifiers.storage == Some(Storage::Static) && self.ordinary.depth() > 0 => {
+                self.fail(name.span, "function declared in block scope cannot have 'static' storage class")
+            }
             _ if specifiers.storage == Some(Storage::Typedef) => {
                 self.fail(name.span, "function definition declared 'typedef'")
             }
@@ -72,6 +90,14 @@ impl<'a> Checker<'a> {
             Type::Array(_) | Type::Image(_) | Type::Sampler => {
                 self.fail(name.span, format!("function cannot return type {}", self.show(ty)))
             }
+            Type::Void if ty.qualifiers.is_const || ty.qualifiers.is_volatile => {
+                self.warn(
+                    Warning::Other,
+                    name.span,
+                    format!("function cannot return qualified void type {}", self.show(ty)),
+                );
+                Ok(Type::Void)
+            }
             ty => Ok(ty),
         }
     }
@@ -80,7 +106,9 @@ impl<'a> Checker<'a> {
         let mut parameters = Vec::new();
         for &id in list {
             let syntax = &self.ast.type_names[id];
+            let outer = std::mem::replace(&mut self.in_parameters, true);
             let ty = self.type_name(id);
+            self.in_parameters = outer;
             if list.len() > 1 || syntax.declarator.name.is_some() || ty.ok() != Some(Type::Void.into()) {
                 parameters
                     .push(Parameter { syntax, ty: ty.and_then(|ty| self.parameter_type(ty, syntax.declarator.span)) });
@@ -114,11 +142,7 @@ impl<'a> Checker<'a> {
         declared: &Declared,
         signature: Signature,
     ) -> Checked<Id<Function>> {
-        let linkage = match specifiers.storage {
-            Some(Storage::Static) => Linkage::Internal,
-            _ if declared.attributes.is_weak || (specifiers.is_inline && !specifiers.is_kernel) => Linkage::Weak,
-            _ => Linkage::External,
-        };
+        let is_static = specifiers.storage == Some(Storage::Static);
         let last = if let Some(&Entity::Function(last)) = self.linked.get(&name.symbol) { Some(last) } else { None };
         let is_overloadable = declared.attributes.is_overloadable;
         let earlier = self.overloads(last).find(|&id| {
@@ -126,7 +150,7 @@ impl<'a> Checker<'a> {
             self.same_parameters(&function.signature, &signature) || !(function.is_overloadable || is_overloadable)
         });
         let id = match earlier {
-            Some(id) => self.redeclare(id, name, &signature, linkage)?,
+            Some(id) => self.redeclare(id, name, &signature, is_static)?,
             None if self.overloads(last).count() >= limits::OVERLOADS => {
                 return self.fail(name.span, format!("overloads exceed the maximum of {}", limits::OVERLOADS));
             }
@@ -134,13 +158,15 @@ impl<'a> Checker<'a> {
                 name: name.symbol,
                 span: name.span,
                 signature,
-                linkage,
+                linkage: if is_static { Linkage::Internal } else { Linkage::External },
                 is_overloadable,
                 previous_overload: last,
                 kernel: None,
                 body: None,
+                traits: Traits::default(),
             }),
         };
+        self.add_traits(id, specifiers, &declared.attributes);
         let entity = Entity::Function(earlier.and(last).unwrap_or(id));
         match self.ordinary.get_here(name.symbol) {
             Some(Entity::Function(_)) => self.ordinary.declare(name.symbol, entity),
@@ -148,6 +174,28 @@ impl<'a> Checker<'a> {
         }
         self.linked.insert(name.symbol, entity);
         Ok(id)
+    }
+
+    /// Adds what one declaration says about a function, which may change its linkage.
+    fn add_traits(&mut self, id: Id<Function>, specifiers: &Specifiers, attributes: &Attributes) {
+        // `gnu_inline` swaps the meanings of `inline` and `extern inline`.
+        let is_only_inline =
+            specifiers.is_inline && (specifiers.storage == Some(Storage::Extern)) == attributes.is_gnu_inline;
+        let own = Traits {
+            is_inline: specifiers.is_inline,
+            is_emitted: specifiers.is_kernel
+                || attributes.traits.is_weak
+                || (!is_only_inline && self.ordinary.depth() == 0),
+            is_noreturn: specifiers.is_noreturn,
+            is_unoptimised: self.dialect.options.optimisation_disabled,
+            ..Traits::default()
+        };
+        let function = &mut self.program.functions[id];
+        function.traits = function.traits.union(own).union(attributes.traits);
+        let Traits { is_weak, is_inline, is_emitted, .. } = function.traits;
+        if function.linkage != Linkage::Internal {
+            function.linkage = if is_weak || (is_inline && !is_emitted) { Linkage::Weak } else { Linkage::External };
+        }
     }
 
     fn same_parameters(&self, one: &Signature, other: &Signature) -> bool {
@@ -161,19 +209,16 @@ impl<'a> Checker<'a> {
         id: Id<Function>,
         name: Name,
         signature: &Signature,
-        linkage: Linkage,
+        is_static: bool,
     ) -> Checked<Id<Function>> {
         let (function, text) = (&self.program.functions[id], self.text(name));
         let message = if !self.same_parameters(&function.signature, signature)
             || !self.program.types.compatible(function.signature.result, signature.result)
         {
             format!("conflicting types for '{text}'")
-        } else if linkage == Linkage::Internal && function.linkage != linkage {
+        } else if is_static && function.linkage != Linkage::Internal {
             format!("static declaration of '{text}' follows non-static declaration")
         } else {
-            if linkage == Linkage::Weak && function.linkage == Linkage::External {
-                self.program.functions[id].linkage = linkage;
-            }
             return Ok(id);
         };
         Err(self.conflict(name.span, message, function.span))
@@ -201,8 +246,19 @@ impl<'a> Checker<'a> {
                 self.require_complete(ty.ty, "parameter has", declarator.span)?;
                 Ok(self.new_variable(declarator.name.map(|name| name.symbol), ty, declarator.span))
             });
-            if let Some(name) = declarator.name {
-                _ = self.declare(name, variable.map_or(Entity::Invalid, Entity::Variable));
+            match declarator.name {
+                Some(name) if self.ordinary.get_here(name.symbol).is_none() => {
+                    self.ordinary.declare(name.symbol, variable.map_or(Entity::Invalid, Entity::Variable));
+                }
+                // The parser has reported a name that two parameters have.
+                Some(_) => {}
+                None => {
+                    let message = "omitting the parameter name in a function definition is a C2x extension";
+                    self.warn(Warning::C2xExtensions, declarator.span, message);
+                }
+            }
+            if let Some(Derivation::Array(_)) = declarator.derivations.last() {
+                self.flow.array_parameters.extend(variable.ok());
             }
             variables.extend(variable.ok());
         }
@@ -276,9 +332,10 @@ impl<'a> Checker<'a> {
     fn element_kind(&self, ty: Type) -> Option<ParameterKind> {
         let types = &self.program.types;
         match types.innermost(ty) {
-            number @ (Type::Scalar(element) | Type::Vector(element, _) | Type::Atomic(element)) => {
-                Some(ParameterKind::Number { element, components: number.width() })
-            }
+            number @ (Type::Scalar(element)
+            | Type::Wide(element)
+            | Type::Vector(element, _)
+            | Type::Atomic(element)) => Some(ParameterKind::Number { element, components: number.width() }),
             record @ Type::Record(_) => Some(ParameterKind::Aggregate { size: types.layout(record)?.size as usize }),
             _ => None,
         }
@@ -298,7 +355,7 @@ impl<'a> Checker<'a> {
                 return self.fail(span, format!("pointer arguments to kernel functions {rule}"));
             }
             (_, Some(pointee)) => ParameterKind::Pointer(pointee.space().of_object()),
-            (Type::Scalar(element) | Type::Vector(element, _), _) => {
+            (Type::Scalar(element) | Type::Wide(element) | Type::Vector(element, _), _) => {
                 ParameterKind::Number { element, components: ty.width() }
             }
             (Type::Record(id), _) if before_2_0 && types.records[id].has_pointer => {

@@ -4,11 +4,14 @@
 
 use crate::front::opencl_c::ast::{Designator, ExpressionKind as Form, ListItem};
 use crate::front::opencl_c::check::expression::conversion::Context;
+use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Reported, Syntax, Value};
 use crate::front::opencl_c::tree::{Initializer, Part};
 use crate::front::opencl_c::types::Type;
 use crate::ir::Scalar;
 use crate::source::Span;
+use crate::warning::Warning;
+use rustc_hash::FxHashSet;
 
 /// The variable that is being initialised, or an element or a member within it.
 #[derive(Clone, Copy)]
@@ -23,6 +26,23 @@ struct Writes {
     /// The offset just past the highest byte that has been written.
     end: u64,
     failed: bool,
+    /// Whether the initialiser is in braces.
+    is_list: bool,
+    /// The offsets of the values among the first `indexed` parts. It is filled only if a designator goes back.
+    starts: FxHashSet<u64>,
+    indexed: usize,
+}
+
+impl Writes {
+    fn has_value_at(&mut self, offset: u64) -> bool {
+        if offset >= self.end {
+            return false;
+        }
+        let values = self.parts[self.indexed..].iter().filter(|part| matches!(part.1, Part::Value(_)));
+        self.starts.extend(values.map(|part| part.0));
+        self.indexed = self.parts.len();
+        self.starts.contains(&offset)
+    }
 }
 
 /// The items of one pair of braces that are still to be placed.
@@ -44,7 +64,8 @@ impl<'a> Checker<'a> {
     /// Gives the writes that initialise an object, and its type. For an array without a length, that type has the
     /// length that the initialiser implies.
     pub fn initializer(&mut self, ty: Type, syntax: Syntax) -> Checked<(Initializer, Type)> {
-        let (mut writes, source) = (Writes::default(), &self.ast.expressions[syntax]);
+        let source = &self.ast.expressions[syntax];
+        let mut writes = Writes { is_list: matches!(source.kind, Form::List(_)), ..Writes::default() };
         let length = self.whole(Object { ty, offset: 0 }, syntax, &mut writes)?;
         if writes.failed {
             return Err(Reported);
@@ -94,9 +115,25 @@ impl<'a> Checker<'a> {
 
     fn single(&mut self, object: Object, value: Value, writes: &mut Writes) -> Checked<u64> {
         let ty = if let Type::Atomic(element) = object.ty { Type::Scalar(element) } else { object.ty };
-        let value = self.implicit(value, ty, Context::Initializing)?;
-        self.write(object.offset, Part::Value(value), writes);
+        let converted =
+            self.implicit(value, ty, if writes.is_list { Context::Listing } else { Context::Initializing })?;
+        self.require_foldable(self.facts.origin(value))?;
+        if self.program.types.size(ty) > 0 && writes.has_value_at(object.offset) {
+            let message = "initializer overrides prior initialization of this subobject";
+            self.warn(Warning::InitializerOverrides, self.span_of(value), message);
+        }
+        self.write(object.offset, Part::Value(converted), writes);
         Ok(1)
+    }
+
+    /// If the variable exists before any kernel runs, refuses an initialiser that clang cannot fold.
+    fn require_foldable(&mut self, parts: impl IntoIterator<Item = Syntax>) -> Checked<()> {
+        match parts.into_iter().find(|&part| self.wants_constant && self.constness(part) == Constness::Opaque) {
+            Some(part) => {
+                self.fail(self.ast.expressions[part].span, "initializer element is not a compile-time constant")
+            }
+            None => Ok(()),
+        }
     }
 
     fn is_string_for(&self, ty: Type, syntax: Syntax) -> bool {
@@ -112,7 +149,7 @@ impl<'a> Checker<'a> {
         let (bytes, span) = (self.string_bytes(syntax)?, self.ast.expressions[syntax].span);
         let room = self.capacity(object.ty);
         if bytes.len() as u64 > room {
-            self.warn(span, "initializer-string for char array is too long");
+            self.warn(Warning::ExcessInitializers, span, "initializer-string for char array is too long");
         }
         for (index, &byte) in (0..room).zip(&bytes) {
             let value = self.constant(byte.into(), Type::CHAR, span);
@@ -131,6 +168,7 @@ impl<'a> Checker<'a> {
                 self.elements(object, &mut Cursor { items, is_designated: false, value: None }, None, writes)
             }
             _ if !is_plain => self.fail(span, format!("designator in initializer for type {}", self.show(object.ty))),
+            [] if !object.ty.is_vector() => self.fail(span, "scalar initializer cannot be empty"),
             [] => {
                 let zero = self.constant(0, object.ty, span);
                 self.write(object.offset, Part::Value(zero), writes);
@@ -139,14 +177,30 @@ impl<'a> Checker<'a> {
             _ if object.ty.is_vector() => {
                 let parts: Vec<_> = items.iter().map(|item| item.value).collect();
                 let vector = self.vector_of_parts(object.ty, &parts, span)?;
+                self.require_foldable(parts)?;
                 self.single(object, vector, writes)
             }
             [first, rest @ ..] => {
                 if let Some(excess) = rest.first() {
-                    self.warn(self.ast.expressions[excess.value].span, "excess elements in scalar initializer");
+                    self.warn(
+                        Warning::ExcessInitializers,
+                        self.ast.expressions[excess.value].span,
+                        "excess elements in scalar initializer",
+                    );
+                }
+                rest.iter().for_each(|item| self.check_excess(item, None));
+                if let Form::List(_) = self.ast.expressions[first.value].kind {
+                    self.warn(Warning::ManyBraces, span, "too many braces around scalar initializer");
                 }
                 self.whole(object, first.value, writes)
             }
+        }
+    }
+
+    /// Checks an item that has no place, for its errors alone, unless it has been `checked` already.
+    fn check_excess(&mut self, item: &ListItem, checked: Option<Value>) {
+        if checked.is_none() && !matches!(self.form(item.value), Form::List(_)) {
+            _ = self.skipping(true, |checker| checker.value(item.value));
         }
     }
 
@@ -191,8 +245,13 @@ impl<'a> Checker<'a> {
                 (index, last, path) = self.designate(object.ty, path, span)?;
             } else if index >= capacity {
                 if !std::mem::replace(&mut has_warned, true) {
-                    self.warn(span, format!("excess elements in initializer of {}", self.show(object.ty)));
+                    self.warn(
+                        Warning::ExcessInitializers,
+                        span,
+                        format!("excess elements in initializer of {}", self.show(object.ty)),
+                    );
                 }
+                self.check_excess(item, cursor.value);
                 cursor.advance();
                 continue;
             }
@@ -234,6 +293,9 @@ impl<'a> Checker<'a> {
                 }
                 return self.elements(object, cursor, Some(&[]), writes).map(drop);
             }
+        }
+        if object.ty.is_testable() && matches!(source.kind, Form::List(_)) {
+            self.warn(Warning::BracedScalarInit, source.span, "braces around scalar initializer");
         }
         let outcome = match cursor.value {
             Some(value) => self.single(object, value, writes),

@@ -4,15 +4,19 @@ use crate::front::common::arena::Id;
 use crate::front::common::limits;
 use crate::front::common::token::Symbol;
 use crate::front::opencl_c::ast::{Attribute, Base, Declaration, Declarator, Members, Name, Specifiers};
+use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported, Syntax, Tag};
-use crate::front::opencl_c::types::{Layout, Member, Qualified, Record, Type, integer_of_size};
+use crate::front::opencl_c::types::{
+    Enumeration, Layout, Member, Qualified, Qualifiers, Record, Type, integer_of_size,
+};
 use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 /// A struct or a union whose members are being laid out.
 struct Draft {
     record: Record,
     layout: Layout,
-    is_packed: bool,
     packing: Option<u32>,
 }
 
@@ -35,9 +39,14 @@ impl<'a> Checker<'a> {
         let id = self.record_here(is_union, tag, span)?;
         let attributes = self.attributes(&[attributes]);
         let mut draft = Draft {
-            record: Record { is_union, name: self.program.types.records[id].name.clone(), span, ..Record::default() },
+            record: Record {
+                is_union,
+                name: self.program.types.records[id].name.clone(),
+                span,
+                is_packed: attributes.is_packed,
+                ..Record::default()
+            },
             layout: Layout { size: 0, align: attributes.align.unwrap_or(1) },
-            is_packed: attributes.is_packed,
             packing: self.ast.bodies[body].packing,
         };
         for declaration in &self.ast.bodies[body].declarations {
@@ -82,6 +91,13 @@ impl<'a> Checker<'a> {
             ..Record::default()
         });
         if let Some(tag) = tag {
+            if self.in_parameters {
+                let message = format!(
+                    "declaration of {} will not be visible outside of this function",
+                    self.show(Type::Record(id))
+                );
+                self.warn(Warning::Visibility, tag.span, message);
+            }
             self.tags.declare(tag.symbol, Tag::Record(id));
         }
         Ok(id)
@@ -93,11 +109,17 @@ impl<'a> Checker<'a> {
         if specifiers.storage.is_some() {
             self.error(specifiers.span, "type name does not allow storage class to be specified");
         }
+        if specifiers.is_inline || specifiers.is_kernel {
+            self.error(specifiers.span, "'inline' and 'kernel' can only appear on functions");
+        }
         let Ok(base) = self.base_type(specifiers) else {
             draft.record.is_invalid = true;
             return;
         };
         let is_anonymous = declarators.is_empty() && matches!(specifiers.base, Base::Record { tag: None, .. });
+        if declarators.is_empty() && !is_anonymous {
+            self.warn(Warning::MissingDeclarations, specifiers.span, "declaration does not declare anything");
+        }
         for declarator in declarators.iter().map(|declarator| &declarator.0).chain(is_anonymous.then(|| &*UNNAMED)) {
             draft.record.is_invalid |= self.member(base, specifiers, declarator, draft).is_err();
         }
@@ -114,6 +136,11 @@ impl<'a> Checker<'a> {
         let declared = self.derive_object(base, specifiers, declarator)?;
         let ty = declared.ty;
         self.require_member_type(ty, span)?;
+        if matches!(self.program.types.array(ty.ty), Some((_, None)))
+            && (draft.record.is_union || draft.record.members.is_empty())
+        {
+            return self.fail(span, "a flexible array member must follow another member of a struct");
+        }
         let is_flexible = |member: &Member| matches!(self.program.types.array(member.ty.ty), Some((_, None)));
         if !draft.record.is_union && draft.record.members.last().is_some_and(is_flexible) {
             return self.fail(span, "a flexible array member must be at the end of its struct");
@@ -132,7 +159,7 @@ impl<'a> Checker<'a> {
         record.has_device_sized_member |=
             is_pointer_sized || innermost == Type::Bool || inner.is_some_and(|inner| inner.has_device_sized_member);
 
-        let natural = if draft.is_packed || declared.attributes.is_packed { 1 } else { types.align(ty) };
+        let natural = if record.is_packed || declared.attributes.is_packed { 1 } else { types.align(ty) };
         let align = natural.max(declared.attributes.align.unwrap_or(1)).min(draft.packing.unwrap_or(u32::MAX));
         let offset = if record.is_union { 0 } else { draft.layout.size.next_multiple_of(align.into()) };
         draft.layout =
@@ -163,23 +190,47 @@ impl<'a> Checker<'a> {
         tag: Option<Name>,
         body: Option<&[(Name, Option<Syntax>)]>,
         attributes: &'a [Attribute],
-    ) -> Checked<Type> {
+    ) -> Checked<Qualified> {
         let Some(enumerators) = body else {
             return match tag.and_then(|tag| Some((tag, self.tags.get(tag.symbol)?))) {
                 Some((_, Tag::Enum(ty))) => Ok(ty),
                 Some((tag, Tag::Record(_))) => Err(self.wrong_tag(tag)),
-                None => Ok(Type::UINT),
+                // As in GNU C, an enum may be named before it is defined. One that never is stays incomplete.
+                None => match tag.filter(|tag| {
+                    !self.ast.enum_tags.contains(&tag.symbol)
+                        && self.dialect.predeclared_type(self.text(*tag)).is_none()
+                }) {
+                    Some(tag) => {
+                        let record =
+                            Record { name: format!("enum {}", self.text(tag)), span: tag.span, ..Record::default() };
+                        Ok(Type::Record(self.program.types.records.add(record)).into())
+                    }
+                    None => Ok(Type::UINT.into()),
+                },
             };
         };
+        if let Some(tag) = tag.filter(|&tag| matches!(self.text(tag), "memory_order" | "memory_scope"))
+            && self.ordinary.depth() == 0
+            && self.dialect.version >= Version::V2_0
+        {
+            return self.fail(tag.span, format!("redefinition of '{}'", self.text(tag)));
+        }
+        let name = tag.map(|tag| format!("enum {}", self.text(tag))).unwrap_or_default();
+        let id = self.program.types.enumerations.add(Enumeration { name, enumerators: Vec::new() });
         let (mut next, mut lowest, mut highest) = (0, 0, 0);
         for &(name, syntax) in enumerators {
-            let value = syntax.and_then(|syntax| self.integer_constant(syntax).ok()).unwrap_or(next);
+            let value = syntax.and_then(|syntax| self.integer_constant(syntax, Constness::Folded).ok()).unwrap_or(next);
+            if syntax.is_none() && value == 1 << 31 {
+                self.warn(Warning::Other, name.span, "overflow in enumeration value");
+            }
+            self.program.types.enumerations[id].enumerators.push((name.symbol, value));
             let ty = if i32::try_from(value).is_ok() { Type::INT } else { integer_holding(value.min(0), value, 4) };
             let constant = self.constant(value as u64, ty, name.span);
-            _ = self.declare(name, Entity::Enumerator(constant));
+            _ = self.declare(name, Entity::Enumerator(constant, id));
             (next, lowest, highest) = (value + 1, lowest.min(value), highest.max(value));
         }
         let ty = integer_holding(lowest, highest, if self.attributes(&[attributes]).is_packed { 1 } else { 4 });
+        let ty = Qualified { ty, qualifiers: Qualifiers { enumeration: Some(id), ..Qualifiers::default() } };
         if let Some(tag) = tag {
             if self.tags.get_here(tag.symbol).is_some() {
                 return self.fail(tag.span, format!("redefinition of '{}'", self.text(tag)));

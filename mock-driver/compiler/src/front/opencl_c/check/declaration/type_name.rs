@@ -6,11 +6,13 @@ use crate::front::common::limits;
 use crate::front::opencl_c::ast::{
     Base, Declaration, Declarator, Derivation, Name, Specifiers, Storage, Subject, TypeName,
 };
+use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Meaning, Reported, Syntax};
 use crate::front::opencl_c::dialect::is_pointer_sized;
 use crate::front::opencl_c::types::{Image, Qualified, Qualifiers, Space, Type, is_vector_width};
 use crate::ir::{ImageAccess, Scalar};
 use crate::source::Span;
+use crate::warning::Warning;
 
 /// What a declarator declares.
 pub struct Declared<'a> {
@@ -76,15 +78,16 @@ impl<'a> Checker<'a> {
 
     /// Checks a declaration that has no declarator, such as `struct tag;`.
     fn lone_specifiers(&mut self, specifiers: &'a Specifiers) -> Checked<()> {
+        if specifiers.is_inline {
+            self.error(specifiers.span, "'inline' can only appear on functions");
+        }
+        self.lint_lone_specifiers(specifiers);
         match specifiers.base {
             Base::Record { is_union, tag: Some(tag), body: None, .. } => {
                 self.record_here(is_union, Some(tag), tag.span).map(drop)
             }
             Base::Record { .. } | Base::Enum { .. } => self.base_type(specifiers).map(drop),
-            _ => {
-                self.warn(specifiers.span, "declaration does not declare anything");
-                Ok(())
-            }
+            _ => Ok(()),
         }
     }
 
@@ -92,7 +95,16 @@ impl<'a> Checker<'a> {
         if declared.parameters.is_some() {
             return self.fail(name.span, "typedefs of function types are not supported");
         }
+        if specifiers.is_inline || specifiers.is_kernel {
+            return self.fail(specifiers.span, "'inline' and 'kernel' can only appear on functions");
+        }
+        self.require_object_attributes(&declared.attributes, name.span)?;
         let mut ty = declared.ty;
+        if let Some(enumeration) = ty.qualifiers.enumeration.map(|id| &mut self.program.types.enumerations[id])
+            && enumeration.name.is_empty()
+        {
+            enumeration.name = self.names.text(name.symbol).into();
+        }
         ty.qualifiers.align = declared.attributes.align.or(ty.qualifiers.align);
         if let Type::Record(record) = ty.ty
             && self.program.types.records[record].name.is_empty()
@@ -105,7 +117,13 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         match previous {
-            Some(previous) if previous == ty => Ok(()),
+            Some(previous) if previous == ty => {
+                if self.ordinary.get_here(name.symbol).is_some() {
+                    let message = format!("redefinition of typedef '{}' is a C11 feature", self.text(name));
+                    self.warn(Warning::TypedefRedefinition, name.span, message);
+                }
+                Ok(())
+            }
             Some(previous) => {
                 let message =
                     format!("typedef redefinition with different types ({} vs {})", self.show(ty), self.show(previous));
@@ -141,10 +159,12 @@ impl<'a> Checker<'a> {
         let wanted_constant = std::mem::take(&mut self.wants_constant);
         let ty = match subject {
             Subject::Type(ty) => self.type_name(ty),
-            Subject::Expression(syntax) => self.expression(syntax).map(|meaning| match meaning {
-                Meaning::Value(value) => self.type_of(value).into(),
-                Meaning::Lvalue(lvalue) => self.program.lvalues[lvalue].ty,
-            }),
+            Subject::Expression(syntax) => {
+                self.skipping(true, |checker| checker.expression(syntax)).map(|meaning| match meaning {
+                    Meaning::Value(value) => self.type_of(value).into(),
+                    Meaning::Lvalue(lvalue) => self.program.lvalues[lvalue].ty,
+                })
+            }
         };
         self.wants_constant = wanted_constant;
         ty
@@ -162,6 +182,10 @@ impl<'a> Checker<'a> {
         }
         base.qualifiers = own.union(inherited);
         if let Some(access) = specifiers.access {
+            let is_typedef = matches!(specifiers.base, Base::Named(name) if self.ordinary.get(name.symbol).is_some());
+            if is_typedef && matches!(base.ty, Type::Image(image) if image.access != access) {
+                return self.fail(span, "multiple access qualifiers: a typedef of an image already has one");
+            }
             base.ty = self.with_access(base.ty, access, span)?;
         }
         self.require_device_support(base.ty, span)?;
@@ -172,7 +196,7 @@ impl<'a> Checker<'a> {
         let span = specifiers.span;
         Ok(match &specifiers.base {
             Base::Missing => {
-                self.warn(span, "type specifier missing, defaults to 'int'");
+                self.warn(Warning::ImplicitInt, span, "type specifier missing, defaults to 'int'");
                 Type::INT.into()
             }
             Base::Invalid => return Err(Reported),
@@ -189,7 +213,7 @@ impl<'a> Checker<'a> {
             Base::Record { is_union, tag, body, attributes } => {
                 self.nested(span, |checker| checker.record(*is_union, *tag, *body, attributes, span))?.into()
             }
-            Base::Enum { tag, body, attributes } => self.enumeration(*tag, body.as_deref(), attributes)?.into(),
+            Base::Enum { tag, body, attributes } => self.enumeration(*tag, body.as_deref(), attributes)?,
             Base::TypeOf(subject) => {
                 let mut ty = self.subject_type(*subject)?;
                 ty.qualifiers.space = ty.qualifiers.space.filter(|&space| space != Space::Private);
@@ -300,7 +324,7 @@ impl<'a> Checker<'a> {
     }
 
     fn vector_of(&mut self, ty: Type, shape: VectorShape, span: Span) -> Checked<Type> {
-        let Type::Scalar(element) = ty else {
+        let (Type::Scalar(element) | Type::Wide(element)) = ty else {
             return self.fail(span, format!("invalid vector element type {}", self.show(ty)));
         };
         let width = match shape {
@@ -324,9 +348,13 @@ impl<'a> Checker<'a> {
     fn array_length(&mut self, syntax: Syntax) -> Checked<u64> {
         let value = self.wanting_constant(|checker| checker.value(syntax))?;
         let (ty, span) = (self.type_of(value), self.span_of(value));
-        match self.program.integer(value) {
+        match self.program.integer(value).filter(|_| self.constness(syntax) == Constness::Integer) {
             _ if !ty.is_integer() => self.fail(span, format!("size of array has non-integer type {}", self.show(ty))),
             Some(length) => u64::try_from(length).or_else(|_| self.fail(span, "array has a negative size")),
+            None if self.program.integer(value).is_some() => {
+                let reason = "this length is not an integer constant expression";
+                self.fail(span, format!("variable length arrays are not supported in OpenCL, and {reason}"))
+            }
             None => self.fail(span, "variable length arrays are not supported in OpenCL"),
         }
     }

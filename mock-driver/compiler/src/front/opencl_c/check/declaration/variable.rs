@@ -8,6 +8,8 @@ use crate::front::opencl_c::check::{Checked, Checker, Entity, Syntax};
 use crate::front::opencl_c::tree::{Definition, Initializer, Linkage, Part, Statement, Variable};
 use crate::front::opencl_c::types::{Qualified, Space, Type};
 use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     pub fn declare_variable(
@@ -22,6 +24,10 @@ impl Checker<'_> {
             return self.fail(specifiers.span, format!("'{word}' can only appear on functions"));
         }
         let (mut ty, storage) = (declared.ty, specifiers.storage);
+        if storage == Some(Storage::Static) && self.ordinary.depth() > 0 && self.dialect.version < Version::V2_0 {
+            return self.fail(name.span, "variables in function scope cannot be declared static before OpenCL C 2.0");
+        }
+        self.require_object_attributes(&declared.attributes, name.span)?;
         ty.qualifiers.align = declared.attributes.align.or(ty.qualifiers.align);
         self.require_half(ty.ty, "declaring variable of", name.span)?;
         if let Type::Image(_) = ty.ty {
@@ -42,6 +48,9 @@ impl Checker<'_> {
                 return self
                     .fail(name.span, "declaration of block scope identifier with linkage cannot have an initializer");
             }
+            Some(_) if matches!(ty.ty, Type::Atomic(_)) && space != Space::Global => {
+                return self.fail(name.span, "an atomic variable can be initialized only in the global address space");
+            }
             None if space == Space::Constant && !is_declaration => {
                 return self.fail(name.span, "variable in constant address space must be initialized");
             }
@@ -49,9 +58,12 @@ impl Checker<'_> {
             _ if is_declaration => {}
             _ => self.require_complete(ty.ty, "variable has", name.span)?,
         }
+        if storage == Some(Storage::Extern) && initializer.is_some() && !ty.qualifiers.is_const {
+            self.warn(Warning::ExternInitializer, name.span, "'extern' variable has an initializer");
+        }
         let variable = if self.ordinary.depth() == 0 || storage == Some(Storage::Extern) {
             let is_internal = storage == Some(Storage::Static) || ty.ty == Type::Sampler;
-            let shared = if declared.attributes.is_weak { Linkage::Weak } else { Linkage::External };
+            let shared = if declared.attributes.traits.is_weak { Linkage::Weak } else { Linkage::External };
             self.linked_variable(name, ty, if is_internal && !is_declaration { Linkage::Internal } else { shared })?
         } else {
             let variable = self.new_variable(Some(name.symbol), ty, name.span);
@@ -90,11 +102,11 @@ impl Checker<'_> {
         let space = ty.space();
         let word = &space.name()[2..];
         match (space, self.program.types.innermost(ty.ty)) {
-            (Space::Private, _) | (Space::Constant, Type::Sampler) => Ok(space),
+            (Space::Private, _) => Ok(space),
             (_, Type::Event) => {
                 self.fail(span, "the event_t type can only be used with __private address space qualifier")
             }
-            (_, Type::Sampler) => {
+            (Space::Local | Space::Global | Space::Generic, Type::Sampler) => {
                 self.fail(span, "sampler type cannot be used with the __local and __global address space qualifiers")
             }
             (Space::Global | Space::Generic, _) => {
@@ -225,6 +237,11 @@ impl Checker<'_> {
             }
             _ => None,
         };
+        if declared.is_read_only() && !declared.qualifiers.is_volatile {
+            self.note_initializer(id, syntax);
+        }
+        self.lint_access(syntax);
+        self.lint_enum_conversion(syntax, declared);
         let variable = &mut self.program.variables[id];
         (variable.ty.ty, variable.constant) = (ty, constant);
         Ok(initializer)

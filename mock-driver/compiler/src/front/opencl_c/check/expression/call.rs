@@ -3,11 +3,12 @@
 use super::conversion::{Context, Fit};
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, Name, Subject};
-use crate::front::opencl_c::builtins;
+use crate::front::opencl_c::builtins::{self, Builtin};
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported, Syntax, Value};
 use crate::front::opencl_c::tree::{ExpressionKind, Function};
-use crate::front::opencl_c::types::{Signature, Type};
+use crate::front::opencl_c::types::{Signature, Space, Type};
 use crate::source::Span;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     pub fn call(&mut self, callee: Syntax, arguments: &[Subject], span: Span) -> Checked<Value> {
@@ -67,6 +68,15 @@ impl Checker<'_> {
         let best = self.best_candidate(name, &candidates, &arguments)?;
         match (functions.get(best), builtins) {
             (None, Some(builtins)) => {
+                // Only one address space has been tried for each pointer, but a null pointer suits them all alike.
+                let is_null = |(&value, ty): (&Value, &Type)| ty.is_pointer() && self.is_null(value);
+                if !matches!(builtins.builtin, Builtin::WaitEvents | Builtin::Hint | Builtin::AsyncCopy)
+                    && (self.dialect.default_space != Space::Generic
+                        || matches!(builtins.builtin, Builtin::LegacyAtomic(_)))
+                    && arguments.iter().zip(&candidates[best].parameters).any(is_null)
+                {
+                    return self.fail(name.span, format!("call to '{}' is ambiguous", self.text(name)));
+                }
                 let arguments = self.pass(arguments, &candidates[best])?;
                 Ok(self.make(ExpressionKind::Builtin(builtins.builtin, arguments), candidates[best].result, span))
             }
@@ -85,6 +95,14 @@ impl Checker<'_> {
             self.require_complete(signature.result, "the result of the call has", span)?;
         }
         let arguments = self.pass(arguments, &signature)?;
+        let traits = self.program.functions[id].traits;
+        if traits.is_deprecated {
+            self.warn(Warning::DeprecatedDeclarations, span, format!("'{name}' is deprecated"));
+        }
+        if self.is_reached() {
+            self.program.functions[id].traits.is_called = true;
+            self.flow.calls.push((id, span));
+        }
         Ok(self.make(ExpressionKind::Call(id, arguments), signature.result, span))
     }
 
@@ -108,8 +126,12 @@ impl Checker<'_> {
     /// and suits some argument better.
     fn best_candidate(&mut self, name: Name, candidates: &[Signature], arguments: &[Value]) -> Checked<usize> {
         let fits = |signature: &Signature| {
-            let fits: Vec<_> =
-                arguments.iter().zip(&signature.parameters).map(|(&value, &ty)| self.fit(value, ty)).collect();
+            // To clang, a pointer that loses a qualifier is no better than a pointer to another type.
+            let fit = |(&value, &ty)| match self.fit(value, ty) {
+                Fit::DiscardsQualifiers => Fit::IncompatiblePointer,
+                fit => fit,
+            };
+            let fits: Vec<_> = arguments.iter().zip(&signature.parameters).map(fit).collect();
             (signature.parameters.len() == arguments.len() && fits.iter().all(|fit| fit.is_allowed())).then_some(fits)
         };
         let viable: Vec<_> =

@@ -6,6 +6,7 @@ use crate::front::opencl_c::check::{Checked, Checker, Meaning, Syntax, Value};
 use crate::front::opencl_c::tree::{ExpressionKind, LvalueKind, Part};
 use crate::front::opencl_c::types::{Qualified, Qualifiers, Space, Type};
 use crate::source::Span;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     pub fn conditional(
@@ -15,8 +16,10 @@ impl Checker<'_> {
         otherwise: Syntax,
         span: Span,
     ) -> Checked<Value> {
-        let (condition, then, otherwise) =
-            (self.value(condition), then.map(|then| self.value(then)), self.value(otherwise));
+        let condition = self.value(condition);
+        let truth = condition.ok().filter(|&it| self.type_of(it).is_testable()).and_then(|it| self.outcome(it));
+        let then = then.map(|then| self.skipping(truth == Some(false), |checker| checker.value(then)));
+        let otherwise = self.skipping(truth == Some(true), |checker| checker.value(otherwise));
         match then {
             Some(then) => self.choose(condition?, then?, otherwise?, span),
             None => self.or_else(condition?, otherwise?, span),
@@ -85,13 +88,23 @@ impl Checker<'_> {
         match (left, right) {
             _ if left.is_numeric() && right.is_numeric() => self.common_type(left, right, span),
             _ if left == right && !matches!(left, Type::Image(_) | Type::Sampler) => Ok(left),
-            (Type::Void, _) | (_, Type::Void) => Ok(Type::Void),
+            (Type::Void, other) | (other, Type::Void) if !other.is_vector() => Ok(Type::Void),
             (Type::Pointer(_), _) if self.is_null(otherwise) => Ok(left),
             (_, Type::Pointer(_)) if self.is_null(then) => Ok(right),
+            (pointer @ Type::Pointer(_), other) | (other, pointer @ Type::Pointer(_)) if other.is_integer() => {
+                let types = format!("({} and {})", self.show(left), self.show(right));
+                let message = format!("pointer/integer type mismatch in conditional expression {types}");
+                self.warn(Warning::ConditionalTypeMismatch, span, message);
+                Ok(pointer)
+            }
             (Type::Pointer(one), Type::Pointer(other)) => {
                 let is_compatible = self.compare_pointers(left, right, span)?;
                 let pointers = &self.program.types.pointers;
                 let (one, other) = (pointers[one].pointee, pointers[other].pointee);
+                if !is_compatible && one.ty != Type::Void && other.ty != Type::Void {
+                    let message = format!("pointer type mismatch ({} and {})", self.show(left), self.show(right));
+                    self.warn(Warning::PointerTypeMismatch, span, message);
+                }
                 let space = if one.space().encloses(other.space()) { one.space() } else { other.space() };
                 let qualifiers = Qualifiers::in_space(space).union(one.qualifiers).union(other.qualifiers);
                 Ok(self

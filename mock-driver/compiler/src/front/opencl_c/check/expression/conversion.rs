@@ -1,18 +1,23 @@
 //! Checks implicit conversions, casts and vector literals.
 
+use super::operator::rank;
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, TypeName};
+use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Meaning, Syntax, Value};
 use crate::front::opencl_c::tree::ExpressionKind;
-use crate::front::opencl_c::types::{Qualified, Space, Type};
+use crate::front::opencl_c::types::{Qualified, Type};
 use crate::ir::{Scalar, UnaryOp};
 use crate::source::Span;
+use crate::warning::Warning;
 
 /// Why a value is being converted, which decides the wording of a diagnostic.
 #[derive(Clone, Copy)]
 pub enum Context {
     Assigning,
     Initializing,
+    /// Initialising from an item in braces.
+    Listing,
     Passing,
     Returning,
 }
@@ -65,8 +70,9 @@ impl Checker<'_> {
     pub fn is_null(&self, value: Value) -> bool {
         let ty = self.type_of(value);
         let is_plain_void = |to: Qualified| to.ty == Type::Void && to.space() == self.dialect.default_space;
+        let is_strict = || self.facts.origin(value).is_none_or(|syntax| self.constness(syntax) == Constness::Integer);
         self.program.truth(value) == Some(false)
-            && (ty.is_integer() || self.program.types.pointee(ty).is_some_and(is_plain_void))
+            && ((ty.is_integer() && is_strict()) || self.program.types.pointee(ty).is_some_and(is_plain_void))
     }
 
     pub fn fit(&self, value: Value, to: Type) -> Fit {
@@ -83,7 +89,7 @@ impl Checker<'_> {
             (Type::Pointer(from), Type::Pointer(to)) => {
                 self.pointer_fit(types.pointers[from].pointee, types.pointers[to].pointee)
             }
-            (_, Type::Sampler) if from.is_integer() && self.program.integer(value).is_some() => Fit::Conversion,
+            (Type::INT | Type::UINT, Type::Sampler) if self.program.integer(value).is_some() => Fit::Conversion,
             (_, Type::Event) if self.program.integer(value) == Some(0) => Fit::Conversion,
             _ if (from.is_pointer() && to.is_integer()) || (from.is_integer() && to.is_pointer()) => {
                 Fit::IntegerAndPointer
@@ -102,7 +108,7 @@ impl Checker<'_> {
             Fit::ChangesSpace
         } else if !is_compatible && from.ty != Type::Void && to.ty != Type::Void {
             Fit::IncompatiblePointer
-        } else if !to.qualifiers.covers(from.qualifiers) && to.space() != Space::Constant {
+        } else if !to.qualifiers.covers(from.qualifiers) {
             Fit::DiscardsQualifiers
         } else if is_compatible {
             Fit::AddsQualifiers
@@ -113,20 +119,35 @@ impl Checker<'_> {
 
     /// Converts a value as an assignment does, with a warning or an error if it does not suit the type.
     pub fn implicit(&mut self, value: Value, to: Type, context: Context) -> Checked<Value> {
-        let fit = self.fit(value, to);
+        let fit = match (to, context) {
+            // A zero may initialise an event or be passed for one, but clang does not let it be assigned.
+            (Type::Event, Context::Assigning) if self.type_of(value) != to => Fit::Incompatible,
+            _ => self.fit(value, to),
+        };
         if fit > Fit::Splat {
             self.report_misfit(value, to, fit, context)?;
+        }
+        if let Some(syntax) = self.facts.origin(value).filter(|_| fit != Fit::Exact) {
+            self.lint_conversion(syntax, to, context);
         }
         Ok(self.convert_whole(value, to))
     }
 
     fn report_misfit(&mut self, value: Value, to: Type, fit: Fit, context: Context) -> Checked<()> {
         let kinds = if to.is_pointer() { "integer to pointer" } else { "pointer to integer" };
+        let size = |ty| self.program.types.pointee(ty).filter(|to| to.ty.is_integer()).map(|to| rank(to.ty).2);
+        let kind = match fit {
+            Fit::DiscardsQualifiers => Warning::DiscardsQualifiers,
+            _ if size(to).is_some() && size(to) == size(self.type_of(value)) => Warning::PointerSign,
+            _ => Warning::IncompatiblePointerTypes,
+        };
         let (from, to) = (self.show(self.type_of(value)), self.show(to));
         let of = if fit == Fit::Incompatible { "incompatible " } else { "" };
         let action = match context {
             Context::Assigning => format!("assigning to {to} from {of}type {from}"),
-            Context::Initializing => format!("initializing {to} with an expression of {of}type {from}"),
+            Context::Initializing | Context::Listing => {
+                format!("initializing {to} with an expression of {of}type {from}")
+            }
             Context::Passing => format!("passing {from} to parameter of {of}type {to}"),
             Context::Returning => format!("returning {from} from a function with {of}result type {to}"),
         };
@@ -140,7 +161,7 @@ impl Checker<'_> {
         if !fit.is_allowed() {
             return self.fail(self.span_of(value), message);
         }
-        self.warn(self.span_of(value), message);
+        self.warn(kind, self.span_of(value), message);
         Ok(())
     }
 
@@ -170,9 +191,8 @@ impl Checker<'_> {
             return Ok(self.make(ExpressionKind::Sequence(Vec::new(), Some(value)), to, span));
         }
         if let Some((source, target)) = types.pointee(from).zip(types.pointee(to))
-            && !(source.space().encloses(target.space())
-                || target.space().encloses(source.space())
-                || self.is_null(value))
+            && !source.space().encloses(target.space())
+            && !target.space().encloses(source.space())
         {
             return self.fail(
                 span,
@@ -209,7 +229,7 @@ impl Checker<'_> {
     /// Checks a call of an `as_` function, such as `as_int`, which reads the same bytes as another type.
     pub fn reinterpret(&mut self, value: Value, to: Type, span: Span) -> Checked<Value> {
         let (from, types) = (self.type_of(value), &self.program.types);
-        let has_bits = |ty: Type| ty != Type::Bool && (ty.is_numeric() || ty.is_pointer() || ty == Type::Sampler);
+        let has_bits = |ty: Type| matches!(ty, Type::Scalar(_) | Type::Vector(..) | Type::Pointer(_));
         if !has_bits(from) || !has_bits(to) || types.size(from) != types.size(to) {
             return self.fail(
                 span,

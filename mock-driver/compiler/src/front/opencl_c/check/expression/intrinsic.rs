@@ -9,17 +9,16 @@ use crate::front::opencl_c::tree::ExpressionKind;
 use crate::front::opencl_c::types::{Space, Type, is_vector_width, parse_number_type};
 use crate::ir::{Scalar, float_bits};
 use crate::source::Span;
-use crate::target::Version;
 
 impl Checker<'_> {
     /// Checks a call of such a builtin, or gives `None` if the name is not one.
     pub fn intrinsic(&mut self, name: Name, arguments: &[Subject], span: Span) -> Option<Checked<Value>> {
-        let has_generic = self.dialect.default_space == Space::Generic;
+        let is_offered = self.dialect.has_intrinsic(self.text(name));
         Some(match self.text(name) {
-            "printf" if self.dialect.version >= Version::V1_2 => self.printf(arguments, span),
-            "to_global" if has_generic => self.cast_to_space(Space::Global, arguments, span),
-            "to_local" if has_generic => self.cast_to_space(Space::Local, arguments, span),
-            "to_private" if has_generic => self.cast_to_space(Space::Private, arguments, span),
+            "printf" if is_offered => self.printf(arguments, span),
+            "to_global" if is_offered => self.cast_to_space(Space::Global, arguments, span),
+            "to_local" if is_offered => self.cast_to_space(Space::Local, arguments, span),
+            "to_private" if is_offered => self.cast_to_space(Space::Private, arguments, span),
             text => match text.strip_prefix("as_") {
                 Some(ty) => {
                     let ty = parse_number_type(ty)

@@ -5,7 +5,10 @@ use crate::front::opencl_c::ast::Name;
 use crate::front::opencl_c::check::{Checked, Checker, Meaning, Reported, Syntax, Value};
 use crate::front::opencl_c::tree::{ExpressionKind, Lvalue, LvalueKind};
 use crate::front::opencl_c::types::{Qualified, Qualifiers, Record, Space, Type, align_at, is_vector_width};
+use crate::front::opencl_c::unknown;
 use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 impl Checker<'_> {
     pub fn lvalue(&mut self, kind: LvalueKind, ty: Qualified, span: Span) -> Id<Lvalue> {
@@ -61,7 +64,7 @@ impl Checker<'_> {
     }
 
     /// Gives the lvalue that an expression stands for, unless it is a value or a part of a temporary.
-    fn true_lvalue(&self, meaning: Meaning) -> Option<Id<Lvalue>> {
+    pub fn true_lvalue(&self, meaning: Meaning) -> Option<Id<Lvalue>> {
         let Meaning::Lvalue(lvalue) = meaning else { return None };
         (!matches!(self.program.root(lvalue).kind, LvalueKind::Temporary(_))).then_some(lvalue)
     }
@@ -224,9 +227,13 @@ impl Checker<'_> {
         let record = &self.program.types.records[id];
         match record.by_name.get(&name.symbol) {
             Some(&index) => Ok(index),
-            None if record.is_invalid => Err(Reported),
-            None => self
-                .fail(name.span, format!("no member named '{}' in {}", self.text(name), self.show(Type::Record(id)))),
+            None if record.is_invalid || self.diagnostics.is_full() => Err(Reported),
+            None => {
+                let mut members: Vec<_> = record.by_name.keys().map(|&member| self.names.text(member)).collect();
+                members.sort_unstable();
+                let (text, remark) = (self.text(name), unknown::suggestion(self.text(name), members.into_iter()));
+                self.fail(name.span, format!("no member named '{text}' in {}{remark}", self.show(Type::Record(id))))
+            }
         }
     }
 
@@ -266,6 +273,10 @@ impl Checker<'_> {
             (_, Some(digits)) => digits.chars().map(|digit| digit.to_digit(16).map(|lane| lane as u8)).collect(),
             _ => by_letter("xyzw").or_else(|| by_letter("rgba")),
         };
+        if by_letter("rgba").is_some() && self.dialect.version < Version::V3_0 {
+            let message = format!("vector component name '{text}' is a feature from OpenCL version 3.0 onwards");
+            self.warn(Warning::Rgba, name.span, message);
+        }
         match lanes {
             None => self.fail(name.span, format!("illegal vector component name '{text}'")),
             Some(lanes) if lanes.iter().any(|&lane| lane >= width) => {

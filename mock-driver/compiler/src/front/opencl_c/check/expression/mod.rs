@@ -6,9 +6,10 @@ mod conditional;
 pub mod conversion;
 mod intrinsic;
 mod lvalue;
-mod operator;
+pub mod operator;
 mod printf;
 
+use super::facts::Constness;
 use super::{Checked, Checker, Entity, Meaning, Reported, Syntax, Value};
 use crate::front::common::arena::Id;
 use crate::front::common::literal::{self, FloatSuffix, Number};
@@ -16,21 +17,31 @@ use crate::front::common::token::Symbol;
 use crate::front::opencl_c::ast::{self, Designator, ExpressionKind as Form, Measure, Subject, TypeName};
 use crate::front::opencl_c::tree::{Data, Definition, ExpressionKind, LvalueKind, Statement};
 use crate::front::opencl_c::types::{Qualified, Space, Type, integer_of_size};
-use crate::front::opencl_c::{builtins, dialect};
+use crate::front::opencl_c::{builtins, unknown};
 use crate::ir::{Scalar, float_bits};
 use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 impl<'a> Checker<'a> {
     pub fn expression(&mut self, syntax: Syntax) -> Checked<Meaning> {
-        let expression = self.unparenthesized(syntax);
-        self.nested(expression.span, |checker| checker.meaning(syntax, expression))
+        let (syntax, expression) = (self.innermost(syntax), self.unparenthesized(syntax));
+        let meaning = self.nested(expression.span, |checker| checker.meaning(syntax, expression))?;
+        self.note_expression(syntax, meaning);
+        self.lint(syntax);
+        Ok(meaning)
     }
 
-    pub fn unparenthesized(&self, mut syntax: Syntax) -> &'a ast::Expression {
+    /// The expression within any parentheses.
+    pub fn innermost(&self, mut syntax: Syntax) -> Syntax {
         while let Form::Parenthesized(inner) = self.ast.expressions[syntax].kind {
             syntax = inner;
         }
-        &self.ast.expressions[syntax]
+        syntax
+    }
+
+    pub fn unparenthesized(&self, syntax: Syntax) -> &'a ast::Expression {
+        &self.ast.expressions[self.innermost(syntax)]
     }
 
     fn meaning(&mut self, syntax: Syntax, expression: &'a ast::Expression) -> Checked<Meaning> {
@@ -65,7 +76,12 @@ impl<'a> Checker<'a> {
     /// element.
     pub fn value(&mut self, syntax: Syntax) -> Checked<Value> {
         let meaning = self.expression(syntax)?;
-        self.read(meaning)
+        self.read(meaning).inspect(|&value| self.facts.note_origin(value, syntax))
+    }
+
+    /// The same as [`value`](Self::value), for an expression that is not a part of another.
+    pub fn full_value(&mut self, syntax: Syntax) -> Checked<Value> {
+        self.value(syntax).inspect(|_| self.lint_access(syntax))
     }
 
     /// Checks every expression, even after one of them has an error, so that all their errors are reported.
@@ -73,14 +89,16 @@ impl<'a> Checker<'a> {
         syntax.into_iter().map(|syntax| self.value(syntax)).collect::<Vec<_>>().into_iter().collect()
     }
 
-    pub fn integer_constant(&mut self, syntax: Syntax) -> Checked<i128> {
+    /// The value of an integer that must be at least as constant as `needed` says.
+    pub fn integer_constant(&mut self, syntax: Syntax, needed: Constness) -> Checked<i128> {
         let value = self.wanting_constant(|checker| checker.value(syntax))?;
         let span = self.ast.expressions[syntax].span;
-        self.program.integer(value).ok_or_else(|| self.error(span, "expression is not an integer constant expression"))
+        let integer = self.program.integer(value).filter(|_| self.constness(syntax) <= needed);
+        integer.ok_or_else(|| self.error(span, "expression is not an integer constant expression"))
     }
 
     pub fn static_assertion(&mut self, condition: Syntax, message: Option<Syntax>) -> Checked<()> {
-        if self.integer_constant(condition)? != 0 {
+        if self.integer_constant(condition, Constness::Integer)? != 0 {
             return Ok(());
         }
         let message = message.map(|message| self.string_bytes(message)).transpose()?;
@@ -94,7 +112,7 @@ impl<'a> Checker<'a> {
                 self.program.variables[id].is_used = true;
                 Ok(Meaning::Lvalue(self.lvalue(LvalueKind::Variable(id), self.program.variables[id].ty, span)))
             }
-            Some(Entity::Enumerator(value)) => {
+            Some(Entity::Enumerator(value, _)) => {
                 Ok(Meaning::Value(self.make(ExpressionKind::Convert(value), self.type_of(value), span)))
             }
             Some(Entity::Function(_)) => self.fail(span, "taking address of function is not allowed"),
@@ -122,11 +140,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn undeclared(&mut self, name: &str, span: Span) -> Reported {
-        let message = match dialect::unsupported_part(name) {
-            Some(part) => format!("'{name}': {part} are not supported"),
-            None if name.starts_with("__builtin_") => format!("the builtin '{name}' is not supported"),
-            None => format!("use of undeclared identifier '{name}'"),
-        };
+        if self.diagnostics.is_full() {
+            return Reported;
+        }
+        let declared = self.ordinary.names().filter(|entry| !matches!(entry.1, Entity::Invalid));
+        let message = unknown::identifier(name, &self.dialect, declared.map(|entry| self.names.text(entry.0)));
         self.error(span, message)
     }
 
@@ -135,26 +153,43 @@ impl<'a> Checker<'a> {
             match literal::number(self.names.text(text)).map_err(|message| self.error(span, message))? {
                 Number::Integer(integer) => {
                     let element = integer_of_size(if integer.long { 8 } else { 4 }, !integer.unsigned);
-                    return Ok(self.constant(integer.value, Type::Scalar(element), span));
+                    let ty = if integer.long_long { Type::Wide(element) } else { Type::Scalar(element) };
+                    return Ok(self.constant(integer.value, ty, span));
                 }
                 Number::Float(value, suffix) => (value, suffix),
             };
+        let has_double = self.dialect.has_double && (self.double_enabled || self.dialect.version >= Version::V1_2);
         let element = match suffix {
             FloatSuffix::Half => Scalar::F16,
             FloatSuffix::Float => Scalar::F32,
             FloatSuffix::None if self.dialect.options.single_precision_constant => Scalar::F32,
-            FloatSuffix::None | FloatSuffix::Long if self.dialect.has_double => Scalar::F64,
+            FloatSuffix::None | FloatSuffix::Long if has_double => Scalar::F64,
             FloatSuffix::None | FloatSuffix::Long => {
-                self.warn(span, "double precision constant requires cl_khr_fp64, casting to single precision");
+                self.warn(
+                    Warning::Other,
+                    span,
+                    "double precision constant requires cl_khr_fp64, casting to single precision",
+                );
                 Scalar::F32
             }
         };
         self.require_half(Type::Scalar(element), "a constant of", span)?;
-        Ok(self.constant(float_bits(value, element), Type::Scalar(element), span))
+        let bits = float_bits(value, element);
+        let ty = if (suffix, element) == (FloatSuffix::Long, Scalar::F64) {
+            Type::Wide(element)
+        } else {
+            Type::Scalar(element)
+        };
+        self.lint_magnitude(text, value, suffix, span);
+        Ok(self.constant(bits, ty, span))
     }
 
     fn character(&mut self, text: Symbol, span: Span) -> Checked<Value> {
         let value = literal::character(self.names.text(text)).map_err(|message| self.error(span, message))?;
+        self.lint_escapes(text, span);
+        if literal::string(self.names.text(text)).is_ok_and(|bytes| !matches!(bytes.len(), 1 | 4)) {
+            self.warn(Warning::Multichar, span, "multi-character character constant");
+        }
         Ok(self.constant(value as u64, Type::INT, span))
     }
 
@@ -163,6 +198,7 @@ impl<'a> Checker<'a> {
         let ast::Expression { kind: Form::String(parts), span } = self.unparenthesized(syntax) else {
             return self.fail(self.ast.expressions[syntax].span, "expected string literal");
         };
+        parts.iter().for_each(|&part| self.lint_escapes(part, *span));
         let parts: Result<Vec<_>, _> = parts.iter().map(|&part| literal::string(self.names.text(part))).collect();
         parts.map(|parts| parts.concat()).map_err(|message| self.error(*span, message))
     }
@@ -220,7 +256,7 @@ impl<'a> Checker<'a> {
         associations: &[(Option<Id<TypeName>>, Syntax)],
         span: Span,
     ) -> Checked<Meaning> {
-        let control = self.value(control).map(|value| self.type_of(value))?;
+        let control = self.skipping(true, |checker| checker.value(control)).map(|value| self.type_of(value))?;
         let mut chosen = associations.iter().find(|association| association.0.is_none());
         for association in associations {
             let ty = association.0.map(|ty| self.type_name(ty)).transpose()?;

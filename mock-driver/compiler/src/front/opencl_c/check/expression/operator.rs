@@ -8,12 +8,15 @@ use crate::front::opencl_c::tree::{ExpressionKind, Operation};
 use crate::front::opencl_c::types::Type;
 use crate::ir::{BinaryOp, Comparison, UnaryOp};
 use crate::source::Span;
+use crate::target::Version;
+use crate::warning::Warning;
 
 /// A key that orders types for C's usual arithmetic conversions. Floating types rank above integers, then larger types
 /// above smaller ones, and then unsigned types above signed ones.
 pub fn rank(ty: Type) -> (bool, bool, usize, bool) {
     let element = ty.element();
-    (element.is_float(), ty != Type::Bool, element.size(), !element.is_signed())
+    let size = if let Type::Wide(_) = ty { 16 } else { element.size() };
+    (element.is_float(), ty != Type::Bool, size, !element.is_signed())
 }
 
 impl Checker<'_> {
@@ -26,7 +29,7 @@ impl Checker<'_> {
         let ty = self.type_of(value);
         let op = match operator {
             UnaryOperator::Dereference => return self.dereference(value, span).map(Meaning::Lvalue),
-            UnaryOperator::Not if ty.is_numeric() || ty.is_pointer() => {
+            UnaryOperator::Not if (ty.is_numeric() || ty.is_pointer()) && (ty.is_vector() || self.is_logical(ty)) => {
                 return Ok(Meaning::Value(self.against_zero(Comparison::Equal, value, span)));
             }
             UnaryOperator::Plus if ty.is_numeric() => return Ok(Meaning::Value(self.convert(value, ty.promoted()))),
@@ -36,6 +39,33 @@ impl Checker<'_> {
         };
         let value = self.convert(value, ty.promoted());
         Ok(Meaning::Value(self.make(ExpressionKind::Unary(op, value), ty.promoted(), span)))
+    }
+
+    /// Whether the version of the language lets `!`, `&&` and `||` take this type. Before 1.2 they take no floats.
+    fn is_logical(&self, ty: Type) -> bool {
+        !ty.element().is_float() || self.dialect.version >= Version::V1_2
+    }
+
+    /// Whether a condition holds, if its constants decide that, as they do in `x && 0`.
+    pub fn outcome(&self, condition: Value) -> Option<bool> {
+        self.outcome_within(condition, 6)
+    }
+
+    fn outcome_within(&self, condition: Value, depth: u32) -> Option<bool> {
+        let inner = |operand| self.outcome_within(operand, depth.checked_sub(1)?);
+        let is_zero = |operand| self.program.integer(operand) == Some(0);
+        match self.program.expressions[condition].kind {
+            ExpressionKind::Logical { is_and, left, right } => match (inner(left), inner(right)) {
+                (Some(one), Some(other)) if one == other => Some(one),
+                (one, other) => [one, other].contains(&Some(!is_and)).then_some(!is_and),
+            },
+            ExpressionKind::Compare(Comparison::Equal, operand, zero) if is_zero(zero) => inner(operand).map(|it| !it),
+            ExpressionKind::Binary(Operation::Arithmetic(BinaryOp::And | BinaryOp::Multiply), left, right) => {
+                (is_zero(left) || is_zero(right)).then_some(false)
+            }
+            ExpressionKind::AddressOf(_) | ExpressionKind::StaticAddress(..) => Some(true),
+            _ => self.program.truth(condition),
+        }
     }
 
     fn against_zero(&mut self, comparison: Comparison, value: Value, span: Span) -> Value {
@@ -80,9 +110,10 @@ impl Checker<'_> {
         let are_integers = left.has_integers() && right_type.has_integers();
         if matches!(op, BinaryOp::Divide | BinaryOp::Remainder)
             && are_integers
-            && self.program.integer(right) == Some(0)
+            && !left.is_vector()
+            && self.facts.origin(right).is_some_and(|right| self.known_integer(right) == Some(0))
         {
-            self.warn(at, "division by zero is undefined");
+            self.warn_if_reached(Warning::DivisionByZero, at, "division by zero is undefined");
         }
         match op {
             BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide => {
@@ -101,7 +132,14 @@ impl Checker<'_> {
     }
 
     pub fn binary(&mut self, operator: Operator, at: Span, left: Syntax, right: Syntax, span: Span) -> Checked<Value> {
-        let (left, right) = (self.value(left), self.value(right));
+        let left = self.value(left);
+        let decides = match operator {
+            Operator::And | Operator::Or => left.is_ok_and(|left| {
+                self.type_of(left).is_testable() && self.outcome(left) == Some(operator == Operator::Or)
+            }),
+            _ => false,
+        };
+        let right = self.skipping(decides, |checker| checker.value(right));
         match operator {
             Operator::Arithmetic(op) => self.arithmetic(op, at, left?, right?, span),
             Operator::Compare(comparison) => self.comparison(comparison, at, left?, right?, span),
@@ -184,14 +222,27 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Value> {
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_null = |value| self.is_null(value) && (is_equality || !self.type_of(value).is_pointer());
         let ty = match (left_type, right_type) {
-            (Type::Pointer(_), _) if self.is_null(right) => left_type,
-            (_, Type::Pointer(_)) if self.is_null(left) => right_type,
+            (Type::Pointer(_), _) if is_null(right) => left_type,
+            (_, Type::Pointer(_)) if is_null(left) => right_type,
             (Type::Pointer(_), Type::Pointer(_)) => {
-                self.compare_pointers(left_type, right_type, at).map(|_| left_type)?
+                let is_void = |ty| self.program.types.pointee(ty).is_some_and(|pointee| pointee.ty == Type::Void);
+                let is_untyped = is_equality && (is_void(left_type) || is_void(right_type));
+                if !self.compare_pointers(left_type, right_type, at)? && !is_untyped {
+                    let types = format!("({} and {})", self.show(left_type), self.show(right_type));
+                    self.warn(
+                        Warning::CompareDistinctPointerTypes,
+                        at,
+                        format!("comparison of distinct pointer types {types}"),
+                    );
+                }
+                left_type
             }
             (Type::Pointer(_), other) | (other, Type::Pointer(_)) if other.is_integer() => {
                 self.warn(
+                    Warning::PointerIntegerCompare,
                     at,
                     format!(
                         "comparison between pointer and integer ({} and {})",
@@ -209,6 +260,9 @@ impl Checker<'_> {
 
     fn logical(&mut self, is_and: bool, at: Span, left: Value, right: Value, span: Span) -> Checked<Value> {
         let (left_type, right_type) = (self.type_of(left), self.type_of(right));
+        if !self.is_logical(left_type) || !self.is_logical(right_type) {
+            return Err(self.invalid_operands(left_type, right_type, at));
+        }
         if left_type.is_testable() && right_type.is_testable() {
             let (left, right) = (self.condition(left)?, self.condition(right)?);
             return Ok(self.make(ExpressionKind::Logical { is_and, left, right }, Type::INT, span));
