@@ -31,7 +31,7 @@ pub enum Request {
     CheckSettings(Settings),
     /// Describe each kind of finding. The reply holds a JSON object, with a sentence for the name of each kind.
     DescribeKinds,
-    /// Build a file of OpenCL C. The reply holds the build log.
+    /// Build a file of OpenCL C, or a GLSL compute shader. The reply holds the build log.
     Build {
         /// The device to compile for, named as in [`Settings::profile`].
         profile: Option<String>,
@@ -58,6 +58,8 @@ pub struct Reply {
     pub text: String,
     /// Whether a build failed.
     pub has_failed: bool,
+    /// Whether the file that was built is a shader, to which no build options apply.
+    pub is_shader: bool,
     /// The IR of a program that was built, as text, if the request asked for it.
     pub ir: Option<String>,
 }

@@ -1,11 +1,11 @@
-//! `clrig check`: builds a file on the simulator, and shows the log and, if asked, the IR.
+//! `clrig check`: builds files on the simulator, and shows their logs and, if asked, the IR.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clrig_capi::session::Request;
 
 use crate::carried::Carried;
@@ -19,20 +19,40 @@ pub struct Options {
     /// Print the program to stdout as the simulator runs it, in a form that may change in any release
     #[arg(long, value_name = "FORM", value_parser = ["ir"])]
     emit: Option<String>,
-    /// The OpenCL C source; its folder is searched for includes before the working directory
-    #[arg(value_name = "FILE.cl")]
+    /// An OpenCL C source, whose folder is searched for includes before the working directory, or a GLSL compute shader
+    #[arg(value_name = "FILE")]
     file: OsString,
-    /// Options for clBuildProgram, such as -D N=4 or -cl-std=CL3.0
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "BUILD OPTIONS")]
-    build_options: Vec<OsString>,
+    /// More files, each built on its own, and then options for clBuildProgram, such as -D N=4 or -cl-std=CL3.0
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "FILES AND BUILD OPTIONS")]
+    rest: Vec<OsString>,
 }
 
-pub fn main(Options { profile, emit, file, build_options }: Options) -> Result<ExitCode> {
-    let request = Request::Build { profile, file, options: joined(&build_options), emits_ir: emit.is_some() };
-    let reply = Carried::unpack()?.ask(&request)?;
-    output::say(&reply.text);
-    io::stdout().write_all(reply.ir.unwrap_or_default().as_bytes()).context("cannot write the IR")?;
-    Ok(ExitCode::from(u8::from(reply.has_failed)))
+pub fn main(Options { profile, emit, file, rest }: Options) -> Result<ExitCode> {
+    // An empty word is what a script passes for `"$OPTIONS"` when it has none.
+    let is_file = |word: &&OsString| word.as_encoded_bytes().first().is_some_and(|&first| first != b'-');
+    let (more_files, options) = rest.split_at(rest.iter().take_while(is_file).count());
+    let (carried, mut errors) = (Carried::unpack()?, Vec::<anyhow::Error>::new());
+    let (mut has_failed, mut only_shaders) = (false, true);
+    for file in [&file].into_iter().chain(more_files).cloned() {
+        let (profile, options) = (profile.clone(), joined(options));
+        match carried.ask(&Request::Build { profile, file, options, emits_ir: emit.is_some() }) {
+            Ok(reply) => {
+                output::say(&reply.text);
+                io::stdout().write_all(reply.ir.unwrap_or_default().as_bytes()).context("cannot write the IR")?;
+                (has_failed, only_shaders) = (has_failed || reply.has_failed, only_shaders && reply.is_shader);
+            }
+            // Bad options or a bad profile give the same error for each file.
+            Err(error) if errors.iter().any(|earlier| earlier.to_string() == error.to_string()) => {}
+            Err(error) => errors.push(error),
+        }
+    }
+    if !errors.is_empty() {
+        bail!("{}", errors.iter().map(|error| format!("{error:#}")).collect::<Vec<_>>().join("; "));
+    }
+    if let Some(option) = options.iter().find(|word| !word.is_empty()).filter(|_| only_shaders) {
+        bail!("a shader takes no build options, but `{}` was given", option.display());
+    }
+    Ok(ExitCode::from(u8::from(has_failed)))
 }
 
 /// Joins the words into one string of options, escaped so that the compiler splits it into the same words again.

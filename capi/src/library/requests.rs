@@ -8,6 +8,7 @@ use std::io::Read;
 use std::panic;
 use std::path::Path;
 
+use clrig_compiler::{glsl, ir};
 use clrig_mock::{Coverage, DeviceProfile, Kind};
 
 use super::settings;
@@ -40,8 +41,39 @@ fn build(profile: &DeviceProfile, file: &OsStr, options: &OsStr, emits_ir: bool)
     let read = File::open(file).and_then(|file| file.take(MAX_SOURCE_BYTES).read_to_end(&mut bytes));
     read.map_err(|error| format!("cannot read {}: {error}", file.display()))?;
     let source = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if is_shader(Path::new(file), source) {
+        return Ok(build_shader(profile, &file.to_string_lossy(), source, emits_ir));
+    }
     let (program, text) = profile.build_file(file.as_encoded_bytes(), source, options.as_encoded_bytes())?;
-    Ok(Reply { text, has_failed: program.is_none(), ir: program.filter(|_| emits_ir).map(|it| it.to_string()) })
+    let (has_failed, ir) = (program.is_none(), program.filter(|_| emits_ir).map(|it| it.to_string()));
+    Ok(Reply { text, has_failed, is_shader: false, ir })
+}
+
+/// Whether a file is GLSL, by its extension or because `#version` is the first thing in it apart from comments.
+fn is_shader(file: &Path, mut source: &[u8]) -> bool {
+    if file.extension().is_some_and(|extension| extension == "comp" || extension == "glsl") {
+        return true;
+    }
+    loop {
+        let (end, rest): (&[u8], _) = match source.trim_ascii_start() {
+            [b'#', rest @ ..] => return rest.trim_ascii_start().starts_with(b"version"),
+            [b'/', b'/', rest @ ..] => (b"\n", rest),
+            [b'/', b'*', rest @ ..] => (b"*/", rest),
+            _ => return false,
+        };
+        source = rest.windows(end.len()).position(|window| window == end).map_or(&[], |at| &rest[at + end.len()..]);
+    }
+}
+
+fn build_shader(profile: &DeviceProfile, name: &str, source: &[u8], emits_ir: bool) -> Reply {
+    let (group_size, invocations, shared_bytes) = profile.shader_limits();
+    let limits = glsl::Limits { group_size, invocations, shared_bytes, ..glsl::Limits::default() };
+    match glsl::build(name, source, &limits) {
+        Ok(glsl::Shader { log, module, .. }) => {
+            Reply { text: log, has_failed: false, is_shader: true, ir: emits_ir.then(|| ir::print(&module)) }
+        }
+        Err(failure) => Reply { text: failure.to_string(), has_failed: true, is_shader: true, ir: None },
+    }
 }
 
 #[unsafe(export_name = "clrigServe")]

@@ -70,7 +70,7 @@ fn a_file_is_named_as_it_is_spelt() {
 #[test]
 fn bytes_that_are_not_utf_8_reach_the_compiler() {
     use std::os::unix::ffi::OsStrExt;
-    let source = b"_Static_assert(sizeof \"caf\xe9\" == 5 && sizeof TEXT == 3 && '\xe9' == '\\xe9', \"changed\");";
+    let source = b"_Static_assert((sizeof \"caf\xe9\" == 5) & (sizeof TEXT == 3) & ('\xe9' == '\\xe9'), \"changed\");";
     fs::write(folder().join("k.cl"), source).unwrap();
     let option = std::ffi::OsStr::from_bytes(b"-DTEXT=\"\xe9\t\"");
     finish(command(&["check", "k.cl"]).arg(option)).exits(0).says_nothing();
@@ -93,4 +93,56 @@ b0:
     assert_eq!(clrig(&["check", "k.cl", "-DVALUE=1"]).exits(0).stdout, "");
     assert_eq!(clrig(&["check", "--emit", "ir", "k.cl"]).exits(1).says("undeclared").stdout, "");
     clrig(&["check", "--emit", "asm", "k.cl"]).exits(2).says("possible values: ir");
+}
+
+const SHADER: &str = "// Fills a buffer.\n/* */ #version 310 es\nlayout(local_size_x = 1024) in;
+layout(std430, binding = 0) buffer Out { int values[]; };\nvoid main() { values[0] = 7; }\n";
+
+fn write(files: &[(&str, &str)]) {
+    for (name, text) in files {
+        fs::write(folder().join(name), text).unwrap();
+    }
+}
+
+#[test]
+fn several_files_are_each_built_with_the_options_and_the_worst_sets_the_status() {
+    let (good, bad) = ("kernel void k(global int *p) { *p = N; }", "kernel void k(global int *p) { *p = N + oops; }");
+    write(&[("a.cl", good), ("b.cl", good), ("c.cl", bad), ("d.cl", bad), ("s.comp", SHADER)]);
+    clrig(&["check", "a.cl", "s.comp", "b.cl", "-D", "N=1"]).exits(0).says_nothing();
+    clrig(&["check", "c.cl", "d.cl", "a.cl", "-DN"]).exits(1).says("c.cl:1:41: error").says("d.cl:1:41: error");
+    clrig(&["check", "absent.cl", "c.cl", "-DN"]).exits(2).says("cannot read absent.cl").says("c.cl:1:41: error");
+    assert_eq!(clrig(&["check", "a.cl", "b.cl", "-fwishful"]).exits(2).stderr.matches("-fwishful").count(), 1);
+    clrig(&["check", "a.cl", "", "-DN"]).exits(0).says_nothing();
+}
+
+#[test]
+fn a_shader_is_known_by_its_extension_or_its_version_line() {
+    let faulty = SHADER.replace('7', "7.0");
+    write(&[("good.txt", SHADER), ("bad.txt", &faulty), ("bare.comp", "void main() {}")]);
+    clrig(&["check", "good.txt"]).exits(0).says_nothing();
+    clrig(&["check", "bad.txt"]).exits(1).says("bad.txt:5:");
+    clrig(&["check", "bare.comp"]).exits(1).says("#version");
+    assert!(clrig(&["check", "--emit", "ir", "good.txt"]).exits(0).stdout.contains("store.int"));
+    clrig(&["check", "good.txt", "-DN"]).exits(2).says("a shader takes no build options");
+}
+
+#[test]
+fn a_shader_is_held_to_the_limits_of_the_profile() {
+    write(&[("s.comp", SHADER)]);
+    clrig(&["check", "--profile", "minimum", "s.comp"]).exits(1).says("s.comp:3:");
+}
+
+#[test]
+fn an_unknown_name_gets_a_near_name_or_its_extension() {
+    check(b"kernel void k(global int *p) { *p = get_globl_id(0); }", &[])
+        .exits(1)
+        .says("did you mean 'get_global_id'?");
+    check(b"kernel void k(global int *p) { *p = amd_bfe(1, 2, 3); }", &[]).exits(1).says("cl_amd_media_ops2");
+}
+
+#[test]
+fn a_call_that_cannot_link_without_inlining_fails_only_if_it_is_not_inlined() {
+    let source = b"inline int one(void) { return 1; } kernel void k(global int *p) { *p = one(); }";
+    check(source, &[]).exits(0).says("warning[inline-only]");
+    check(source, &["-cl-opt-disable"]).exits(1).says("error[inline-only]");
 }
