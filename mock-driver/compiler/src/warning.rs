@@ -47,6 +47,7 @@ warnings! {
     FormatInsufficientArgs "format-insufficient-args" "format" "most" "all",
     FormatInvalidSpecifier "format-invalid-specifier" "format" "most" "all",
     FormatSecurity "format-security" "format" "most" "all",
+    GccCompat "gcc-compat",
     GnuDesignator "gnu-designator" "gnu",
     IgnoredAttributes "ignored-attributes" "attributes",
     IgnoredPragmas "ignored-pragmas" "pragmas",

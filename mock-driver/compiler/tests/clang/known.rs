@@ -22,5 +22,8 @@ pub const CLANGS: &[Difference] = &[
     (&["parameter of incompatible type 'S'"], "An overload hides the builtins only if clang reads no full header."),
     (&["'void *'"], "clang gives the result of `__builtin_assume_aligned` no address space."),
     (&["pragma message requires"], "The operands of a pragma that changes nothing are not checked."),
-    (&["-Wfortify-source", "-Wformat-security"], "These warnings are given only in their common forms, or not at all."),
+    (
+        &["-Wfortify-source", "-Wabsolute-value", "-Wformat-security"],
+        "These warnings are given only in their common forms, or not at all.",
+    ),
 ];

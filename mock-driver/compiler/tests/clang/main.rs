@@ -84,19 +84,19 @@ fn assert_agreement(entries: Vec<Entry>) {
     }
 }
 
-/// Makes one source for each seed, in some version of the language, with or without `-Werror`.
-fn seeded(make: impl Fn(&mut fastrand::Rng) -> String) -> Vec<Entry> {
-    let seeds = std::env::var("CLRIG_SEEDS").map_or(SEEDS, |text| {
+fn seeds() -> Range<u64> {
+    std::env::var("CLRIG_SEEDS").map_or(SEEDS, |text| {
         let (first, end) = text.split_once("..").expect("CLRIG_SEEDS is a range such as 1000..9000");
         first.parse().unwrap()..end.parse().unwrap()
-    });
-    let entry = |seed| {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let version = random.choice(["1.1", "1.2", "1.2", "1.2", "2.0", "2.0", "3.0", "3.0"]).unwrap();
-        let options = format!("-cl-std=CL{version}{}", if random.u8(..3) == 0 { " -Werror" } else { "" });
-        Entry { source: make(&mut random), options, expected: "" }
-    };
-    seeds.map(entry).collect()
+    })
+}
+
+/// Makes a source from a seed, in some version of the language, with or without `-Werror`.
+fn seeded(seed: u64, make: impl Fn(&mut fastrand::Rng) -> String) -> Entry {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let version = random.choice(["1.1", "1.2", "1.2", "1.2", "2.0", "2.0", "3.0", "3.0"]).unwrap();
+    let options = format!("-cl-std=CL{version}{}", if random.u8(..3) == 0 { " -Werror" } else { "" });
+    Entry { source: make(&mut random), options, expected: "" }
 }
 
 #[test]
@@ -108,17 +108,20 @@ fn the_listed_verdicts_are_clangs() {
 #[test]
 #[ignore = "needs clang 15"]
 fn generated_kernels_get_clangs_verdicts() {
-    assert_agreement(seeded(generate::program));
+    assert_agreement(seeds().map(|seed| seeded(seed, generate::program)).collect());
 }
 
 #[test]
 #[ignore = "needs clang 15"]
 fn mutants_get_clangs_verdicts() {
-    let lists = [listed::ACCEPTED, listed::REJECTED, listed::VERDICTS];
-    let sources: Vec<_> = lists.into_iter().flat_map(listed::entries).map(|entry| entry.source).collect();
-    assert_agreement(seeded(|random| {
-        let source =
-            if random.u8(..4) == 0 { generate::program(random) } else { random.choice(&sources).unwrap().clone() };
-        mutate::mutant(&source, random)
-    }));
+    let of_generated = |seed: u64| seeded(!seed, |random| mutate::mutant(&generate::program(random), random));
+    let mut mutants: Vec<_> = seeds().step_by(4).map(of_generated).collect();
+    for Entry { source, .. } in
+        [listed::ACCEPTED, listed::REJECTED, listed::VERDICTS].into_iter().flat_map(listed::entries)
+    {
+        // The seed comes from the source's own text, so that a new line in a list changes no other line's mutants.
+        let own = u64::from(crc32fast::hash(source.as_bytes())) << 32;
+        mutants.extend(seeds().step_by(2000).map(|seed| seeded(own | seed, |random| mutate::mutant(&source, random))));
+    }
+    assert_agreement(mutants);
 }

@@ -38,9 +38,10 @@ impl Clang {
             .args(options.split_whitespace())
             .args(&files));
         let log = String::from_utf8_lossy(&output.stderr);
-        assert!(!log.starts_with("error: "), "{log}");
         let of_file = |file: &String| match (output.status.code(), files.len()) {
             (None, 1) => format!("{file}: error: clang crashed"),
+            // Only in a run on one file is it known which file a message without a place is about.
+            (_, 1) => log.lines().map(|line| format!("{file}: {line}\n")).collect(),
             _ => log.lines().filter(|line| line.starts_with(file)).flat_map(|line| [line, "\n"]).collect(),
         };
         files.iter().map(of_file).collect()

@@ -64,6 +64,11 @@ impl Macro {
             && self.written.len() == other.written.len()
             && self.written.iter().zip(&other.written).all(same)
     }
+
+    /// Whether two definitions of the same tokens have white space between the same ones in their bodies.
+    pub fn is_spaced_as(&self, other: &Self) -> bool {
+        self.body.iter().zip(&other.body).skip(1).all(|(one, other)| one.token.after_space == other.token.after_space)
+    }
 }
 
 struct Parser<'a> {

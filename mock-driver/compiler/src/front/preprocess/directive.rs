@@ -132,7 +132,10 @@ impl Preprocessor<'_> {
         let parsed = Macro::parse(span, written, self.names);
         let Some(new) = self.report(parsed) else { return };
         match self.meaning(name) {
-            Meaning::Macro(old) if !old.is_same_as(&new) => {
+            Meaning::Macro(old)
+                if !old.is_same_as(&new)
+                    || (self.shader.is_none() && !old.span.is_nowhere() && !old.is_spaced_as(&new)) =>
+            {
                 self.frown(Warning::MacroRedefined, span, format!("'{}' macro redefined", self.names.text(name)));
                 if !old.span.is_nowhere() {
                     self.diagnostics.note(old.span, "previous definition is here");
@@ -236,6 +239,9 @@ impl Preprocessor<'_> {
         }
         if open.has_else {
             self.error(span, format!("#{directive} after #else"));
+        }
+        if directive.ends_with("def") {
+            self.warn(Warning::C2xExtensions, span, format!("use of a '#{directive}' directive is a C2x extension"));
         }
         let has_else = directive == "else";
         if has_else {

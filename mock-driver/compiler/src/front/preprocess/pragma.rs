@@ -138,7 +138,7 @@ impl Preprocessor<'_> {
         let current = self.output.packing_at(self.output.tokens.len());
         let bytes = |word: &str| word.parse().ok().filter(|bytes| matches!(bytes, 1 | 2 | 4 | 8 | 16)).map(Some);
         let packing = match words[..] {
-            ["(", ")"] => Some(None),
+            ["(", ")"] | ["(", "0", ")"] => Some(None),
             ["(", "pop", ")"] => self.progress.pushed_packings.pop().map(|pushed| pushed.0),
             ["(", "push", ")"] => Some(current),
             ["(", "push", ",", word, ")"] | ["(", word, ")"] => bytes(word),

@@ -9,7 +9,7 @@ use super::{Checker, Entity, Meaning, Syntax, Value};
 use crate::front::common::arena::Id;
 use crate::front::common::operator::Operator;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, Subject, UnaryOperator};
-use crate::front::opencl_c::fold::as_double;
+use crate::front::opencl_c::fold::{as_double, constant_address};
 use crate::front::opencl_c::tree::{LvalueKind, Variable};
 use crate::front::opencl_c::types::{Enumeration, Qualified, Type};
 use rustc_hash::FxHashMap;
@@ -131,11 +131,16 @@ impl<'a> Checker<'a> {
     /// The constness of an expression's value.
     pub fn constness(&self, syntax: Syntax) -> Constness {
         let Some(Fact { meaning, constness, .. }) = self.fact(syntax) else { return Constness::Folded };
-        let (Meaning::Lvalue(_), ty) = (meaning, self.plain_type(syntax)) else { return constness };
+        let (Meaning::Lvalue(lvalue), ty) = (meaning, self.plain_type(syntax)) else { return constness };
         match *self.form(syntax) {
             _ if matches!(ty, Type::Array(_)) => constness,
             Form::Cast(..) => constness,
             Form::Subscript(base, _) if matches!(self.form(base), Form::String(_)) => constness,
+            Form::Unary(UnaryOperator::Dereference, _) => match constant_address(self.program, lvalue) {
+                Some((Some(id), 0)) if self.program.variables[id].ty.ty == ty && !ty.is_aggregate() => constness,
+                _ => Constness::Opaque,
+            },
+            _ if ty == Type::Sampler => Constness::Opaque,
             _ => {
                 let variable = self.named_variable(syntax).filter(|_| !ty.is_aggregate());
                 variable.and_then(|id| self.facts.of_variables.get(&id).copied()).unwrap_or(Constness::Opaque)

@@ -1,12 +1,12 @@
 //! Parses declarations, declarators and initialisers.
 
 use super::keyword::Keyword;
-use super::{Class, Parsed, Parser};
+use super::{Class, Parsed, Parser, nesting_change};
 use crate::front::common::arena::Id;
 use crate::front::common::token::{Punct, TokenKind};
 use crate::front::opencl_c::ast::{
-    Base, Declaration, Declarator, Derivation, Designator, Expression, ExpressionKind, ListItem, Specifiers, Storage,
-    Subject, TypeName, Values,
+    Attribute, Base, Declaration, Declarator, Derivation, Designator, Expression, ExpressionKind, ListItem, Specifiers,
+    Storage, Subject, TypeName, Values,
 };
 use crate::warning::Warning;
 
@@ -64,6 +64,15 @@ impl Parser<'_> {
         if self.declared.depth() > 0 {
             return self.fail("function definition is not allowed here");
         }
+        let of_gcc = ["always_inline", "noinline", "const", "pure", "unused", "noreturn", "weak", "used", "deprecated"];
+        if let Some(Attribute { name, .. }) = declarator.attributes.last()
+            && let text = self.names.text(name.symbol).trim_matches('_')
+            && of_gcc.contains(&text)
+            && self.ends_with_attribute()
+        {
+            let message = format!("GCC does not allow '{text}' attribute in this position on a function definition");
+            self.warn(Warning::GccCompat, name.span, message);
+        }
         let body = self.scoped(|parser| {
             if let Some(Derivation::Function { parameters, .. }) = declarator.derivations.last() {
                 for name in parameters.iter().filter_map(|&id| parser.ast.type_names[id].declarator.name) {
@@ -73,6 +82,16 @@ impl Parser<'_> {
             parser.statement()
         })?;
         Ok(Declaration::Function { specifiers, declarator, body })
+    }
+
+    /// Whether the last tokens that were taken are a list of attributes.
+    fn ends_with_attribute(&self) -> bool {
+        let mut depth = 0;
+        let opening = self.tokens[..self.position].iter().rposition(|token| {
+            depth += nesting_change(token.kind);
+            depth == 0
+        });
+        opening.is_some_and(|at| self.tokens[at.saturating_sub(1)].kind.text(self.names).starts_with("__attribute"))
     }
 
     fn static_assertion(&mut self) -> Parsed<Declaration> {

@@ -347,6 +347,7 @@ pub struct Record {
     pub has_const_member: bool,
     pub is_packed: bool,
     pub has_pointer: bool,
+    pub has_half: bool,
     /// Whether the type holds a vector of three components, which takes the room of four.
     pub has_triple: bool,
     /// Whether the type holds a `bool`, a `size_t` or another type whose size the device chooses. The host cannot pass

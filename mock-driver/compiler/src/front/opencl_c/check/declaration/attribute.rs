@@ -181,7 +181,7 @@ impl<'a> Checker<'a> {
 
     fn hinted_type(&mut self, attribute: &Attribute) -> Checked<Type> {
         if let [Subject::Type(ty)] = attribute.arguments[..]
-            && let ty @ (Type::Scalar(_) | Type::Vector(..)) = self.type_name(ty)?.ty
+            && let ty @ (Type::Scalar(_) | Type::Wide(_) | Type::Vector(..)) = self.type_name(ty)?.ty
         {
             return Ok(ty);
         }

@@ -31,9 +31,9 @@ impl<'a> Checker<'a> {
         let parameters = self.parameters(declared.parameters.unwrap_or_default());
         let result = self.result_type(name, specifiers, declared.ty)?;
         let types: Checked<Vec<_>> = parameters.iter().map(|parameter| parameter.ty.map(|ty| ty.ty)).collect();
-        if self.text(name) == "printf" && body.is_none() {
+        if self.text(name) == "printf" && self.dialect.has_intrinsic("printf") && body.is_none() {
             let agrees = result == Type::INT && types? == [self.format_type()];
-            return match agrees || self.dialect.version < Version::V1_2 {
+            return match agrees {
                 true => Ok(()),
                 false => self.fail(name.span, "conflicting types for 'printf', which takes 'const __constant char *'"),
             };
@@ -150,6 +150,12 @@ impl<'a> Checker<'a> {
             self.same_parameters(&function.signature, &signature) || !(function.is_overloadable || is_overloadable)
         });
         let id = match earlier {
+            Some(id) if self.program.functions[id].is_overloadable != is_overloadable => {
+                let must = if is_overloadable { "must not" } else { "must" };
+                let message =
+                    format!("redeclaration of '{}' {must} have the 'overloadable' attribute", self.text(name));
+                return Err(self.conflict(name.span, message, self.program.functions[id].span));
+            }
             Some(id) => self.redeclare(id, name, &signature, is_static)?,
             None if self.overloads(last).count() >= limits::OVERLOADS => {
                 return self.fail(name.span, format!("overloads exceed the maximum of {}", limits::OVERLOADS));
@@ -361,7 +367,9 @@ impl<'a> Checker<'a> {
             (Type::Record(id), _) if before_2_0 && types.records[id].has_pointer => {
                 return self.fail(span, "struct or union kernel parameters may not contain pointers");
             }
-            (Type::Record(id), _) if !types.records[id].has_device_sized_member => {
+            (Type::Record(id), _)
+                if !types.records[id].has_device_sized_member && (self.half_enabled || !types.records[id].has_half) =>
+            {
                 ParameterKind::Aggregate { size: types.size(ty) as usize }
             }
             (Type::Image(image), _) => ParameterKind::Image(image.kind, image.access),

@@ -9,6 +9,7 @@ use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported, Syntax, 
 use crate::front::opencl_c::types::{
     Enumeration, Layout, Member, Qualified, Qualifiers, Record, Type, integer_of_size,
 };
+use crate::ir::Scalar;
 use crate::source::Span;
 use crate::target::Version;
 use crate::warning::Warning;
@@ -155,6 +156,7 @@ impl<'a> Checker<'a> {
         names.retain(|&name| *record.by_name.entry(name).or_insert(record.members.len()) != record.members.len());
         record.has_const_member |= ty.qualifiers.is_const || inner.is_some_and(|inner| inner.has_const_member);
         record.has_pointer |= innermost.is_pointer() || inner.is_some_and(|inner| inner.has_pointer);
+        record.has_half |= innermost == Type::Scalar(Scalar::F16) || inner.is_some_and(|inner| inner.has_half);
         record.has_triple |= matches!(innermost, Type::Vector(_, 3)) || inner.is_some_and(|inner| inner.has_triple);
         record.has_device_sized_member |=
             is_pointer_sized || innermost == Type::Bool || inner.is_some_and(|inner| inner.has_device_sized_member);

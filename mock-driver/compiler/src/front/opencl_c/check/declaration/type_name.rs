@@ -117,7 +117,11 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         match previous {
-            Some(previous) if previous == ty => {
+            // These two are enums, although they are represented by `uint`.
+            Some(previous)
+                if previous == ty
+                    && !(self.ordinary.get(name.symbol).is_none() && self.text(name).starts_with("memory_")) =>
+            {
                 if self.ordinary.get_here(name.symbol).is_some() {
                     let message = format!("redefinition of typedef '{}' is a C11 feature", self.text(name));
                     self.warn(Warning::TypedefRedefinition, name.span, message);
@@ -313,7 +317,9 @@ impl<'a> Checker<'a> {
                     ty.ty = self.array_of(ty.ty, length, span)?;
                 }
                 Derivation::Function { is_variadic: true, .. }
-                    if declarator.name.is_none_or(|name| self.text(name) != "printf") =>
+                    if declarator
+                        .name
+                        .is_none_or(|name| self.text(name) != "printf" || !self.dialect.has_intrinsic("printf")) =>
                 {
                     return self.fail(span, "invalid prototype, variadic arguments are not allowed in OpenCL");
                 }

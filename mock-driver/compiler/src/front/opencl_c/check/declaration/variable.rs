@@ -1,5 +1,6 @@
 //! Checks the declarations of variables: which address space each may be in, and its initial value.
 
+use super::attribute::VectorShape;
 use super::type_name::Declared;
 use crate::front::common::arena::Id;
 use crate::front::common::token::Symbol;
@@ -26,6 +27,9 @@ impl Checker<'_> {
         let (mut ty, storage) = (declared.ty, specifiers.storage);
         if storage == Some(Storage::Static) && self.ordinary.depth() > 0 && self.dialect.version < Version::V2_0 {
             return self.fail(name.span, "variables in function scope cannot be declared static before OpenCL C 2.0");
+        }
+        if let Some(VectorShape::Components(_)) = declared.attributes.vector {
+            return self.fail(name.span, "'ext_vector_type' attribute only applies to typedefs");
         }
         self.require_object_attributes(&declared.attributes, name.span)?;
         ty.qualifiers.align = declared.attributes.align.or(ty.qualifiers.align);

@@ -199,7 +199,7 @@ impl Checker<'_> {
                 format!("casting {} to type {} changes address space of pointer", self.show(from), self.show(to)),
             );
         }
-        if self.fit(value, to) == Fit::Incompatible {
+        if self.fit(value, to) == Fit::Incompatible || to == Type::Sampler {
             let hint = if from.is_vector() && to.is_vector() { "; use a convert_ or an as_ function" } else { "" };
             return self.fail(span, format!("invalid conversion from {} to {}{hint}", self.show(from), self.show(to)));
         }

@@ -230,7 +230,10 @@ impl Checker<'_> {
             (Type::Pointer(_), Type::Pointer(_)) => {
                 let is_void = |ty| self.program.types.pointee(ty).is_some_and(|pointee| pointee.ty == Type::Void);
                 let is_untyped = is_equality && (is_void(left_type) || is_void(right_type));
-                if !self.compare_pointers(left_type, right_type, at)? && !is_untyped {
+                let has_null = self.is_null(left) || self.is_null(right);
+                let is_compatible =
+                    if has_null { left_type == right_type } else { self.compare_pointers(left_type, right_type, at)? };
+                if !is_compatible && !is_untyped {
                     let types = format!("({} and {})", self.show(left_type), self.show(right_type));
                     self.warn(
                         Warning::CompareDistinctPointerTypes,

@@ -3,7 +3,7 @@
 use crate::front::opencl_c::ast::{ExpressionKind as Form, UnaryOperator};
 use crate::front::opencl_c::check::{Checker, Meaning, Syntax, Value};
 use crate::front::opencl_c::tree::{ExpressionKind, LvalueKind, Operation};
-use crate::front::opencl_c::types::Space;
+use crate::front::opencl_c::types::{Space, Type};
 use crate::warning::Warning;
 
 impl Checker<'_> {
@@ -38,8 +38,13 @@ impl Checker<'_> {
         let Some((value, fact)) = self.known_integer(index).zip(self.fact(base)) else { return };
         // A last member with one element is the old way to write a flexible array.
         let Meaning::Lvalue(array) = fact.meaning else { return };
-        let is_flexible =
-            length == 1 && matches!(self.program.lvalues[array].kind, LvalueKind::Member { is_last: true, .. });
+        let is_union = |ty| matches!(ty, Type::Record(id) if self.program.types.records[id].is_union);
+        let is_flexible = match self.program.lvalues[array].kind {
+            LvalueKind::Member { base, is_last, .. } => {
+                length == 1 && is_last && !is_union(self.program.lvalues[base].ty.ty)
+            }
+            _ => false,
+        };
         let place = match value {
             ..0 => "before the beginning of the array".into(),
             _ if is_flexible || value < i128::from(length) + i128::from(may_be_end) => return,

@@ -12,19 +12,16 @@ impl Checker<'_> {
     pub(super) fn lint_comparison(&mut self, comparison: Comparison, at: Span, left: Syntax, right: Syntax) {
         let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         if let Some((one, other)) = self.named_variable(left).zip(self.named_variable(right))
+            && !self.is_skipped
             && !self.place(left).is_from_macro()
             && !self.place(right).is_from_macro()
         {
             let is_array = |syntax| matches!(self.plain_type(syntax), Type::Array(_));
             if is_array(left) && is_array(right) {
-                self.warn_if_reached(
-                    Warning::TautologicalCompare,
-                    at,
-                    "array comparison always evaluates to a constant",
-                );
+                self.warn(Warning::TautologicalCompare, at, "array comparison always evaluates to a constant");
             } else if one == other && !self.plain_type(left).element().is_float() {
                 let message = format!("self-comparison always evaluates to {}", holds(comparison, 0, 0));
-                self.warn_if_reached(Warning::TautologicalCompare, at, message);
+                self.warn(Warning::TautologicalCompare, at, message);
             }
         }
         let named = |syntax| self.written_type(syntax).filter(|ty| ty.ty.is_integer())?.qualifiers.enumeration;
