@@ -76,14 +76,16 @@ pub fn identifier<'a>(name: &str, dialect: &Dialect, declared: impl Iterator<Ite
     }
     let reinterpretations = number_types().map(|ty| format!("as_{ty}"));
     let own = builtins::names().chain(reinterpretations).chain(words(OTHER_VALUES)).chain(predefined_names());
-    let own = own.chain(number_types()).filter(|own| is_predeclared(own, dialect));
+    let own = own.chain(number_types()).filter(|own| distance(name, own).is_some() && is_predeclared(own, dialect));
     let remark = origin(name, dialect).unwrap_or_else(|| suggestion(name, declared.map(String::from).chain(own)));
     format!("use of undeclared identifier '{name}'{remark}")
 }
 
 /// The message for a name that is used as a type. `declared` holds the typedefs that are in scope.
 pub fn type_name<'a>(name: &str, dialect: &Dialect, declared: impl Iterator<Item = &'a str>) -> String {
-    let own = number_types().chain(words(OTHER_TYPES)).filter(|own| is_predeclared(own, dialect));
+    let own = number_types()
+        .chain(words(OTHER_TYPES))
+        .filter(|own| distance(name, own).is_some() && is_predeclared(own, dialect));
     let candidates = declared.map(String::from).chain(own).chain(words(SPECIFIERS));
     let remark = || origin(name, dialect).unwrap_or_else(|| suggestion(name, candidates));
     absence(name).unwrap_or_else(|| format!("unknown type name '{name}'{}", remark()))
@@ -101,19 +103,22 @@ fn absence(name: &str) -> Option<String> {
     }
 }
 
-/// The end of a message, which asks whether the nearest candidate was meant. It is empty if none is near: as in clang,
-/// at most a third of the name may change. Case is ignored at first, and then the earliest candidate wins.
+/// The end of a message, which asks whether the nearest candidate was meant. It is empty if none is near. Of two that
+/// are as near, the earlier wins.
 pub fn suggestion(name: &str, candidates: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let (most, lower) = (name.len() / 3, name.to_ascii_lowercase());
-    let near = candidates.filter_map(|candidate| {
-        let text = candidate.as_ref();
-        if name.len() > LONGEST_NAME || text.len().abs_diff(name.len()) > most || text == name {
-            return None;
-        }
-        let distance = strsim::osa_distance(&lower, &text.to_ascii_lowercase());
-        Some(((distance <= most).then(|| (distance, strsim::osa_distance(name, text)))?, candidate))
-    });
+    let near = candidates.filter_map(|candidate| Some((distance(name, candidate.as_ref())?, candidate)));
     near.min_by_key(|near| near.0).map(|near| format!("; did you mean '{}'?", near.1.as_ref())).unwrap_or_default()
+}
+
+/// How many edits make a name into a candidate, first with case ignored and then with it. It is `None` if they are not
+/// near: as in clang, at most a third of the name may change.
+fn distance(name: &str, candidate: &str) -> Option<(usize, usize)> {
+    let most = name.len() / 3;
+    if name.len() > LONGEST_NAME || candidate.len().abs_diff(name.len()) > most || candidate == name {
+        return None;
+    }
+    let edits = strsim::osa_distance(&name.to_ascii_lowercase(), &candidate.to_ascii_lowercase());
+    (edits <= most).then(|| (edits, strsim::osa_distance(name, candidate)))
 }
 
 fn words(list: &'static str) -> impl Iterator<Item = String> {

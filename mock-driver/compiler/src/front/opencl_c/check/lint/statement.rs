@@ -25,9 +25,11 @@ impl Checker<'_> {
     pub fn lint_empty_loop(&mut self, statement: Id<Statement>, next: Id<Statement>) {
         let (statement, next) = (&self.ast.statements[statement], &self.ast.statements[next]);
         let column = |statement: &Statement| self.sources.locate(statement.span).map(|at| at.column);
+        // Finding a column takes as long as its line is, so statements that share a line are not measured.
+        let shares_line = || self.sources.between(statement.span, next.span).is_some_and(|text| !text.contains('\n'));
         if let StatementKind::For { body, .. } = statement.kind
             && self.is_stray_semicolon(body)
-            && (matches!(next.kind, StatementKind::Block(..)) || column(next) > column(statement))
+            && (matches!(next.kind, StatementKind::Block(..)) || shares_line() || column(next) > column(statement))
         {
             self.lint_empty_body("loop", body);
         }
