@@ -49,12 +49,14 @@ pub enum Request {
         /// The path of the tracefile, if the kernels' sources are to be saved beside it.
         tracefile: Option<OsString>,
     },
+    /// Work out what `clrig vary` does next. The reply holds a [`Step`], as JSON.
+    Vary(Variation),
 }
 
 /// The answer to a [`Request`].
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
-    /// The build log, the tracefile or the descriptions, as the request says.
+    /// The build log, the tracefile, the descriptions or the step, as the request says.
     pub text: String,
     /// Whether a build failed.
     pub has_failed: bool,
@@ -63,10 +65,6 @@ pub struct Reply {
     /// The IR of a program that was built, as text, if the request asked for it.
     pub ir: Option<String>,
 }
-
-/// The name of the library's function that answers a [`Variation`]. It has the type [`Serve`], and returns a
-/// `Result<Step, String>`.
-pub const VARY_SYMBOL: &[u8] = b"clrigVary";
 
 /// The state of `clrig vary`, from which the library works out the next [`Step`].
 #[derive(Debug, Serialize, Deserialize)]

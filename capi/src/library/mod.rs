@@ -12,4 +12,3 @@ mod requests;
 mod settings;
 mod site;
 mod unsupported;
-mod vary;

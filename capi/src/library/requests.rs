@@ -12,7 +12,7 @@ use clrig_compiler::{glsl, ir};
 use clrig_mock::{Coverage, DeviceProfile, Kind};
 
 use super::settings;
-use crate::session::{Reply, Request, Serve};
+use crate::session::{Reply, Request, Serve, Variation};
 
 /// More than the compiler takes, so that it names its limit, and a file without end is not read for ever.
 const MAX_SOURCE_BYTES: u64 = 65 << 20;
@@ -32,6 +32,11 @@ fn answer(json: &[u8]) -> Result<Reply, Box<dyn Error>> {
             parts.iter().try_for_each(|part| serde_json::from_str(part).map(|part| sum.merge(part)))?;
             let text = tracefile.map_or_else(|| Ok(sum.lcov()), |tracefile| sum.save_sources(Path::new(&tracefile)))?;
             Ok(Reply { text, ..Reply::default() })
+        }
+        Request::Vary(Variation { base, only, skip, is_parallel, results }) => {
+            let step =
+                settings::simulator(&base)?.vary(&clrig_mock::VaryScope { only, skip }, is_parallel, &results)?;
+            Ok(Reply { text: serde_json::to_string(&step)?, ..Reply::default() })
         }
     }
 }

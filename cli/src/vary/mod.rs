@@ -6,15 +6,14 @@
 
 mod report;
 
-use std::ffi::{CStr, CString};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clrig_baseline::{Problem, Scope, Section};
-use clrig_capi::session::{Blame, Finding, Serve, Settings, Step, VARY_SYMBOL, Variant, Variation, Verdict};
+use clrig_capi::session::{Blame, Finding, Request, Settings, Step, Variant, Variation, Verdict};
 
 use crate::baseline::{self, Baseline};
 use crate::batch::{self, Input, Outcome, Runner};
@@ -140,13 +139,7 @@ impl Vary<'_> {
         let results = self.runs.iter().map(|run| run.failure.is_none()).collect();
         let state =
             Variation { base: session.settings(), only: only.clone(), skip: skip.clone(), is_parallel, results };
-        let json = CString::new(serde_json::to_vec(&state)?)?;
-        // SAFETY: the library is ours and is never closed, and its function has this type and returns a C string.
-        let reply = unsafe {
-            let library = mem::ManuallyDrop::new(libloading::Library::new(&self.runner.library.path)?);
-            CStr::from_ptr(library.get::<Serve>(VARY_SYMBOL)?(json.as_ptr()))
-        };
-        serde_json::from_slice::<Result<Step, String>>(reply.to_bytes())?.map_err(Error::msg)
+        Ok(serde_json::from_str(&self.runner.library.ask(&Request::Vary(state))?.text)?)
     }
 
     fn settings(&self, Variant { choices, seed }: &Variant) -> Settings {
