@@ -54,7 +54,7 @@ const fn powers_of_two(range: RangeInclusive<u64>, tried: &'static [u64], clause
 pub const KERNEL_GROUP_SIZE: &str = "kernel-group-size";
 pub const GROUP_SIZE: &str = "group-size";
 
-pub static SETTINGS: [Setting; 18] = [
+pub static SETTINGS: [Setting; 19] = [
     Setting {
         name: "sub-group-size",
         values: powers_of_two(GROUP_SIZES, &[16, 64, 8, 128], "sub-groups have {} work-item{s}"),
@@ -213,6 +213,13 @@ pub static SETTINGS: [Setting; 18] = [
                 device.set(query, if device.has(query) { pixels } else { 0 });
             }
         },
+    },
+    Setting {
+        name: "row-alignment",
+        values: powers_of_two(1..=1 << 12, &[256], "the rows of a mapped image are padded to a multiple of {} byte{s}"),
+        cure: "step through a mapped image by the row pitch and the slice pitch that clEnqueueMapImage gives",
+        get: |device| device.has(CL_DEVICE_IMAGE_SUPPORT).then_some(device.choices.row_alignment as u64),
+        set: |device, bytes| device.choices.row_alignment = bytes as usize,
     },
     Setting {
         name: "memory",

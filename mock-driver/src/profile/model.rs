@@ -80,6 +80,8 @@ pub struct Choices {
     /// The most work-items that the driver puts in a work-group when the host leaves the choice to it.
     pub local_size: usize,
     pub local_shape: LocalShape,
+    /// The number of bytes of which the row pitch is a multiple, in an image whose memory the driver lays out.
+    pub row_alignment: usize,
     /// This and the next two are as in [`Arithmetic`].
     pub native_bits: Option<u8>,
     pub uses_error_bounds: bool,
@@ -118,6 +120,7 @@ impl Profile {
             kernel_group_size: usize::MAX,
             local_size: LOCAL_SIZE,
             local_shape: LocalShape::Rows,
+            row_alignment: 1,
             native_bits: None,
             uses_error_bounds: false,
             fuses_multiply_add: false,
@@ -215,6 +218,14 @@ impl Profile {
     /// Gives the multiple that kernels prefer for the size of a work-group.
     pub fn preferred_multiple(&self) -> usize {
         self.choices.preferred_multiple.unwrap_or_else(|| self.sub_group_size()).min(self.kernel_group_size())
+    }
+
+    /// Gives the row pitch and the slice pitch that the driver gives an image of its own. A driver that pads rows also
+    /// pads each slice to a multiple of four rows.
+    pub fn image_pitches(&self, row_bytes: usize, rows: usize) -> [usize; 2] {
+        let alignment = self.choices.row_alignment;
+        let row = row_bytes.next_multiple_of(alignment);
+        [row, row.saturating_mul(if alignment > 1 { rows.next_multiple_of(4) } else { rows })]
     }
 
     /// Gives the way in which the device computes. It keeps subnormals only if it reports that it does.

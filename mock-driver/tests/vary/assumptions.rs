@@ -124,3 +124,18 @@ fn the_order_at_an_atomic() {
     let message = twins("when the seed that orders commands, work-groups and atomics is 1; passes with 0", test);
     assert!(message.contains(".seed(1).build()"), "{message}");
 }
+
+#[test]
+fn a_mapped_image_without_padding() {
+    twins("when the rows of a mapped image are padded to a multiple of 256 bytes; passes with 1", |cl, is_bad| {
+        let context = cl.context()?;
+        let (queue, pixels) = (context.queue()?, Vec::from_iter(0..5 * 3 * 2u32));
+        let image = context.image_from(clrig::ImageFormat::RGBA8, [5, 3, 2], &pixels)?;
+        queue.map_image_mut(&image)?.rows_mut().flatten().for_each(|pixel| *pixel += 1);
+        assert_eq!(queue.read_image(&image)?, Vec::from_iter(1..=30));
+        let mapped = queue.map_image(&image)?;
+        let rows = Vec::from_iter(mapped.rows().map(<[u32]>::as_ptr_range));
+        assert!(!is_bad || rows.windows(2).all(|pair| pair[0].end == pair[1].start));
+        Ok(())
+    });
+}

@@ -320,15 +320,20 @@ impl Session<'_> {
         // and whose bytes are too many fails as an allocation does.
         let allowed = self.profile().require_allocation_size(size);
         allowed.map_err(|rejection| rejection.with_code(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
+        let pitch = self.profile().image_pitches(layout.size[0] * format.pixel_size(), layout.size[1]);
+        let layout = Layout { pitch, ..layout };
+        let own = pixels(layout).ok_or_else(too_large)?;
+        // The last row has its padding too, since a program may copy a mapping by whole rows or slices.
+        let has_slices = matches!(layout.kind, Image2dArray | Image3d);
+        let size = if has_slices { pitch[1].saturating_mul(layout.size[2]) } else { pitch[0] * layout.size[1] };
         let storage = self.allocate(size, None, label)?;
         if let Some(contents) = contents {
             let mut memory = storage.memory();
-            for (from, to) in given.paired(given.packed()) {
+            for (from, to) in given.paired(own) {
                 contents.part(from).read(|bytes| memory.write(to.start, bytes));
             }
         }
-        let row = layout.size[0] * format.pixel_size();
-        let image = Some(Layout { pitch: [row, row * layout.size[1]], ..layout });
+        let image = Some(layout);
         Ok(self.create(Mem { image, properties, ..Mem::new(context, flags, storage, 0..size) }, &[context.0]))
     }
 
