@@ -11,6 +11,7 @@ pub const OURS: &[Difference] = &[
         "PoCL refuses it, and so does clang when it reads its full header of builtins.",
     ),
     (&["is too large: the limit"], "The simulator has limits of its own, and names them."),
+    (&["initializing 'sampler_t' with"], "The specification asks for a constant."),
     (&["cannot jump into a statement expression"], "GCC and later versions of clang refuse it."),
     (&["'float' to 'uint'", "'double' to 'uint'"], "An enum is a `uint` here, and clang is silent about an enum."),
 ];
@@ -21,9 +22,19 @@ pub const CLANGS: &[Difference] = &[
     (&["kernel parameters may not contain pointers"], "OpenCL C 2.0 allows them, for shared virtual memory."),
     (&["parameter of incompatible type 'S'"], "An overload hides the builtins only if clang reads no full header."),
     (&["'void *'"], "clang gives the result of `__builtin_assume_aligned` no address space."),
-    (&["pragma message requires"], "The operands of a pragma that changes nothing are not checked."),
     (
-        &["-Wfortify-source", "-Wabsolute-value", "-Wformat-security"],
+        &["pragma message requires", "expected string literal in pragma", "asm operand"],
+        "The operands of a pragma or an `asm` that changes no code are not checked.",
+    ),
+    (
+        &[
+            "-Wfortify-source",
+            "-Wabsolute-value",
+            "-Wpointer-bool-conversion",
+            "to a boolean always",
+            "enum memory_",
+            "-Wformat-security",
+        ],
         "These warnings are given only in their common forms, or not at all.",
     ),
 ];

@@ -91,6 +91,10 @@ impl Form {
             return;
         }
         let last_width = arguments.last().map_or(1, |ty| ty.width());
+        if matches!(last_width, 1 | 3) && matches!(self.parameters.last(), Some(Slot::Mask)) {
+            // No shuffle gives one or three components.
+            return;
+        }
         for &element in self.elements.iter().filter(|&&element| dialect.missing_for(element).is_none()) {
             let generic = Generic { element, width, last_width };
             let parameters = self.parameters.iter().zip(arguments).map(|(slot, &ty)| generic.fill(*slot, ty, types));
@@ -110,9 +114,6 @@ struct Generic {
 impl Generic {
     fn fill(&self, slot: Slot, argument: Type, types: &mut Types) -> Type {
         let Self { element, width, last_width } = *self;
-        // No shuffle gives one or three components. Asking for a mask of two then makes the call fail, since no such
-        // argument fits it.
-        let mask_width = if matches!(last_width, 1 | 3) { 2 } else { last_width };
         match slot {
             Slot::Fixed(ty) => ty,
             Slot::Generic => Type::number(element, width),
@@ -122,8 +123,8 @@ impl Generic {
             Slot::Unsigned => Type::number(integer_like(element, false), width),
             Slot::Truth => Type::number(element, width).truth(),
             Slot::Doubled => Type::number(integer_of_size(2 * element.size(), element.is_signed()), width),
-            Slot::Shuffled => Type::Vector(element, mask_width),
-            Slot::Mask => Type::Vector(integer_like(element, false), mask_width),
+            Slot::Shuffled => Type::Vector(element, last_width),
+            Slot::Mask => Type::Vector(integer_like(element, false), last_width),
             Slot::AtomicElement => Type::Atomic(element),
             Slot::Pointer(pointee, qualifier, spaces) => {
                 let space = types.pointee(argument).map(Qualified::space).filter(|space| spaces.contains(space));

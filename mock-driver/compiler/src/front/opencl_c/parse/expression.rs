@@ -169,6 +169,9 @@ impl Parser<'_> {
             (TokenKind::Number(text), _) => ExpressionKind::Number(text),
             (TokenKind::Character(text), _) => ExpressionKind::Character(text),
             (TokenKind::Punct(Punct::Caret), _) => return self.fail("blocks are not supported"),
+            (TokenKind::Punct(Punct::AmpAmp), _) if matches!(self.peek_at(1), TokenKind::Identifier(_)) => {
+                return self.fail("expected expression: the address of a label is not supported");
+            }
             _ => return self.fail("expected expression"),
         };
         self.advance();

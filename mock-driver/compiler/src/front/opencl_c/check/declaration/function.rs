@@ -31,8 +31,8 @@ impl<'a> Checker<'a> {
         let parameters = self.parameters(declared.parameters.unwrap_or_default());
         let result = self.result_type(name, specifiers, declared.ty)?;
         let types: Checked<Vec<_>> = parameters.iter().map(|parameter| parameter.ty.map(|ty| ty.ty)).collect();
-        if self.text(name) == "printf" && self.dialect.has_intrinsic("printf") && body.is_none() {
-            let agrees = result == Type::INT && types? == [self.format_type()];
+        if self.text(name) == "printf" && self.dialect.has_intrinsic("printf") && !declared.attributes.is_overloadable {
+            let agrees = body.is_none() && result == Type::INT && types? == [self.format_type()];
             return match agrees {
                 true => Ok(()),
                 false => self.fail(name.span, "conflicting types for 'printf', which takes 'const __constant char *'"),
@@ -119,7 +119,9 @@ impl<'a> Checker<'a> {
 
     fn parameter_type(&mut self, ty: Qualified, span: Span) -> Checked<Qualified> {
         if let Some((element, _)) = self.program.types.array(ty.ty) {
-            return Ok(Qualified::from(self.declared_pointer(ty.with_type(element), span)?).in_space(Space::Private));
+            // Unlike a pointer, an array is private if it names no address space, even where there is a generic one.
+            let element = ty.with_type(element).in_space(ty.space());
+            return Ok(Qualified::from(self.declared_pointer(element, span)?).in_space(Space::Private));
         }
         self.require_half(ty.ty, "declaring function parameter of", span)?;
         match (ty.ty, ty.space()) {

@@ -62,7 +62,7 @@ impl Checker<'_> {
             _ if is_declaration => {}
             _ => self.require_complete(ty.ty, "variable has", name.span)?,
         }
-        if storage == Some(Storage::Extern) && initializer.is_some() && !ty.qualifiers.is_const {
+        if storage == Some(Storage::Extern) && initializer.is_some() {
             self.warn(Warning::ExternInitializer, name.span, "'extern' variable has an initializer");
         }
         let variable = if self.ordinary.depth() == 0 || storage == Some(Storage::Extern) {

@@ -1,8 +1,8 @@
 //! Warns of operators that probably do not compute what was meant.
 
 use crate::front::common::operator::Operator;
-use crate::front::opencl_c::ast::{ExpressionKind as Form, Measure, Subject, UnaryOperator};
-use crate::front::opencl_c::check::{Checker, Syntax};
+use crate::front::opencl_c::ast::{Base, ExpressionKind as Form, Measure, Subject, TypeName, UnaryOperator};
+use crate::front::opencl_c::check::{Checker, Entity, Syntax};
 use crate::front::opencl_c::types::Type;
 use crate::ir::BinaryOp;
 use crate::source::Span;
@@ -115,10 +115,20 @@ impl Checker<'_> {
         let (ty, types) = (self.plain_type(*whole), &self.program.types);
         let divisor = self.known_integer(right);
         let is_size_of = |ty: Type| divisor == Some(types.size(ty).into());
-        // The type of `sizeof(T)` is not kept, so its size stands in for it.
         let is_element = |element: Type| match *part {
             Subject::Expression(part) => self.plain_type(part) == element,
-            Subject::Type(_) => is_size_of(element),
+            Subject::Type(id) => {
+                let TypeName { specifiers, declarator } = &self.ast.type_names[id];
+                let named = match specifiers.base {
+                    Base::Basic(ty) => Some(ty),
+                    Base::Named(name) => match self.ordinary.get(name.symbol) {
+                        Some(Entity::Typedef { ty, .. }) => Some(ty.ty),
+                        _ => self.dialect.predeclared_type(self.text(name)),
+                    },
+                    _ => None,
+                };
+                declarator.derivations.is_empty() && named == Some(element)
+            }
         };
         if types.pointee(ty).is_some_and(|to| !to.ty.is_pointer() && is_element(to.ty)) {
             self.warn(
