@@ -92,6 +92,8 @@ pub(crate) enum Unspecified {
     DivisionByZero,
     /// Arithmetic on this signed type overflowed.
     Overflow(Scalar),
+    /// Arithmetic on constants or on vectors of this type overflowed, which compilers let wrap.
+    WrappedOverflow(Scalar),
     /// A floating value was converted to this integer type, which cannot hold it.
     Conversion(Scalar),
     /// A factor of `mul24` or `mad24` has more than 24 bits.
@@ -128,9 +130,7 @@ impl Unspecified {
 
     /// Whether every device in use gives the obvious result, although the specification promises none.
     pub fn is_hazard(self) -> bool {
-        // Only vectors compute in less than 32 bits, and compilers let them wrap.
-        matches!(self, Self::Overflow(Scalar::I8 | Scalar::I16) | Self::Extrapolation)
-            || matches!(self, Self::InfiniteExtremum | Self::ComparedInfinity)
+        matches!(self, Self::WrappedOverflow(_) | Self::Extrapolation | Self::InfiniteExtremum | Self::ComparedInfinity)
     }
 }
 

@@ -7,12 +7,13 @@ use crate::harness::{assert_twins, launch, rendered, run};
 
 twins! {
     Misaligned a_private_array_is_read_as_a_vector "
-        int four[4] __attribute__((aligned(BAD ? 4 : 16))) = {1, 2, 3, i};
+        int one[1] = {0}, four[4] __attribute__((aligned(BAD ? 4 : 16))) = {1, 2, 3, i};
         int4 all = *(int4 *)four; //!
         out[i] = all.w;"
 
     Misaligned a_local_array_of_bytes_holds_ints "
-        local char bytes[256] __attribute__((aligned(BAD ? 2 : 4)));
+        local char flag, bytes[256] __attribute__((aligned(BAD ? 2 : 4)));
+        flag = 1;
         ((local int *)bytes)[l] = i; //!"
 
     Misaligned a_local_argument_is_written_as_vectors "
@@ -20,19 +21,20 @@ twins! {
         if (l < 16 && !BAD) vstore4((int4)1, l, row);"
 
     Misaligned a_constant_table_of_bytes_is_read_in_words "
-        constant uchar table[8] __attribute__((aligned(BAD ? 1 : 4))) = {1};
+        constant uchar table[8] __attribute__((aligned(BAD ? 1 : 4))) = {1}, odd[3] = {1};
         ---
-        out[i] = ((constant uint *)table)[i % 2]; //!"
+        out[i] = odd[i % 3] + ((constant uint *)table)[i % 2]; //!"
 
     Misaligned a_function_is_given_both_kinds_of_array "
         int first(const void *bytes) { return *(const int *)bytes; } //!
         ---
         int words[1] = {i};
-        char bytes[4] = {1, 2, 3, 4};
+        char bytes[4] = {1, 2, 3, 4}, odd[3] = {1};
         out[i] = first(words) + first(BAD && i == 77 ? (void *)bytes : words);"
 
     Misaligned an_atomic_works_on_shorts "
-        local short counts[2] __attribute__((aligned(BAD ? 2 : 4)));
+        local short total, counts[2] __attribute__((aligned(BAD ? 2 : 4)));
+        total = 0;
         if (l == 0) atomic_xchg((local int *)counts, 0); //!"
 
     OutOfScope a_function_returns_its_own_array "
@@ -86,6 +88,12 @@ twins! {
         real[1] = i;
         out[i] = BAD ? bits[1] : u.bits[1]; //!"
 
+    TypePunning a_type_may_be_declared_to_alias_any_other "
+        typedef uint __attribute__((may_alias)) Bits;
+        ---
+        float pair[2] = {i, l};
+        out[i] = BAD ? ((uint *)pair)[1] : ((Bits *)pair)[1]; //!"
+
     TypePunning the_member_of_a_struct_is_taken_for_another_type "
         struct { int key; float weight; } item;
         item.key = i, item.weight = 2;
@@ -93,6 +101,10 @@ twins! {
 }
 
 graded_twins! { Hazard "":
+    Misaligned no_other_variable_could_push_a_tile_out_of_line "
+        local int tile[256] __attribute__((aligned(BAD ? 4 : 16)));
+        ((local int4 *)tile)[l] = i; //!"
+
     TypePunning the_bits_of_one_float "
         float x = i;
         out[i] = BAD ? *(int *)&x : as_int(x); //!"

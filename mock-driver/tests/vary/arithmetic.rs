@@ -72,6 +72,15 @@ fn an_unfused_multiply_add() {
 }
 
 #[test]
+fn a_pragma_forbids_fusing() {
+    twins("when multiply-adds are fused; passes when multiply-adds are not fused", |cl, is_bad| {
+        let state = if is_bad { "ON" } else { "OFF" };
+        let body = format!("\n#pragma OPENCL FP_CONTRACT {state}\nreturn x * x - x * x;");
+        apply(cl, &body, &[NEAR_ONE]).map(|rest| assert_eq!(rest, [0.0]))
+    });
+}
+
+#[test]
 fn a_fused_multiply_add() {
     twins("when multiply-adds are not fused; passes when multiply-adds are fused", |cl, is_bad| {
         let body = format!("return {}(x, x, -(1 + 0x1p-12f));", if is_bad { "mad" } else { "fma" });

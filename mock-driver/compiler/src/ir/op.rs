@@ -65,7 +65,7 @@ pub enum Op {
     /// orders.
     Barrier(GroupScope),
     /// `(uint flags, int order, int scope) -> ()`: orders the work-item's accesses to memory. The fences of OpenCL 1.x
-    /// have the order `ACQ_REL` and the scope `DEVICE`.
+    /// have the scope `WORK_GROUP`.
     Fence,
     /// `(x, [ulong ids..]) -> y`: combines or shares a value across a work-group or a sub-group. Only a broadcast has
     /// ids, one to three, which name the work-item whose value is shared.

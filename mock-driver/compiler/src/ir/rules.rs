@@ -14,6 +14,8 @@ pub struct Rules {
     pub is_relaxed: bool,
     /// Whether the program demands that a division or a square root of `float`s is correctly rounded.
     pub rounds_correctly: bool,
+    /// For an operator on integers, whether it works on a component of a vector, which compilers let wrap.
+    pub is_vector: bool,
     /// The family of a maths function or a division.
     pub accuracy: Accuracy,
 }
@@ -26,6 +28,7 @@ impl Rules {
             is_finite: options.finite_math_only,
             is_relaxed: options.fast_relaxed_math,
             rounds_correctly: options.correctly_rounded_divide_sqrt,
+            is_vector: false,
             accuracy: Accuracy::Full,
         }
     }

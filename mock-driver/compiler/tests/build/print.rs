@@ -88,3 +88,13 @@ fn an_operation_shows_its_types_and_modes() {
         assert!(text.contains(expected), "no {expected:?} in:\n{text}");
     }
 }
+
+#[test]
+fn a_pragma_about_contraction_lasts_to_the_end_of_its_function_or_file() {
+    let function = |name: &str, pragma: &str| format!("float {name}(float x) {{\n{pragma}\nreturn x * x + 1; }}\n");
+    let [on, off] = ["ON", "OFF"].map(|state| format!("#pragma OPENCL FP_CONTRACT {state}\n"));
+    let functions = [function("a", &off), function("b", ""), off.clone(), function("c", ""), on, function("d", "")];
+    let text = printed("", &functions.concat());
+    let fused = Vec::from_iter(text.split("routine").skip(1).map(|routine| routine.contains("mad.float")));
+    assert_eq!(fused, [false, true, false, true], "{text}");
+}

@@ -15,23 +15,41 @@ impl DeviceMemory<'_> {
     #[inline(never)]
     pub(super) fn check_declared(&mut self, worker: &mut Worker, at: &ResolvedAccess, request: Request, watch: &Watch) {
         let object = self.objects.list[at.object];
-        let report = |worker: &mut Worker, kind, fault| {
+        let report = |worker: &mut Worker, key: DefectKey, fault| {
             for (lane, offset) in at.offsets.iter() {
                 let cause = |_: &_| Cause::Access { request, object, offset: object.offset_of(offset), fault };
-                worker.report_as(DefectKey::new(kind, request.site, at.object), lane, cause);
+                worker.report_as(key, lane, cause);
             }
         };
+        let key = |kind| DefectKey::new(kind, request.site, at.object);
+        let excused = DefectKey { is_hazard: true, ..key(DefectKind::Misaligned) };
+        // A hazard may be in a kernel's inner loop, so it is reported only for the first lanes that meet it.
         if watch.alignment
             && let Some(declared) = promised_alignment(worker, &object).filter(|&declared| declared < request.align)
+            && worker.defects.find(excused).is_none()
         {
-            report(worker, DefectKind::Misaligned, Fault::Underaligned(declared));
+            let is_hazard = self.is_aligned_in_any_order(worker, &object, request.align);
+            report(worker, DefectKey { is_hazard, ..excused }, Fault::Underaligned(declared));
         }
         if watch.scope && !is_in_scope(worker, &object, watch.access.scope) {
-            report(worker, DefectKind::OutOfScope, Fault::OutOfScope);
+            report(worker, key(DefectKind::OutOfScope), Fault::OutOfScope);
         }
         if watch.types && !self.typed_writes.settled.contains(&object.allocation) {
             self.check_types(worker, at, request, watch.access.alias);
         }
+    }
+
+    /// Whether a variable gets this alignment however a compiler packs it with the others of its address space. The
+    /// memory of a `local` argument is placed by the driver, which is known to put it at odd addresses.
+    fn is_aligned_in_any_order(&self, worker: &Worker, object: &Object, align: u32) -> bool {
+        let Subject::Variable(own) = object.subject else { return false };
+        let fits = |size: u64| size.is_multiple_of(align.into());
+        if object.space == AddressSpace::Constant {
+            let mut all = worker.launch.module.variables.iter().enumerate();
+            return all.all(|(id, other)| id == own.index() || other.space != object.space || fits(other.size));
+        }
+        let mut others = self.objects.list.iter().filter(|other| other.space == object.space);
+        others.all(|other| other.base == object.base || fits(other.size as u64))
     }
 
     /// Records the type of a write, or compares that of a read with the record.

@@ -58,7 +58,7 @@ impl From<&UninitOrigin> for DefectKind {
         match origin.operation().map(|operation| operation.reason) {
             None => Self::Uninitialised,
             Some(Unspecified::DivisionByZero) => Self::DivisionByZero,
-            Some(Unspecified::Overflow(_)) => Self::SignedOverflow,
+            Some(Unspecified::Overflow(_) | Unspecified::WrappedOverflow(_)) => Self::SignedOverflow,
             Some(_) => Self::OutOfDomain,
         }
     }

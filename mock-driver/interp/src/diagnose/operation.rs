@@ -9,7 +9,7 @@ impl Operation {
     pub(super) fn result(&self) -> String {
         let what = match self.reason {
             Unspecified::DivisionByZero => "an integer division by zero",
-            Unspecified::Overflow(_) => "a signed overflow",
+            Unspecified::Overflow(_) | Unspecified::WrappedOverflow(_) => "a signed overflow",
             Unspecified::Conversion(_) => "a conversion that is out of range",
             Unspecified::WideFactor => "a 24-bit multiplication of a wider number",
             Unspecified::ReversedBounds => "`clamp` with its bounds reversed",
@@ -36,7 +36,9 @@ impl Operation {
         };
         match self.reason {
             Unspecified::DivisionByZero => "the divisor is zero".into(),
-            Unspecified::Overflow(ty) => format!("{given}, and the result does not fit in `{}`", ty.name()),
+            Unspecified::Overflow(ty) | Unspecified::WrappedOverflow(ty) => {
+                format!("{given}, and the result does not fit in `{}`", ty.name())
+            }
             Unspecified::Conversion(ty) => format!("{given}, which does not fit in `{}`", ty.name()),
             _ => given,
         }
@@ -46,6 +48,9 @@ impl Operation {
     pub(super) fn cure(&self) -> Option<&'static str> {
         Some(match self.reason {
             Unspecified::DivisionByZero => return None,
+            Unspecified::WrappedOverflow(_) => {
+                "compilers let this wrap, but need not: use a wider type or an unsigned one"
+            }
             Unspecified::Overflow(_) => "compute in a wider type, or in an unsigned one if the result is meant to wrap",
             Unspecified::Conversion(_) => {
                 "some devices saturate and others wrap: clamp the value first, or use a conversion with `_sat`"

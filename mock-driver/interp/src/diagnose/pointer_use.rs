@@ -15,6 +15,12 @@ impl Writer<'_> {
             _ => "declare the parameter as a pointer to the widest type that is kept there".into(),
         };
         self.note(format!("{cure}, or use `vloadn` and `vstoren`"), None);
+        if self.is_hazard {
+            self.note(
+                format!("this changes no result, since no other variable's size moves it off a multiple of {needed}"),
+                None,
+            );
+        }
         format!("{request} {at} needs an alignment of {needed}, but its declaration promises only {declared}")
     }
 

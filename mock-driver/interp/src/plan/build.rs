@@ -215,7 +215,7 @@ impl Builder<'_> {
         let undefined = |what: Declaration| Action::Undefined(what.at(self.module, instruction.span, self.kernel));
         match (Alu::for_op(op, first, result), op) {
             (Some(alu), _) => {
-                let domain = Domain::of(op, instruction.arguments.len(), instruction.rules, self.spells_infinity);
+                let domain = Domain::of(op, &instruction.arguments, instruction.rules, self.spells_infinity);
                 let safe_below = domain.map_or(u64::MAX, |domain| domain.safe_below());
                 let comparison = if let Op::Compare(comparison, ty) = *op { Some((comparison, ty)) } else { None };
                 let (propagation, arguments) = (Propagation::of(op), [0; _]);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use clrig::gl::raw::sys::*;
 use clrig::raw::Entry;
-use clrig::raw::sys::{CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE};
+use clrig::raw::sys::CL_DEVICE_MAX_MEM_ALLOC_SIZE;
 use clrig_compiler::glsl::Limits;
 use clrig_interp::image::Layout;
-use clrig_interp::{Exposure, MAX_GROUP_SIZE, Memory};
+use clrig_interp::{Exposure, Memory};
 
 use crate::api::decode::{In, Out};
 use crate::core::base::{ClResult, Label, Rejection, rejection, require};
@@ -51,16 +51,8 @@ impl<T: Default> NameTable<T> {
 impl GlesCall<'_> {
     /// Gives the limits on shaders. They are those of the OpenCL device, but no less than OpenGL ES demands.
     pub fn limits(&self) -> Limits {
-        let profile = self.state.profile();
-        let invocations = profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(128, MAX_GROUP_SIZE);
-        let [x, y, z] = profile.work_item_sizes();
-        let within = |size: usize, least| size.clamp(least, invocations) as u32;
-        Limits {
-            group_size: [within(x, 128), within(y, 128), within(z, 64)],
-            invocations: invocations as u32,
-            shared_bytes: profile.size(CL_DEVICE_LOCAL_MEM_SIZE).clamp(16 << 10, 1 << 30) as u32,
-            ..Limits::default()
-        }
+        let (group_size, invocations, shared_bytes) = self.state.profile().shader_limits();
+        Limits { group_size, invocations, shared_bytes, ..Limits::default() }
     }
 
     /// Allocates a data store, whose bytes are uninitialised.

@@ -152,6 +152,8 @@ impl Expressions {
     /// Picks a variable, and descends into it until it reaches a part that `wanted` accepts, or a scalar or a vector.
     pub fn part(&mut self, wanted: impl Fn(&Shape) -> bool) -> (String, Shape) {
         let (mut path, mut shape) = self.variables[self.random.usize(..self.variables.len())].clone();
+        // A pointer into a union may not be used for another type than was last written.
+        let mut is_in_union = false;
         while !wanted(&shape) {
             (path, shape) = match &shape {
                 Shape::Value(_) => break,
@@ -160,12 +162,16 @@ impl Expressions {
                         0 => self.random.usize(..*length).to_string(),
                         _ => format!("{} % {length}", input::load(UINT, false, &mut self.random)),
                     };
-                    let path =
-                        if self.random.bool() { format!("{path}[{index}]") } else { format!("(*({path} + {index}))") };
+                    let path = if self.random.bool() || is_in_union {
+                        format!("{path}[{index}]")
+                    } else {
+                        format!("(*({path} + {index}))")
+                    };
                     (path, Shape::clone(element))
                 }
                 Shape::Record(record) => {
                     let at = self.random.usize(..record.members.len());
+                    is_in_union |= record.is_union;
                     (format!("{path}.m{at}"), record.members[at].clone())
                 }
             };

@@ -103,6 +103,20 @@ twins! {
             }
         }"
 
+    DataRace a_read_fence_releases_nothing "
+        local int ready;
+        if (l == 0) ready = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l == 0) {
+            row[0] = 7;
+            if (BAD) read_mem_fence(CLK_LOCAL_MEM_FENCE); else write_mem_fence(CLK_LOCAL_MEM_FENCE);
+            atomic_xchg(&ready, 1);
+        }
+        if (atomic_or(&ready, 0)) {
+            read_mem_fence(CLK_LOCAL_MEM_FENCE);
+            out[i] = row[0]; //!
+        }"
+
     DataRace a_sub_group_barrier_joins_only_its_sub_group "
         row[l] = l;
         sub_group_barrier(CLK_LOCAL_MEM_FENCE);

@@ -29,6 +29,9 @@ twins! {
     OutOfDomain a_double_becomes_a_long "
         out[i] = (long)(data[i] * (BAD ? 1e17 : 1e16)) >> 40; //!"
 
+    OutOfDomain a_constant_is_converted "
+        out[i] = (uchar)(BAD ? 300.0f : 200.0f) + 1; //!"
+
     OutOfDomain a_signed_factor_has_twenty_five_bits "
         out[i] = mul24(i + (1 << 23) - 128 + BAD, 3); //!"
 

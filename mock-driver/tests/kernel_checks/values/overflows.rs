@@ -41,9 +41,9 @@ twins! {
         long wide = (long)data[i] << 32;
         out[i] = wide * (1L << (24 + BAD)) >> 40; //!"
 
-    SignedOverflow one_component_of_a_vector "
-        int2 pair = (int2)(1, data[i]) * (1 << 25); //!
-        out[i] = BAD ? pair.y : pair.x;"
+    SignedOverflow a_scalar_after_a_vector "
+        int2 pair = (int2)data[i] + 1;
+        out[i] = pair.x * ((1 << 24) - !BAD); //!"
 
     SignedOverflow a_select_discards_it "
         out[i] = select(data[i] * (1 << 25), 0, data[i] >= 64 + BAD); //!"
@@ -57,6 +57,13 @@ twins! {
 }
 
 graded_twins! { Hazard "":
+    SignedOverflow its_operands_are_constants "
+        out[i] = i & ((1 << 31) - BAD) / 2; //!"
+
+    SignedOverflow one_component_of_a_vector "
+        int2 pair = (int2)(1, data[i]) * (1 << 25); //!
+        out[i] = BAD ? pair.y : pair.x;"
+
     SignedOverflow a_vector_of_shorts_wraps "
         short2 loud = (short2)(data[i]) * (short2)(258 + BAD); //!
         out[i] = loud.x;"

@@ -6,7 +6,7 @@
 use super::tree::{Expression, ExpressionKind, Lvalue, LvalueKind, Operation, Program, Variable};
 use super::types::{Space, Type};
 use crate::front::common::arena::Id;
-use crate::ir::{Comparison, Op, Rounding, Scalar, eval};
+use crate::ir::{BinaryOp, Comparison, Op, Rounding, Scalar, eval, float_value};
 
 /// The constant that an expression of type `ty` comes to, if its operands are constant.
 pub fn fold(program: &Program, kind: &ExpressionKind, ty: Type) -> Option<ExpressionKind> {
@@ -29,6 +29,37 @@ pub fn fold(program: &Program, kind: &ExpressionKind, ty: Type) -> Option<Expres
     match moved {
         Some((variable, offset)) => Some(ExpressionKind::StaticAddress(variable, offset)),
         None => components(program, kind, ty).map(ExpressionKind::Constant),
+    }
+}
+
+/// Whether an expression that folds has a signed overflow in it, or converts a value that is out of range.
+pub fn is_undefined(program: &Program, kind: &ExpressionKind, ty: Type) -> bool {
+    let is_unfolded = |operand: &Id<Expression>| program.unfolded.contains_key(operand);
+    let (element, bits) = (ty.element(), |id| program.constant(id).unwrap_or_default().iter().copied());
+    let misfits = |exact: i128| element.integer(exact as u64 & element.mask()) != exact;
+    match *kind {
+        ExpressionKind::Convert(value) => {
+            let from = program.expressions[value].ty.element();
+            let is_outside = |value: f64| value.is_nan() || misfits(value as i128);
+            let truncates = from.is_float() && ty.has_integers() && ty != Type::Bool;
+            is_unfolded(&value) || truncates && bits(value).any(|bits| is_outside(float_value(bits, from)))
+        }
+        ExpressionKind::Binary(Operation::Arithmetic(op), left, right) => {
+            let overflows = |(x, y): (u64, u64)| match (op, element.integer(x), element.integer(y)) {
+                (BinaryOp::Add, x, y) => misfits(x + y),
+                (BinaryOp::Subtract, x, y) => misfits(x - y),
+                (BinaryOp::Multiply, x, y) => misfits(x * y),
+                (BinaryOp::Divide | BinaryOp::Remainder, x, y) => y == -1 && misfits(-x),
+                _ => false,
+            };
+            [left, right].iter().any(is_unfolded) || element.is_signed() && bits(left).zip(bits(right)).any(overflows)
+        }
+        ExpressionKind::Compare(_, left, right) => [left, right].iter().any(is_unfolded),
+        ExpressionKind::Unary(_, value) | ExpressionKind::Reinterpret(value) | ExpressionKind::Swizzle(value, _) => {
+            is_unfolded(&value)
+        }
+        ExpressionKind::Vector(ref parts) => parts.iter().any(is_unfolded),
+        _ => false,
     }
 }
 

@@ -10,6 +10,7 @@ use crate::front::common::token::Symbol;
 use crate::ir::builder::Label;
 use crate::ir::{self, BinaryOp, Comparison, UnaryOp};
 use crate::source::Span;
+use rustc_hash::FxHashMap;
 
 /// The checked form of all the units of a build.
 #[derive(Default)]
@@ -19,6 +20,9 @@ pub struct Program {
     pub lvalues: Arena<Lvalue>,
     pub variables: Arena<Variable>,
     pub functions: Arena<Function>,
+    /// What each constant was folded from, if the language leaves its value undefined. In a function it is computed at
+    /// run time after all, where its use can be reported.
+    pub unfolded: FxHashMap<Id<Expression>, ExpressionKind>,
 }
 
 /// Which units can see a definition.
@@ -144,6 +148,8 @@ pub struct Body {
     pub end: Span,
     /// Whether the function's `float` arithmetic gives zero for a subnormal result.
     pub flushes_denormals: bool,
+    /// Whether a product may be fused with a sum, which `#pragma OPENCL FP_CONTRACT OFF` forbids.
+    pub may_contract: bool,
     /// What the build options say about the function's arithmetic.
     pub rules: ir::Rules,
 }

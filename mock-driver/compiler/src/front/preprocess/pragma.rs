@@ -44,7 +44,8 @@ impl Preprocessor<'_> {
             ["OPENCL", "EXTENSION", ..] => {
                 self.warn(Warning::IgnoredPragmas, span, "expected 'name : enable' or 'name : disable' - ignoring");
             }
-            ["OPENCL" | "STDC", "FP_CONTRACT", "ON" | "OFF" | "DEFAULT"] => {
+            ["OPENCL" | "STDC", "FP_CONTRACT", state @ ("ON" | "OFF" | "DEFAULT")] => {
+                self.output.contractions.push((self.output.tokens.len(), state != "OFF"));
                 self.place("FP_CONTRACT", Placement::StartOfBlock, Vec::new(), span);
             }
             ["OPENCL" | "STDC", "FP_CONTRACT", "ON" | "OFF" | "DEFAULT", _, ..] => {
@@ -55,7 +56,12 @@ impl Preprocessor<'_> {
             }
             ["STDC", "CX_LIMITED_RANGE" | "FENV_ACCESS" | "FENV_ROUND", ..] => {}
             ["STDC", ..] => self.warn(Warning::UnknownPragmas, span, "unknown pragma in STDC namespace"),
-            ["clang", "fp", ..] => self.place("clang fp", Placement::StartOfBlock, Vec::new(), span),
+            ["clang", "fp", ref options @ ..] => {
+                if let ["contract", "(", state, ..] = *options {
+                    self.output.contractions.push((self.output.tokens.len(), state != "off"));
+                }
+                self.place("clang fp", Placement::StartOfBlock, Vec::new(), span);
+            }
             ["clang" | "GCC", "diagnostic", ref operands @ ..] => self.diagnostic(operands, span),
             ["push_macro", "(", name, ")"] => {
                 let name = self.names.intern(name.trim_matches('"'));

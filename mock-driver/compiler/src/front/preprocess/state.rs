@@ -81,6 +81,8 @@ pub struct Preprocessed {
     pub(super) packings: Vec<(usize, Option<u32>)>,
     /// The pragmas whose places the parser checks, in order.
     pub(crate) pragmas: Vec<PlacedPragma>,
+    /// For each pragma about fusing a product with a sum, the token that follows it and whether it allows that.
+    pub(crate) contractions: Vec<(usize, bool)>,
     /// For each `#pragma clang diagnostic` in order, the index of the first token after it and the filter that it sets.
     pub(super) filters: Vec<(usize, Filter)>,
 }

@@ -46,6 +46,8 @@ pub(crate) struct Domain {
     orders_infinities: bool,
     /// Whether the faults that are only hazards are let pass.
     is_lenient: bool,
+    /// Whether compilers let an overflow wrap, as they do for constants and for vectors.
+    wraps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,10 +107,12 @@ impl Limit {
 }
 
 impl Domain {
-    /// Returns the domain of an operation that has this many arguments, unless it takes any. The kernel
+    /// Returns the domain of an operation on these arguments, unless it takes any. The kernel
     /// `spells_infinity` if it has one among its constants.
-    pub fn of(op: &Op, arity: usize, rules: Rules, spells_infinity: bool) -> Option<Self> {
+    pub fn of(op: &Op, arguments: &[Operand], rules: Rules, spells_infinity: bool) -> Option<Self> {
         use Function as F;
+        let (arity, wraps) =
+            (arguments.len(), rules.is_vector || arguments.iter().all(|given| matches!(given, Operand::Constant(_))));
         let (ty, typed, computes) = match *op {
             Op::Function(F::Ldexp | F::Pown | F::Rootn, ty) => (ty, 1, true),
             Op::Function(F::Nan, ty) => (ty, 0, true),
@@ -138,6 +142,7 @@ impl Domain {
             gives_finite,
             orders_infinities,
             is_lenient: false,
+            wraps,
         })
     }
 
@@ -195,7 +200,8 @@ impl Domain {
             Limit::Clamp => return (y > z).then_some(Unspecified::ReversedBounds),
             _ => return None,
         };
-        (ty.integer(exact as u64 & ty.mask()) != exact).then_some(Unspecified::Overflow(ty))
+        let reason = if self.wraps { Unspecified::WrappedOverflow(ty) } else { Unspecified::Overflow(ty) };
+        (ty.integer(exact as u64 & ty.mask()) != exact).then_some(reason)
     }
 }
 

@@ -86,7 +86,7 @@ impl Domain {
                 None => false,
                 Some(Limit::Extremum) if self.is_lenient => has_special(2, true),
                 Some(Limit::Mix) if self.is_lenient => false,
-                Some(Limit::Sum | Limit::Difference | Limit::Product) if self.is_lenient && self.ty.size() < 4 => false,
+                Some(Limit::Sum | Limit::Difference | Limit::Product) if self.is_lenient && self.wraps => false,
                 Some(limit) => doubts_limit(limit, self.ty, arguments, lanes),
             }
     }

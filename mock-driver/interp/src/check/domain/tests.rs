@@ -1,12 +1,14 @@
 //! Holds the quick tests to the exact rules.
 
 use clrig_compiler::ir::Scalar::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-use clrig_compiler::ir::{Comparison, float_bits};
+use clrig_compiler::ir::{Comparison, Register, float_bits};
 
 use super::*;
 use crate::alu::Alu;
 use crate::lanes::{Affine, MaskPool, Value};
 use crate::launch::scramble;
+
+const VARIABLES: [Operand; 4] = [Operand::Register(Register(0)); 4];
 
 /// Makes a value that is likely to be near the edge of some domain.
 fn sample(ty: Scalar, seed: u64) -> u64 {
@@ -48,14 +50,21 @@ fn operations() -> Vec<(Op, Scalar, usize)> {
 }
 
 fn rules(is_relaxed: bool) -> Rules {
-    Rules { is_opencl_c: true, is_finite: is_relaxed, is_relaxed, accuracy: Accuracy::Half, ..Rules::default() }
+    Rules {
+        is_opencl_c: true,
+        is_finite: is_relaxed,
+        is_relaxed,
+        is_vector: is_relaxed,
+        accuracy: Accuracy::Half,
+        ..Rules::default()
+    }
 }
 
 #[test]
 fn no_quick_test_passes_a_fault() {
     let lanes = MaskPool::new(2).leading(2);
     for ((op, ty, arity), is_relaxed) in operations().into_iter().flat_map(|op| [(op.clone(), false), (op, true)]) {
-        let Some(domain) = Domain::of(&op, arity, rules(is_relaxed), false) else { continue };
+        let Some(domain) = Domain::of(&op, &VARIABLES[..arity], rules(is_relaxed), false) else { continue };
         let (alu, mut faults) = (Alu::for_op(&op, ty, ty).unwrap(), 0);
         for seed in 0..4000 {
             let bits: [u64; 4] =
@@ -94,7 +103,7 @@ fn overflow_is_what_rust_calls_overflow() {
         (BinaryOp::Multiply, i32::checked_mul),
     ];
     for (op, checked) in operators.into_iter().chain([(BinaryOp::Remainder, i32::checked_rem as Checked)]) {
-        let domain = Domain::of(&Op::Binary(op, I32), 2, rules(false), false).unwrap();
+        let domain = Domain::of(&Op::Binary(op, I32), &VARIABLES[..2], rules(false), false).unwrap();
         for seed in 0..4000 {
             let [x, y] = [seed * 2, seed * 2 + 1].map(|seed| sample(I32, seed));
             assert_eq!(

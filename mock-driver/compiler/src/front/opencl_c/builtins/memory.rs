@@ -8,7 +8,7 @@ use super::{Builtin, Overloads};
 use crate::front::opencl_c::dialect::Dialect;
 use crate::front::opencl_c::types::{Space, Type, parse_width};
 use crate::ir::Scalar::{self, F16, F32, F64, I32, I64, U32, U64};
-use crate::ir::{AtomicOp, Rounding};
+use crate::ir::{AtomicOp, Rounding, memory_order};
 use crate::target::Version;
 
 const HALF: Slot = Fixed(Type::Scalar(F16));
@@ -18,10 +18,10 @@ const BOOL: Slot = Fixed(Type::Bool);
 pub fn find(name: &str, dialect: &Dialect) -> Option<Overloads> {
     let since_2_0 = dialect.version >= Version::V2_0;
     match name {
-        "mem_fence" | "read_mem_fence" | "write_mem_fence" => {
-            Some(Overloads::new(Builtin::Fence, [Form::fixed(VOID, &[UINT])]))
-        }
-        "atomic_work_item_fence" if since_2_0 => Some(Overloads::new(Builtin::Fence, [Form::fixed(VOID, &[UINT; 3])])),
+        "mem_fence" => Some(fence(memory_order::ACQ_REL, 1)),
+        "read_mem_fence" => Some(fence(memory_order::ACQUIRE, 1)),
+        "write_mem_fence" => Some(fence(memory_order::RELEASE, 1)),
+        "atomic_work_item_fence" if since_2_0 => Some(fence(memory_order::ACQ_REL, 3)),
         "get_fence" if dialect.default_space == Space::Generic => {
             Some(Overloads::new(Builtin::GetFence, [Form::fixed(UINT, &[Pointer(&VOID, Pointee::Const, WRITABLE)])]))
         }
@@ -151,4 +151,8 @@ fn atomic(name: &str, dialect: &Dialect) -> Option<Overloads> {
     }
     let orders = operands.len().max(1);
     Some(Overloads::new(builtin, has_device_scope.then(|| form(orders)).into_iter().chain([form(orders + 1)])))
+}
+
+fn fence(order: u64, arguments: usize) -> Overloads {
+    Overloads::new(Builtin::Fence(order), [Form::fixed(VOID, &[UINT; 3][..arguments])])
 }

@@ -84,7 +84,8 @@ pub enum Builtin {
     AtomicFlag {
         set: bool,
     },
-    Fence,
+    /// A fence, with the order that it has if the call gives none.
+    Fence(u64),
     WorkItem(WorkItemQuery),
     Barrier(GroupScope),
     Collective(Collective, GroupScope),

@@ -177,6 +177,7 @@ impl Checker<'_> {
             labels: flow.targeted.len() as u32,
             end,
             flushes_denormals: self.dialect.options.denormals_are_zero,
+            may_contract: self.may_contract,
             rules: Rules::of_opencl_c(self.dialect.options),
         }
     }

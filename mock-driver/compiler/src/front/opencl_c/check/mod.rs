@@ -89,6 +89,8 @@ struct Checker<'a> {
     double_enabled: bool,
     /// Whether the expression being checked must be a constant. A read of constant memory is then done at build time.
     wants_constant: bool,
+    /// Whether the pragmas let a product be fused with a sum throughout the current declaration.
+    may_contract: bool,
     /// Whether the expression being checked is never evaluated: it is under `sizeof`, or a constant condition skips it.
     is_skipped: bool,
     in_parameters: bool,
@@ -127,6 +129,7 @@ pub fn check(
         half_enabled: false,
         double_enabled: false,
         wants_constant: false,
+        may_contract: true,
         is_skipped: false,
         in_parameters: false,
         facts: Facts::new(ast.expressions.count()),
@@ -137,11 +140,26 @@ pub fn check(
     };
     let [mut half, mut double] =
         ["cl_khr_fp16", "cl_khr_fp64"].map(|name| extension_follower(name, preprocessed, names));
+    let mut contraction = contraction_follower(preprocessed);
     for item in &ast.items {
+        checker.may_contract = contraction(&item.tokens);
         (checker.half_enabled, checker.double_enabled) = (half(&item.tokens), double(&item.tokens));
         checker.item(item);
     }
     checker.lint_undefined_functions(earlier_functions);
+}
+
+/// Makes a function that is given the tokens of each declaration in turn, and says whether products may be fused with
+/// sums there. A pragma within a function ends with it, and if it forbids fusing in any block, it does so in all.
+fn contraction_follower(text: &Preprocessed) -> impl FnMut(&Range<usize>) -> bool {
+    let (mut pragmas, mut at_file_scope) = (text.contractions.iter().peekable(), true);
+    move |tokens| {
+        let mut within = true;
+        while let Some(&(position, allows)) = pragmas.next_if(|pragma| pragma.0 < tokens.end) {
+            if position <= tokens.start { at_file_scope = allows } else { within &= allows }
+        }
+        at_file_scope && within
+    }
 }
 
 /// Makes a function that is given the tokens of each declaration in turn, and says whether a pragma has enabled the
@@ -249,8 +267,14 @@ impl<'a> Checker<'a> {
 
     /// Adds an expression to the program. If it can be folded, the constant is added in its place.
     fn make(&mut self, kind: ExpressionKind, ty: Type, span: Span) -> Value {
-        let kind = fold::fold(self.program, &kind, ty).unwrap_or(kind);
-        self.program.expressions.add(Expression { kind, ty, span })
+        let Some(folded) = fold::fold(self.program, &kind, ty) else {
+            return self.program.expressions.add(Expression { kind, ty, span });
+        };
+        let value = self.program.expressions.add(Expression { kind: folded, ty, span });
+        if fold::is_undefined(self.program, &kind, ty) {
+            self.program.unfolded.insert(value, kind);
+        }
+        value
     }
 
     /// Adds a constant that has these bits in each component.

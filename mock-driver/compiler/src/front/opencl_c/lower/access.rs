@@ -34,7 +34,7 @@ impl Lowering<'_, '_> {
         let access = Access {
             is_volatile: ty.qualifiers.is_volatile,
             padded_size: if is_padded { types.size(root.ty.ty).try_into().unwrap_or(0) } else { 0 },
-            alias: alias_type(whole).filter(|_| !self.is_in_union(id)),
+            alias: alias_type(whole).filter(|_| !root.ty.qualifiers.may_alias && !self.is_in_union(id)),
             ..self.code.access
         };
         self.with_access(access, emit)

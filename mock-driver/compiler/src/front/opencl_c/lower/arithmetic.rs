@@ -21,15 +21,9 @@ impl Lowering<'_, '_> {
             (
                 Operation::Arithmetic(BinaryOp::Add | BinaryOp::Subtract),
                 &ExpressionKind::Binary(Operation::Arithmetic(BinaryOp::Multiply), left, right),
-            ) if self.contracts(ty.element()) => Term::Product(self.value(left), self.value(right)),
+            ) if self.contracts && ty.element().is_float() => Term::Product(self.value(left), self.value(right)),
             _ => Term::Value(self.value(id)),
         }
-    }
-
-    /// Whether a product of this type and its sum are one operation. A subnormal product that must be flushed has to
-    /// stand alone.
-    fn contracts(&self, element: Scalar) -> bool {
-        element.is_float() && !self.code.flushes_denormals
     }
 
     pub(super) fn binary(
@@ -51,6 +45,7 @@ impl Lowering<'_, '_> {
         let subtracts = matches!(operation, Operation::Arithmetic(BinaryOp::Subtract));
         let (mut factors, others, mut addends, is_product_first) = match (xs, ys) {
             (Term::Value(xs), Term::Value(ys)) => {
+                self.code.rules.is_vector = xs.len() > 1;
                 let one = |(&x, &y): (&Operand, &Operand)| match operation {
                     Operation::Arithmetic(op) => self.code.binary(op, element, x, y),
                     Operation::Offset(scale) => self.code.offset(x, y, element, scale),
@@ -74,7 +69,7 @@ impl Lowering<'_, '_> {
 
     /// Computes `x * y + z`.
     pub(super) fn multiply_add(&mut self, element: Scalar, [x, y, z]: [Operand; 3]) -> Operand {
-        if self.contracts(element) {
+        if self.contracts {
             return self.code.emit(Op::Function(Function::Mad, element), &[x, y, z], element);
         }
         let product = self.code.binary(BinaryOp::Multiply, element, x, y);

@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
 
     fn evaluate(&mut self, id: Value) -> Operands {
         let Expression { ref kind, ty, span } = self.program.expressions[id];
-        match *kind {
+        match *self.program.unfolded.get(&id).unwrap_or(kind) {
             Kind::Constant(ref bits) => bits.iter().copied().map(Operand::Constant).collect(),
             Kind::StaticAddress(variable, offset) => {
                 let pointer = Operand::Address(self.objects.variable(variable, span));
@@ -78,11 +78,11 @@ impl Lowering<'_, '_> {
                     |&lane: &u8| values.get(usize::from(lane)).copied().unwrap_or_else(|| self.padding(ty.element()));
                 lanes.iter().map(pick).collect()
             }
-            Kind::Unary(op, value) => self
-                .operand(value, span)
-                .into_iter()
-                .map(|x| self.code.emit(Op::Unary(op, ty.element()), &[x], ty.element()))
-                .collect(),
+            Kind::Unary(op, value) => {
+                let values = self.operand(value, span);
+                self.code.rules.is_vector = ty.is_vector();
+                values.into_iter().map(|x| self.code.emit(Op::Unary(op, ty.element()), &[x], ty.element())).collect()
+            }
             Kind::Binary(operation, left, right) => self.binary(operation, left, right, span),
             Kind::Compare(comparison, left, right) => {
                 let (xs, ys) = (self.value(left), self.operand(right, span));

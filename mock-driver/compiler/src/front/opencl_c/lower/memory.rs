@@ -44,8 +44,8 @@ impl Lowering<'_, '_> {
                 Op::Atomic(op, call.result.element())
             }
             Builtin::AtomicInit => Op::Store { element: call.element(1), align: call.element(1).size() as u32 },
-            Builtin::Fence => {
-                all.extend([memory_order::ACQ_REL, memory_scope::WORK_GROUP].map(Operand::Constant));
+            Builtin::Fence(order) => {
+                all.extend([order, memory_scope::WORK_GROUP].map(Operand::Constant));
                 all.truncate(3);
                 Op::Fence
             }

@@ -47,7 +47,9 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
         code.flushes_denormals = body.flushes_denormals;
         code.rules = body.rules;
         let (registers, result_pointer, scopes) = Default::default();
-        let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, scopes };
+        // A subnormal product that must be flushed has to stand alone.
+        let contracts = body.may_contract && !body.flushes_denormals;
+        let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, contracts, scopes };
         routines.push(lowering.routine(function, body));
     }
     ir::Module {

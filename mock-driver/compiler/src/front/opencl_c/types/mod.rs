@@ -226,6 +226,8 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
+    /// Whether the attribute `may_alias` lets the type alias any other.
+    pub may_alias: bool,
     /// The address space. It is never `None` for a variable, or for the type that a pointer points to.
     pub space: Option<Space>,
     /// The alignment, if `aligned` or `packed` makes it differ from that of the type.
@@ -245,6 +247,7 @@ impl Qualifiers {
             is_const: self.is_const || other.is_const,
             is_volatile: self.is_volatile || other.is_volatile,
             is_restrict: self.is_restrict || other.is_restrict,
+            may_alias: self.may_alias || other.may_alias,
             space: self.space.or(other.space),
             align: self.align.or(other.align),
             enumeration: self.enumeration.or(other.enumeration),

@@ -28,6 +28,7 @@ const KNOWN: &str = "aligned _Alignas packed overloadable weak ext_vector_type v
 pub struct Attributes {
     pub align: Option<u32>,
     pub is_packed: bool,
+    pub may_alias: bool,
     pub is_overloadable: bool,
     pub is_gnu_inline: bool,
     /// What they say about a function. A variable can be weak too.
@@ -98,6 +99,7 @@ impl<'a> Checker<'a> {
             {
                 return self.fail(span, format!("'{name}' attribute takes no arguments"));
             }
+            "may_alias" => into.may_alias = true,
             "aligned" | "_Alignas" => into.align = into.align.max(Some(self.alignment(attribute)?)),
             "packed" => into.is_packed = true,
             "overloadable" => into.is_overloadable = true,

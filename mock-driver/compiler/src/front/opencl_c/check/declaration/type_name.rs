@@ -105,6 +105,7 @@ impl<'a> Checker<'a> {
         {
             enumeration.name = self.names.text(name.symbol).into();
         }
+        ty.qualifiers.may_alias |= declared.attributes.may_alias;
         ty.qualifiers.align = declared.attributes.align.or(ty.qualifiers.align);
         if let Type::Record(record) = ty.ty
             && self.program.types.records[record].name.is_empty()
