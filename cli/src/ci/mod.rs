@@ -5,13 +5,14 @@ mod sarif;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Error, Result};
 use clrig_capi::session::Finding;
 
 use crate::carried::Carried;
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::output::{self, Output};
 
 #[derive(clap::Args)]
 #[group(id = "ci")]
@@ -59,8 +60,25 @@ impl Files {
         [&self.sarif, &self.junit]
     }
 
-    /// Writes the files, and returns `errors` with their own added. Those are the failures to write other outputs, which
-    /// fail the run and so belong among its results.
+    /// Lets a subcommand that makes many runs of a program gather its results, writes them, and gives its exit status.
+    pub fn gather(
+        self,
+        command: &str,
+        program: &OsStr,
+        library: &Carried,
+        work: impl FnOnce(&mut Results<'_>) -> Result<()>,
+    ) -> Result<ExitCode> {
+        let (findings, passed) = Default::default();
+        let mut results = Results { command, program, findings, passed, saved_source: &|_| None };
+        let worked = work(&mut results);
+        results.findings.extend(worked.as_ref().err().map(|error| Failure::Program.finding(format!("{error:#}"), &[])));
+        let has_failed = results.findings.iter().any(Finding::fails);
+        let unwritten = output::complain_of(&self.write(results, library, Vec::new()));
+        worked.map(|()| unwritten.unwrap_or(ExitCode::from(u8::from(has_failed))))
+    }
+
+    /// Writes the files, and returns `errors` with their own added. Those are the failures to write other outputs,
+    /// which fail the run and so belong among its results.
     pub fn write(self, mut results: Results<'_>, library: &Carried, mut errors: Vec<Error>) -> Vec<Error> {
         let unwritten = |error: &Error| Failure::Output.finding(format!("{error:#}"), &[]);
         results.findings.extend(errors.iter().map(unwritten));

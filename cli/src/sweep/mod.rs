@@ -22,7 +22,7 @@ use crate::baseline::{self, Baseline};
 use crate::batch::{self, Outcome, Runner, leaked};
 use crate::carried::Carried;
 use crate::failure::Failure;
-use crate::output::{self, Output, remark, say};
+use crate::output::{Output, remark, say};
 use crate::session::CAUSES_OF_SILENCE;
 use crate::{ci, session};
 
@@ -64,14 +64,7 @@ pub fn main(options: Options) -> Result<ExitCode> {
     batch::catch_interrupts();
     let runner = Runner { session: &options.session, library: &library, compares: options.compare, input: None };
     let sweep = Sweep { options: &options, runner, baseline };
-    let program = &sweep.options.session.program[0];
-    let (findings, passed) = Default::default();
-    let mut results = ci::Results { command: "sweep", program, findings, passed, saved_source: &|_| None };
-    let swept = sweep.sweep(&mut results);
-    results.findings.extend(swept.as_ref().err().map(|error| Failure::Program.finding(format!("{error:#}"), &[])));
-    let has_failed = results.findings.iter().any(Finding::fails);
-    let unwritten = output::complain_of(&files.write(results, &library, Vec::new()));
-    swept.map(|()| unwritten.unwrap_or(ExitCode::from(u8::from(has_failed))))
+    files.gather("sweep", &options.session.program[0], &library, |results| sweep.sweep(results))
 }
 
 struct Sweep<'a> {

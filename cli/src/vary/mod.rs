@@ -18,8 +18,7 @@ use clrig_capi::session::{Blame, Finding, Request, Settings, Step, Variant, Vari
 use crate::baseline::{self, Baseline};
 use crate::batch::{self, Input, Outcome, Runner};
 use crate::carried::Carried;
-use crate::failure::Failure;
-use crate::output::{self, Output, remark};
+use crate::output::{Output, remark};
 use crate::session::CAUSES_OF_SILENCE;
 use crate::{ci, session};
 
@@ -69,14 +68,9 @@ pub fn main(options: Options) -> Result<ExitCode> {
         Runner { session: &options.session, library: &library, compares: options.compare, input: Input::of_command() };
     let mut vary =
         Vary { options: &options, runner, baseline, timeout: options.timeout, expected: None, runs: Vec::new() };
-    let (findings, passed) = Default::default();
-    let program = &options.session.program[0];
-    let mut results = ci::Results { command: "vary", program, findings, passed, saved_source: &|_| None };
-    let varied = vary.search().and_then(|verdicts| vary.conclude(&verdicts, &mut results));
-    results.findings.extend(varied.as_ref().err().map(|error| Failure::Program.finding(format!("{error:#}"), &[])));
-    let has_failed = results.findings.iter().any(Finding::fails);
-    let unwritten = output::complain_of(&files.write(results, &library, Vec::new()));
-    varied.map(|()| unwritten.unwrap_or(ExitCode::from(u8::from(has_failed))))
+    files.gather("vary", &options.session.program[0], &library, |results| {
+        vary.search().and_then(|verdicts| vary.conclude(&verdicts, results))
+    })
 }
 
 struct Vary<'a> {

@@ -5,7 +5,8 @@ use clrig_compiler::ir::Scalar;
 use super::Alu;
 
 impl Alu {
-    /// Clears this many of the lowest bits of a `float` or a `double`. If it `flushes`, a subnormal `float` becomes zero.
+    /// Clears this many of the lowest bits of a `float` or a `double`. If it `flushes`, a subnormal `float` becomes
+    /// zero.
     pub fn truncate(ty: Scalar, bits: u32, flushes: bool) -> Self {
         let kept = u64::MAX << bits;
         if ty == Scalar::F64 {

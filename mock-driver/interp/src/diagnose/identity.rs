@@ -45,9 +45,9 @@ impl Defect {
     /// Returns a text that is equal for the repeats of one cause, even in other programs and processes. It is meant to
     /// be compared only between defects of the same kind and grade.
     ///
-    /// Races, puns and missing alignments have one cause for each kernel and variable, and undefined values one for each
-    /// origin. Any other defect has one for each kernel, variable and place in the source. So has a race in a shader,
-    /// since all shaders have the same name.
+    /// Races, puns and missing alignments have one cause for each kernel and variable, and undefined values one for
+    /// each origin. Any other defect has one for each kernel, variable and place in the source. So has a race in a
+    /// shader, since all shaders have the same name.
     pub fn fold_key(&self) -> String {
         let (kernel, variable) = (self.kernel().unwrap_or_default(), self.variable());
         match self.cause.origin() {

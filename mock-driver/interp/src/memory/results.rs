@@ -9,8 +9,8 @@ use crate::origin::{Stage, UninitOrigin};
 /// How the host comes by some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exposure {
-    /// The host asks for the bytes, so all that was computed from an undefined value, or stored from a variable that was
-    /// never set, is a defect.
+    /// The host asks for the bytes, so all that was computed from an undefined value, or stored from a variable that
+    /// was never set, is a defect.
     Read,
     /// The host can see the bytes without asking, as it can in its own memory. Such memory may well be scratch space,
     /// so only an unspecified result, such as a quotient by zero, is a defect.

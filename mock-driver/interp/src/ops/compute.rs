@@ -93,7 +93,8 @@ fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, s
     if !clean {
         propagate(worker, result, *propagation, step);
     }
-    if let Some(domain) = &op.domain {
+    if let Some(domain) = op.domain.as_ref().filter(|domain| !domain.is_cleared_by(&result.value, &worker.control.mask))
+    {
         check_domain(worker, result, domain, op, step);
     }
     worker.commit(result, step.outputs[0]);

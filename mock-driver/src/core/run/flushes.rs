@@ -7,7 +7,6 @@
 //! Another thread may have been about to flush. So in a process with several threads the finding is only a *suspicion*
 //! at first, and is dropped if another thread does flush that queue.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -15,59 +14,14 @@ use std::time::{Duration, Instant};
 use clrig::raw::Entry;
 
 use super::state::State;
-use crate::core::order::{Command, CommandId, Tick};
+use crate::core::order::{Command, Polls, REACTION};
 use crate::host::threads;
-use crate::report::{Finding, HostCall, Kind, Log};
+use crate::report::{Finding, HostCall, Kind};
 
 /// A host that polls this often is waiting, and not just having a look.
 const MOST_POLLS: u32 = 200;
 /// So is one that polls this often over this time.
 const SLOW_POLLING: (u32, Duration) = (5, Duration::from_millis(700));
-/// A host that was silent, and that stirs within this time of a callback, was waiting for it.
-const REACTION: Duration = Duration::from_millis(200);
-
-/// The polls of one command that is held back.
-struct Polls {
-    count: u32,
-    /// The tick of the newest command at the last poll, and the number and the start of the polls since it changed. A
-    /// host that still enqueues is not stuck, since drivers flush a queue that fills up.
-    newest: Tick,
-    idle: (u32, Instant),
-}
-
-#[derive(Default)]
-pub struct Flushes {
-    polls: BTreeMap<CommandId, Polls>,
-    /// Each suspicion, with the queue that was not flushed and the thread that waited.
-    suspicions: Vec<(u64, ThreadId, Finding)>,
-    /// The hazard to report if the host stirs soon after this time.
-    reaction: Option<(Instant, Box<Finding>)>,
-    /// Whether the host has been found to await a callback that needs a flush.
-    pub(super) awaits_callbacks: bool,
-}
-
-impl Flushes {
-    /// Records that the calling thread flushes a queue.
-    #[inline]
-    pub fn note_flush(&mut self, queue: u64) {
-        self.suspicions.retain(|&(unflushed, waiter, _)| unflushed != queue || waiter == thread::current().id());
-    }
-
-    /// Records that the host makes a call or ends.
-    #[inline]
-    pub fn note_stirring(&mut self, log: &mut Log) {
-        if let Some((_, finding)) = self.reaction.take().filter(|(since, _)| since.elapsed() < REACTION) {
-            self.awaits_callbacks = true;
-            log.add(*finding);
-        }
-    }
-
-    /// Reports the suspicions that no thread has cleared.
-    pub fn report_suspicions(&mut self, log: &mut Log) {
-        self.note_stirring(log);
-        log.add_all(self.suspicions.drain(..).map(|(.., finding)| finding));
-    }
-}
 
 impl State {
     /// Checks the commands that a blocking call waits for, whose own queues it has flushed.

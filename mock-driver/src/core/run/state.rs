@@ -11,14 +11,13 @@ use clrig_interp::Budget;
 
 use super::callbacks::Callbacks;
 use super::completion::Completions;
-use super::flushes::Flushes;
 use super::job::QueuedJob;
 use super::output::{CoverageTracker, Printf};
 use crate::core::base::{Id, ObjectTable};
 use crate::core::host_memory::{HostPointers, Losses, Mappings, Quarantine, Transfers, WatchBudget};
 use crate::core::interop::{Graphics, Imports, Semaphores};
 use crate::core::object::{Device, Forgiven, GlobalMemory, Platform};
-use crate::core::order::{Graph, QueueRaces, ThreadOrder};
+use crate::core::order::{Flushes, Graph, QueueRaces, ThreadOrder};
 use crate::profile::Profile;
 use crate::report::{Finding, HostCall, Kind, Log, Observer, Sink};
 

@@ -4,8 +4,8 @@
 //! for `clamp` with its bounds reversed. Devices and optimisers really differ on these. The simulator computes such a
 //! result as usual and marks it as [undefined](super::uninit), so it is reported only if something depends on it.
 //!
-//! [`Domain::fault`] is the exact rule for one lane. Nearly all batches have no fault, and [`screen`] shows that for all
-//! their lanes at once.
+//! [`Domain::fault`] is the exact rule for one lane. Nearly all batches have no fault, and [`screen`] shows that for
+//! all their lanes at once.
 //!
 //! Some faults are only hazards, and well-tested kernels are full of them. Carrying marks costs time, so a hazard is
 //! reported as soon as its value is stored in global memory, and its operation is then [lenient](Domain::lenient) for
@@ -209,8 +209,9 @@ impl Domain {
 /// for a value that cannot occur.
 pub(crate) fn spells_infinity(routine: &Routine) -> bool {
     let is_infinite = |operand: &Operand| {
-        let is_of = |bits: u64, ty: Scalar| bits <= ty.mask() && float_value(bits, ty).is_infinite();
-        matches!(*operand, Operand::Constant(bits) if [Scalar::F16, Scalar::F32, Scalar::F64].iter().any(|&ty| is_of(bits, ty)))
+        let Operand::Constant(bits) = *operand else { return false };
+        let is_of = |ty: Scalar| bits <= ty.mask() && float_value(bits, ty).is_infinite();
+        [Scalar::F16, Scalar::F32, Scalar::F64].into_iter().any(is_of)
     };
     let takes_floats = |op: &Op| !matches!(*op, Op::Binary(_, ty) | Op::Compare(_, ty) if !ty.is_float());
     let instructions = routine.blocks.iter().flat_map(|block| &block.instructions);

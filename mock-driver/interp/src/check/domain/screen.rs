@@ -7,7 +7,7 @@ use clrig_compiler::ir::{Rounding, Scalar, eval, float_bits};
 
 use super::{Domain, LARGEST_HALF_ANGLE, Limit};
 use crate::alu::MAX_ARGUMENTS;
-use crate::lanes::{Affine, Mask, Value};
+use crate::lanes::{Affine, Mask, Value, vectorise};
 
 /// A range of bit patterns, which may wrap around.
 #[derive(Clone, Copy)]
@@ -26,7 +26,12 @@ impl Window {
     }
 
     fn finite(ty: Scalar) -> Self {
-        Self::magnitudes(ty, float_bits(f64::INFINITY, ty) - 1)
+        let infinity = match ty {
+            Scalar::F16 => 0x7c00,
+            Scalar::F32 => f32::INFINITY.to_bits().into(),
+            _ => f64::INFINITY.to_bits(),
+        };
+        Self::magnitudes(ty, infinity - 1)
     }
 
     /// The values from `first` to `last`, where a floating value counts by its bits.
@@ -40,7 +45,12 @@ impl Window {
         if mask > u32::MAX.into() {
             return value.any(lanes, move |bits| bits.wrapping_sub(first) & mask > span);
         }
-        value.any(lanes, move |bits| (bits as u32).wrapping_sub(first as u32) & mask as u32 > span as u32)
+        let distance = move |bits: u32| bits.wrapping_sub(first as u32) & mask as u32;
+        if lanes.is_dense() && value.uniform().is_none() {
+            let words = &value.words::<u32>()[lanes.range()];
+            return vectorise!(words.iter().fold(0, |most, &bits| distance(bits).max(most))) > span as u32;
+        }
+        value.any(lanes, move |bits| distance(bits as u32) > span as u32)
     }
 }
 
@@ -71,6 +81,13 @@ impl Domain {
             Some(Limit::Quotient { .. }) => y.is_constant() && self.ty.integer(y.base) > 0,
             _ => false,
         }
+    }
+
+    /// Whether a look at the result alone shows that no running lane is outside the domain. That is so for most
+    /// arithmetic under finite maths.
+    #[inline]
+    pub fn is_cleared_by(&self, result: &Value, lanes: &Mask) -> bool {
+        self.limit.is_none() && !self.takes_finite && !Window::finite(self.ty).misses(result, lanes)
     }
 
     /// Whether the operation may be undefined in some running lane. Each value must be uniform or spread.

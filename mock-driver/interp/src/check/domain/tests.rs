@@ -85,6 +85,7 @@ fn no_quick_test_passes_a_fault() {
             };
             let values: [Value; 4] = std::array::from_fn(|at| value(bits[at], seed >> at & 1 == 0));
             assert!(domain.doubts(values.each_ref(), &value(result, true), &lanes), "{op:?} of {bits:x?}");
+            assert!(!domain.is_cleared_by(&value(result, true), &lanes), "{op:?} of {bits:x?}");
             assert!(bits[0] | bits[1] | bits[2] >= domain.safe_below(), "{op:?} of {bits:x?}");
             let first = Affine::row(bits[0].wrapping_sub(3) & ty.mask(), 3, 2);
             assert!(ty.is_float() || !domain.admits(&first, &Affine::row(bits[1], 0, 2)), "{op:?} of {bits:x?}");

@@ -9,8 +9,8 @@ use crate::front::opencl_c::types::{Type, align_at};
 use crate::ir::{Access, Op, Operand, Register, Scalar};
 use crate::source::Span;
 
-/// Where an lvalue is. A component that is `None` is the padding of a vector of three, which has no defined value and is
-/// never written.
+/// Where an lvalue is. A component that is `None` is the padding of a vector of three, which has no defined value and
+/// is never written.
 pub(super) enum Location {
     Registers(Vec<Option<Register>>),
     Memory {

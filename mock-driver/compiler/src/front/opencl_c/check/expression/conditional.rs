@@ -1,6 +1,6 @@
 //! Checks the operator `?:`.
 
-use super::operator::rank;
+use super::conversion::rank;
 use crate::front::opencl_c::builtins::Builtin;
 use crate::front::opencl_c::check::{Checked, Checker, Meaning, Syntax, Value};
 use crate::front::opencl_c::tree::{ExpressionKind, LvalueKind, Part};

@@ -1,6 +1,5 @@
 //! Checks implicit conversions, casts and vector literals.
 
-use super::operator::rank;
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, TypeName};
 use crate::front::opencl_c::check::facts::Constness;
@@ -10,6 +9,14 @@ use crate::front::opencl_c::types::{Qualified, Type};
 use crate::ir::{Scalar, UnaryOp};
 use crate::source::Span;
 use crate::warning::Warning;
+
+/// A key that orders types for C's usual arithmetic conversions. Floating types rank above integers, then larger types
+/// above smaller ones, and then unsigned types above signed ones.
+pub fn rank(ty: Type) -> (bool, bool, usize, bool) {
+    let element = ty.element();
+    let size = if let Type::Wide(_) = ty { 16 } else { element.size() };
+    (element.is_float(), ty != Type::Bool, size, !element.is_signed())
+}
 
 /// Why a value is being converted, which decides the wording of a diagnostic.
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ mod conditional;
 pub mod conversion;
 mod intrinsic;
 mod lvalue;
-pub mod operator;
+mod operator;
 mod printf;
 
 use super::facts::Constness;

@@ -1,6 +1,6 @@
 //! Checks the unary, binary and assignment operators.
 
-use super::conversion::Context;
+use super::conversion::{Context, rank};
 use crate::front::common::operator::Operator;
 use crate::front::opencl_c::ast::UnaryOperator;
 use crate::front::opencl_c::check::{Checked, Checker, Meaning, Reported, Syntax, Value};
@@ -10,14 +10,6 @@ use crate::ir::{BinaryOp, Comparison, UnaryOp};
 use crate::source::Span;
 use crate::target::Version;
 use crate::warning::Warning;
-
-/// A key that orders types for C's usual arithmetic conversions. Floating types rank above integers, then larger types
-/// above smaller ones, and then unsigned types above signed ones.
-pub fn rank(ty: Type) -> (bool, bool, usize, bool) {
-    let element = ty.element();
-    let size = if let Type::Wide(_) = ty { 16 } else { element.size() };
-    (element.is_float(), ty != Type::Bool, size, !element.is_signed())
-}
 
 impl Checker<'_> {
     pub fn unary(&mut self, operator: UnaryOperator, operand: Syntax, span: Span) -> Checked<Meaning> {

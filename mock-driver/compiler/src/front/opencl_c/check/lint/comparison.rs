@@ -1,7 +1,7 @@
 //! Warns of comparisons whose result is always the same, or that compare unlike things.
 
 use crate::front::opencl_c::ast::{ExpressionKind as Form, UnaryOperator};
-use crate::front::opencl_c::check::expression::operator::rank;
+use crate::front::opencl_c::check::expression::conversion::rank;
 use crate::front::opencl_c::check::{Checker, Meaning, Syntax};
 use crate::front::opencl_c::types::Type;
 use crate::ir::{Comparison, Scalar};

@@ -3,7 +3,7 @@
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, UnaryOperator};
 use crate::front::opencl_c::check::expression::conversion::Context;
-use crate::front::opencl_c::check::expression::operator::rank;
+use crate::front::opencl_c::check::expression::conversion::rank;
 use crate::front::opencl_c::check::{Checker, Syntax};
 use crate::front::opencl_c::fold::as_double;
 use crate::front::opencl_c::types::{Enumeration, Qualified, Type};
