@@ -40,6 +40,8 @@ fn a_name_of_a_later_version_says_which() {
     }
     let (source, only_3) = (kernel("{ *p = get_sub_group_id(); }"), vec![Version::V1_2, Version::V3_0]);
     assert_fails(build(&source), "cl_khr_subgroups and OpenCL C 2.0");
+    // OpenCV's optical flow is built like this.
+    assert_builds(build(&format!("#pragma OPENCL EXTENSION cl_khr_subgroups : enable\n{source}")));
     let newer = Target { language_versions: only_3, ..Target::default() };
     assert_fails(build_for(&newer, &source, ""), "build with -cl-std=CL3.0");
     let older = Target { language_versions: vec![Version::V1_2], ..Target::default() };

@@ -17,6 +17,8 @@ pub struct Dialect<'a> {
     pub has_double: bool,
     pub has_half: bool,
     pub has_long: bool,
+    /// Whether a pragma enables `cl_khr_subgroups`, which brings its functions into versions before 2.0.
+    pub enables_sub_groups: bool,
 }
 
 impl<'a> Dialect<'a> {
@@ -31,6 +33,7 @@ impl<'a> Dialect<'a> {
             has_double: target.has_feature("__opencl_c_fp64", version),
             has_half: target.has_extension("cl_khr_fp16"),
             has_long: target.has_feature("__opencl_c_int64", version),
+            enables_sub_groups: false,
         }
     }
 

@@ -99,7 +99,10 @@ impl Session {
             return;
         }
         self.tokens += text.tokens.len();
-        let dialect = Dialect::new(&options, target);
+        let mut enabled =
+            text.extensions.iter().filter(|pragma| pragma.enable).map(|pragma| self.names.text(pragma.name));
+        let enables_sub_groups = enabled.any(|name| name == "cl_khr_subgroups");
+        let dialect = Dialect { enables_sub_groups, ..Dialect::new(&options, target) };
         self.with_stack(|Self { sources, names, program, diagnostics, .. }| {
             check::check(&parse::parse(&text, names, dialect), &text, sources, names, dialect, program, diagnostics);
         });

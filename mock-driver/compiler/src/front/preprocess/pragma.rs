@@ -5,7 +5,6 @@ use super::lexer::{Lexeme, Lexer, unquote};
 use super::state::{ExtensionPragma, PlacedPragma, Placement, Preprocessor, Redundant};
 use crate::front::common::token::{Token, TokenKind};
 use crate::source::Span;
-use crate::target::Version;
 use crate::warning::{Level, Warning};
 
 /// The pragmas that give a hint for the loop that follows them.
@@ -169,10 +168,9 @@ impl Preprocessor<'_> {
 
     fn extension(&mut self, name: &str, enable: bool, span: Span) {
         self.place("OPENCL EXTENSION", Placement::BetweenStatements, Vec::new(), span);
-        let is_too_new = name == "cl_khr_subgroups" && self.options.language(self.target) < Version::V2_0;
         if name == "all" && enable {
             self.warn(Warning::IgnoredPragmas, span, "'all' can only be disabled - ignoring");
-        } else if name == "all" || (self.target.has_extension(name) && !is_too_new) {
+        } else if name == "all" || self.target.has_extension(name) {
             let before_token = self.output.tokens.len();
             self.output.extensions.push(ExtensionPragma { before_token, name: self.names.intern(name), enable });
         } else {

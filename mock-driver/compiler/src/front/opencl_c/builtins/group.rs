@@ -28,7 +28,7 @@ pub fn find(name: &str, dialect: &Dialect) -> Option<Overloads> {
 
 /// Whether the sub-group functions exist. Only Intel's extension offers them before OpenCL C 2.0.
 fn has_sub_groups(dialect: &Dialect) -> bool {
-    dialect.has("__opencl_c_subgroups") || dialect.has("cl_intel_subgroups")
+    dialect.has("__opencl_c_subgroups") || dialect.enables_sub_groups || dialect.has("cl_intel_subgroups")
 }
 
 fn work_item(name: &str, dialect: &Dialect) -> Option<Overloads> {
