@@ -53,6 +53,8 @@ pub struct Options {
     pub finite_math_only: bool,
     /// `-cl-fast-relaxed-math`
     pub fast_relaxed_math: bool,
+    /// `-cl-unsafe-math-optimizations`
+    pub relaxed_accuracy: bool,
     /// `-cl-uniform-work-group-size`
     pub uniform_work_group_size: bool,
     /// `-cl-kernel-arg-info`
@@ -104,6 +106,7 @@ impl Options {
             "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt = true,
             "-cl-denorms-are-zero" => self.denormals_are_zero = true,
             "-cl-finite-math-only" => self.finite_math_only = true,
+            "-cl-unsafe-math-optimizations" => self.relaxed_accuracy = true,
             "-cl-fast-relaxed-math" => (self.fast_relaxed_math, self.finite_math_only) = (true, true),
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,

@@ -168,6 +168,7 @@ impl<'a> Interpreter<'a> {
                 worker.registers.copy(step.inputs[0], step.outputs[0], &worker.control.mask, preserve, last_use);
             }
             Action::Undefined(ref origin) => compute::undefined(worker, origin, step),
+            Action::Renew(variable) => compute::renew(worker, variable, step),
             Action::Call(routine) => return Ok(Some(&worker.launch.plan.routines[routine])),
             Action::Other(ref op @ (Op::Copy { size, .. } | Op::Zero { size, .. })) => {
                 for (input, mode) in [Mode::Write, Mode::Read].into_iter().enumerate().take(step.inputs.len()).rev() {

@@ -7,7 +7,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use clrig_compiler::ir::{AddressSpace, Module, Scalar, VariableId};
+use clrig_compiler::ir::{Module, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
 /// A span of some program's source. It keeps its module alive, since uninitialised data in a buffer can outlive the
@@ -120,12 +120,19 @@ pub(crate) enum Unspecified {
     NotFinite,
     /// They rule out the infinity too that is compared here, but it arrives at run time, where no compiler sees it.
     ComparedInfinity,
+    /// A pointer was kept from an earlier life of the variable that is declared here.
+    Dangling,
 }
 
 impl Unspecified {
     /// Returns the bits of the result on which devices may differ.
     pub fn bits(self) -> u64 {
-        if self == Self::WideFactor { u64::MAX << 24 } else { u64::MAX }
+        match self {
+            Self::WideFactor => u64::MAX << 24,
+            // The pointer is still known not to be null.
+            Self::Dangling => u32::MAX.into(),
+            _ => u64::MAX,
+        }
     }
 
     /// Whether every device in use gives the obvious result, although the specification promises none.
@@ -171,13 +178,13 @@ pub(crate) enum RootId {
 /// What has been done with an undefined value, which decides whether the host may have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
-    /// It is a private variable's, and has only been copied within its work-item or its group.
+    /// It is a variable's, and has only been copied within its work-item or its group.
     Unset,
     /// It has only been copied, and may be padding or an untouched part of a buffer.
     Copied,
-    /// It was stored in global memory as some components of a vector, whose others were set.
+    /// It was stored in global memory as a part of a vector or a struct, whose other parts were set.
     StoredInPart,
-    /// It was stored in global memory as a number.
+    /// It was stored in global memory as a number, or as a whole vector or struct.
     Stored,
     /// Something has been computed from it. An unspecified result is computed from the start.
     Computed,
@@ -196,22 +203,22 @@ impl UninitOrigin {
     pub fn new(root: Root) -> Self {
         let (stage, result_at) = match &root {
             Root::Operation(operation) => (Stage::Computed, Some(operation.at.clone())),
-            Root::Declared { what: Declaration::Register(_), .. } => (Stage::Unset, None),
-            Root::Declared { what: Declaration::Variable { module, id, is_retyped: false }, .. }
-                if module.variables[id.index()].space == AddressSpace::Private =>
-            {
-                (Stage::Unset, None)
-            }
-            _ => (Stage::Copied, None),
+            Root::Allocation { .. }
+            | Root::Declared {
+                what: Declaration::LocalArgument(..) | Declaration::Variable { is_retyped: true, .. },
+                ..
+            } => (Stage::Copied, None),
+            Root::Declared { .. } => (Stage::Unset, None),
         };
         Self { root: Arc::new(root), stage, result_at }
     }
 
     /// Returns the origin that the value has in global memory. `store` is the stage that it reaches and the place of
-    /// the store, if it is stored as a number and not as a part of a struct.
+    /// the store, unless it is stored as bytes that may be padding.
     pub fn in_global_memory(&self, store: Option<&(Stage, SourceSpan)>) -> Self {
         let root = Arc::clone(&self.root);
-        match (self.stage, store) {
+        let is_padding = matches!(*root, Root::Declared { what: Declaration::Padding, .. });
+        match (self.stage, store.filter(|(stage, _)| !is_padding || *stage == Stage::Stored)) {
             (Stage::Unset, Some((stage, at))) => Self { root, stage: *stage, result_at: Some(at.clone()) },
             (Stage::Unset, None) => Self { root, stage: Stage::Copied, result_at: None },
             _ => self.clone(),

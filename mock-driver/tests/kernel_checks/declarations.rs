@@ -62,6 +62,15 @@ twins! {
         look(&view, i, &i);
         out[i] = see(&view);"
 
+    OutOfScope a_pointer_is_kept_for_the_next_turn_of_a_loop "
+        int kept, *last = 0;
+        for (int j = 0; j < 3; j++) {
+            int fresh = j; //!
+            if (last) out[i] += *last;
+            kept = fresh;
+            last = BAD && i == 70 ? &fresh : &kept;
+        }"
+
     OutOfScope a_compound_literal_of_a_block "
         int *pair = (int[]){0, 0};
         if (BAD) { pair = (int[]){i, l}; }

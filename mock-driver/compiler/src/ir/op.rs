@@ -45,8 +45,9 @@ pub enum Op {
     Load { element: Scalar, align: u32 },
     /// `(pointer, components..) -> ()`: writes consecutive values. The address must be a multiple of `align`.
     Store { element: Scalar, align: u32 },
-    /// `(destination, source) -> ()`: copies `size` bytes. Both addresses must be multiples of `align`.
-    Copy { size: u64, align: u32 },
+    /// `(destination, source) -> ()`: copies `size` bytes. Both addresses must be multiples of `align`. `members` has a
+    /// bit for each of the first 64 words of four bytes that is known to hold no padding.
+    Copy { size: u64, align: u32, members: u64 },
     /// `(pointer) -> ()`: writes `size` bytes of zeros. The address must be a multiple of `align`.
     Zero { size: u64, align: u32 },
     /// `(pointer) -> int`: gives 1 if the pointer points into this address space, and otherwise 0.

@@ -108,7 +108,7 @@ fn operation(module: &Module, op: &Op) -> String {
         Op::CheckIndex { index, length } => format!("check_index.{}(length {length})", index.name()),
         Op::Load { element, align } => format!("load.{}(align {align})", element.name()),
         Op::Store { element, align } => format!("store.{}(align {align})", element.name()),
-        Op::Copy { size, align } => format!("copy(size {size}, align {align})"),
+        Op::Copy { size, align, .. } => format!("copy(size {size}, align {align})"),
         Op::Zero { size, align } => format!("zero(size {size}, align {align})"),
         Op::Atomic(op, ty) => format!("atomic.{}.{}", word(op), ty.name()),
         Op::Call(callee) => {

@@ -26,7 +26,7 @@ impl Rules {
         Self {
             is_opencl_c: true,
             is_finite: options.finite_math_only,
-            is_relaxed: options.fast_relaxed_math,
+            is_relaxed: options.fast_relaxed_math || options.relaxed_accuracy,
             rounds_correctly: options.correctly_rounded_divide_sqrt,
             is_vector: false,
             accuracy: Accuracy::Full,

@@ -122,7 +122,7 @@ fn an_operation_must_exist_for_its_type() {
         ("does not exist for this type", Op::Function(Function::Sin, I32)),
         ("does not exist for this type", Op::Function(Function::Clz, F32)),
         ("not a power of two", Op::Store { element: I32, align: 0 }),
-        ("not a power of two", Op::Copy { size: 12, align: 12 }),
+        ("not a power of two", Op::Copy { size: 12, align: 12, members: 0 }),
         ("have no size", Op::AsyncCopy { size: 0 }),
         ("coordinates must be", read(false, F32, F32)),
         ("a texel must be", read(true, F32, U8)),

@@ -24,6 +24,8 @@ use crate::worker::{Register, Registers, Worker};
 pub(crate) enum Source<'a> {
     /// This component of the scalar or the vector that a store writes.
     Stored(&'a Step, usize),
+    /// A member of a struct, with what it becomes if it was never set, and the site of the store.
+    Member(&'a mut Register, Stage, u32),
     Scratch(&'a mut Register),
 }
 
@@ -32,7 +34,7 @@ impl Source<'_> {
     pub(super) fn get<'r>(&'r mut self, registers: &'r mut Registers) -> &'r mut Register {
         match self {
             Self::Stored(store, component) => &mut registers[store.inputs[1 + *component]],
-            Self::Scratch(register) => register,
+            Self::Member(register, ..) | Self::Scratch(register) => register,
         }
     }
 
@@ -55,10 +57,15 @@ impl Source<'_> {
     /// Returns what a variable that was never set becomes if it is stored from here, and the place of the store.
     #[cold]
     fn result(&self, worker: &Worker) -> Option<(Stage, SourceSpan)> {
-        let Self::Stored(store, _) = self else { return None };
-        let is_unset = |lane| store.inputs[1..].iter().all(|&slot| !worker.registers[slot].mask(lane).is_clean());
-        let stage = if worker.control.mask.iter().any(is_unset) { Stage::Stored } else { Stage::StoredInPart };
-        Some((stage, SourceSpan::new(worker.launch.module, worker.launch.span(store.site))))
+        let (stage, site) = match *self {
+            Self::Stored(Step { inputs, site, .. }, _) => {
+                let is_unset = |lane| inputs[1..].iter().all(|&slot| !worker.registers[slot].mask(lane).is_clean());
+                (if worker.control.mask.iter().any(is_unset) { Stage::Stored } else { Stage::StoredInPart }, *site)
+            }
+            Self::Member(_, stage, site) => (stage, site),
+            Self::Scratch(_) => return None,
+        };
+        Some((stage, SourceSpan::new(worker.launch.module, worker.launch.span(site))))
     }
 }
 

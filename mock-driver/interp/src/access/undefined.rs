@@ -69,7 +69,7 @@ pub(crate) struct Marker {
     /// The argument through which the values are stored, if the host could come to see them.
     writer: Option<KernelArgument>,
     /// What a variable that was never set becomes by this store, and where the store is, if it stores numbers.
-    pub(super) result: Option<(Stage, SourceSpan)>,
+    pub result: Option<(Stage, SourceSpan)>,
     /// The latest mask, and the state of each of its bytes that has undefined bits. Neighbouring lanes mostly have the
     /// same mask.
     latest: (UninitMask, [Option<StateId>; 8]),

@@ -18,9 +18,9 @@
 //!
 //! A defect is reported at two points. One is when the value decides something, such as a branch or an address;
 //! [`Use`](crate::defect::Use) lists those. The other is when the host is given bits that were *computed* from
-//! uninitialised data, that come from an unspecified result, or that were stored as a number from a private variable
-//! which was never set. In a register that is wholly defined, as nearly all are, the check costs one test for the whole
-//! batch.
+//! uninitialised data, that come from an unspecified result, or that were stored from a variable which was never set,
+//! and cannot be padding. In a register that is wholly defined, as nearly all are, the check costs one test for the
+//! whole batch.
 //!
 //! # What it misses
 //!

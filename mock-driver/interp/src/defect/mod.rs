@@ -59,6 +59,7 @@ impl From<&UninitOrigin> for DefectKind {
             None => Self::Uninitialised,
             Some(Unspecified::DivisionByZero) => Self::DivisionByZero,
             Some(Unspecified::Overflow(_) | Unspecified::WrappedOverflow(_)) => Self::SignedOverflow,
+            Some(Unspecified::Dangling) => Self::OutOfScope,
             Some(_) => Self::OutOfDomain,
         }
     }

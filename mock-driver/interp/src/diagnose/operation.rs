@@ -8,6 +8,7 @@ impl Operation {
     /// Names the operation's result, as in "the result of a signed overflow".
     pub(super) fn result(&self) -> String {
         let what = match self.reason {
+            Unspecified::Dangling => return "a pointer to a variable whose scope has ended and begun anew".into(),
             Unspecified::DivisionByZero => "an integer division by zero",
             Unspecified::Overflow(_) | Unspecified::WrappedOverflow(_) => "a signed overflow",
             Unspecified::Conversion(_) => "a conversion that is out of range",
@@ -36,6 +37,7 @@ impl Operation {
         };
         match self.reason {
             Unspecified::DivisionByZero => "the divisor is zero".into(),
+            Unspecified::Dangling => "this variable is made anew".into(),
             Unspecified::Overflow(ty) | Unspecified::WrappedOverflow(ty) => {
                 format!("{given}, and the result does not fit in `{}`", ty.name())
             }
@@ -48,6 +50,7 @@ impl Operation {
     pub(super) fn cure(&self) -> Option<&'static str> {
         Some(match self.reason {
             Unspecified::DivisionByZero => return None,
+            Unspecified::Dangling => "each turn of a loop has variables of its own: declare this one outside the loop",
             Unspecified::WrappedOverflow(_) => {
                 "compilers let this wrap, but need not: use a wider type or an unsigned one"
             }
@@ -63,7 +66,7 @@ impl Operation {
             Unspecified::NanExtremum => "some devices give the NaN and others the number: use `fmin` or `fmax`",
             Unspecified::LargeAngle => "the angle must be within 65,536 of zero: use `sin`, `cos` or `tan`",
             Unspecified::NegativeBase => "the base may not be negative: use `pow` or `pown`",
-            Unspecified::ZeroPower => "test for this case, or build without -cl-fast-relaxed-math",
+            Unspecified::ZeroPower => "test for this case, or build without the options for fast and unsafe maths",
             Unspecified::LongVector => "the squares add up to more than FLT_MAX: use `normalize`",
             Unspecified::ComparedInfinity => "devices compare it correctly, but need not: use FLT_MAX in its place",
             Unspecified::NotFinite => {

@@ -121,7 +121,7 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, origin: &UninitOrig
     let result = match origin.stage {
         _ if origin.operation().is_some() => &value,
         Stage::Stored => "a variable that was never set",
-        Stage::StoredInPart => "a vector with a component that was never set",
+        Stage::StoredInPart => "a vector or a struct with a part that was never set",
         _ => "a result computed from uninitialised data",
     };
     let message = match (used, root) {
@@ -138,7 +138,7 @@ pub(super) fn describe(defect: &Defect, used: &UndefinedUse, origin: &UninitOrig
     let Root::Operation(operation) = root else {
         notes.extend(calls_to_use);
         if defect.is_hazard {
-            notes.push(("this changes no result if the host takes that component for padding".into(), None));
+            notes.push(("this changes no result if the host does not look at that part".into(), None));
         }
         return Description { message, label, notes, source: None };
     };

@@ -26,7 +26,7 @@ impl Exposure {
     }
 }
 
-/// Whether it is only a hazard that the host gets a value. An unset component of a vector often serves as padding.
+/// Whether it is only a hazard that the host gets a value. An unset part of a vector or a struct is often unused.
 fn is_hazard(origin: &UninitOrigin) -> bool {
     origin.is_harmless() || origin.stage == Stage::StoredInPart
 }

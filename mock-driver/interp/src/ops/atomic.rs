@@ -12,6 +12,7 @@ use crate::lanes::Offsets;
 use crate::launch::scramble;
 use crate::memory::Result;
 use crate::object::{Mode, Part, Request};
+use crate::origin::{SourceSpan, Stage};
 use crate::plan::Step;
 use crate::worker::{Register, Worker};
 
@@ -147,6 +148,8 @@ impl Atomic<'_> {
         let argument = device.objects.argument_for(worker.launch, access.object, op != AtomicOp::Load);
         let memory = &mut *device.objects.allocations[device.objects.list[access.object].allocation].memory;
         let mut marker = Marker::new(Some(argument.clone()));
+        marker.result =
+            Some((Stage::Stored, SourceSpan::new(worker.launch.module, worker.launch.span(self.step.site))));
         let mut lanes: Vec<_> = offsets.iter().collect();
         if worker.launch.seed != 0 {
             let salt = scramble(worker.launch.seed ^ u64::from(device.order.now()) << 32);

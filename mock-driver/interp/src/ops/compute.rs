@@ -1,6 +1,6 @@
 //! The steps that work on registers alone.
 
-use clrig_compiler::ir::Scalar;
+use clrig_compiler::ir::{Scalar, VariableId};
 
 use crate::alu::{Alu, MAX_ARGUMENTS, bounds, is_nan};
 use crate::check::domain::Domain;
@@ -9,8 +9,9 @@ use crate::check::uninit::UninitMask;
 use crate::defect::{Cause, DefectKind};
 use crate::lanes::Value;
 use crate::memory::POISON;
-use crate::origin::{Declaration, Root, UninitOrigin};
+use crate::origin::{Declaration, Root, UninitOrigin, Unspecified};
 use crate::plan::{Computation, Step};
+use crate::pointer;
 use crate::progress::{Progress, Test};
 use crate::worker::{Register, Worker};
 
@@ -230,6 +231,20 @@ pub fn undefined(worker: &mut Worker, origin: &UninitOrigin, step: &Step) {
     for &target in &step.outputs {
         let bits = if is_padding { 0 } else { u64::from_le_bytes([POISON; 8]) & target.ty.mask() };
         worker.write_uniform(target, bits, UninitMask { bits: target.ty.mask(), origins });
+    }
+}
+
+/// Marks the pointers to a variable as unspecified, as its scope begins anew.
+#[inline(never)]
+pub fn renew(worker: &mut Worker, variable: VariableId, step: &Step) {
+    let lanes = worker.control.mask.range();
+    worker.control.charge(lanes.len() * step.inputs.len());
+    for (slot, lane) in step.inputs.iter().flat_map(|&slot| lanes.clone().map(move |lane| (slot, lane))) {
+        let (bits, uninit) = worker.registers[slot].get(lane);
+        if worker.control.mask.contains(lane) && uninit.is_clean() && pointer::object(bits) == Some(variable.index()) {
+            let origins = worker.unspecified(Unspecified::Dangling, step.site, lane, Vec::new);
+            worker.registers[slot].set_uninit(lane, UninitMask { bits: Unspecified::Dangling.bits(), origins });
+        }
     }
 }
 

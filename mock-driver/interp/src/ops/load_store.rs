@@ -10,6 +10,7 @@ use crate::check::uninit::UninitMask;
 use crate::defect::Use;
 use crate::memory::Result;
 use crate::object::{Mode, Part, Request};
+use crate::origin::Stage;
 use crate::plan::Step;
 use crate::worker::{Register, Worker};
 
@@ -82,13 +83,15 @@ fn covers(accesses: &Accesses, worker: &Worker) -> bool {
 }
 
 /// Copies `size` bytes from the step's second pointer to its first, or clears them if it has only one pointer. The
-/// bytes pass through `via` a word at a time, and what is left over a byte at a time.
+/// bytes pass through `via` a word at a time, and what is left over a byte at a time. `members` has a bit for each word
+/// that holds no padding.
 pub fn copy(
     worker: &mut Worker,
     memory: &mut DeviceMemory,
     via: &mut Register,
     size: u64,
     align: u32,
+    members: u64,
     step: &Step,
 ) -> Result {
     let size @ 1.. = size as usize else { return Ok(()) };
@@ -97,15 +100,39 @@ pub fn copy(
     let accesses = memory.resolve(worker, step.inputs[0], request(Mode::Write));
     let mut write = memory.begin_write(worker, accesses, request(Mode::Write))?;
     via.set_uniform(0, UninitMask::CLEAN);
+    let is_global = write.accesses.iter().any(|to| memory.objects.list[to.object].space == AddressSpace::Global);
+    let mut stage = None;
     let words = (0..size / 4).map(|word| Part::nth(word, 4));
     for part in words.chain((size / 4 * 4..size).map(|byte| Part::nth(byte, 1))) {
         if let Some(source) = &source {
             memory.read_part(worker, source, part, via);
         }
-        memory.write_part(worker, &mut write, part, Source::Scratch(via));
+        let is_member = part.size == 4 && members.checked_shr(part.delta as u32 / 4).is_some_and(|rest| rest & 1 != 0);
+        let from = match &source {
+            Some(source) if is_member && is_global && !via.uninit.is_zero() => {
+                let stage = *stage.get_or_insert_with(|| stage_of_struct(worker, memory, source, members));
+                Source::Member(via, stage, step.site)
+            }
+            _ => Source::Scratch(via),
+        };
+        memory.write_part(worker, &mut write, part, from);
     }
     memory.recycled.extend([write.accesses].into_iter().chain(source));
     Ok(())
+}
+
+/// Tells what the unset members of a struct become when it is stored, which depends on whether some lane has set none.
+#[cold]
+fn stage_of_struct(worker: &mut Worker, memory: &mut DeviceMemory, source: &Accesses, members: u64) -> Stage {
+    let (mut word, mut unset) = (Register::new(memory.objects.lanes), Vec::from_iter(worker.control.mask.iter()));
+    for index in (0..64).filter(|index| members >> index & 1 != 0) {
+        memory.read_part(worker, source, Part::nth(index, 4), &mut word);
+        unset.retain(|&lane| !word.mask(lane).is_clean());
+        if unset.is_empty() {
+            return Stage::StoredInPart;
+        }
+    }
+    Stage::Stored
 }
 
 /// Tells whether each lane's generic pointer leads into this address space, for `to_global` and its like.

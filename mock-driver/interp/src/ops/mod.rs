@@ -50,9 +50,8 @@ pub fn run_rare(worker: &mut Worker, memory: &mut DeviceMemory, scratch: &mut Sc
         Op::Declare(variable) => memory.objects.declare(variable, &mut worker.control),
         Op::Repack { from, to } => compute::repack(worker, components, from, to, step),
         Op::CheckIndex { index, length } => compute::check_index(worker, index, length, step),
-        Op::Copy { size, align } | Op::Zero { size, align } => {
-            load_store::copy(worker, memory, operand, size, align, step)?
-        }
+        Op::Copy { size, align, members } => load_store::copy(worker, memory, operand, size, align, members, step)?,
+        Op::Zero { size, align } => load_store::copy(worker, memory, operand, size, align, 0, step)?,
         Op::PointsInto(space) => load_store::points_into(worker, &mut memory.objects, result, space, step),
         Op::Atomic(op, ty) => atomic::Atomic { op, ty, step }.run(worker, memory, result, operand)?,
         Op::WorkItem(query) => work_item::work_item(worker, result, query, step),

@@ -12,6 +12,7 @@ use super::accesses::{AccessSites, Place};
 use super::choices::Departure;
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots, constant_parameters};
+use super::watch::Escapee;
 use super::writes::written_parameters;
 use super::{Action, Block, Choice, Computation, Edge, Exit, Plan, Routine, Slot, Step, Target, Watches, cost};
 use crate::alu::{Alu, MAX_ARGUMENTS};
@@ -107,12 +108,14 @@ impl Builder<'_> {
         let loops = Loops::of(routine);
         let borrowing = if self.positions[&id] == 0 { Vec::new() } else { constant_parameters(routine) };
         let slots = Slots::assign(routine, loops.as_ref(), &borrowing, &mut self.next);
+        let mut escapees = self.watches.escapees(self.module, id);
         let mut blocks = Vec::with_capacity(routine.blocks.len());
         for (at, block) in routine.blocks.iter().enumerate() {
             let meets = block.instructions.iter().any(|instruction| self.is_meeting(&instruction.op));
             self.meets[self.positions[&id]] |= meets;
             let mut steps = Vec::with_capacity(block.instructions.len());
             for (position, instruction) in block.instructions.iter().enumerate() {
+                self.renew(&mut steps, &mut escapees, instruction.access.scope, &slots, (at, position));
                 let site = self.site_of(instruction, Place { routine: id, block: at, index: position });
                 self.watches.add(id, instruction, site);
                 let step = self.step(instruction, &slots, (at, position), site);
@@ -134,6 +137,21 @@ impl Builder<'_> {
             parameters: routine.parameters.iter().map(|&parameter| slots.target(parameter)).collect(),
             borrows: routine.parameters.iter().map(|parameter| borrowing.contains(parameter)).collect(),
             results: routine.results.iter().map(|&ty| Target { slot: self.slot(), live_to: u32::MAX, ty }).collect(),
+        }
+    }
+
+    /// Adds a step for each of the variables whose scope begins at this point, and takes them off the list.
+    fn renew(&mut self, steps: &mut Vec<Step>, list: &mut Vec<Escapee>, scope: u32, slots: &Slots, point: Point) {
+        let variables = &self.module.variables;
+        let begins =
+            |(id, _): &mut Escapee| variables[id.index()].scopes.as_ref().is_some_and(|own| own.contains(&scope));
+        for (id, holders) in list.extract_if(.., begins) {
+            let live = holders.into_iter().filter(|&holder| slots.is_live(holder, point));
+            let inputs: Box<[_]> = live.map(|holder| slots.target(holder).slot).collect();
+            if !inputs.is_empty() {
+                let site = self.site(variables[id.index()].span);
+                steps.push(Step { action: Action::Renew(id), inputs, outputs: [].into(), site });
+            }
         }
     }
 

@@ -25,6 +25,6 @@ fn of_step(step: &Step) -> (u64, u64) {
         Action::Other(Op::Atomic(..) | Op::Collective(..)) => (32, 128),
         Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (24, 96),
         Action::Other(Op::Printf(_)) => (64, 4096),
-        Action::Other(_) | Action::Undefined(_) => (3, 2),
+        Action::Other(_) | Action::Undefined(_) | Action::Renew(_) => (3, 2),
     }
 }

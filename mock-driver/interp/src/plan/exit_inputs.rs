@@ -87,7 +87,7 @@ impl ExitInputs {
     /// Turns the registers that matter after a step into those that matter before it. Returns true if the step matters.
     fn pass(&mut self, step: &Step, live: &mut Live) -> bool {
         let uses_memory = match &step.action {
-            Action::Compute(_) | Action::Move { .. } | Action::Undefined(_) => false,
+            Action::Compute(_) | Action::Move { .. } | Action::Undefined(_) | Action::Renew(_) => false,
             Action::Other(op) => !matches!(op, Op::WorkItem(_) | Op::Repack { .. } | Op::CheckIndex { .. }),
             Action::Load { .. } | Action::Store { .. } | Action::Call(_) => true,
         };

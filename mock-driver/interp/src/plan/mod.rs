@@ -165,6 +165,8 @@ pub(crate) enum Action {
     Move { last_use: bool },
     /// Marks the outputs as never written, with this origin.
     Undefined(UninitOrigin),
+    /// Begins the scope of this variable. Any of the inputs that points to it was kept from an earlier life.
+    Renew(VariableId),
     /// Calls the routine at this position in [`Plan::routines`].
     Call(usize),
     /// Runs any other operation, as the compiler gave it.

@@ -66,6 +66,11 @@ impl Slots {
         self.targets[register.index()]
     }
 
+    /// Whether a register holds a value from before this point, which some lane may still read.
+    pub fn is_live(&self, register: Register, point: Point) -> bool {
+        self.lives[register.index()].is_some_and(|life| life.first < point && point <= life.last)
+    }
+
     /// Whether a register lives within one block, and no lane reads it after this point.
     pub fn dies_at(&self, register: Register, point: Point) -> bool {
         self.lives[register.index()].is_some_and(|life| life.last == point && life.first.0 == point.0)

@@ -5,9 +5,12 @@
 //! then no access pays for the checks.
 
 use clrig_compiler::ir::{Access, AddressSpace, Cast, Instruction, Kernel, Module, Op, Operand, ParameterKind};
-use clrig_compiler::ir::{Parameter, RoutineId, VariableId};
+use clrig_compiler::ir::{Parameter, Register, RoutineId, VariableId};
 
 use super::pointees::{Pointees, PointsTo};
+
+/// A variable whose scope a pointer may outlast, with the registers of its routine that may point to it.
+pub(super) type Escapee = (VariableId, Vec<Register>);
 
 /// The checks that one access needs.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +37,8 @@ pub(crate) struct Watches {
     punned: Pointees,
     /// The variables to which a pointer may outlast their scope.
     escaping: Pointees,
+    /// Those variables again, each with its routine.
+    escapees: Vec<(RoutineId, VariableId)>,
     /// For each power of two, the objects that are declared with less alignment.
     underaligned: [Pointees; 8],
     points_to: Option<PointsTo>,
@@ -56,11 +61,11 @@ impl Watches {
         let points_to = PointsTo::of(module, kernel, order);
         // For each class of types, the objects that are read as one of them, and those that are written as one.
         let (mut read, mut written) = ([Pointees::default(); 16], [Pointees::default(); 16]);
-        // For each routine's block of the source, what the operands in it may point into.
+        // For each routine's block of the source, what the operands and results in it may point into.
         let mut named = rustc_hash::FxHashMap::<_, Pointees>::default();
         let mut variables = rustc_hash::FxHashMap::default();
-        for (id, Instruction { op, arguments, access, .. }) in instructions() {
-            for &operand in arguments {
+        for (id, Instruction { op, arguments, results, access, .. }) in instructions() {
+            for operand in arguments.iter().copied().chain(results.iter().copied().map(Operand::Register)) {
                 *named.entry((id, access.scope)).or_default() |= points_to.operand(id, operand);
                 variables.extend(if let Operand::Address(variable) = operand { Some((variable, id)) } else { None });
             }
@@ -88,6 +93,7 @@ impl Watches {
             let is_outside = |&(scope, objects): &(u32, Pointees)| !scopes.contains(&scope) && objects.meets(own);
             if own.meets(points_to.stored | points_to.returned(owner)) || by_routine[&owner].iter().any(is_outside) {
                 watches.escaping |= own;
+                watches.escapees.push((owner, variable));
             }
         }
         for (index, parameter) in kernel.parameters.iter().enumerate() {
@@ -121,6 +127,19 @@ impl Watches {
         watch.alignment |= objects.meets(self.underaligned[align.ilog2().min(7) as usize]);
         watch.scope |= objects.meets(self.escaping);
         watch.types |= objects.meets(self.punned);
+    }
+
+    /// Lists the variables of a routine whose scope a pointer may outlast.
+    pub(super) fn escapees(&self, module: &Module, routine: RoutineId) -> Vec<Escapee> {
+        let Some(points_to) = &self.points_to else { return Vec::new() };
+        let registers = (0..module.routines[routine.index()].registers.len() as u32).map(Register);
+        let holders = |variable: VariableId| {
+            let may_hold = |&held: &Register| {
+                points_to.operand(routine, Operand::Register(held)).meets(Pointees::of(variable.index()))
+            };
+            (variable, registers.clone().filter(may_hold).collect())
+        };
+        self.escapees.iter().filter(|&&(owner, _)| owner == routine).map(|&(_, variable)| holders(variable)).collect()
     }
 
     /// Drops what only [`Self::add`] needs.

@@ -116,6 +116,11 @@ graded_twins! { Hazard "-cl-finite-math-only":
         out[i] = clamp((float)data[i], 0.0f, most); //!"
 }
 
+graded_twins! { Defect "-cl-unsafe-math-optimizations":
+    OutOfDomain powr_of_a_negative_base "
+        out[i] = isnan(powr(data[i] - (float)BAD, 2.0f)); //!"
+}
+
 graded_twins! { Defect "-cl-fast-relaxed-math":
     OutOfDomain zero_is_raised_to_zero "
         out[i] = pown((float)data[i], data[i] % 2 + !BAD); //!"

@@ -47,6 +47,28 @@ twins! {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (i < 32) vstore2((int2)row[l], i, out); //!"
 
+    Uninitialised a_local_variable "
+        local int best;
+        if (i == 0 || l == 0 && !BAD) best = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = best; //!"
+
+    Uninitialised a_whole_struct "
+        typedef struct { char tag; int value; } Item;
+        ---
+        Item item;
+        if (i || !BAD) item.tag = 1, item.value = 2;
+        if (i < 64) ((global Item *)out)[i] = item; //!"
+
+    Uninitialised the_operand_of_an_exchange "
+        int x;
+        if (i || !BAD) x = 1;
+        atomic_xchg(out + i, x); //!"
+
+    Uninitialised the_fourth_component_of_three_by_itself "
+        int3 v = i;
+        out[i] = BAD ? v.odd.y : v.odd.x; //!"
+
     Uninitialised it_is_overwritten_before_the_host_reads_it "
         int x;
         if (i) x = 1;
@@ -55,6 +77,13 @@ twins! {
 }
 
 graded_twins! { Hazard "":
+    Uninitialised one_member_of_a_stored_struct "
+        typedef struct { int3 position; union { char small; long large; } either; short first, second; } Item;
+        ---
+        Item item; item.position = i; item.either.small = 1; item.first = 2;
+        if (!BAD) item.second = 3;
+        if (i < 16) ((global Item *)out)[i] = item; //!"
+
     Uninitialised one_component_of_a_stored_vector "
         int4 v; v.xyz = i;
         if (!BAD) v.w = 0;
@@ -70,7 +99,7 @@ legal! {
         else if (i < 32) for (int j = 0; j < 16; j++) ((global char *)out)[16 * i + j] = ((char *)&item)[j];"
         |i| [1, 0xcdcd_cdcd_u32 as i32, 2, 0][i as usize % 4];
 
-    untouched_parts_of_buffers_and_of_local_memory_are_copied "
+    untouched_parts_of_buffers_and_of_local_arguments_are_copied "
         out[i] = i % 2 ? fresh[i] : row[l];"
         |_| 0xcdcd_cdcd_u32 as i32;
 }

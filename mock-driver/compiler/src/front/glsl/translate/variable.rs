@@ -86,7 +86,9 @@ impl Translator<'_> {
         self.program.prologue.push(step(Op::Declare(id), Vec::new()));
         if let Some(bytes) = value.and_then(|value| bytes(&value.parts)) {
             let first = self.add_object("", AddressSpace::Constant, &reference.ty, name.span, bytes);
-            self.program.prologue.push(step(Op::Copy { size, align: 4 }, [id, first].map(Operand::Address).into()));
+            self.program
+                .prologue
+                .push(step(Op::Copy { size, align: 4, members: 0 }, [id, first].map(Operand::Address).into()));
         }
         reference
     }

@@ -26,7 +26,7 @@ pub fn find(name: &str, dialect: &Dialect) -> Option<Overloads> {
     collective(rest, scope).filter(|_| is_offered)
 }
 
-/// Whether the sub-group functions exist. Only Intel's extension offers them before OpenCL C 2.0.
+/// Whether the sub-group functions exist. Before OpenCL C 2.0, they need a pragma or Intel's extension.
 fn has_sub_groups(dialect: &Dialect) -> bool {
     dialect.has("__opencl_c_subgroups") || dialect.enables_sub_groups || dialect.has("cl_intel_subgroups")
 }

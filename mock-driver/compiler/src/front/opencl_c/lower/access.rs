@@ -60,6 +60,29 @@ impl Lowering<'_, '_> {
         false
     }
 
+    /// Returns a bit for each of the first 64 words of an aggregate that its members fill. A union may be larger than
+    /// the member in use, so it counts as padding.
+    pub(super) fn member_words(&self, ty: Type) -> u64 {
+        let (types, mut is_member) = (&self.program.types, [false; 256]);
+        let mut parts = vec![(ty, 0)];
+        while let Some((ty, offset)) = parts.pop() {
+            let children = match (ty, types.array(ty)) {
+                (Type::Record(id), _) if types.records[id].is_union => 0,
+                (Type::Record(id), _) => types.records[id].members.len() as u64,
+                (_, Some((_, length))) => length.unwrap_or(0),
+                _ => {
+                    let size = ty.element().size() * usize::from(ty.width());
+                    is_member.iter_mut().skip(offset as usize).take(size).for_each(|byte| *byte = true);
+                    continue;
+                }
+            };
+            // Parts without bytes are left out, so that no nest of them can take long.
+            let all = (0..children.min(256)).map(|index| types.child(ty, index)).map(|(ty, at)| (ty, offset + at));
+            parts.extend(all.take_while(|&(_, at)| at < 256).filter(|&(ty, _)| types.size(ty) > 0));
+        }
+        is_member.chunks(4).rev().fold(0, |words, bytes| words << 1 | u64::from(bytes == [true; 4]))
+    }
+
     /// Says what a conversion between these types does to a pointer, if a check must know of it.
     pub(super) fn cast_between(&self, from: Type, to: Type) -> Option<Cast> {
         let types = &self.program.types;

@@ -245,7 +245,8 @@ impl Lowering<'_, '_> {
             Location::Memory { pointer, align } if ty.is_aggregate() => {
                 let size = self.program.types.size(ty);
                 if size > 0 {
-                    self.code.effect(Op::Copy { size, align: align.min(source_align) }, &[pointer, values[0]]);
+                    let (align, members) = (align.min(source_align), self.member_words(ty));
+                    self.code.effect(Op::Copy { size, align, members }, &[pointer, values[0]]);
                 }
             }
             Location::Memory { pointer, align } => self.code.store(pointer, &values, element, align),

@@ -21,7 +21,7 @@ impl Lowering<'_, '_> {
             Builtin::VectorLoad { is_aligned } => return self.vector_load(is_aligned, call),
             Builtin::VectorStore { is_aligned, rounding } => return self.vector_store(is_aligned, rounding, call),
             Builtin::CopyBytes(0) | Builtin::ZeroBytes(0) => return vec![all[0]],
-            Builtin::CopyBytes(size) => return self.write_bytes(Op::Copy { size, align: 1 }, all),
+            Builtin::CopyBytes(size) => return self.write_bytes(Op::Copy { size, align: 1, members: 0 }, all),
             Builtin::ZeroBytes(size) => return self.write_bytes(Op::Zero { size, align: 1 }, all),
             Builtin::ToSpace(space) => return vec![self.if_in_space(all[0], space, [all[0], ZERO], Scalar::U64)],
             Builtin::GetFence => {
