@@ -18,12 +18,29 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use self::input::Feed;
 pub use self::input::Input;
-pub use self::interrupt::{Interrupted, catch_interrupts};
+pub use self::interrupt::Interrupted;
 pub use self::outcome::{Outcome, leaked};
+use crate::baseline::{self, Baseline};
 use crate::carried::Carried;
-use crate::{child, session};
+use crate::output::Output;
+use crate::{child, ci, session};
 
 const POLL: Duration = Duration::from_millis(1);
+
+/// Checks the options and opens the files before the first run, and catches interrupts from then on.
+pub fn prepare(
+    session: &session::Options,
+    baseline: &baseline::Options,
+    ci: &ci::Options,
+) -> Result<(Carried, Baseline, ci::Files)> {
+    let library = Carried::unpack()?;
+    session.check(&library, &session.settings())?;
+    let baseline = Baseline::open(baseline, &library, ci.paths())?;
+    let files = ci::Files::create(ci)?;
+    Output::require_distinct(files.outputs())?;
+    interrupt::catch_interrupts();
+    Ok((library, baseline, files))
+}
 
 /// The program, and all that is the same in each of its runs.
 pub struct Runner<'a> {

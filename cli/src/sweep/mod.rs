@@ -20,9 +20,8 @@ use clrig_capi::session::{Finding, Settings};
 use self::trial::{LEAK, Trial, Tried};
 use crate::baseline::{self, Baseline};
 use crate::batch::{self, Outcome, Runner, leaked};
-use crate::carried::Carried;
 use crate::failure::Failure;
-use crate::output::{Output, remark, say};
+use crate::output::{remark, say};
 use crate::session::CAUSES_OF_SILENCE;
 use crate::{ci, session};
 
@@ -55,13 +54,7 @@ pub struct Options {
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
-    let library = Carried::unpack()?;
-    options.session.check(&library, &options.session.settings())?;
-    let baseline = Baseline::open(&options.baseline, &library, options.ci.paths())?;
-    let files = ci::Files::create(&options.ci)?;
-    Output::require_distinct(files.outputs())?;
-
-    batch::catch_interrupts();
+    let (library, baseline, files) = batch::prepare(&options.session, &options.baseline, &options.ci)?;
     let runner = Runner { session: &options.session, library: &library, compares: options.compare, input: None };
     let sweep = Sweep { options: &options, runner, baseline };
     files.gather("sweep", &options.session.program[0], &library, |results| sweep.sweep(results))

@@ -17,8 +17,7 @@ use clrig_capi::session::{Blame, Finding, Request, Settings, Step, Variant, Vari
 
 use crate::baseline::{self, Baseline};
 use crate::batch::{self, Input, Outcome, Runner};
-use crate::carried::Carried;
-use crate::output::{Output, remark};
+use crate::output::remark;
 use crate::session::CAUSES_OF_SILENCE;
 use crate::{ci, session};
 
@@ -57,13 +56,7 @@ pub struct Options {
 
 pub fn main(options: Options) -> Result<ExitCode> {
     ensure!(!options.session.real, "`vary` cannot take `--real`: only the simulator can make other choices");
-    let library = Carried::unpack()?;
-    options.session.check(&library, &options.session.settings())?;
-    let baseline = Baseline::open(&options.baseline, &library, options.ci.paths())?;
-    let files = ci::Files::create(&options.ci)?;
-    Output::require_distinct(files.outputs())?;
-
-    batch::catch_interrupts();
+    let (library, baseline, files) = batch::prepare(&options.session, &options.baseline, &options.ci)?;
     let runner =
         Runner { session: &options.session, library: &library, compares: options.compare, input: Input::of_command() };
     let mut vary =

@@ -17,6 +17,13 @@ pub(super) const FLAGS_KEY: &str = "CLRIG_IGNORES_BUFFER_FLAGS";
 /// The key with which `clinfo` gives [`StatedHardware::preferred_multiple`].
 pub(super) const MULTIPLE_KEY: &str = "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE";
 
+impl Profile {
+    /// Whether the vendor's driver starts a command without a flush, at the latest when it is awaited.
+    pub fn has_eager_driver(&self) -> bool {
+        [NVIDIA, AMD, INTEL].contains(&self.number(CL_DEVICE_VENDOR_ID))
+    }
+}
+
 /// What a profile's text states about the hardware.
 #[derive(Clone, Copy, Default)]
 pub(super) struct StatedHardware {

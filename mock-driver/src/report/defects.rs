@@ -3,6 +3,8 @@
 //! The interpreter supplies both the facts and the words. This file copies the facts into a finding's fields, and
 //! resolves spans of the source to files and lines.
 
+use clrig_compiler::ir::Module;
+use clrig_compiler::source::Span;
 use clrig_interp::{Defect, DefectKind, Description, SourceSpan};
 
 use super::call::HostCall;
@@ -15,6 +17,7 @@ impl Finding {
     /// kernel is one finding, whichever calls bring it out.
     pub(crate) fn of_defect(defect: &Defect, blame: impl FnOnce(Self) -> Self) -> Self {
         let Description { message, label, source, notes } = defect.describe();
+        let locate = |source: &SourceSpan, label| Location::of(&source.module, source.span, label);
         let primary = locate(source.as_ref().unwrap_or(&defect.source), label);
         let mut finding = Finding::new(kind(defect.kind), without_derived(&defect.fold_key()), message)
             .of_variable(defect.variable());
@@ -42,11 +45,13 @@ impl Finding {
     }
 }
 
-/// Resolves a span, unless it stands for code that has no place in the source.
-fn locate(source: &SourceSpan, label: String) -> Option<Location> {
-    let found = source.module.sources.locate(source.span)?;
-    let (excerpt, marked) = found.excerpt();
-    Some(Location { file: found.file.into(), line: found.line, column: found.column, excerpt, marked, label })
+impl Location {
+    /// Resolves a span, unless it stands for code that has no place in the source.
+    pub(crate) fn of(module: &Module, span: Span, label: String) -> Option<Self> {
+        let found = module.sources.locate(span)?;
+        let (excerpt, marked) = found.excerpt();
+        Some(Self { file: found.file.into(), line: found.line, column: found.column, excerpt, marked, label })
+    }
 }
 
 fn kind(kind: DefectKind) -> Kind {

@@ -71,10 +71,15 @@ pub struct Vary {
 /// What came of one run.
 struct Run {
     variant: Variant,
-    has_failed: bool,
     /// The words that say how the test's own code failed, if it did.
     failure: Option<String>,
     findings: Vec<Finding>,
+}
+
+impl Run {
+    fn has_failed(&self) -> bool {
+        self.failure.is_some() || self.findings.iter().any(Finding::is_defect)
+    }
 }
 
 /// A function that runs the test, and describes its failure if it has one.
@@ -167,7 +172,7 @@ impl Vary {
     fn search(&self, test: &Test<'_>) -> usize {
         let mut runs = Vec::<Run>::new();
         let verdicts = loop {
-            let results = Vec::from_iter(runs.iter().map(|run| !run.has_failed));
+            let results = Vec::from_iter(runs.iter().map(|run| !run.has_failed()));
             match self.base.vary(&self.scope, self.jobs > 1, &results) {
                 Ok(Step::Run { variants, is_parallel }) => runs.extend(self.run_all(variants, is_parallel, test)),
                 Ok(Step::Done(verdicts)) => break verdicts,
@@ -185,7 +190,7 @@ impl Vary {
     }
 
     fn run_all(&self, variants: Vec<Variant>, is_parallel: bool, test: &Test<'_>) -> Vec<Run> {
-        let unrun = |variant| Run { variant, has_failed: false, failure: None, findings: Vec::new() };
+        let unrun = |variant| Run { variant, failure: None, findings: Vec::new() };
         let mut runs = Vec::from_iter(variants.into_iter().map(unrun));
         let others = if is_parallel { self.jobs.min(runs.len()).saturating_sub(1) } else { 0 };
         let left = Mutex::new(runs.iter_mut());
@@ -199,7 +204,7 @@ impl Vary {
         runs
     }
 
-    fn run_one(&self, Run { variant, has_failed, failure, findings }: &mut Run, test: &Test<'_>) {
+    fn run_one(&self, Run { variant, failure, findings }: &mut Run, test: &Test<'_>) {
         let builder = self.builder(variant);
         let last_words = || format!("the test hangs\n  = replay: {}", self.replay(variant));
         (*failure, *findings) = within(self.timeout, last_words, || {
@@ -208,7 +213,6 @@ impl Vary {
             let panicked = |payload| Some(format!("the test panicked: {}", panic_message::panic_message(&payload)));
             (ran.unwrap_or_else(panicked), simulator.finish())
         });
-        *has_failed = failure.is_some() || findings.iter().any(Finding::is_defect);
     }
 
     fn builder(&self, Variant { choices, seed }: &Variant) -> Builder {

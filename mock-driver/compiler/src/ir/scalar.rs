@@ -60,6 +60,12 @@ impl Scalar {
         if self.is_signed() { (((bits << spare) as i64) >> spare) as i128 } else { bits as i128 }
     }
 
+    /// The value that an integer has once it is cut down to this type. It is unchanged if it fits.
+    #[inline]
+    pub const fn wrapped(self, value: i128) -> i128 {
+        self.integer(value as u64 & self.mask())
+    }
+
     /// The name in OpenCL C.
     #[inline]
     pub const fn name(self) -> &'static str {

@@ -15,12 +15,6 @@ impl DeviceMemory<'_> {
     #[inline(never)]
     pub(super) fn check_declared(&mut self, worker: &mut Worker, at: &ResolvedAccess, request: Request, watch: &Watch) {
         let object = self.objects.list[at.object];
-        let report = |worker: &mut Worker, key: DefectKey, fault| {
-            for (lane, offset) in at.offsets.iter() {
-                let cause = |_: &_| Cause::Access { request, object, offset: object.offset_of(offset), fault };
-                worker.report_as(key, lane, cause);
-            }
-        };
         let key = |kind| DefectKey::new(kind, request.site, at.object);
         let excused = DefectKey { is_hazard: true, ..key(DefectKind::Misaligned) };
         // A hazard may be in a kernel's inner loop, so it is reported only for the first lanes that meet it.
@@ -29,10 +23,10 @@ impl DeviceMemory<'_> {
             && worker.defects.find(excused).is_none()
         {
             let is_hazard = self.is_aligned_in_any_order(worker, &object, request.align);
-            report(worker, DefectKey { is_hazard, ..excused }, Fault::Underaligned(declared));
+            self.report_lanes(worker, at, request, DefectKey { is_hazard, ..excused }, Fault::Underaligned(declared));
         }
         if watch.scope && !is_in_scope(worker, &object, watch.access.scope) {
-            report(worker, key(DefectKind::OutOfScope), Fault::OutOfScope);
+            self.report_lanes(worker, at, request, key(DefectKind::OutOfScope), Fault::OutOfScope);
         }
         if watch.types && !self.typed_writes.settled.contains(&object.allocation) {
             self.check_types(worker, at, request, watch.access.alias);

@@ -190,9 +190,22 @@ impl<'a> DeviceMemory<'a> {
 
     #[cold]
     fn report_forbidden(&self, worker: &mut Worker, access: &ResolvedAccess, request: Request) {
-        let (object, fault) = (self.objects.list[access.object], Fault::Forbidden);
+        let object = self.objects.list[access.object];
         let is_hazard = object.ignores_flags && (request.mode == Mode::Read || !object.is_const);
         let key = DefectKey { is_hazard, ..DefectKey::new(DefectKind::AccessFlags, request.site, access.object) };
+        self.report_lanes(worker, access, request, key, Fault::Forbidden);
+    }
+
+    /// Reports a fault that every lane of an access has.
+    fn report_lanes(
+        &self,
+        worker: &mut Worker,
+        access: &ResolvedAccess,
+        request: Request,
+        key: DefectKey,
+        fault: Fault,
+    ) {
+        let object = self.objects.list[access.object];
         for (lane, offset) in access.offsets.iter() {
             let cause = |_: &_| Cause::Access { request, object, offset: object.offset_of(offset), fault };
             worker.report_as(key, lane, cause);

@@ -146,7 +146,7 @@ impl Session<'_> {
         };
         let ((mut on, mut id), call) = (find(&self.objects)?, self.call);
         // A call site shows that the launch came through the safe API, which holds a lock of its own.
-        if call.site.is_none() && self.objects[id].should_linger() {
+        if !call.is_from_safe_api() && self.objects[id].should_linger() {
             self.unlocked(|| thread::sleep(LINGER));
             (on, id) = find(&self.objects)?;
         }

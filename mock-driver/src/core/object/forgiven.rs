@@ -4,9 +4,6 @@ use clrig::raw::sys::*;
 
 use crate::profile::Profile;
 
-/// The vendors whose drivers start a command without a flush, at the latest when it is awaited: NVIDIA, AMD and Intel.
-const EAGER_VENDORS: [u64; 3] = [0x10de, 0x1002, 0x8086];
-
 #[derive(Clone, Copy)]
 pub struct Forgiven {
     /// Whether the device works in the host's memory, and so needs no map to keep a copy in line.
@@ -19,7 +16,7 @@ impl Forgiven {
         let is_cpu = profile.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0;
         Self {
             missing_map: is_cpu || profile.has(CL_DEVICE_HOST_UNIFIED_MEMORY),
-            missing_flush: is_cpu || EAGER_VENDORS.contains(&profile.number(CL_DEVICE_VENDOR_ID)),
+            missing_flush: is_cpu || profile.has_eager_driver(),
         }
     }
 }

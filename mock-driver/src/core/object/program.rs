@@ -110,11 +110,9 @@ impl BuildOutput {
                 .note("other such functions and programs are not reported"),
         };
         let places = [(*call, "the call"), (*definition, "the inline definition")];
-        finding.locations.extend(places.into_iter().filter_map(|(span, label)| {
-            let found = module.sources.locate(span)?;
-            let ((excerpt, marked), label) = (found.excerpt(), label.into());
-            Some(Location { file: found.file.into(), line: found.line, column: found.column, excerpt, marked, label })
-        }));
+        finding
+            .locations
+            .extend(places.into_iter().filter_map(|(span, label)| Location::of(module, span, label.into())));
         Some(finding.note("declare each such function `static inline`"))
     }
 }

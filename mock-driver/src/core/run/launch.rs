@@ -86,8 +86,7 @@ impl State {
         can_race: bool,
         accesses: &mut Vec<MemAccess>,
     ) -> cl_int {
-        // A call site shows that the launch came through the safe API, since nothing else gives one.
-        let keeps_const = command.call.site.is_some();
+        let keeps_const = command.call.is_from_safe_api();
         let ((setup, operands), ignores_flags) = (Default::default(), self.profile().hardware.ignores_buffer_flags);
         let mut binder = Binder { setup, operands, dispatch, keeps_const, ignores_flags };
         for (binding, parameter) in dispatch.arguments.iter().zip(&dispatch.entry.kernel().parameters) {

@@ -36,7 +36,7 @@ pub fn fold(program: &Program, kind: &ExpressionKind, ty: Type) -> Option<Expres
 pub fn is_undefined(program: &Program, kind: &ExpressionKind, ty: Type) -> bool {
     let is_unfolded = |operand: &Id<Expression>| program.unfolded.contains_key(operand);
     let (element, bits) = (ty.element(), |id| program.constant(id).unwrap_or_default().iter().copied());
-    let misfits = |exact: i128| element.integer(exact as u64 & element.mask()) != exact;
+    let misfits = |exact: i128| element.wrapped(exact) != exact;
     match *kind {
         ExpressionKind::Convert(value) => {
             let from = program.expressions[value].ty.element();
@@ -153,11 +153,6 @@ pub fn constant_address(program: &Program, mut lvalue: Id<Lvalue>) -> Option<(Op
 /// The bits of "true" in the result of a comparison: 1 in a scalar, and all ones in each component of a vector.
 pub fn true_value(ty: Type) -> u64 {
     if ty.is_vector() { ty.element().mask() } else { 1 }
-}
-
-/// The value of a float that has these bits.
-pub fn as_double(bits: u64, element: Scalar) -> f64 {
-    f64::from_bits(eval::convert(bits, element, Scalar::F64, false, Rounding::NearestEven))
 }
 
 /// The bytes that these components have in memory.

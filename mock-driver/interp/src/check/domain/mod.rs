@@ -201,7 +201,7 @@ impl Domain {
             _ => return None,
         };
         let reason = if self.wraps { Unspecified::WrappedOverflow(ty) } else { Unspecified::Overflow(ty) };
-        (ty.integer(exact as u64 & ty.mask()) != exact).then_some(reason)
+        (ty.wrapped(exact) != exact).then_some(reason)
     }
 }
 
@@ -224,7 +224,7 @@ fn fault_of_floats(limit: Limit, [x, y, z, w]: [f64; MAX_ARGUMENTS]) -> Option<U
     let (is_faulty, reason) = match limit {
         Limit::Conversion(to, rounding) => {
             let whole = eval::integral(x, rounding) as i128;
-            (x.is_nan() || to.integer(whole as u64 & to.mask()) != whole, Unspecified::Conversion(to))
+            (x.is_nan() || to.wrapped(whole) != whole, Unspecified::Conversion(to))
         }
         Limit::Clamp => (y > z, Unspecified::ReversedBounds),
         Limit::Smoothstep => (x >= y || [x, y, z].iter().any(|value| value.is_nan()), Unspecified::Edges),

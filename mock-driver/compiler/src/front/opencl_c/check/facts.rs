@@ -9,9 +9,10 @@ use super::{Checker, Entity, Meaning, Syntax, Value};
 use crate::front::common::arena::Id;
 use crate::front::common::operator::Operator;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, Subject, UnaryOperator};
-use crate::front::opencl_c::fold::{as_double, constant_address};
+use crate::front::opencl_c::fold::constant_address;
 use crate::front::opencl_c::tree::{LvalueKind, Variable};
 use crate::front::opencl_c::types::{Enumeration, Qualified, Type};
+use crate::ir::float_value;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -203,7 +204,7 @@ impl<'a> Checker<'a> {
     fn overflows(&self, literal: Syntax, cast: Meaning) -> bool {
         let (Meaning::Value(cast), from) = (cast, self.plain_type(literal).element()) else { return false };
         let value = self.known_bits(literal).filter(|_| from.is_float() && self.type_of(cast) != Type::Bool);
-        let value = value.map(|bits| as_double(bits, from) as i128);
+        let value = value.map(|bits| float_value(bits, from) as i128);
         value.is_some_and(|value| Some(value) != self.program.integer(cast))
     }
 

@@ -4,6 +4,7 @@ use crate::front::opencl_c::ast::{ExpressionKind as Form, UnaryOperator};
 use crate::front::opencl_c::check::expression::conversion::rank;
 use crate::front::opencl_c::check::{Checker, Meaning, Syntax};
 use crate::front::opencl_c::types::Type;
+use crate::ir::eval::holds;
 use crate::ir::{Comparison, Scalar};
 use crate::source::Span;
 use crate::warning::Warning;
@@ -87,7 +88,7 @@ impl Checker<'_> {
         let common = std::cmp::max_by_key(ty.promoted(), self.plain_type(constant).promoted(), |&ty| rank(ty));
         let converted = |value: i128| match common {
             Type::Wide(_) => value,
-            _ => common.element().integer(value as u64 & common.element().mask()),
+            _ => common.element().wrapped(value),
         };
         // If the common type is unsigned, the negative values move to the top of its range.
         let parts =
@@ -114,16 +115,5 @@ impl Checker<'_> {
             at,
             format!("result of comparison of constant {written} with {subject} is always {result}"),
         );
-    }
-}
-
-fn holds(comparison: Comparison, left: i128, right: i128) -> bool {
-    match comparison {
-        Comparison::Equal => left == right,
-        Comparison::NotEqual => left != right,
-        Comparison::Less => left < right,
-        Comparison::LessOrEqual => left <= right,
-        Comparison::Greater => left > right,
-        Comparison::GreaterOrEqual => left >= right,
     }
 }

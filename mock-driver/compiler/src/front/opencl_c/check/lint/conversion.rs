@@ -2,12 +2,10 @@
 
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, UnaryOperator};
-use crate::front::opencl_c::check::expression::conversion::Context;
-use crate::front::opencl_c::check::expression::conversion::rank;
+use crate::front::opencl_c::check::expression::conversion::{Context, rank};
 use crate::front::opencl_c::check::{Checker, Syntax};
-use crate::front::opencl_c::fold::as_double;
 use crate::front::opencl_c::types::{Enumeration, Qualified, Type};
-use crate::ir::{Rounding, eval};
+use crate::ir::{Rounding, eval, float_value};
 use crate::source::Span;
 use crate::warning::Warning;
 use smallvec::{SmallVec, smallvec};
@@ -50,7 +48,7 @@ impl Checker<'_> {
         let (Some(value), Type::Scalar(element) | Type::Vector(element, _)) = (self.known_integer(syntax), to) else {
             return;
         };
-        let (bits, new) = (8 * element.size(), element.integer(value as u64 & element.mask()));
+        let (bits, new) = (8 * element.size(), element.wrapped(value));
         // A value whose bits all fit may be meant as a pattern of bits, unless it is a signed decimal one.
         let is_pattern = !element.is_signed()
             || !self.plain_type(syntax).element().is_signed()
@@ -65,7 +63,7 @@ impl Checker<'_> {
         let Some(value) = self.strict_integer(syntax).filter(|_| !matches!(to, Type::Wide(_))) else { return };
         let from = self.plain_type(syntax).element();
         let rounded = eval::convert(value as u64 & from.mask(), from, to.element(), false, Rounding::NearestEven);
-        let new = as_double(rounded, to.element()) as i128;
+        let new = float_value(rounded, to.element()) as i128;
         if new != value {
             self.warn_if_reached(Warning::IntFloatConversion, self.place(syntax), self.changes(syntax, to, value, new));
         }
@@ -77,9 +75,9 @@ impl Checker<'_> {
             _ => syntax,
         };
         let (Form::Number(_), Some(bits)) = (self.form(unsigned), self.known_bits(syntax)) else { return };
-        let (value, element) = (as_double(bits, self.plain_type(syntax).element()), to.element());
+        let (value, element) = (float_value(bits, self.plain_type(syntax).element()), to.element());
         let whole = value as i128;
-        let new = if to == Type::Bool { (value != 0.0).into() } else { element.integer(whole as u64 & element.mask()) };
+        let new = if to == Type::Bool { (value != 0.0).into() } else { element.wrapped(whole) };
         let is_in_range = new == whole || to == Type::Bool || (matches!(to, Type::Wide(_)) && value.abs() < 1e38);
         let new = if matches!(to, Type::Wide(_)) { whole } else { new };
         let message = if is_in_range && (new as f64).to_bits() == value.to_bits() {

@@ -30,7 +30,7 @@ impl Checker<'_> {
             BinaryOp::Subtract => x - y,
             _ => x * y,
         };
-        let wrapped = ty.element().integer(exact as u64 & ty.element().mask());
+        let wrapped = ty.element().wrapped(exact);
         if wrapped != exact {
             let message = format!("overflow in expression; result is {wrapped} with type {}", self.show(ty));
             self.warn(Warning::IntegerOverflow, at, message);

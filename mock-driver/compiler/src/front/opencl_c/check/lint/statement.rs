@@ -40,8 +40,8 @@ impl Checker<'_> {
         let (Type::Scalar(narrow), wide) = (self.plain_type(subject), self.plain_type(syntax).element()) else {
             return;
         };
-        let kept = narrow.integer(value as u64 & narrow.mask());
-        if !narrow.is_float() && wide.size() > narrow.size() && wide.integer(kept as u64 & wide.mask()) != value {
+        let kept = narrow.wrapped(value);
+        if !narrow.is_float() && wide.size() > narrow.size() && wide.wrapped(kept) != value {
             let message = format!("overflow converting case value to switch condition type ({value} to {kept})");
             self.warn(Warning::Switch, self.place(syntax), message);
         }
