@@ -9,12 +9,14 @@
 //! | `command` | events, queues, and the record of which commands use which memory |
 //! | `memory` | buffers and shared virtual memory, with their transfers and maps |
 //! | `image` | images and samplers, with their transfers and maps |
-//! | `program` | programs, kernels, arguments and launches |
+//! | `argument` | the values that a kernel takes |
+//! | `program` | programs, kernels and launches |
 //! | `ext` | the extensions |
 //!
 //! A method therefore stands in the file of the type that it makes or uses, which need not be the type that it is
 //! called on. For example, `Context::buffer` is in `memory/buffer.rs`, and `Queue::launch` is in `program/launch.rs`.
 
+mod argument;
 pub(crate) mod base;
 pub(crate) mod command;
 mod device;
@@ -23,10 +25,14 @@ mod image;
 pub(crate) mod memory;
 mod program;
 
+pub use argument::AsArg;
 pub use base::*;
 pub use command::*;
 pub use device::*;
 pub use ext::*;
+#[cfg(feature = "half")]
+#[doc(no_inline)]
+pub use half::f16;
 pub use image::*;
 pub use memory::*;
 pub use program::*;

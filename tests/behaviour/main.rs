@@ -35,5 +35,7 @@ mod programs {
     mod arguments;
     mod building;
     mod elements;
+    #[cfg(feature = "half")]
+    mod halves;
     mod kernels;
 }

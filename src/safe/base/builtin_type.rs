@@ -55,13 +55,15 @@ macro_rules! rust_types {
     (@vector $rust:ty, $scalar:expr, $lanes:literal) => {
         (TypeId::of::<[$rust; $lanes]>(), BuiltinType { scalar: $scalar, lanes: $lanes })
     };
-    ($($rust:ty => $scalar:expr,)*) => {
+    ($($(#[$only:meta])? $rust:ty => $scalar:expr,)*) => {
         &[
-            $((TypeId::of::<$rust>(), BuiltinType { scalar: $scalar, lanes: 1 }),)*
+            $($(#[$only])? (TypeId::of::<$rust>(), BuiltinType { scalar: $scalar, lanes: 1 }),)*
             $(
-                rust_types!(@vector $rust, $scalar, 2), rust_types!(@vector $rust, $scalar, 3),
-                rust_types!(@vector $rust, $scalar, 4), rust_types!(@vector $rust, $scalar, 8),
-                rust_types!(@vector $rust, $scalar, 16),
+                $(#[$only])? rust_types!(@vector $rust, $scalar, 2),
+                $(#[$only])? rust_types!(@vector $rust, $scalar, 3),
+                $(#[$only])? rust_types!(@vector $rust, $scalar, 4),
+                $(#[$only])? rust_types!(@vector $rust, $scalar, 8),
+                $(#[$only])? rust_types!(@vector $rust, $scalar, 16),
             )*
         ]
     };
@@ -75,6 +77,7 @@ const RUST_TYPES: &[(TypeId, BuiltinType)] = rust_types! {
     u64 => Scalar::ULong, i64 => Scalar::Long,
     usize => if usize::BITS == 64 { Scalar::ULong } else { Scalar::UInt },
     isize => if isize::BITS == 64 { Scalar::Long } else { Scalar::Int },
+    #[cfg(feature = "half")] half::f16 => Scalar::Half,
 };
 
 impl BuiltinType {

@@ -5,10 +5,11 @@ use std::ptr::{null, null_mut};
 
 use super::recording::{CapturedArg, RecordedLaunch, Recording};
 use crate::raw::sys::*;
+use crate::safe::argument::{Args, Same};
 use crate::safe::base::{Api, Owned, QueueFlags, Result};
 use crate::safe::command::{EventArgs, Queue};
 use crate::safe::device::{Capability, Context, Device};
-use crate::safe::program::{Args, Kernel, NdRange};
+use crate::safe::program::{Kernel, NdRange};
 
 /// Captures launches without running them, to make a [`Recording`].
 ///
@@ -64,8 +65,14 @@ impl Recorder {
     /// Fails for the kernels, ranges and arguments that `Queue::launch` refuses. The driver also refuses more launches
     /// than [`Device::max_recorded_launches`].
     #[track_caller]
-    pub fn launch(&mut self, kernel: &Kernel, range: impl Into<NdRange>, args: impl Args) -> Result<usize> {
-        let (range, args) = (range.into(), args.as_list());
+    pub fn launch(
+        &mut self,
+        kernel: &Kernel,
+        range: impl Into<NdRange>,
+        args: impl Same<As: Args<impl Sized>>,
+    ) -> Result<usize> {
+        let (range, tuple) = (range.into(), args.same());
+        let args = tuple.as_list();
         let prepared = kernel.prepare(&self.queue, &range, args.as_ref(), drop)?;
         let indirect = prepared.indirect.clone();
         let captured = args.as_ref().iter().enumerate().map(|(index, arg)| CapturedArg::new(kernel, index, *arg));

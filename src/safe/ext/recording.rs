@@ -7,11 +7,12 @@ use std::ptr::null;
 use std::sync::{Arc, Mutex};
 
 use crate::raw::sys::*;
+use crate::safe::argument::{Arg, AsArg, Same, boxed};
 use crate::safe::base::{Api, Error, Handle, Owned, Reply, Result, array, identified_by_handle, lock};
 use crate::safe::command::{Event, EventArgs, Queue};
 use crate::safe::image::Sampler;
 use crate::safe::memory::Storage;
-use crate::safe::program::{Arg, ArgKind, Kernel, NdRange};
+use crate::safe::program::{ArgKind, Kernel, NdRange};
 
 /// Launches that a [`Recorder`](crate::Recorder) captured, which a queue can [replay](Queue::replay) in one call.
 #[derive(Clone)]
@@ -67,7 +68,7 @@ impl CapturedArg {
         Ok(match argument {
             ArgKind::Plain(bytes, _) => captured(CapturedValue::Plain(bytes.into())),
             ArgKind::Local(size, _) => captured(CapturedValue::Local(size)),
-            ArgKind::Null => captured(CapturedValue::Object(Handle(std::ptr::null_mut()))),
+            ArgKind::Null(_) => captured(CapturedValue::Object(Handle(std::ptr::null_mut()))),
             ArgKind::Sampler(sampler) => {
                 Self { _sampler: Some(sampler.clone()), ..captured(CapturedValue::Object(Handle(sampler.as_raw()))) }
             }
@@ -102,8 +103,8 @@ impl<'a> Overrides<'a> {
     }
 
     /// Replaces the argument at `index`, counting from 0, of one launch. The replay checks it like any other argument.
-    pub fn arg(mut self, launch: usize, index: usize, value: impl Arg + 'a) -> Self {
-        self.args.insert((launch, index), Box::new(value));
+    pub fn arg(mut self, launch: usize, index: usize, value: impl Same<As: AsArg<impl Sized + 'a> + 'a>) -> Self {
+        self.args.insert((launch, index), boxed(value.same()));
         self
     }
 

@@ -20,6 +20,8 @@ fixed_info! { ImageFormat: [u32; 2] => |[order, channel]: [u32; 2]| ImageFormat:
 impl ImageFormat {
     /// Four channels of one byte each, which kernels see as `float`s from 0 to 1. The host's pixel is `[u8; 4]`.
     pub const RGBA8: Self = Self::new(ChannelOrder::RGBA, ChannelType::UNORM_INT8);
+    /// Four channels of one `half` each. The host's pixel is `[f16; 4]`, with the feature `half`.
+    pub const RGBA16F: Self = Self::new(ChannelOrder::RGBA, ChannelType::HALF_FLOAT);
     /// Four channels of one `float` each. The host's pixel is `[f32; 4]`.
     pub const RGBA32F: Self = Self::new(ChannelOrder::RGBA, ChannelType::FLOAT);
 

@@ -1,6 +1,6 @@
 //! Typed images, the ways to create them, and regions of them.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::null_mut;
@@ -10,7 +10,8 @@ use bytemuck::Pod;
 use super::format::{ImageFormat, ImageShape};
 use crate::raw::sys::*;
 use crate::safe::base::{
-    Api, Coords, Error, Info, MemFlags, MemType, Owned, Result, queries, require_among, require_one_of,
+    Api, BuiltinType, ChannelType, Coords, Error, Info, MemFlags, MemType, Owned, Result, Scalar, queries,
+    require_among, require_one_of,
 };
 use crate::safe::device::Context;
 use crate::safe::memory::{Allocator, Buffer, Contents, MemObject, byte_size, require_same_len};
@@ -195,7 +196,7 @@ impl<P: Pod> Buffer<P> {
 
 /// Returns the size in bytes of an image's pixels with no padding, after checking that the format exists, that `P`
 /// suits it, and that the shape is neither empty nor too large.
-pub(crate) fn image_size<P>(format: ImageFormat, shape: ImageShape) -> Result<usize> {
+pub(crate) fn image_size<P: Pod>(format: ImageFormat, shape: ImageShape) -> Result<usize> {
     require_pixel::<P>(format, format.pixel_size().filter(|_| format.packing_matches_channels()))?;
     if shape.size().contains(&0) {
         return Err(Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} has no pixels")));
@@ -204,8 +205,12 @@ pub(crate) fn image_size<P>(format: ImageFormat, shape: ImageShape) -> Result<us
     byte_size::<P>(shape.pixels()).map_err(too_large)
 }
 
-fn require_pixel<P>(format: ImageFormat, size: Option<usize>) -> Result<()> {
+fn require_pixel<P: Pod>(format: ImageFormat, size: Option<usize>) -> Result<()> {
+    let is_half = BuiltinType::of(TypeId::of::<P>()).is_some_and(|pixel| pixel.scalar == Scalar::Half);
     let reason = match size {
+        Some(_) if is_half && format.channel_type != ChannelType::HALF_FLOAT => {
+            format!("the channels of {format:?} are not `half`s, but those of `{}` are", type_name::<P>())
+        }
         Some(size) if size == size_of::<P>() => return Ok(()),
         Some(size) => {
             format!("a pixel of {format:?} has {size} bytes, but `{}` has {}", type_name::<P>(), size_of::<P>())

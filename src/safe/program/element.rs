@@ -1,6 +1,6 @@
 //! Decides whether a Rust type can stand for the type of a parameter, or for the type that a parameter points to.
 
-use super::arg::RustType;
+use crate::safe::argument::RustType;
 use crate::safe::base::{BuiltinType, LARGEST_ALIGNMENT, Scalar};
 
 /// What is known of a parameter's type or, for a pointer, of the type that it points to.
@@ -72,8 +72,8 @@ impl ElementType {
     }
 }
 
-/// Returns whether the Rust type is made of this scalar, as far as can be told. Rust has no `half`, so `u16` carries
-/// its bits.
+/// Returns whether the Rust type is made of this scalar, as far as can be told. A `u16` may carry the bits of a
+/// `half`.
 #[inline]
 fn has_scalars(rust: &RustType, wanted: Scalar) -> bool {
     if let Some(given) = rust.builtin {

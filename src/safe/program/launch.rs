@@ -6,18 +6,18 @@ use std::sync::MutexGuard;
 
 use smallvec::SmallVec;
 
-use super::arg::{Arg, ArgKind, Args};
 use super::element::ElementType;
 use super::kernel::Kernel;
 use super::nd_range::NdRange;
 use crate::raw::ErrorCode;
 use crate::raw::sys::*;
+use crate::safe::argument::{Arg, ArgKind, Args, Same};
 use crate::safe::base::{Api, Coords, Error, LARGEST_ALIGNMENT, Reply, Result, lock};
 use crate::safe::command::{Event, EventArgs, MemoryAccess, Queue};
 use crate::safe::memory::Storage;
 
 impl Queue {
-    /// Starts `kernel` over the work-items of `range`, with a tuple of [arguments](Arg).
+    /// Starts `kernel` over the work-items of `range`, with a [tuple](Args) of [arguments](Arg).
     ///
     /// The arguments may be dropped at once, because their memory lives until the kernel has ended.
     ///
@@ -47,8 +47,13 @@ impl Queue {
     /// ```
     #[doc(alias = "clEnqueueNDRangeKernel", alias = "clSetKernelArg")]
     #[track_caller]
-    pub fn launch(&self, kernel: &Kernel, range: impl Into<NdRange>, args: impl Args) -> Result<Event> {
-        self.launch_with(kernel, &range.into(), args.as_list().as_ref())
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        range: impl Into<NdRange>,
+        args: impl Same<As: Args<impl Sized>>,
+    ) -> Result<Event> {
+        self.launch_with(kernel, &range.into(), args.same().as_list().as_ref())
     }
 
     #[track_caller]
@@ -156,7 +161,7 @@ impl Kernel {
                 return Err(self.argument_error(index, CL_INVALID_ARG_SIZE, "it has no bytes"));
             }
             ArgKind::Sampler(sampler) => (sampler.context(), None),
-            ArgKind::Plain(..) | ArgKind::Local(..) | ArgKind::Null => return Ok(None),
+            ArgKind::Plain(..) | ArgKind::Local(..) | ArgKind::Null(_) => return Ok(None),
         };
         if context != self.program().context() {
             return Err(self.argument_error(index, CL_INVALID_CONTEXT, "it belongs to another context"));
@@ -185,7 +190,7 @@ impl Kernel {
                     }
                     ArgKind::Global(storage, _) | ArgKind::Image(storage, _) => handle(storage.raw()),
                     ArgKind::Sampler(sampler) => handle(sampler.as_raw()),
-                    ArgKind::Null => handle(std::ptr::null_mut()),
+                    ArgKind::Null(_) => handle(std::ptr::null_mut()),
                 }
             })
         };

@@ -1,7 +1,7 @@
 //! A kernel's parameters, and whether an argument suits its parameter.
 
-use super::arg::{ArgKind, RustType};
 use super::element::ElementType;
+use crate::safe::argument::{ArgKind, RustType};
 use crate::safe::base::{AccessQualifier, AddressSpace, MemType, TypeQualifiers};
 
 const IMAGE_TYPES: [(&str, MemType); 8] = [
@@ -91,7 +91,8 @@ impl Param {
             ArgKind::Local(_, rust) => format!("local memory of {}", shown(rust)),
             ArgKind::Image(_, mem_type) => format!("an image of type {mem_type:?}"),
             ArgKind::Sampler(_) => "a sampler".to_owned(),
-            ArgKind::Null => "a null pointer".to_owned(),
+            ArgKind::Null(Some(rust)) => format!("`None` for global memory of {}", shown(rust)),
+            ArgKind::Null(None) => "a null pointer".to_owned(),
         };
         format!("expected `{space}{}`{meaning}, but got {given}", self.type_name)
     }
@@ -113,10 +114,10 @@ impl ExpectedArg {
     pub fn accepts(self, argument: &ArgKind) -> bool {
         match (self.kind, argument) {
             (ParamKind::Plain(wanted), ArgKind::Plain(_, rust)) => wanted.is_passed_as(rust),
-            (ParamKind::Global(wanted), ArgKind::Global(_, rust))
+            (ParamKind::Global(wanted), ArgKind::Global(_, rust) | ArgKind::Null(Some(rust)))
             | (ParamKind::Local(wanted), ArgKind::Local(_, rust)) => wanted.is_stored_as(rust),
             (ParamKind::Image(wanted), ArgKind::Image(_, given)) => wanted.is_none_or(|wanted| wanted == *given),
-            (ParamKind::Global(_), ArgKind::Null)
+            (ParamKind::Global(_), ArgKind::Null(None))
             | (ParamKind::Sampler | ParamKind::Plain(ElementType::Unknown), ArgKind::Sampler(_)) => true,
             _ => false,
         }

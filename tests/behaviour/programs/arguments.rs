@@ -4,7 +4,10 @@ use bytemuck::{Pod, Zeroable};
 use clrig::layer::{Fault, Faults};
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
-use clrig::{Addressing, Arg, Cl, Error, Event, Filter, ImageFormat, Local, Null, Result};
+use clrig::{
+    Addressing, Arg, Args, AsArg, Buffer, Cl, Error, Event, Filter, ImageFormat, Kernel, Local, Null, Queue, Result,
+    Svm,
+};
 
 use crate::drivers::*;
 
@@ -16,6 +19,8 @@ on_both_drivers!(
     elements_must_be_of_the_pointers_scalar_type,
     structs_and_typedefs_give_no_false_mismatch,
     a_null_pointer_is_seen_as_null,
+    an_option_is_memory_or_null,
+    generic_code_passes_arguments_on,
     the_number_of_arguments_is_checked,
     a_linked_kernel_is_checked_too,
     without_argument_info_the_driver_is_the_judge,
@@ -133,6 +138,41 @@ fn a_null_pointer_is_seen_as_null(cl: &Cl) -> Result<()> {
         ("kernel void k(global int *out, global int *in) { *out = in ? *in : -1; }", context.buffer::<i32>(1)?);
     queue.launch(&kernel(&context, source)?, 1, (&out, Null))?;
     assert_eq!(queue.read(&out)?, [-1]);
+    Ok(())
+}
+
+fn an_option_is_memory_or_null(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let add = kernel(&context, "kernel void k(global int *sum, global int *in) { *sum += in ? *in : 1; }")?;
+    let (sum, buffer, shared) = (context.buffer_from(&[0])?, context.buffer_from(&[10])?, context.svm::<i32>(1)?);
+    queue.write(&shared, &[100])?;
+    queue.launch(&add, 1, (&sum, Some(&buffer)))?;
+    queue.launch(&add, 1, (Some(&sum), None::<&Buffer<i32>>))?;
+    queue.launch(&add, 1, (&sum, Some(&shared)))?;
+    queue.launch(&add, 1, &[&sum, None::<&Svm<i32>>.as_arg()][..])?;
+    assert_eq!(queue.read(&sum)?, [112]);
+    assert_blames(queue.launch(&add, 1, (&sum, None::<&Buffer<f32>>)), "in");
+    assert_blames(queue.launch(&kernel(&context, ADD)?, 1, (&sum, None::<&Buffer<i32>>)), "amount");
+    Ok(())
+}
+
+fn generic_code_passes_arguments_on(cl: &Cl) -> Result<()> {
+    fn tuple(queue: &Queue, kernel: &Kernel, args: impl Args) -> Result<Event> {
+        queue.launch(kernel, 1, args)
+    }
+    fn each(queue: &Queue, kernel: &Kernel, memory: impl Arg, value: impl Pod) -> Result<Event> {
+        queue.launch(kernel, 1, &[&memory as &dyn Arg, &value][..])?;
+        tuple(queue, kernel, (memory, value))
+    }
+    fn with_options<F>(queue: &Queue, kernel: &Kernel, args: impl Args<F>) -> Result<Event> {
+        queue.launch(kernel, 1, args)
+    }
+    let (context, queue) = context_and_queue(cl)?;
+    let (add, sum) = (kernel(&context, ADD)?, context.buffer_from(&[0])?);
+    tuple(&queue, &add, (&sum, 1))?;
+    each(&queue, &add, &sum, 10)?;
+    with_options(&queue, &add, (Some(&sum), 100))?;
+    assert_eq!(queue.read(&sum)?, [121]);
     Ok(())
 }
 
