@@ -42,4 +42,4 @@ macro_rules! assert_shareable {
 }
 assert_shareable!(Cl, Error, Platform, Device, Context, Queue, Program, Kernel, Event, UserEvent, Sampler);
 assert_shareable!(Buffer<f32>, Svm<f32>, Image<f32>, Pending<f32>, MappedMut<f32>, MappedImageMut<f32>);
-assert_shareable!(Semaphore, Acquired, Recorder, Recording, Pages<f32>);
+assert_shareable!(EventFuture, Semaphore, Acquired, Recorder, Recording, Pages<f32>);

@@ -9,6 +9,7 @@ mod drivers;
 mod commands {
     mod events;
     mod failures;
+    mod futures;
     mod panics;
     mod threads;
 }

@@ -38,10 +38,15 @@ pub(crate) unsafe extern "system" fn on_event(object: *mut c_void, status: cl_in
     in_callback(|| {
         // SAFETY: this is the box that `register` made, and the only call with it.
         let Callback { api, site, run } = *unsafe { Box::from_raw(user_data.cast::<Callback>()) };
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| run(object, status))) {
-            api.defer_panic(panic_message(payload), site);
-        }
+        run_caught(&api, site, || run(object, status));
     });
+}
+
+/// Runs a callback that was registered at `site`, and turns its panic into a deferred error.
+pub(crate) fn run_caught(api: &Api, site: CallSite, run: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(run)) {
+        api.defer_panic(panic_message(payload), site);
+    }
 }
 
 /// The C function that a driver calls when it destroys a context or a memory object.

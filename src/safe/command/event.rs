@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use super::listener::Listener;
 use crate::raw::simulated::EVENT_STATUS_UNOBSERVED;
 use crate::raw::sys::*;
 use crate::raw::{CallSite, ErrorCode};
 use crate::safe::base::{
-    Api, CommandType, Error, Handle, Info, Owned, Reply, Result, callback, fixed_info, identified_by_handle, queries,
-    user_site,
+    Api, CommandType, Error, Handle, Info, Owned, Reply, Result, fixed_info, identified_by_handle, queries, user_site,
 };
 use crate::safe::device::Context;
 
@@ -34,7 +34,7 @@ pub enum Status {
 }
 
 impl Status {
-    fn from_raw(status: cl_int) -> Self {
+    pub(super) fn from_raw(status: cl_int) -> Self {
         match status {
             ..CL_COMPLETE => Self::Failed(ErrorCode(status)),
             CL_COMPLETE => Self::Complete,
@@ -59,6 +59,8 @@ fixed_info! { Status: cl_int => Status::from_raw; }
 
 /// A handle to a command that was enqueued, with which to wait for it or to order other commands
 /// [after](crate::Queue::after) it. Dropping an event does not stop its command.
+///
+/// In async code, [await](crate::EventFuture) an event or a reference to one instead of calling [`wait`](Self::wait).
 ///
 /// # Examples
 /// ```
@@ -239,35 +241,13 @@ impl Event {
     #[track_caller]
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let event = Arc::downgrade(&self.0);
-        self.on_end(move |status| {
-            let event = event.upgrade().map(Self);
-            callback(event.map_or(status, |event| event.status_for_callback(status)).outcome());
-        })
-    }
-
-    /// Returns the status to pass on to the user's callback, given the one that the driver `told`.
-    ///
-    /// PoCL tells a callback that the command is complete if the callback was registered after the command had failed.
-    /// So on a real driver, a success is confirmed by a query.
-    fn status_for_callback(&self, told: Status) -> Status {
-        let _site = self.0.site.enter();
-        let is_doubtful = told == Status::Complete && !self.api().is_simulator();
-        let asked = if is_doubtful { self.query_status().ok() } else { None };
-        let status = asked.filter(|status| status.has_ended()).unwrap_or(told);
-        self.0.is_reported.fetch_or(status != Status::Complete, Ordering::AcqRel);
-        status
-    }
-
-    #[track_caller]
-    fn on_end(&self, callback: impl FnOnce(Status) + Send + 'static) -> Result<()> {
-        self.flush()?;
-        let run = move |_, status| callback(Status::from_raw(status));
-        // SAFETY: the event is live, and ends once.
-        unsafe {
-            callback::register(self.api(), run, |api, data| {
-                api.set_event_callback(self.as_raw(), CL_COMPLETE, Some(callback::on_event), data)
-            })
-        }
+        let run = move |status: Status| {
+            if let Some(event) = event.upgrade() {
+                event.is_reported.fetch_or(status != Status::Complete, Ordering::AcqRel);
+            }
+            callback(status.outcome());
+        };
+        Listener::start(self, Box::new(run)).map(drop)
     }
 
     /// Returns how long the command ran on the device.
@@ -311,7 +291,7 @@ impl Event {
     }
 
     #[inline]
-    fn note_end(&self, status: cl_int) {
+    pub(super) fn note_end(&self, status: cl_int) {
         self.0.end.store(status, Ordering::Release);
         self.0.seen_to_end.store(true, Ordering::Release);
     }
@@ -328,7 +308,7 @@ impl Event {
 
     /// Returns the status like [`query_status`](Self::query_status), and flushes a command that is still queued.
     #[track_caller]
-    fn poll_status(&self) -> Result<Status> {
+    pub(super) fn poll_status(&self) -> Result<Status> {
         match self.query_status()? {
             Status::Queued => self.flush().and_then(|()| self.query_status()),
             status => Ok(status),
@@ -431,7 +411,7 @@ impl Event {
             return Ok(());
         }
         let kept = memory.clone();
-        self.on_end(move |_| drop(kept)).or_else(|_| self.wait_for_end())
+        Listener::start(self, Box::new(move |_| drop(kept))).map(drop).or_else(|_| self.wait_for_end())
     }
 
     /// Returns where the event was made, which is the line that the calls of a `Drop` are attributed to.

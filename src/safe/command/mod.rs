@@ -4,6 +4,8 @@
 //! allocation keeps the commands that use it (`usage.rs`), so that a map can be a safe Rust reference.
 
 mod event;
+mod future;
+mod listener;
 mod pending;
 mod queue;
 mod range_use;
@@ -12,6 +14,7 @@ mod usage;
 mod user_event;
 
 pub use event::{Event, Status};
+pub use future::EventFuture;
 pub use pending::Pending;
 pub(crate) use queue::EventArgs;
 pub use queue::Queue;

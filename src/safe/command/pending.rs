@@ -1,14 +1,20 @@
 //! Owns the host's side of a non-blocking transfer for as long as the driver may use it.
 
 use std::fmt;
+use std::pin::Pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
 
 use super::event::Event;
+use super::future::Wakeup;
 use super::queue::Queue;
 use super::unchecked::UncheckedCommands;
-use crate::safe::base::Result;
+use crate::raw::sys::CL_INVALID_OPERATION;
+use crate::safe::base::{Error, Result};
 
 /// A transfer in flight, which owns its host memory until the transfer has ended.
+///
+/// It is a future, which works on any executor and gives what [`wait`](Self::wait) would.
 ///
 /// Dropping it neither stops the transfer nor waits: the memory is freed when the transfer ends. Forgetting it leaks
 /// the memory. Either way, the driver never touches memory that has been freed.
@@ -22,18 +28,22 @@ use crate::safe::base::Result;
 /// let download = queue.read_async(&buffer)?;
 /// // The host is free to do other work here.
 /// assert_eq!(download.wait()?, [1, 2, 3]);
+///
+/// let download = async { queue.read_async(&buffer)?.await };
+/// assert_eq!(futures_executor::block_on(download)?, [1, 2, 3]);
 /// # Ok::<(), clrig::Error>(())
 /// ```
 pub struct Pending<T: Send + 'static> {
-    /// The host's memory, which is empty once `wait` has given it back.
-    data: Vec<T>,
+    /// The host's memory, until it has been given back.
+    data: Option<Vec<T>>,
     event: Event,
     unchecked: Arc<UncheckedCommands>,
+    wakeup: Wakeup,
 }
 
 impl<T: Send + 'static> Pending<T> {
     pub(crate) fn new(queue: &Queue, data: Vec<T>, event: Event) -> Self {
-        Self { data, event, unchecked: queue.unchecked.clone() }
+        Self { data: Some(data), event, unchecked: queue.unchecked.clone(), wakeup: Wakeup::default() }
     }
 
     /// Returns the transfer's event.
@@ -44,14 +54,33 @@ impl<T: Send + 'static> Pending<T> {
     /// Blocks until the transfer has ended, and gives the memory back.
     ///
     /// # Errors
-    /// Fails with [`Error::Command`](crate::Error::Command) if the transfer failed, or if an earlier command of its
+    /// Fails with [`Error::Command`] if the transfer failed, or if an earlier command of its
     /// queue has an [unseen failure](Queue#failed-commands).
     #[track_caller]
     pub fn wait(mut self) -> Result<Vec<T>> {
         self.unchecked.wait(&self.event)?;
-        Ok(std::mem::take(&mut self.data))
+        self.give_back()
+    }
+
+    fn give_back(&mut self) -> Result<Vec<T>> {
+        self.data.take().ok_or_else(|| Error::invalid(CL_INVALID_OPERATION, "the transfer has been awaited already"))
     }
 }
+
+impl<T: Send + 'static> Future for Pending<T> {
+    type Output = Result<Vec<T>>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.get_mut();
+        let _site = this.event.site().enter();
+        ready!(this.wakeup.poll_end(&this.event, task.waker()))?;
+        this.unchecked.outcome_of(&this.event)?;
+        Poll::Ready(this.give_back())
+    }
+}
+
+/// The elements are on the heap, so they stay where they are when the transfer is moved.
+impl<T: Send + 'static> Unpin for Pending<T> {}
 
 impl<T: Send + 'static> AsRef<Event> for Pending<T> {
     fn as_ref(&self) -> &Event {
@@ -61,10 +90,8 @@ impl<T: Send + 'static> AsRef<Event> for Pending<T> {
 
 impl<T: Send + 'static> Drop for Pending<T> {
     fn drop(&mut self) {
-        if self.data.is_empty() {
-            return;
-        }
-        let data = Arc::new(Mutex::new(std::mem::take(&mut self.data)));
+        let Some(data) = self.data.take().filter(|data| !data.is_empty()) else { return };
+        let data = Arc::new(Mutex::new(data));
         let kept = self.event.keep_alive(&data);
         if kept.is_err() {
             // The driver may still touch the memory, and a leak does less harm than a use after free.

@@ -69,6 +69,12 @@ impl UncheckedCommands {
     #[track_caller]
     pub fn wait(&self, event: &Event) -> Result<()> {
         event.wait_for_end()?;
+        self.outcome_of(event)
+    }
+
+    /// Does the rest of [`wait`](Self::wait), for a command that is known to have ended.
+    #[track_caller]
+    pub fn outcome_of(&self, event: &Event) -> Result<()> {
         self.report_before(event.number()).and(event.outcome())
     }
 

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering;
 
 use super::event::Event;
+use super::future::EventFuture;
 use crate::raw::sys::*;
 use crate::safe::base::{Error, Result};
 use crate::safe::device::Context;
@@ -83,6 +84,16 @@ impl Deref for UserEvent {
 
     fn deref(&self) -> &Event {
         &self.event
+    }
+}
+
+impl IntoFuture for &UserEvent {
+    type Output = Result<()>;
+    type IntoFuture = EventFuture;
+
+    #[track_caller]
+    fn into_future(self) -> EventFuture {
+        self.event.clone().into_future()
     }
 }
 

@@ -111,7 +111,8 @@ impl Session<'_> {
         self.objects.lend(id);
         let command = self.objects[id].command.clone();
         self.objects.hold(id.0);
-        self.callbacks.listen(Listener { event: id.0, command, status, notify });
+        let call = self.call;
+        self.callbacks.listen(Listener { event: id.0, command, status, call, notify });
         Ok(())
     }
 

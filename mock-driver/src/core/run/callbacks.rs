@@ -11,13 +11,15 @@ use clrig::raw::sys::{CL_COMPLETE, cl_int};
 use crate::core::base::AnyId;
 use crate::core::object::Callback;
 use crate::core::order::{Command, CommandId, CommandIds};
-use crate::report::{Finding, Kind, Log};
+use crate::report::{Finding, HostCall, Kind, Log};
 
 /// A callback that waits for an event to reach a status. The event is held until the callback has returned.
 pub struct Listener {
     pub event: AnyId,
     pub command: Arc<Command>,
     pub status: cl_int,
+    /// The call that registered the callback.
+    pub call: HostCall,
     pub notify: Box<dyn FnOnce(cl_int) + Send>,
 }
 
@@ -59,7 +61,7 @@ impl Callbacks {
         let mut due: Vec<_> =
             listeners.extract_if(.., |listener| listener.command.status() <= listener.status).collect();
         due.sort_by_key(|listener| -listener.status);
-        for Listener { event, command, status, notify } in due {
+        for Listener { event, command, status, notify, .. } in due {
             let status = if command.has_failed() { command.status() } else { status };
             let ended = if status <= CL_COMPLETE { id.into() } else { CommandIds::new() };
             let callback = Box::new(move || notify(status));
@@ -81,6 +83,11 @@ impl Callbacks {
     /// Lists the commands and user events that callbacks are waiting for.
     pub fn listened_to(&self) -> Vec<Arc<Command>> {
         self.listeners.values().filter_map(|listeners| Some(listeners.first()?.command.clone())).collect()
+    }
+
+    /// Gives the call that registered the first callback on this command.
+    pub fn registration(&self, id: CommandId) -> Option<HostCall> {
+        Some(self.listeners.get(&id)?.first()?.call)
     }
 
     pub fn add_due(&mut self, callback: Callback, ended: &[CommandId], holds: Vec<AnyId>) {

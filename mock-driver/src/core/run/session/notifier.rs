@@ -5,6 +5,7 @@
 //! notifier also watches for deadlocks, because a program that awaits a callback is not inside any call that could
 //! notice one.
 
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use clrig::raw::simulated::CallbackPanic;
 
 use super::guard::{Guarded, PATIENCE, POLL_INTERVAL, StateGuard};
 use super::stall::Stall;
+use crate::core::order::Command;
 use crate::core::run::callbacks::DueCallback;
 use crate::host::threads::PassiveThread;
 use crate::report::{Finding, Kind};
@@ -115,7 +117,15 @@ impl StateGuard<'_> {
         blockers.retain(|blocker| !blocker.is_abandoned() || !self.callbacks.is_listening_to(blocker.id));
         if let Some((blocker, reason)) = self.why_hopeless(blockers, stall) {
             let message = format!("a callback can never be called: it waits for {}", blocker.obstacle());
-            self.break_deadlock(&commands, Finding::on_host(Kind::Deadlock, &message, &message).note(reason));
+            let mut finding = Finding::on_host(Kind::Deadlock, &message, &message).note(reason);
+            let is_held_up = |command: &&Arc<Command>| {
+                self.graph.blockers(std::slice::from_ref(command)).iter().any(|other| other.id == blocker.id)
+            };
+            if let Some(call) = commands.iter().find(is_held_up).and_then(|held| self.callbacks.registration(held.id)) {
+                let what = if call.is_from_safe_api() { "callback, or the future that needs it," } else { "callback" };
+                finding = finding.also(format!("the {what} was set up by {call}"), call);
+            }
+            self.break_deadlock(&commands, finding);
         }
     }
 
