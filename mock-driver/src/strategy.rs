@@ -16,13 +16,14 @@
 //! });
 //! ```
 
+mod buffer;
+
 use std::fmt::Debug;
-use std::ops::RangeInclusive;
 
 use clrig::layer::{Fault, FaultPlan};
 use clrig::raw::sys::CL_DEVICE_MAX_WORK_GROUP_SIZE;
 use clrig::{Coords, ImageFormat, MemFlags, MemType, NdRange};
-use proptest::collection::vec;
+use proptest::collection::{SizeRange, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -30,25 +31,20 @@ use crate::profile::DeviceProfile;
 use crate::scenario::{Scenario, choices};
 use crate::simulator::Simulator;
 
-/// Generates the contents of a buffer. Half of the lengths are next to a power of two, where work-groups and tiles end.
-/// It shrinks towards fewer and simpler elements.
+/// Generates the contents of a buffer, with a length in a range such as `0..100` or `1..=64`. Half of the lengths are at
+/// the ends of the range or next to a power of two, where work-groups and tiles end. It shrinks towards the least
+/// length that fails, and then towards simpler elements.
 ///
 /// # Panics
-/// Panics if `lengths` is empty or includes 0, since no buffer can be empty.
+/// Panics if `lengths` is empty.
 #[track_caller]
 pub fn buffer<T: Debug>(
     element: impl Strategy<Value = T>,
-    lengths: RangeInclusive<usize>,
+    lengths: impl Into<SizeRange>,
 ) -> impl Strategy<Value = Vec<T>> {
-    let (least, most) = lengths.clone().into_inner();
-    assert!(0 < least && least <= most, "a buffer cannot have a length in {lengths:?}");
-    (vec(element, lengths), any::<Option<Index>>()).prop_map(move |(mut elements, edge)| {
-        if let Some(edge) = edge {
-            let power = 1usize << elements.len().ilog2();
-            elements.truncate((power + edge.index(3) - 1).max(least));
-        }
-        elements
-    })
+    let lengths = lengths.into();
+    assert!(lengths.start() < lengths.end_excl(), "the range of a buffer's lengths is empty");
+    buffer::Buffers { element, least: lengths.start(), most: lengths.end_incl() }
 }
 
 /// Generates a launch of at most `max_items` work-items that the device allows: the local size is within the device's

@@ -24,6 +24,29 @@ fn a_buffer_keeps_to_its_lengths_and_shrinks_to_the_least_that_fails() {
 }
 
 #[test]
+fn a_long_buffer_shrinks_to_the_least_length() {
+    let buffers = || strategy::buffer(any::<u32>(), 0..5000);
+    assert_eq!(counterexample(buffers(), |data| data.len() % 64 == 0), [0]);
+    assert_eq!(counterexample(buffers(), |data| data.len() % 64 != 1), [0]);
+    assert_eq!(counterexample(buffers(), |data| data.len() <= 64 || data.len() % 2 == 0), [0; 65]);
+    assert_eq!(counterexample(buffers(), |data| data.len() < 3001).len(), 3001);
+    assert_eq!(counterexample(buffers(), |data| data.iter().all(|&it| it < 4_294_000_000)), [4_294_000_000]);
+    assert_eq!(counterexample(strategy::buffer(0..1000, 900..=1000), |data| !data.contains(&999)).len(), 900);
+}
+
+#[test]
+fn a_buffer_may_be_empty() {
+    assert_eq!(counterexample(strategy::buffer(any::<u8>(), 0..=100_000), |data| !data.is_empty()), [0; 0]);
+    assert_eq!(counterexample(strategy::buffer(any::<u8>(), 0..1), |_| false), [0; 0]);
+}
+
+#[test]
+#[should_panic(expected = "lengths is empty")]
+fn a_buffer_needs_some_length() {
+    _ = strategy::buffer(any::<u8>(), 0..0);
+}
+
+#[test]
 fn every_work_size_launches_on_its_device() {
     let launches = (strategy::profile(), 1..=3usize)
         .prop_flat_map(|(device, dimensions)| (strategy::work_size(&device, dimensions, 3000), Just(device)));
