@@ -7,6 +7,7 @@ use clrig::Cl;
 use clrig::layer::{Fault, Faults};
 
 use crate::profile::DeviceProfile;
+use crate::run::Failure;
 use crate::simulator::Simulator;
 
 /// A device, an order of commands and a plan of faults. The default is the default device, seed 0 and no faults.
@@ -42,9 +43,13 @@ impl Scenario {
     /// something that the code needs. It also panics if the code leaks or shows another defect.
     #[track_caller]
     pub fn check<T, E: Debug>(&self, code: impl FnOnce(&Cl) -> Result<T, E>) -> Option<T> {
-        match self.run_under_faults(|cl, faults| (code(cl), faults.injections().is_empty())) {
-            (Err(error), true) => panic!("with no fault injected, the code fails: {error:?}"),
-            (result, _) => result.ok(),
+        let (simulator, faults) = self.set_up();
+        match code(&Cl::new(faults.over(simulator.driver()))) {
+            Err(error) if faults.injections().is_empty() => {
+                faults.settle();
+                Failure::returned(error).raise_without_fault(simulator)
+            }
+            result => result.ok(),
         }
     }
 
@@ -54,13 +59,13 @@ impl Scenario {
     /// # Panics
     /// Panics if `code` leaks or shows another defect.
     pub fn run<T>(&self, code: impl FnOnce(&Cl) -> T) -> T {
-        self.run_under_faults(|cl, _| code(cl))
+        let (simulator, faults) = self.set_up();
+        code(&Cl::new(faults.over(simulator.driver())))
     }
 
-    fn run_under_faults<T>(&self, code: impl FnOnce(&Cl, &Faults) -> T) -> T {
+    fn set_up(&self) -> (Simulator, Faults) {
         let simulator = Simulator::builder().profile(self.profile.clone()).seed(self.seed).build();
-        let faults = Faults::from_iter(self.faults.iter().cloned());
-        code(&Cl::new(faults.over(simulator.driver())), &faults)
+        (simulator, Faults::from_iter(self.faults.iter().cloned()))
     }
 }
 

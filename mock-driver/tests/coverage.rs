@@ -91,6 +91,30 @@ fn what_options_make_different_is_counted_apart() {
 }
 
 #[test]
+fn what_never_ran_is_listed_once_for_each_function_stretch_and_branch() {
+    let source = "#line 1 \"a.cl\"
+        kernel void unused(global int *p) {
+            if (*p)
+                *p = 1;
+        }
+        kernel void k(global int *p) {
+            if (*p) {
+                p[0] = 1;
+
+                p[0] += 2;
+            }
+            p[0] += 3;
+        }";
+    let expected = [
+        "a.cl:1: the function `unused` never ran",
+        "a.cl:6: a branch went only 1 of its 2 ways",
+        "a.cl:7: lines 7 to 9 never ran",
+    ];
+    assert_eq!(covered(&[(source, "", "")]).missed(), expected);
+    assert_eq!(covered(&[(ALWAYS, "", "")]).missed(), [""; 0]);
+}
+
+#[test]
 fn a_written_tracefile_names_a_file_with_the_text_of_each_source() {
     let folder = folder("written-coverage");
     let original = folder.join("a.cl");

@@ -7,6 +7,7 @@ use clrig::raw::sys::*;
 use clrig::raw::{Class, Driver, Entry, ErrorCode, Origin, c_type};
 use clrig_compiler::target::Version;
 
+use crate::api::answers::Answers;
 use crate::api::decode::{Answer, Binaries, Decode, Events, Out, Sources, decode};
 use crate::core::base::{ClResult, Handle, Rejection};
 use crate::core::host_memory::Direction;
@@ -15,7 +16,7 @@ use crate::profile::Profile;
 use crate::report::{Finding, HostCall};
 
 /// The driver through which a program calls one simulator.
-pub struct SimulatedDriver(pub Arc<SharedState>);
+pub struct SimulatedDriver(pub Arc<SharedState>, pub Arc<Answers>);
 
 /// The return type of a C function, which is an error code, a pointer or nothing. It is made from an entry point's
 /// result.
@@ -148,8 +149,9 @@ macro_rules! method {
 /// Calls the session's method with the decoded arguments, which it gathers from left to right by their roles.
 ///
 /// A count is not passed, because its array carries it. Arguments that only make sense together become one value.
+/// In a query, the name takes the place of the class, so that [`Answers`] can be asked for it.
 macro_rules! forward {
-    (($self:ident $Entry:ident $method:ident) [$($done:expr,)*] $({Errcode $code:ident})?) => {{
+    (($self:ident $Entry:ident $method:ident $class:tt) [$($done:expr,)*] $({Errcode $code:ident})?) => {{
         let code = [$(decode!(Errcode $code),)? Out::NULL][0];
         $self.call(Entry::$Entry, code, |session| method!(session $method $($done),*))
     }};
@@ -159,6 +161,16 @@ macro_rules! forward {
     ($call:tt [$($done:tt)*] {Length $size:ident} $($rest:tt)*) => {
         forward!($call [$($done)*] $($rest)*)
     };
+    (($self:ident $Entry:ident $method:ident Query) [$($done:tt)*] {Enum $name:ident} $($rest:tt)*) => {
+        forward!(($self $Entry $method [$name]) [$($done)* decode!(Enum $name),] $($rest)*)
+    };
+    (($self:ident $Entry:ident $method:ident [$name:ident]) [$($done:expr,)*]
+        {AnswerRoom $room:ident} {Answer $value:ident $count:tt} {AnswerSize $size:ident}) => {{
+        let answer = Answer { value: Out::new($value.cast(), $room), size: decode!(AnswerSize $size) };
+        $self.call(Entry::$Entry, Out::NULL, |session| {
+            $self.1.serve($name, answer, &mut |answer| session.$method($($done,)* answer))
+        })
+    }};
     ($call:tt [$($done:tt)*] {AnswerRoom $room:ident} {Answer $value:ident $count:tt} {AnswerSize $size:ident}) => {
         forward!($call [$($done)* Answer { value: Out::new($value.cast(), $room), size: decode!(AnswerSize $size) },])
     };
@@ -194,7 +206,7 @@ macro_rules! simulated_driver {
 
             $(unsafe fn $method(&self, $($arg: c_type!($Role $($Kind)? $(<$C>)?)),*) -> c_type!($Result $(<$ResultC>)?) {
                 // SAFETY: the caller vouches for the arguments.
-                unsafe { forward!((self $Entry $method) [] $({$Role $arg $([$($count)*])?})*) }
+                unsafe { forward!((self $Entry $method $Class) [] $({$Role $arg $([$($count)*])?})*) }
             })*
         }
     };

@@ -18,6 +18,7 @@
 //! [`Session`]: crate::core::run::Session
 #![allow(clippy::too_many_arguments, reason = "the signatures are the C API's")]
 
+mod answers;
 pub mod decode;
 mod driver;
 mod ext;
@@ -27,6 +28,7 @@ mod platform;
 mod program;
 mod queue;
 
+pub use answers::{Answers, QueryAnswer};
 pub use driver::SimulatedDriver;
 #[cfg(feature = "gl")]
 pub use driver::serve;

@@ -126,11 +126,16 @@ impl DeviceProfile {
         Ok(self)
     }
 
+    /// Whether [`load`](Self::load) knows the profile's name.
+    pub(crate) fn is_loadable(&self) -> bool {
+        Self::load(&self.name).is_ok()
+    }
+
     /// Writes the Rust expression that makes this profile again.
     pub(crate) fn expression(&self) -> String {
         let name = &self.name;
         let loaded =
-            if Self::load(name).is_ok() { format!("DeviceProfile::load({name:?})?") } else { format!("/* {name} */") };
+            if self.is_loadable() { format!("DeviceProfile::load({name:?})?") } else { format!("/* {name} */") };
         if self.choices.is_empty() { loaded } else { format!("{loaded}.choose({:?})?", self.choices.join(",")) }
     }
 

@@ -20,6 +20,7 @@ pub use activity::{Activity, ProgramSource};
 pub(crate) use call::{CallIdentity, HostCall};
 pub use call::{Caller, Place, set_caller_search};
 pub use coverage::Coverage;
+pub(crate) use coverage::FileCounts;
 pub use finding::{Finding, Leaked, Location};
 pub use grade::Grade;
 pub use kind::{Kind, ParseKindError};

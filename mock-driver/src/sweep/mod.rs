@@ -9,7 +9,6 @@ mod trial;
 use std::collections::HashMap;
 use std::fmt::{self, Debug};
 use std::io::{self, Write};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -24,8 +23,12 @@ use clrig_baseline::{Ending, Point};
 
 use self::trial::{Known, Symptom, Trial};
 use crate::baseline::{Baseline, unlisted};
+use crate::harness::environment::{self, Variable};
+use crate::harness::output;
+use crate::harness::replay::Replay;
 use crate::host::threads::PassiveThread;
 use crate::report::Kind;
+use crate::run::{Failure, Rig, under};
 use crate::simulator::{Simulator, require_no_defect};
 
 /// Code that meets this many failures in one run is taken to be retrying for ever.
@@ -36,24 +39,6 @@ const SHOWN: usize = 10;
 
 /// The most bytes of a wrong result that the message shows.
 const SHOWN_BYTES: usize = 1000;
-
-/// The APIs that the code under test is given.
-struct Drivers {
-    cl: Cl,
-    #[cfg(feature = "gl")]
-    gl: Gl,
-}
-
-/// Makes the [`Drivers`] of a simulator, wrapped in a layer that is either a trace or a plan of faults.
-macro_rules! under {
-    ($layer:ident, $simulator:ident) => {
-        Drivers {
-            cl: Cl::new($layer.over($simulator.driver())),
-            #[cfg(feature = "gl")]
-            gl: Gl::new($layer.over_gl($simulator.gl_driver())),
-        }
-    };
-}
 
 /// Checks that `code` survives the failure of each of its OpenCL calls.
 ///
@@ -139,7 +124,8 @@ impl Sweep {
         Self { first: count, ..self }
     }
 
-    /// Fails only the `nth` call of `entry`, to replay a failure.
+    /// Fails only the `nth` call of `entry`, to replay a failure. Without this, the sweep takes such a call from
+    /// `CLRIG_FAULT`, if that is set to a text such as `clCreateBuffer:2`.
     pub fn only(self, entry: Entry, nth: u64) -> Self {
         Self { only: Some((entry, nth)), ..self }
     }
@@ -177,7 +163,7 @@ impl Sweep {
     /// is.
     #[track_caller]
     pub fn compare<T: PartialEq + Debug, E: Debug>(self, mut code: impl FnMut(&Cl) -> Result<T, E>) -> usize {
-        self.sweep(|drivers| code(&drivers.cl))
+        self.sweep(|rig| code(&rig.cl).map_err(Failure::returned))
     }
 
     /// Does what [`run`](Self::run) does, and fails the calls of EGL, GLX and GL too. It needs the `gl` feature.
@@ -195,23 +181,30 @@ impl Sweep {
         self,
         mut code: impl FnMut(&Cl, &Gl) -> Result<T, E>,
     ) -> usize {
-        self.sweep(|drivers| code(&drivers.cl, &drivers.gl))
+        self.sweep(|rig| code(&rig.cl, rig.gl()).map_err(Failure::returned))
     }
 
     #[track_caller]
-    fn sweep<T: PartialEq + Debug, E: Debug>(self, mut code: impl FnMut(&Drivers) -> Result<T, E>) -> usize {
+    pub(crate) fn sweep<T: PartialEq + Debug>(mut self, mut code: impl FnMut(&Rig<'_>) -> Result<T, Failure>) -> usize {
+        if self.only.is_none() {
+            self.only = environment::fault();
+        }
         let (expected, points, known) = self.learn(&mut code);
+        if let (Some((entry, nth)), []) = (self.only, &points[..]) {
+            panic!("there is no call to fail: the code makes no call {nth} of {entry}");
+        }
         assert!(!points.is_empty(), "there is no call to fail: the code must use the `Cl` that it is given");
         assert!(
             expected.eq(&expected),
             "the result cannot be compared, since it is not equal to itself: {}",
             abridged(&expected)
         );
-        let mut wrong_result = |drivers: &Drivers| {
-            let result = code(drivers).ok().filter(|result| *result != expected)?;
+        let mut wrong_result = |rig: &Rig<'_>| {
+            let result = code(rig).ok().filter(|result| *result != expected)?;
             Some(format!("it gives {}\ninstead of {}", abridged(&result), abridged(&expected)))
         };
-        let trials: Vec<_> = points.iter().map(|call| self.try_point(call, &known, &mut wrong_result)).collect();
+        let replay = Replay::of_this_test();
+        let trials = Vec::from_iter(points.iter().map(|call| self.try_point(call, &known, &replay, &mut wrong_result)));
         let failures = report(&trials, &known.baseline.unwrap_or_default());
         let shown = failures[..failures.len().min(SHOWN)].join("\n\n");
         assert!(failures.is_empty(), "{} of {} faults were not survived\n\n{shown}", failures.len(), points.len());
@@ -220,11 +213,12 @@ impl Sweep {
 
     /// Runs the code with no fault, and returns its result, the calls to fail, and what is wrong even so.
     #[track_caller]
-    fn learn<T, E: Debug>(&self, code: &mut impl FnMut(&Drivers) -> Result<T, E>) -> (T, Vec<Call>, Known) {
+    fn learn<T>(&self, code: &mut impl FnMut(&Rig<'_>) -> Result<T, Failure>) -> (T, Vec<Call>, Known) {
         let (simulator, trace) = ((self.simulator)(), Trace::new());
-        let expected = match code(&under!(trace, simulator)) {
+        let result = code(&under!(trace, simulator));
+        let expected = match result {
             Ok(expected) => expected,
-            Err(error) => panic!("with no fault injected, the code fails: {error:?}"),
+            Err(failure) => failure.raise_without_fault(simulator),
         };
         let findings = simulator.close();
         let known = Known::new(self.baseline.clone().or_else(|| simulator.baseline.clone()), &findings);
@@ -244,7 +238,7 @@ impl Sweep {
 
     /// Tries each manner of failure at one point, and returns the runs in which something went wrong. Without a
     /// baseline, the first of those is enough.
-    fn try_point(&self, call: &Call, known: &Known, code: &mut Code<'_>) -> Vec<Trial> {
+    fn try_point(&self, call: &Call, known: &Known, replay: &Replay, code: &mut Code<'_>) -> Vec<Trial> {
         if known.baseline.as_ref().is_some_and(|baseline| baseline.lists(call.point().ends_in(Ending::Hang))) {
             return Vec::new();
         }
@@ -254,6 +248,7 @@ impl Sweep {
             let trial = |symptoms| Trial {
                 cause: format!("call {nth} of {entry} {manner}"),
                 injection: faults.injections().first().map_or(String::new(), |first| format!("  = {first}\n")),
+                command: replay.line(&[(Variable::Fault, format!("{entry}:{nth}"))]),
                 replay: format!("Sweep::new().only(Entry::{entry:?}, {nth})"),
                 symptoms,
             };
@@ -288,14 +283,14 @@ impl Sweep {
         if call.entry.is_clean_up() {
             simulator.allow(Kind::Leak);
         }
-        let drivers = under!(faults, simulator);
-        let ran = panic::catch_unwind(AssertUnwindSafe(|| code(&drivers)));
+        let rig = under!(faults, simulator);
+        let ran = output::catch(|| code(&rig));
         let (findings, point) = (simulator.close(), call.point());
-        let mut deferred = drivers.cl.take_deferred_errors().into_iter();
+        let mut deferred = rig.cl.take_deferred_errors().into_iter();
         let in_callback = deferred.find(|error| matches!(error, Error::CallbackPanicked { .. }));
         let (panic, wrong_result) = match ran {
             Ok(wrong_result) => (in_callback.map(|error| error.to_string()), wrong_result),
-            Err(payload) => (Some(panic_message::panic_message(&payload).into()), None),
+            Err(panic) => (Some(format!("it {panic}")), None),
         };
         let mut symptoms = Vec::from_iter(panic.map(|evidence| Symptom::panic(&point, evidence)));
         symptoms.extend(known.defects(&findings, &point, manner));
@@ -305,7 +300,7 @@ impl Sweep {
 }
 
 /// A function that runs the code under test, and describes its result if that is wrong.
-type Code<'a> = dyn FnMut(&Drivers) -> Option<String> + 'a;
+type Code<'a> = dyn FnMut(&Rig<'_>) -> Option<String> + 'a;
 
 /// A call to fail, as the run without a fault made it.
 struct Call {

@@ -35,6 +35,8 @@ pub struct Trial {
     pub cause: String,
     /// The line that says where the fault fired, if it did.
     pub injection: String,
+    /// The line that gives the command which repeats the run.
+    pub command: String,
     /// The start of the code that repeats the run.
     pub replay: String,
     /// What went wrong, the most telling first.
@@ -45,7 +47,8 @@ impl Trial {
     /// Words the head of the report on this run.
     pub fn heading(&self, phrase: &str) -> String {
         let method = if phrase == WRONG_RESULT { "compare" } else { "run" };
-        format!("when {}, the code {phrase}\n{}  = replay: {}.{method}(..)", self.cause, self.injection, self.replay)
+        let Self { cause, injection, command, replay, .. } = self;
+        format!("when {cause}, the code {phrase}\n{injection}{command}\n  = code to replay: {replay}.{method}(..)")
     }
 
     /// Describes the run, unless the baseline lists all its symptoms. It takes one verdict for each symptom.

@@ -10,7 +10,6 @@ mod verdict;
 use std::fmt::Debug;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 use std::{iter, thread};
@@ -21,18 +20,18 @@ use clrig::gl::Gl;
 
 pub use self::axes::Scope;
 use self::verdict::{Blame, Step, Variant, Verdict};
-use crate::report::Finding;
-use crate::simulator::{Builder, Simulator};
+use crate::builder::Builder;
+use crate::harness::environment::{self, Variable};
+use crate::harness::replay::Replay;
+use crate::run::{Failure, Outcome, Rig};
 use crate::sweep::{abridged, within};
 
 /// The most runs that go on at once by default, since each may take much memory.
 const MAX_JOBS: usize = 8;
 
-/// The most findings that are shown for one failure.
-const SHOWN: usize = 5;
-
 /// Runs `test` on a few dozen legal devices and schedules, in parallel, as `clrig vary` runs a program. They differ in
 /// the choices that the specification leaves open, such as the size of a sub-group or whether subnormals are kept.
+/// If `CLRIG_CHOOSE` is set, only the base device and the one with those choices are run.
 ///
 /// ```
 /// clrig_mock::for_each_choice(|cl| {
@@ -68,22 +67,13 @@ pub struct Vary {
     timeout: Duration,
 }
 
-/// What came of one run.
+/// One device, and what came of the run on it.
 struct Run {
     variant: Variant,
-    /// The words that say how the test's own code failed, if it did.
-    failure: Option<String>,
-    findings: Vec<Finding>,
+    outcome: Outcome,
 }
 
-impl Run {
-    fn has_failed(&self) -> bool {
-        self.failure.is_some() || self.findings.iter().any(Finding::is_defect)
-    }
-}
-
-/// A function that runs the test, and describes its failure if it has one.
-type Test<'a> = dyn Fn(&Simulator) -> Option<String> + Sync + 'a;
+type Test<'a> = dyn Fn(&Rig<'_>) -> Result<(), Failure> + Sync + 'a;
 
 impl Default for Vary {
     fn default() -> Self {
@@ -149,13 +139,12 @@ impl Vary {
         E: Debug,
     {
         let first = OnceLock::new();
-        self.search(&|simulator| match test(&simulator.cl()) {
-            Err(error) => Some(format!("the test returned {error:?}")),
-            Ok(value) => {
-                let value = first.set(value).err()?;
-                let expected = first.get().filter(|&expected| *expected != value)?;
-                Some(format!("the test gives {}\ninstead of {}", abridged(&value), abridged(expected)))
-            }
+        self.search(&|rig| {
+            let other = first.set(test(&rig.cl).map_err(Failure::returned)?).err();
+            let Some((value, expected)) = other.zip(first.get()).filter(|(value, first)| value != *first) else {
+                return Ok(());
+            };
+            Err(Failure::Other(format!("gives {}\ninstead of {}", abridged(&value), abridged(expected))))
         })
     }
 
@@ -163,16 +152,19 @@ impl Vary {
     #[cfg(feature = "gl")]
     #[track_caller]
     pub fn run_with_gl<T, E: Debug>(self, test: impl Fn(&Cl, &Gl) -> Result<T, E> + Sync) -> usize {
-        self.search(&|simulator| {
-            test(&simulator.cl(), &simulator.gl()).err().map(|error| format!("the test returned {error:?}"))
-        })
+        self.search(&|rig| test(&rig.cl, rig.gl()).map(drop).map_err(Failure::returned))
     }
 
     #[track_caller]
-    fn search(&self, test: &Test<'_>) -> usize {
+    pub(crate) fn search(mut self, test: &Test<'_>) -> usize {
+        self.base = self.base.with_default_profile();
+        if let Some(choices) = environment::choices() {
+            return self.run_chosen(Variant { choices: vec![choices.into()], seed: environment::seed() }, test);
+        }
+        self.base = self.base.with_default_seed();
         let mut runs = Vec::<Run>::new();
         let verdicts = loop {
-            let results = Vec::from_iter(runs.iter().map(|run| !run.has_failed()));
+            let results = Vec::from_iter(runs.iter().map(|run| !run.outcome.has_failed()));
             match self.base.vary(&self.scope, self.jobs > 1, &results) {
                 Ok(Step::Run { variants, is_parallel }) => runs.extend(self.run_all(variants, is_parallel, test)),
                 Ok(Step::Done(verdicts)) => break verdicts,
@@ -189,12 +181,23 @@ impl Vary {
         runs.len()
     }
 
+    /// Runs the one device that the environment has chosen. The base device runs first, to give the value to compare.
+    #[track_caller]
+    fn run_chosen(&self, chosen: Variant, test: &Test<'_>) -> usize {
+        let runs = self.run_all(vec![Variant::default(), chosen], false, test);
+        if let Some(Run { variant, outcome }) = runs.iter().rfind(|run| run.outcome.has_failed()) {
+            let device = if variant.choices.is_empty() { "without" } else { "with" };
+            let replay = self.replay(variant, &Replay::of_this_test());
+            panic!("the test fails {device} the choices in CLRIG_CHOOSE\n{replay}\n{outcome}");
+        }
+        runs.len()
+    }
+
     fn run_all(&self, variants: Vec<Variant>, is_parallel: bool, test: &Test<'_>) -> Vec<Run> {
-        let unrun = |variant| Run { variant, failure: None, findings: Vec::new() };
-        let mut runs = Vec::from_iter(variants.into_iter().map(unrun));
+        let mut runs = Vec::from_iter(variants.into_iter().map(|variant| Run { variant, outcome: Outcome::default() }));
         let others = if is_parallel { self.jobs.min(runs.len()).saturating_sub(1) } else { 0 };
-        let left = Mutex::new(runs.iter_mut());
-        let work = || iter::from_fn(|| left.lock().ok()?.next()).for_each(|run| self.run_one(run, test));
+        let (left, replay) = (Mutex::new(runs.iter_mut()), Replay::of_this_test());
+        let work = || iter::from_fn(|| left.lock().ok()?.next()).for_each(|run| self.run_one(run, &replay, test));
         thread::scope(|scope| {
             for _ in 0..others {
                 scope.spawn(work);
@@ -204,34 +207,31 @@ impl Vary {
         runs
     }
 
-    fn run_one(&self, Run { variant, failure, findings }: &mut Run, test: &Test<'_>) {
-        let builder = self.builder(variant);
-        let last_words = || format!("the test hangs\n  = replay: {}", self.replay(variant));
-        (*failure, *findings) = within(self.timeout, last_words, || {
-            let simulator = builder.build();
-            let ran = panic::catch_unwind(AssertUnwindSafe(|| test(&simulator)));
-            let panicked = |payload| Some(format!("the test panicked: {}", panic_message::panic_message(&payload)));
-            (ran.unwrap_or_else(panicked), simulator.finish())
-        });
+    fn run_one(&self, Run { variant, outcome }: &mut Run, replay: &Replay, test: &Test<'_>) {
+        let last_words = || format!("the test hangs\n{}", self.replay(variant, replay));
+        let run = || Outcome::of(self.builder(variant).build_as_set(), &mut |rig| test(rig));
+        *outcome = within(self.timeout, last_words, run);
     }
 
     fn builder(&self, Variant { choices, seed }: &Variant) -> Builder {
-        let profile = choices.iter().try_fold(self.base.profile.clone(), |profile, choice| profile.choose(choice));
-        let builder = self.base.clone().profile(profile.expect("the search makes only valid choices"));
+        let builder = choices.iter().fold(self.base.clone(), |builder, choice| builder.with_choices(choice));
         builder.seed(seed.unwrap_or(self.base.settings.seed))
     }
 
-    /// Writes the code that makes a simulator with a run's device and seed.
-    fn replay(&self, variant: &Variant) -> String {
+    /// Writes the command that repeats a run, and the code that makes a simulator with its device and seed.
+    fn replay(&self, variant: &Variant, replay: &Replay) -> String {
+        let choices = (!variant.choices.is_empty()).then(|| (Variable::Choose, variant.choices.join(",")));
+        let narrowing = choices.into_iter().chain(variant.seed.map(|seed| (Variable::Seed, seed.to_string())));
+        let command = replay.line(&Vec::from_iter(narrowing));
         let Builder { settings, profile, .. } = self.builder(variant);
         let seed = if settings.seed == 0 { String::new() } else { format!(".seed({})", settings.seed) };
-        format!("Simulator::builder().profile({}){seed}.build()", profile.expression())
+        format!("{command}\n  = code to replay: Simulator::builder().profile({}){seed}.build()", profile.expression())
     }
 
     /// Describes a verdict, with the failing run's defects and whatever else it found that the passing run did not.
     fn report(&self, verdict: &Verdict, runs: &[Run]) -> String {
         let Verdict { blame, phrase, notes, failing_run, passing_run, needs } = verdict;
-        let Run { variant, failure, findings, .. } = &runs[*failing_run];
+        let Run { variant, outcome } = &runs[*failing_run];
         let mut notes = notes.clone();
         notes.extend((!needs.is_empty()).then(|| {
             format!(
@@ -240,16 +240,9 @@ impl Vary {
             )
         }));
         notes.extend((*blame == Blame::Copies).then(|| "`Vary::new().jobs(1)` makes one run at a time".into()));
-        notes.push(format!("replay: {}", self.replay(variant)));
-        let usual = passing_run.map_or(&[][..], |run| &runs[run].findings);
-        let is_telling = |it: &&Finding| it.is_defect() || usual.iter().all(|other| other.message() != it.message());
-        let mut telling = Vec::from_iter(findings.iter().filter(is_telling));
-        telling.sort_by_key(|finding| !finding.is_defect());
-
-        let mut text = format!("the test {phrase}");
-        text.extend(notes.iter().map(|note| format!("\n  = {note}")));
-        text.extend(failure.iter().map(|failure| format!("\n{failure}")));
-        text.extend(telling.iter().take(SHOWN).map(|finding| format!("\n\n{finding}")));
-        text
+        let notes = String::from_iter(notes.iter().map(|note| format!("\n  = {note}")));
+        let usual = passing_run.map_or(&[][..], |run| &runs[run].outcome.findings);
+        let evidence = outcome.report(|finding| usual.iter().all(|other| other.message() != finding.message()));
+        format!("the test {phrase}{notes}\n{}\n{evidence}", self.replay(variant, &Replay::of_this_test()))
     }
 }

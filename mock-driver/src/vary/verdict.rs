@@ -5,8 +5,8 @@ use std::collections::HashSet;
 
 use super::axes::{self, Axis, Choice, SEED, Scope};
 use super::search::{Batch, Cause, Search};
+use crate::builder::Builder;
 use crate::profile::{GROUP_SIZE, KERNEL_GROUP_SIZE, Values};
-use crate::simulator::Builder;
 
 /// If this many runs fail beside others, and no run fails alone, that is taken to be no accident.
 const DISTURBED_RUNS: usize = 4;

@@ -1,7 +1,7 @@
 //! The counts of one source, and their record in an lcov tracefile.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt::{self, Display, Write};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "internal-serde", derive(serde::Serialize, serde::Deserialize))]
@@ -47,6 +47,57 @@ impl Counts {
         self.lines.get(&line).copied()
     }
 
+    /// Adds one line of the text as which counts display. It returns `None` for any other line.
+    pub fn add_line_of_text(&mut self, text: &str) -> Option<()> {
+        let [kind, line, counts, name] = <[&str; 4]>::try_from(Vec::from_iter(text.splitn(4, ' '))).ok()?;
+        let line = line.parse().ok()?;
+        let counts: Vec<u64> = counts.split(',').map(str::parse).collect::<Result<_, _>>().ok()?;
+        match kind {
+            "function" => self.add_function(name.into(), line, counts[0]),
+            "line" => self.raise_line(line, counts[0]),
+            "branch" => self.add_branch(line, name.into(), &counts),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Describes what never ran in the source that is called `file`, in the order of its lines.
+    pub fn missed(&self, file: &str) -> Vec<String> {
+        let starts = self
+            .functions
+            .iter()
+            .flat_map(|(name, lines)| lines.iter().map(move |(&line, &calls)| (line, calls, name)));
+        let mut missed = Vec::from_iter(
+            starts
+                .clone()
+                .filter(|&(_, calls, _)| calls == 0)
+                .map(|(line, _, name)| (line, format!("the function `{name}` never ran"))),
+        );
+        // A line belongs to the last function that starts at or before it. Those of an unused function go without saying.
+        let mut starts = Vec::from_iter(starts);
+        starts.sort_unstable();
+        let function = |line: u32| starts[..starts.partition_point(|start| start.0 <= line)].last().copied();
+        let lines = Vec::from_iter(self.lines.iter().map(|(&line, &runs)| (line, (runs == 0, function(line)))));
+        for stretch in lines.chunk_by(|one, other| one.1 == other.1) {
+            let ((first, (never_ran, function)), (last, _)) = (stretch[0], stretch[stretch.len() - 1]);
+            if never_ran && function.is_none_or(|(_, calls, _)| calls > 0) {
+                let lines = if first == last { "this line".into() } else { format!("lines {first} to {last}") };
+                missed.push((first, format!("{lines} never ran")));
+            }
+        }
+        for (&line, conditions) in &self.branches {
+            for ways in conditions.values() {
+                let (taken, all) = (ways.iter().filter(|&&count| count > 0).count(), ways.len());
+                if (1..all).contains(&taken) {
+                    missed.push((line, format!("a branch went only {taken} of its {all} ways")));
+                }
+            }
+        }
+        missed.sort();
+        missed.dedup();
+        missed.into_iter().map(|(line, what)| format!("{file}:{line}: {what}")).collect()
+    }
+
     /// Returns the counts as one record of an lcov tracefile, for the source that is called `file`.
     pub fn record(&self, file: &str) -> String {
         let mut text = format!("SF:{}\n", file.replace(['\n', '\r'], " "));
@@ -82,6 +133,21 @@ impl Counts {
     fn write_lines(&self, text: &mut String) -> fmt::Result {
         self.lines.iter().try_for_each(|(line, count)| writeln!(text, "DA:{line},{count}"))?;
         write_totals(text, "L", self.lines.values())
+    }
+}
+
+impl Display for Counts {
+    fn fmt(&self, text: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, lines) in &self.functions {
+            lines.iter().try_for_each(|(line, calls)| writeln!(text, "function {line} {calls} {name}"))?;
+        }
+        for (line, conditions) in &self.branches {
+            for (condition, ways) in conditions {
+                let ways = Vec::from_iter(ways.iter().map(u64::to_string)).join(",");
+                writeln!(text, "branch {line} {ways} {condition}")?;
+            }
+        }
+        self.lines.iter().try_for_each(|(line, runs)| writeln!(text, "line {line} {runs} -"))
     }
 }
 

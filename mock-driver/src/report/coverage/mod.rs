@@ -1,6 +1,7 @@
 //! Collects which functions, lines and branches of kernel source have run, and writes that as an lcov tracefile.
 
 mod counts;
+mod files;
 mod source;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,6 +12,7 @@ use clrig_compiler::source::ListingPosition;
 use clrig_interp::Executable;
 
 use counts::Counts;
+pub(crate) use files::FileCounts;
 use source::Source;
 
 /// How often each function, line and branch of kernel source has run, counted in work-items.
@@ -86,15 +88,26 @@ impl Coverage {
     /// A source with no name, or with one that another source has too, gets a name with a hash of its text, such as
     /// `source-8f3a60c1d2e4b597.cl`. Tools that show the text need [`write`](Self::write) instead.
     pub fn lcov(&self) -> String {
+        self.named().map(|(name, counts)| counts.record(name)).collect()
+    }
+
+    /// Lists what never ran: the functions, the lines in other functions, and the conditions that did not go every way.
+    /// Each is one line of text that begins with a name in [`lcov`](Self::lcov) and a line, such as
+    /// `blur.cl:12: lines 12 to 14 never ran`.
+    pub fn missed(&self) -> Vec<String> {
+        self.named().flat_map(|(name, counts)| counts.missed(name)).collect()
+    }
+
+    /// Gives the counts of each source, under a name that no other source has.
+    fn named(&self) -> impl Iterator<Item = (&str, &Counts)> {
         let mut uses_of_name = HashMap::<&str, usize>::new();
         for (source, _) in self.sources.values() {
             *uses_of_name.entry(source.name()).or_default() += 1;
         }
-        let records = self.sources.iter().map(|(unique_name, (source, counts))| {
+        self.sources.iter().map(move |(unique_name, (source, counts))| {
             let keeps_name = source.is_named() && uses_of_name[source.name()] == 1;
-            counts.record(if keeps_name { source.name() } else { unique_name })
-        });
-        records.collect()
+            (if keeps_name { source.name() } else { unique_name }, counts)
+        })
     }
 
     /// Writes an lcov tracefile in which every name is that of a file with the source's text, as `genhtml` needs.
@@ -111,13 +124,18 @@ impl Coverage {
     /// Saves the sources as [`write`](Self::write) does, and returns the text of the tracefile instead of writing it.
     #[doc(hidden)]
     pub fn save_sources(&self, tracefile: &Path) -> io::Result<String> {
+        Ok(self.by_file(tracefile)?.lcov())
+    }
+
+    /// Finds or saves a file for each source, as [`write`](Self::write) describes.
+    pub(crate) fn by_file(&self, tracefile: &Path) -> io::Result<FileCounts> {
         let folder = path::absolute(tracefile)?.with_added_extension("sources");
         // Counts are merged by file, since two programs may hold different parts of one file.
-        let mut files = BTreeMap::<_, Counts>::new();
+        let mut files = FileCounts::default();
         for (unique_name, (source, counts)) in &self.sources {
             let file = source.original().map_or_else(|| source.save(folder.join(unique_name)), Ok)?;
-            files.entry(file).or_default().merge(counts);
+            files.add(&file.to_string_lossy(), counts);
         }
-        Ok(files.iter().map(|(file, counts)| counts.record(&file.to_string_lossy())).collect())
+        Ok(files)
     }
 }
