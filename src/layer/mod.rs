@@ -27,6 +27,8 @@ mod trace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use fault::{Fault, FaultPlan, Faults, Injection, ParseFaultError, ParsePlanError};
+#[cfg(feature = "tracing")]
+pub(crate) use trace::log;
 pub use trace::{Execution, Record, Trace, Value};
 #[doc(hidden)]
 pub use {fault::Manner, fault::split_mix, inspect::write_answer};

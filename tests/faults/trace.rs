@@ -111,7 +111,7 @@ fn a_chrome_trace_has_a_named_track_for_a_queue() {
 
 #[cfg(feature = "tracing")]
 #[test]
-fn each_call_is_a_tracing_event() {
+fn each_call_is_one_tracing_event_with_or_without_a_trace() {
     use std::sync::mpsc::{Sender, channel};
 
     use tracing::{Event, Metadata, Subscriber, field::Field, span};
@@ -136,11 +136,22 @@ fn each_call_is_a_tracing_event() {
     }
 
     let (simulator, trace) = (Simulator::new(), Trace::new());
-    let context = Cl::new(trace.over(simulator.driver())).context().unwrap();
     let (sender, fields) = channel();
     // With only one subscriber, `tracing` caches whether the first thread to make a call is interested, for all
     // threads. With two, it asks every subscriber.
     let _second = tracing::Dispatch::new(Messages(sender.clone()));
-    tracing::subscriber::with_default(Messages(sender), || context.buffer::<u8>(5).unwrap());
-    assert!(fields.try_iter().any(|field| field.starts_with("message=clCreateBuffer(") && field.contains("size: 5")));
+    let logged = |start: &str, act: &dyn Fn()| {
+        tracing::subscriber::with_default(Messages(sender.clone()), act);
+        fields.try_iter().filter(|field| field.starts_with(start) && field.contains("size: 5")).count()
+    };
+    for driver in [simulator.driver(), trace.over(simulator.driver()), Trace::new().over(simulator.driver())] {
+        let context = Cl::new(driver).context().unwrap();
+        assert_eq!(logged("message=clCreateBuffer(", &|| drop(context.buffer::<u8>(5).unwrap())), 1);
+    }
+    assert_eq!(trace.count(Entry::CreateBuffer), 1);
+    #[cfg(feature = "gl")]
+    for gl in [simulator.gl(), clrig::gl::Gl::new(trace.over_gl(simulator.gl().driver().clone()))] {
+        let scheduler = gl.scheduler().unwrap();
+        assert_eq!(logged("message=glBufferData(", &|| drop(scheduler.buffer::<u8>(5).unwrap())), 1);
+    }
 }

@@ -10,6 +10,8 @@ use crate::gl::raw::sys::*;
 use crate::gl::raw::{GlDriver, GlLibrary};
 use crate::raw::{Entry, ErrorCode, Origin, Word};
 use crate::safe::base::{MAX_DEFERRED_ERRORS, lock};
+#[cfg(feature = "tracing")]
+use crate::{layer::log, raw::Call};
 
 /// A GL driver: the system's, a simulated one, or either of them wrapped in a layer. The [module](crate::gl) has an
 /// example.
@@ -80,6 +82,12 @@ macro_rules! gl_functions {
             pub(crate) unsafe fn $method(&self, $($arg: $ty),*) -> Result<$ret> {
                 // SAFETY: the caller vouches for the arguments.
                 let send = || unsafe { self.driver.$method($($arg),*) }.to_word();
+                #[cfg(feature = "tracing")]
+                // SAFETY: as above.
+                let send = || match log::is_wanted() {
+                    true => unsafe { log::send_gl(Call::$Entry { $($arg),* }, &send) },
+                    false => send(),
+                };
                 self.checked(Entry::$Entry, size_of::<$ret>() > 0, &send).map(Word::from_word)
             }
         )*}

@@ -2,12 +2,15 @@
 //!
 //! `decode` copies each call's arguments into a `record`. The `timeline` times commands from the driver's profiling
 //! info, and `chrome` exports calls and commands for a viewer. `gl` records the calls of a GL driver in the same list.
+//! `log` sends calls to the crate `tracing`, with or without a trace.
 
 #[cfg(feature = "chrome-trace")]
 mod chrome;
 mod decode;
 #[cfg(feature = "gl")]
 mod gl;
+#[cfg(feature = "tracing")]
+pub(crate) mod log;
 mod record;
 mod timeline;
 
@@ -22,11 +25,13 @@ use timeline::Timeline;
 use super::layered::{Layer, Layered};
 use super::lock;
 use crate::raw::sys::CL_SUCCESS;
-use crate::raw::{Call, CallSite, Driver, Entry, Returns};
+use crate::raw::{Call, CallSite, Driver, Entry, ErrorCode, Returns};
 
 /// A layer that records the calls made to any driver, with their decoded arguments, until it is dropped.
 ///
-/// With the `tracing` feature, each call is also a `DEBUG` event with the target `clrig`.
+/// It keeps every record in memory until [`take`](Self::take) is called, so it suits tests and short measurements. To log
+/// calls in production, turn on the `tracing` feature and use no `Trace`: each call of the safe API is then a `DEBUG`
+/// event with the target `clrig`, and nothing is kept. A call that a `Trace` records is such an event too, and only one.
 ///
 /// ```
 /// use clrig::layer::{Trace, Value};
@@ -131,7 +136,7 @@ impl fmt::Debug for Trace {
 impl Recorder {
     fn keep(&self, record: Record) {
         #[cfg(feature = "tracing")]
-        tracing::debug!(target: "clrig", call = record.entry.name(), site = record.site.map(tracing::field::display), "{record}");
+        log::emit_for_trace(&record);
         lock(&self.calls).push(record);
     }
 }
@@ -143,8 +148,7 @@ impl Layer for Recorder {
             if self.stopped.load(Ordering::Relaxed) {
                 return call.send(&**next);
             }
-            let (entry, start, clock) = (call.entry(), SystemTime::now(), Instant::now());
-            let (result, status) = match &self.timeline {
+            let send = || match &self.timeline {
                 Some(timeline) => {
                     let (result, status, executions) = timeline.send(call, next);
                     lock(&self.executions).extend(executions);
@@ -152,19 +156,32 @@ impl Layer for Recorder {
                 }
                 None => call.send_for_status(&**next),
             };
-            self.keep(Record {
-                entry,
-                duration: clock.elapsed(),
-                arguments: decode::arguments(call, status == CL_SUCCESS),
-                error: Some(status).filter(|&status| status != CL_SUCCESS),
-                returned: (!matches!(entry.returns(), Returns::Status | Returns::Nothing)).then_some(result as usize),
-                site: CallSite::current(),
-                thread: thread_number(),
-                start,
-            });
+            let (result, record) = observe(call, send);
+            self.keep(record);
             result
         }
     }
+}
+
+/// Makes an OpenCL call by means of `send`, which gives its result and its status, and gives that result with a record.
+///
+/// # Safety
+/// The call's arguments meet the specification's requirements for the C function.
+unsafe fn observe(call: Call, send: impl FnOnce() -> (u64, ErrorCode)) -> (u64, Record) {
+    let (entry, start, clock) = (call.entry(), SystemTime::now(), Instant::now());
+    let (result, status) = send();
+    let record = Record {
+        entry,
+        duration: clock.elapsed(),
+        // SAFETY: the caller vouches for the arguments.
+        arguments: unsafe { decode::arguments(call, status == CL_SUCCESS) },
+        error: Some(status).filter(|&status| status != CL_SUCCESS),
+        returned: (!matches!(entry.returns(), Returns::Status | Returns::Nothing)).then_some(result as usize),
+        site: CallSite::current(),
+        thread: thread_number(),
+        start,
+    };
+    (result, record)
 }
 
 /// Gives this thread's number. Threads are numbered from 1, in the order in which they first ask.

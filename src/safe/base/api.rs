@@ -12,6 +12,8 @@ use super::handle::Handle;
 use crate::raw::simulated::{CallbackPanic, PLATFORM_CALLBACK_PANICKED};
 use crate::raw::sys::*;
 use crate::raw::{CallSite, Driver, Entry, ErrorCode};
+#[cfg(feature = "tracing")]
+use crate::{layer::log, raw::Call, raw::Word};
 
 /// The most deferred errors that are kept, so that a program that never takes them does not grow without bound.
 pub(crate) const MAX_DEFERRED_ERRORS: usize = 1024;
@@ -95,7 +97,13 @@ macro_rules! functions {
             #[inline(always)]
             pub unsafe fn $method(&self, $($arg: $ty),*) -> Reply<$ret> {
                 // SAFETY: the caller vouches for the arguments.
-                let value = self.driver.provides(Entry::$Entry).then(|| unsafe { self.driver.$method($($arg),*) });
+                let value = self.driver.provides(Entry::$Entry).then(|| unsafe {
+                    #[cfg(feature = "tracing")]
+                    if log::is_wanted() {
+                        return Word::from_word(log::send(Call::$Entry { $($arg),* }, &*self.driver));
+                    }
+                    self.driver.$method($($arg),*)
+                });
                 Reply { call: Entry::$Entry, value }
             }
         )*}
