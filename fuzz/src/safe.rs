@@ -2,6 +2,8 @@
 
 use std::any::Any;
 use std::ops::Range;
+use std::pin::Pin;
+use std::task::{self, Waker};
 
 use arbitrary::{Arbitrary, Unstructured};
 use clrig::layer::{Faults, Trace};
@@ -40,6 +42,11 @@ pub fn safe_api(input: &[u8]) {
     let (calls, _) = trace.take();
     drop(trace);
     judge(simulator, &IMPOSSIBLE, || calls.iter().fold(story.clone(), |story, call| format!("{story}\n{call}")));
+}
+
+fn polled(mut future: impl Future + Unpin + 'static) -> Box<dyn Any> {
+    _ = Pin::new(&mut future).poll(&mut task::Context::from_waker(Waker::noop()));
+    Box::new(future)
 }
 
 struct Choices<'a>(Unstructured<'a>);
@@ -101,7 +108,7 @@ struct Objects {
     semaphores: Vec<Semaphore>,
     recordings: Vec<Recording>,
     events: Vec<Event>,
-    /// Transfers in flight and maps.
+    /// Transfers in flight, futures and maps.
     guards: Vec<Box<dyn Any>>,
 }
 
@@ -208,7 +215,7 @@ impl Objects {
     }
 
     fn guard(&self, queue: &Queue, c: &mut Choices<'_>) -> Option<Box<dyn Any>> {
-        Some(match c.0.int_in_range(0..=7).ok()? {
+        Some(match c.0.int_in_range(0..=9).ok()? {
             0 => Box::new(queue.read_async(self.span(c)?).ok()?),
             1 => Box::new(queue.write_async(self.span(c)?, c.data()).ok()?),
             2 => Box::new(queue.read_image_async(c.of(&self.images)?).ok()?),
@@ -216,6 +223,8 @@ impl Objects {
             4 => Box::new(queue.map_mut(self.span(c)?).map(|mut map| (map.fill(3), map)).ok()?),
             5 => Box::new(queue.map_discard(self.span(c)?).map(|mut map| (map.fill(4), map)).ok()?),
             6 => Box::new(c.of(&self.svm)?.host_mut().map(|mut map| (map.fill(6), map)).ok()?),
+            8 => polled(queue.read_async(self.span(c)?).ok()?),
+            9 => polled(c.of(&self.events)?.into_future()),
             _ => {
                 let mut map = queue.map_image_mut(c.of(&self.images)?).ok()?;
                 map.rows_mut().for_each(|row| row.fill(8));

@@ -17,6 +17,7 @@ mod commands {
 mod memory {
     mod alignment;
     mod buffers;
+    mod empty;
     mod images;
     mod maps;
     mod svm;

@@ -11,7 +11,11 @@ use clrig_mock::{DeviceProfile, Simulator};
 
 use crate::drivers::*;
 
-where_offered!(small_imports_of_pages_do_not_collide, an_import_is_refused_where_it_is_misaligned);
+where_offered!(
+    small_imports_of_pages_do_not_collide,
+    an_import_is_refused_where_it_is_misaligned,
+    no_pages_are_an_empty_buffer
+);
 
 fn an_import_is_refused_where_it_is_misaligned(cl: &Cl) -> Result<()> {
     /// Host memory that leaves out its first element, and so does not start on a page boundary.
@@ -126,5 +130,12 @@ fn a_hardware_buffer_is_described_and_shared_in_arms_way_and_in_qualcomms() -> R
         queue.launch(&kernel(&context, ADD)?, 1, (&buffer, 2))?.wait()?;
         assert_eq!(frame.read::<i32>()[0], 42);
     }
+    Ok(())
+}
+
+fn no_pages_are_an_empty_buffer(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let buffer = context.allocator(MemFlags::READ_WRITE).import_host(Pages::<i32>::zeroed(0)?)?;
+    assert_eq!(queue.read(&buffer)?, [0; 0]);
     Ok(())
 }

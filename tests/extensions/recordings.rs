@@ -15,6 +15,8 @@ where_offered!(
     shared_memory_takes_a_buffers_place,
     overrides_that_do_not_fit_are_refused,
     a_replay_leaves_mapped_memory_alone,
+    empty_launches_are_recorded_and_overridden,
+    an_option_overrides_an_argument,
 );
 
 /// Makes a recording that adds 1 to each of four elements.
@@ -109,5 +111,35 @@ fn what_was_once_overridden_is_restated_since_the_driver_keeps_it() -> Result<()
     queue.replay(&recording)?;
     let replays = trace.calls().into_iter().filter(|call| call.entry == Entry::EnqueueRecording);
     assert_eq!(replays.map(|call| call.argument("num_args").unwrap().to_string()).collect::<Vec<_>>(), ["0", "1", "1"]);
+    Ok(())
+}
+
+fn empty_launches_are_recorded_and_overridden(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let (add, buffer, empty) = (kernel(&context, ADD)?, context.buffer_from(&[0, 0])?, context.buffer::<i32>(0)?);
+    let mut recorder = context.recorder(context.device())?;
+    let idle = recorder.launch(&add, 0, (&empty, 100))?;
+    let busy = recorder.launch(&add, 2, (&buffer, 1))?;
+    let recording = recorder.finish()?;
+    let replay = |overrides| queue.replay_with(&recording, &overrides).and_then(|_| queue.read(&buffer));
+    assert_eq!(replay(Overrides::new())?, [1, 1]);
+    assert_eq!(replay(Overrides::new().arg(idle, 1, 5).arg(busy, 1, 10).range(busy, 1))?, [11, 1]);
+    assert_eq!(replay(Overrides::new().arg(busy, 0, &empty).range(busy, 0))?, [11, 1]);
+    assert_eq!(replay(Overrides::new().arg(idle, 0, &buffer).range(idle, 1))?, [112, 2]);
+    assert_eq!(replay(Overrides::new().arg(idle, 0, &buffer).range(idle, 2).range(busy, 0))?, [212, 102]);
+    assert_eq!(replay(Overrides::new())?, [213, 103]);
+    Ok(())
+}
+
+fn an_option_overrides_an_argument(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let add = kernel(&context, "kernel void k(global int *sum, global int *in) { *sum += in ? *in : 1; }")?;
+    let (sum, ten) = (context.buffer_from(&[0])?, context.buffer_from(&[10])?);
+    let mut recorder = context.recorder(context.device())?;
+    let launch = recorder.launch(&add, 1, (&sum, Some(&ten)))?;
+    let recording = recorder.finish()?;
+    queue.replay_with(&recording, &Overrides::new().arg(launch, 1, None::<&Buffer<i32>>))?;
+    queue.replay(&recording)?;
+    assert_eq!(queue.read(&sum)?, [11]);
     Ok(())
 }

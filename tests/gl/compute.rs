@@ -8,6 +8,7 @@ use crate::drivers::{ADD, assert_says, compile};
 
 on_both_gls! {
     a_buffer_is_written_read_and_mapped,
+    an_empty_buffer_and_an_empty_dispatch_do_nothing,
     dependent_dispatches_see_each_other_after_a_barrier,
     uniforms_of_each_shape_arrive,
     params_fill_their_block_and_must_have_its_size,
@@ -25,7 +26,16 @@ fn a_buffer_is_written_read_and_mapped(gl: &Gl) -> Result<()> {
     buffer.map()?[3] *= 10;
     assert_eq!(buffer.read()?, [1, 20, 30, 40]);
     assert_says(buffer.write(3, &[0, 0]), "do not fit");
-    assert_says(scheduler.buffer::<u8>(0), "at least one");
+    Ok(())
+}
+
+fn an_empty_buffer_and_an_empty_dispatch_do_nothing(gl: &Gl) -> Result<()> {
+    let scheduler = gl.scheduler()?;
+    let (add, mut empty) = (compile(&scheduler, ADD)?, scheduler.buffer_from::<i32>(&[])?);
+    empty.write(0, &[])?;
+    scheduler.dispatch(&add).storage(0, &empty).uniform("amount", 1).items(0).run()?;
+    assert_eq!(empty.map()?.len(), 0);
+    assert_eq!(empty.read()?, [0; 0]);
     Ok(())
 }
 

@@ -33,7 +33,7 @@ impl GlContext {
     /// Creates a buffer of `len` elements, whose values are undefined.
     ///
     /// # Errors
-    /// Fails if `len` is 0, or too large for GL. It can also fail [as any GL call can](crate::gl#errors).
+    /// Fails if `len` is too large for GL. It can also fail [as any GL call can](crate::gl#errors).
     #[doc(alias = "glGenBuffers", alias = "glBufferData")]
     #[track_caller]
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<GlBuffer<T>> {
@@ -52,9 +52,6 @@ impl GlContext {
 
     #[track_caller]
     fn create_buffer<T: Pod>(&self, len: usize, data: Option<&[T]>) -> Result<GlBuffer<T>> {
-        if len == 0 {
-            return Err(Error::invalid("a buffer needs at least one element"));
-        }
         let size = narrow(byte_size::<T>(len)?)?;
         let gl = self.enter()?;
         let object = generated!(self, gen_buffers, delete_buffers)?;
@@ -74,9 +71,13 @@ impl<T: Pod> GlBuffer<T> {
     }
 
     /// Returns the number of elements.
-    #[expect(clippy::len_without_is_empty, reason = "no buffer is empty")]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Returns whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 
     /// Returns a copy of the elements, including all that earlier dispatches wrote.
@@ -144,12 +145,19 @@ impl<T: Pod> GlBuffer<T> {
 
     #[track_caller]
     fn map_bytes(&self, access: GLbitfield) -> Result<*mut u8> {
+        // GL refuses to map no bytes.
+        if self.is_empty() {
+            return Ok(ptr::dangling_mut::<T>().cast());
+        }
         let size = narrow(self.len * size_of::<T>())?;
         // SAFETY: the buffer is bound.
         Ok(unsafe { self.bind_for_host()?.map_buffer_range(TARGET, 0, size, access) }?.cast())
     }
 
     fn unmap_from(&self, site: CallSite) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
         let gl = self.object.context.enter_from(site)?;
         // SAFETY: the context is current, and nothing refers to the mapping any more.
         let is_intact = unsafe { gl.bind_buffer(TARGET, self.as_raw()).and_then(|()| gl.unmap_buffer(TARGET)) }? != 0;

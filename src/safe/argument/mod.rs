@@ -6,4 +6,4 @@ mod value;
 pub use list::Args;
 pub(crate) use list::Same;
 pub use value::{Arg, AsArg, Local, Null};
-pub(crate) use value::{ArgKind, RustType, boxed};
+pub(crate) use value::{ArgKind, ErasedArg, RustType, boxed};

@@ -29,6 +29,8 @@ use crate::safe::memory::{Buffer, Storage, Svm};
 /// or a struct's name, so such a parameter's element type goes unchecked there. The simulator does tell, so there the
 /// size of each element is checked too.
 ///
+/// A kernel gets a null pointer for a buffer or for shared virtual memory that is empty.
+///
 /// # Alignment
 /// A [view](Svm::view) of shared virtual memory, or [imported](crate::Allocator::import_host) host memory, can start at
 /// any address. If the parameter points to a scalar or a vector, a launch is refused unless the memory is aligned for
@@ -59,8 +61,16 @@ pub(crate) enum ArgKind<'a> {
     Local(usize, RustType),
     Image(&'a Storage, MemType),
     Sampler(&'a Sampler),
-    /// A null pointer, with the type of the elements that it lacks if it comes from an `Option`.
+    /// A null pointer, with the type of the elements that it lacks if it stands for `None` or for empty memory.
     Null(Option<RustType>),
+}
+
+impl<'a> ArgKind<'a> {
+    /// Empty memory is given as a null pointer, so that a kernel which touches it cannot reach any other.
+    #[inline]
+    fn global(storage: &'a Storage, elements: RustType) -> Self {
+        if storage.extent.is_empty() { Self::Null(Some(elements)) } else { Self::Global(storage, elements) }
+    }
 }
 
 /// What is known at run time of the Rust type of a value, or of the elements of memory.
@@ -108,7 +118,7 @@ impl RustType {
 pub struct Local<T>(usize, PhantomData<T>);
 
 impl<T: Pod> Local<T> {
-    /// Reserves room for `len` elements.
+    /// Reserves room for `len` elements, which may be 0.
     pub fn new(len: usize) -> Self {
         Self(len, PhantomData)
     }
@@ -149,9 +159,10 @@ macro_rules! args {
 }
 
 args! {
-    [T] Buffer<T>, |buffer| ArgKind::Global(&buffer.0, RustType::of::<T>());
-    [T] Svm<T>, |svm| ArgKind::Global(&svm.storage, RustType::of::<T>());
-    [T] Local<T>, |local| ArgKind::Local(local.0.saturating_mul(size_of::<T>()), RustType::of::<T>());
+    [T] Buffer<T>, |buffer| ArgKind::global(&buffer.0, RustType::of::<T>());
+    [T] Svm<T>, |svm| ArgKind::global(&svm.storage, RustType::of::<T>());
+    // Drivers refuse a size of 0.
+    [T] Local<T>, |local| ArgKind::Local(local.0.saturating_mul(size_of::<T>()).max(1), RustType::of::<T>());
     [P] Image<P>, |image| ArgKind::Image(&image.0, image.shape().mem_type());
     [] Sampler, |sampler| ArgKind::Sampler(sampler);
     [] Null, |_null| ArgKind::Null(None);
@@ -185,10 +196,16 @@ args! {
     note = "it takes a number, `&Buffer`, `Option<&Buffer>`, `&Svm`, `&Image`, `&Sampler`, `Local` or a `Pod` struct",
     note = "copy a `Vec` or a slice with `context.buffer_from`, give a `bool` as an integer, and use `&`, not `&mut`"
 )]
-pub trait AsArg<Form = ()> {
+pub trait AsArg<Form = ()>: Sealed<Form> {
     /// Returns the argument in the form that a list of arguments holds.
     fn as_arg(&self) -> &dyn Arg;
 }
+
+/// Other crates cannot name this trait, and so cannot implement [`AsArg`].
+pub trait Sealed<Form> {}
+
+impl<A: Arg> Sealed<()> for A {}
+impl<M> Sealed<Null> for Option<M> {}
 
 #[diagnostic::do_not_recommend]
 impl<A: Arg> AsArg for A {

@@ -24,6 +24,12 @@ impl Coords {
         &self.values[..self.dimensions]
     }
 
+    /// Returns whether it is a size that holds nothing.
+    #[inline]
+    pub(crate) fn spans_nothing(&self) -> bool {
+        self.as_slice().contains(&0)
+    }
+
     /// Returns it as a position in three dimensions, with 0 for a dimension that it lacks.
     pub(crate) fn origin(self) -> [usize; 3] {
         self.values

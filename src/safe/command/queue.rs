@@ -25,6 +25,10 @@ use crate::safe::device::{Capability, Context, Device};
 ///
 /// Most methods only start a command and return its [`Event`]. Those that block say so.
 ///
+/// # Empty commands
+/// A launch of no work-items, and a transfer or a map of no elements, succeed on every driver from OpenCL 1.2 on. A
+/// command with no effect takes their place, so the event keeps the order of the queue and of the wait list.
+///
 /// # Refused commands
 /// Beside the reasons that its own method lists, any command is refused:
 ///

@@ -11,7 +11,9 @@ use crate::raw::CallSite;
 use crate::raw::sys::*;
 use crate::safe::base::{MemFlags, Result, lock};
 use crate::safe::device::{ARM_HARDWARE_BUFFERS, Platform};
-use crate::safe::memory::{Allocator, Buffer, MemObject};
+use crate::safe::memory::{Allocator, Buffer, Contents, MemObject};
+
+const ARM_HOST_MEMORY: &str = "cl_arm_import_memory_host";
 
 impl Allocator<'_> {
     /// Creates a buffer over host memory, such as [`Pages`](crate::Pages) or a mapped file. `memory` is dropped when
@@ -23,8 +25,7 @@ impl Allocator<'_> {
     /// # Errors
     /// Fails with [`Error::MissingExtension`](crate::Error::MissingExtension) if a device lacks
     /// `cl_arm_import_memory_host`, and with [`Error::Invalid`](crate::Error::Invalid) if the allocator's flags do not
-    /// suit an import. The driver refuses memory that is empty, and may refuse memory that shares a page with another
-    /// import.
+    /// suit an import. The driver may refuse memory that shares a page with another import.
     ///
     /// # Examples
     /// ```
@@ -46,9 +47,13 @@ impl Allocator<'_> {
         let backing = Arc::new(Mutex::new(memory));
         let elements: *mut [T] = &raw mut **lock(&backing);
         let size = elements.len() * size_of::<T>();
+        if size == 0 {
+            self.context.require_extension(ARM_HOST_MEMORY)?;
+            self.flags.checked(MemFlags::ACCESS, "an import")?;
+            return self.create_buffer(0, Contents::Undefined);
+        }
         // SAFETY: nothing moves or borrows the memory again until the object is destroyed.
-        let mut object =
-            unsafe { self.import_arm("cl_arm_import_memory_host", CL_IMPORT_TYPE_HOST_ARM, elements.cast(), size) }?;
+        let mut object = unsafe { self.import_arm(ARM_HOST_MEMORY, CL_IMPORT_TYPE_HOST_ARM, elements.cast(), size) }?;
         object.0.base = elements.addr();
         let kept = backing.clone();
         object.on_destroy(move || drop(kept))?;

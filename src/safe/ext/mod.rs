@@ -3,6 +3,7 @@
 mod acquire;
 mod arm_import;
 #[cfg(unix)]
+mod captured_arg;
 mod external_memory;
 mod pages;
 mod recorder;

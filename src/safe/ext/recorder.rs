@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ptr::{null, null_mut};
 
-use super::recording::{CapturedArg, RecordedLaunch, Recording};
+use super::captured_arg::CapturedArg;
+use super::recording::{RecordedLaunch, Recording};
 use crate::raw::sys::*;
 use crate::safe::argument::{Args, Same};
 use crate::safe::base::{Api, Owned, QueueFlags, Result};
@@ -77,10 +78,13 @@ impl Recorder {
         let indirect = prepared.indirect.clone();
         let captured = args.as_ref().iter().enumerate().map(|(index, arg)| CapturedArg::new(kernel, index, *arg));
         let args = captured.collect::<Result<_>>()?;
-        let events = EventArgs { count: 0, waits: null(), event: null_mut() };
-        // SAFETY: the queue only records, so no memory is touched yet.
-        unsafe { self.queue.api().status(|api| prepared.enqueue(api, self.queue.as_raw(), events)) }?;
-        self.launches.push(RecordedLaunch { kernel: kernel.clone(), range, args, indirect });
+        if !range.is_empty() {
+            let events = EventArgs { count: 0, waits: null(), event: null_mut() };
+            // SAFETY: the queue only records, so no memory is touched yet.
+            unsafe { self.queue.api().status(|api| prepared.enqueue(api, self.queue.as_raw(), events)) }?;
+        }
+        let dispatch = self.launches.last().map_or(0, |last| last.dispatch + cl_uint::from(!last.range.is_empty()));
+        self.launches.push(RecordedLaunch { kernel: kernel.clone(), range, args, indirect, dispatch });
         Ok(self.launches.len() - 1)
     }
 

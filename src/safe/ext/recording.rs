@@ -6,13 +6,13 @@ use std::fmt;
 use std::ptr::null;
 use std::sync::{Arc, Mutex};
 
+use super::captured_arg::CapturedArg;
 use crate::raw::sys::*;
 use crate::safe::argument::{Arg, AsArg, Same, boxed};
-use crate::safe::base::{Api, Error, Handle, Owned, Reply, Result, array, identified_by_handle, lock};
+use crate::safe::base::{Api, Error, Owned, Reply, Result, array, identified_by_handle, lock};
 use crate::safe::command::{Event, EventArgs, Queue};
-use crate::safe::image::Sampler;
 use crate::safe::memory::Storage;
-use crate::safe::program::{ArgKind, Kernel, NdRange};
+use crate::safe::program::{Kernel, NdRange};
 
 /// Launches that a [`Recorder`](crate::Recorder) captured, which a queue can [replay](Queue::replay) in one call.
 #[derive(Clone)]
@@ -43,45 +43,9 @@ pub(super) struct RecordedLaunch {
     pub range: NdRange,
     pub args: Vec<CapturedArg>,
     pub indirect: Vec<Storage>,
-}
-
-/// An argument that has been checked, and that keeps what it refers to alive.
-pub(super) struct CapturedArg {
-    value: CapturedValue,
-    /// The memory that the argument refers to, and whether the kernel may write it.
-    memory: Option<(Storage, bool)>,
-    _sampler: Option<Sampler>,
-}
-
-enum CapturedValue {
-    Plain(Vec<u8>),
-    Local(usize),
-    Object(Handle),
-    Svm(Handle),
-}
-
-impl CapturedArg {
-    pub fn new(kernel: &Kernel, index: usize, arg: &dyn Arg) -> Result<Self> {
-        let argument = arg.value().0;
-        let writes = kernel.check(index, &argument)?.is_some_and(|access| access.range.writes);
-        let captured = |value| Self { value, memory: None, _sampler: None };
-        Ok(match argument {
-            ArgKind::Plain(bytes, _) => captured(CapturedValue::Plain(bytes.into())),
-            ArgKind::Local(size, _) => captured(CapturedValue::Local(size)),
-            ArgKind::Null(_) => captured(CapturedValue::Object(Handle(std::ptr::null_mut()))),
-            ArgKind::Sampler(sampler) => {
-                Self { _sampler: Some(sampler.clone()), ..captured(CapturedValue::Object(Handle(sampler.as_raw()))) }
-            }
-            ArgKind::Global(storage, _) | ArgKind::Image(storage, _) => {
-                let value = if storage.is_svm() { CapturedValue::Svm } else { CapturedValue::Object };
-                Self { memory: Some((storage.clone(), writes)), ..captured(value(Handle(storage.raw()))) }
-            }
-        })
-    }
-
-    fn local_size(&self) -> usize {
-        if let CapturedValue::Local(size) = self.value { size } else { 0 }
-    }
+    /// The number by which the driver knows the launch. If the range is empty, the driver has not been given the
+    /// launch, and this is the number of the next one that it has.
+    pub dispatch: cl_uint,
 }
 
 /// The arguments and ranges that differ in one replay from what was recorded. They do not carry over to the next
@@ -111,6 +75,7 @@ impl<'a> Overrides<'a> {
     /// Replaces the global size of one launch, and also its local size and its offset if `range` has them.
     ///
     /// The number of dimensions must stay the same, and a local size can be replaced only if one was recorded.
+    /// A replay that empties a range, or fills one that was recorded empty, is as slow as recording its launches again.
     pub fn range(mut self, launch: usize, range: impl Into<NdRange>) -> Self {
         self.ranges.insert(launch, range.into());
         self
@@ -148,6 +113,16 @@ impl RecordedLaunch {
             return Err(Error::invalid(CL_INVALID_ARG_INDEX, reason));
         }
         CapturedArg::new(&self.kernel, index, arg)
+    }
+
+    /// Returns a kernel that reaches the same memory indirectly as this launch's did when it was recorded.
+    #[track_caller]
+    fn kernel_as_recorded(&self) -> Result<Kernel> {
+        let kernel = self.kernel.program().kernel(self.kernel.name())?;
+        if !self.indirect.is_empty() {
+            kernel.declare_indirect(self.indirect.clone())?;
+        }
+        Ok(kernel)
     }
 
     /// Returns the `new` range with the parts that it lacks taken from the recorded one.
@@ -197,30 +172,43 @@ impl Queue {
         }
         let launches = &recording.0.launches;
         let arg = |launch: usize, index: usize| args.get(&(launch, index)).unwrap_or(&launches[launch].args[index]);
+        let range = |launch: usize| ranges.get(&launch).unwrap_or(&launches[launch].range);
+        let running = || (0..launches.len()).filter(|&launch| !range(launch).is_empty());
+        let args_of = |launch: usize| (0..launches[launch].args.len()).map(move |index| arg(launch, index));
+
+        if running().next().is_none() {
+            return self.no_op();
+        }
+        if ranges.iter().any(|(&launch, range)| range.is_empty() != launches[launch].range.is_empty()) {
+            // The driver can neither skip a launch nor add one, so the launches that do run are recorded anew.
+            let mut recorder = self.context().recorder(recording.0.queue.device())?;
+            for launch in running() {
+                let args: Vec<_> = args_of(launch).map(|arg| arg as &dyn Arg).collect();
+                recorder.launch(&launches[launch].kernel_as_recorded()?, *range(launch), &args[..])?;
+            }
+            return self.replay(&recorder.finish()?);
+        }
 
         let mut accesses = Vec::new();
-        for (number, launch) in launches.iter().enumerate() {
-            let local_sizes = (0..launch.args.len()).map(|index| arg(number, index).local_size());
+        for number in running() {
+            let (launch, local_sizes) = (&launches[number], args_of(number).map(CapturedArg::local_size));
             launch.kernel.require_local_memory(self.device(), local_sizes.fold(0, usize::saturating_add))?;
             accesses.extend(launch.indirect.iter().map(|storage| storage.access(true)));
-            accesses.extend(
-                (0..launch.args.len())
-                    .filter_map(|index| arg(number, index).memory.as_ref())
-                    .map(|(storage, writes)| storage.access(*writes)),
-            );
+            accesses.extend(args_of(number).filter_map(CapturedArg::access));
         }
+        let is_recorded = |launch: usize| !launches[launch].range.is_empty();
         // SAFETY: the lists point into checked values that outlive the call, and `accesses` covers the memory in them.
         unsafe {
             self.enqueue(&accesses, |api, events| {
                 let mut overridden = lock(&recording.0.overridden);
                 let mut lists = OverrideLists::default();
-                overridden.args.extend(args.keys());
-                overridden.ranges.extend(ranges.keys());
+                overridden.args.extend(args.keys().filter(|&&(launch, _)| is_recorded(launch)));
+                overridden.ranges.extend(ranges.keys().filter(|&&launch| is_recorded(launch)));
                 for &(launch, index) in &overridden.args {
-                    lists.add_arg(launch as cl_uint, index as cl_uint, &arg(launch, index).value);
+                    lists.add_arg(launches[launch].dispatch, index as cl_uint, arg(launch, index));
                 }
                 for &launch in &overridden.ranges {
-                    lists.add_range(launch as cl_uint, ranges.get(&launch).unwrap_or(&launches[launch].range));
+                    lists.add_range(launches[launch].dispatch, range(launch));
                 }
                 lists.enqueue(api, self.as_raw(), recording.as_raw(), events)
             })
@@ -239,14 +227,9 @@ struct OverrideLists {
 }
 
 impl OverrideLists {
-    fn add_arg(&mut self, dispatch_index: cl_uint, arg_index: cl_uint, value: &CapturedValue) {
-        let (list, arg_size, arg_value) = match value {
-            CapturedValue::Plain(bytes) => (&mut self.args, bytes.len(), bytes.as_ptr().cast()),
-            CapturedValue::Local(size) => (&mut self.args, *size, null()),
-            CapturedValue::Object(handle) => (&mut self.args, size_of::<Handle>(), (&raw const *handle).cast()),
-            CapturedValue::Svm(address) => (&mut self.svm, 0, address.0.cast_const()),
-        };
-        list.push(cl_array_arg_qcom { dispatch_index, arg_index, arg_size, arg_value });
+    fn add_arg(&mut self, dispatch_index: cl_uint, arg_index: cl_uint, arg: &CapturedArg) {
+        let list = if arg.is_svm() { &mut self.svm } else { &mut self.args };
+        list.push(arg.as_override(dispatch_index, arg_index));
     }
 
     fn add_range(&mut self, dispatch_index: cl_uint, range: &NdRange) {

@@ -18,6 +18,9 @@ use crate::safe::device::Context;
 /// `T` is a scalar, an array for a vector (`[f32; 4]` is `float4`), or any other [`Pod`] type for a struct. The host
 /// reaches the elements through a [`Queue`](crate::Queue), which reads, writes, copies, fills and maps them.
 ///
+/// A buffer may be empty. Commands on it [do nothing](crate::Queue#empty-commands), and a kernel gets a null pointer for
+/// it. OpenCL has no empty buffers, so its C handle is that of a buffer of one byte, which is never used.
+///
 /// # Examples
 /// ```
 /// # let simulator = clrig_mock::Simulator::new();
@@ -43,7 +46,7 @@ impl Context {
     /// flags.
     ///
     /// # Errors
-    /// Fails with `CL_INVALID_BUFFER_SIZE` if `len` is 0, or if the buffer is larger than the device allows. Many
+    /// Fails with `CL_INVALID_BUFFER_SIZE` if the buffer is larger than the device allows. Many
     /// drivers allocate on first use, so a lack of memory may show only in a later command.
     #[doc(alias = "clCreateBuffer")]
     #[track_caller]
@@ -97,14 +100,15 @@ impl Allocator<'_> {
     }
 
     #[track_caller]
-    fn create_buffer<T: Pod>(self, len: usize, contents: Contents) -> Result<Buffer<T>> {
+    pub(crate) fn create_buffer<T: Pod>(self, len: usize, contents: Contents) -> Result<Buffer<T>> {
         let context = self.context.as_raw();
         let size = byte_size::<T>(len)?;
         self.require_room(size, CL_INVALID_BUFFER_SIZE)?;
+        let contents = if size == 0 { Contents::Undefined } else { contents };
         // SAFETY: any contents have `len` elements.
         let object = unsafe {
             self.create(size, contents, |api, flags, host, status| {
-                api.create_buffer(context, flags, size, host, status)
+                api.create_buffer(context, flags, size.max(1), host, status)
             })
         }?;
         Ok(Buffer { root: object.clone(), object, element: PhantomData })
@@ -136,9 +140,13 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Returns the number of elements.
-    #[expect(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
     pub fn len(&self) -> usize {
         self.object.0.len::<T>()
+    }
+
+    /// Returns whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.object.0.extent.is_empty()
     }
 
     /// Selects a range of the elements for a transfer or a map. The command that is given the range checks it.
@@ -159,9 +167,9 @@ impl<T: Pod> Buffer<T> {
     /// kernel.
     ///
     /// # Errors
-    /// Fails if the range is empty or not within the buffer. The driver fails with `CL_MISALIGNED_SUB_BUFFER_OFFSET`
-    /// unless the range starts at a multiple of [`Device::mem_base_addr_align`](crate::Device::mem_base_addr_align),
-    /// counted from the start of the whole allocation.
+    /// Fails if the range is not within the buffer. The driver fails with `CL_MISALIGNED_SUB_BUFFER_OFFSET`
+    /// unless the range is empty or starts at a multiple of
+    /// [`Device::mem_base_addr_align`](crate::Device::mem_base_addr_align), counted from the start of the whole allocation.
     #[doc(alias = "clCreateSubBuffer")]
     #[track_caller]
     pub fn sub_buffer(&self, elements: impl RangeBounds<usize>) -> Result<Self> {
@@ -177,13 +185,16 @@ impl<T: Pod> Buffer<T> {
     #[track_caller]
     pub fn sub_buffer_with(&self, elements: impl RangeBounds<usize>, flags: MemFlags) -> Result<Self> {
         let extent = self.object.0.locate(&self.object.0.bytes_of::<T>(&elements)?);
-        let flags = flags.checked(MemFlags::ACCESS, "a sub-buffer")?;
+        let bits = flags.checked(MemFlags::ACCESS, "a sub-buffer")?;
+        if extent.is_empty() {
+            return self.context().allocator(flags).create_buffer(0, Contents::Undefined);
+        }
         let region = cl_buffer_region { origin: extent.start, size: extent.len() };
         let (root, region) = (self.root.as_raw(), (&raw const region).cast());
         // SAFETY: the buffer is live, and `region` is of the type named.
         let object = unsafe {
             Owned::create(self.context().api(), Api::release_mem_object, |api, status| {
-                api.create_sub_buffer(root, flags, CL_BUFFER_CREATE_TYPE_REGION, region, status)
+                api.create_sub_buffer(root, bits, CL_BUFFER_CREATE_TYPE_REGION, region, status)
             })
         }?;
         Ok(Self { object: self.root.child(object, extent), root: self.root.clone(), element: PhantomData })

@@ -84,6 +84,7 @@ impl Queue {
         let (raw, offset, size) = (storage.raw(), bytes.start, bytes.len());
         let range = RangeUse { bytes: storage.locate(&bytes), writes: WRITABLE };
         if size == 0 {
+            self.end_blocking(self.no_op())?;
             return Mapped::new(Mapping::direct(storage, range, NonNull::<T>::dangling().as_ptr().cast())?, 0);
         }
         // SAFETY: the range is in bounds and borrowed, and the call blocks.

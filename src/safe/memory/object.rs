@@ -63,7 +63,7 @@ impl MemObject {
     #[track_caller]
     fn with_queried_size(context: &Context, object: Owned) -> Result<Self> {
         let mut object = Self::root(context, object, 0);
-        object.0.extent.end = object.size()?;
+        object.0.extent.end = object.info(CL_MEM_SIZE)?;
         Ok(object)
     }
 
@@ -93,6 +93,16 @@ impl MemObject {
         }
     }
 
+    /// Returns `CL_MEM_SIZE`, which is in bytes, or 0 for an empty buffer.
+    ///
+    /// # Errors
+    /// Fails only if the driver runs out of resources.
+    #[doc(alias = "clGetMemObjectInfo", alias = "CL_MEM_SIZE")]
+    #[track_caller]
+    pub fn size(&self) -> Result<usize> {
+        if self.0.extent.is_empty() { Ok(0) } else { self.info(CL_MEM_SIZE) }
+    }
+
     #[track_caller]
     fn info<T: Info>(&self, query: cl_mem_info) -> Result<T> {
         // SAFETY: the object is live.
@@ -102,8 +112,6 @@ impl MemObject {
     queries!(info(), "clGetMemObjectInfo", "Fails if the driver does not know this query." {
         mem_type: MemType = CL_MEM_TYPE;
         flags: MemFlags = CL_MEM_FLAGS;
-        /// The size is in bytes.
-        size: usize = CL_MEM_SIZE;
         /// The offset is in bytes, from the start of a sub-buffer's parent.
         offset: usize = CL_MEM_OFFSET;
         host_ptr: *mut c_void = CL_MEM_HOST_PTR;
@@ -119,12 +127,15 @@ impl Queue {
     /// Starts moving buffers and images to the queue's device, or to the host, ahead of their use there.
     ///
     /// # Errors
-    /// Fails if the list is empty, or if a flag has no name in [`MigrateFlags`]. It can also be [refused like any
+    /// Fails if a flag has no name in [`MigrateFlags`]. It can also be [refused like any
     /// command](crate::Queue#refused-commands).
     #[doc(alias = "clEnqueueMigrateMemObjects")]
     #[track_caller]
     pub fn migrate(&self, objects: &[&MemObject], flags: MigrateFlags) -> Result<Event> {
         require_among(flags, MigrateFlags::all(), "a migration")?;
+        if objects.is_empty() {
+            return self.no_op();
+        }
         // SAFETY: the command touches only the objects that it is given.
         unsafe {
             self.enqueue_on_objects(objects, |api, count, handles, e| {
@@ -207,7 +218,7 @@ impl Allocator<'_> {
     /// Creates a buffer or an image with the allocator's flags, and keeps any host memory alive until it is destroyed.
     ///
     /// # Safety
-    /// `create` makes a memory object of `size` bytes with the flags, host pointer and `errcode_ret` that it is given,
+    /// `create` makes a memory object of at least `size` bytes with the flags, host pointer and `errcode_ret` that it is given,
     /// and any `contents` have that size.
     #[track_caller]
     pub(crate) unsafe fn create(

@@ -61,7 +61,7 @@ impl Grid {
     /// within an array of `len` elements of `T`.
     fn locate<T>(self, size: Coords, len: usize) -> Result<RawRect> {
         self.try_locate(size.extent(), len, size_of::<T>()).ok_or_else(|| {
-            let reason = format!("a region of {size:?} is empty or does not fit {self:?} in {len} elements");
+            let reason = format!("a region of {size:?} does not fit {self:?} in {len} elements");
             Error::invalid(CL_INVALID_VALUE, reason)
         })
     }
@@ -97,7 +97,7 @@ impl Queue {
     /// has an example.
     ///
     /// # Errors
-    /// Fails with [`Error::Invalid`] if the rectangle is empty, or does not fit its grid and its array on both sides.
+    /// Fails with [`Error::Invalid`] if the rectangle does not fit its grid and its array on both sides.
     /// It can also be [refused like any command](crate::Queue#refused-commands), or report that it or an earlier
     /// command has [failed](crate::Queue#failed-commands).
     #[doc(alias = "clEnqueueReadBufferRect")]
@@ -109,6 +109,9 @@ impl Queue {
         size: impl Into<Coords>,
     ) -> Result<Event> {
         let size = size.into();
+        if size.spans_nothing() {
+            return self.end_blocking(self.no_op());
+        }
         let device = from_grid.locate::<T>(size, from.len())?;
         let host = to_grid.locate::<T>(size, to.len())?;
         let to = to.as_mut_ptr().cast();
@@ -135,6 +138,9 @@ impl Queue {
         size: impl Into<Coords>,
     ) -> Result<Event> {
         let size = size.into();
+        if size.spans_nothing() {
+            return self.end_blocking(self.no_op());
+        }
         let device = to_grid.locate::<T>(size, to.len())?;
         let host = from_grid.locate::<T>(size, from.len())?;
         let from = from.as_ptr().cast();
@@ -151,7 +157,7 @@ impl Queue {
     /// Starts copying a rectangle or a box of `size` from one buffer to another, or within one buffer.
     ///
     /// # Errors
-    /// Fails with [`Error::Invalid`] if the rectangle is empty or does not fit on both sides, and with
+    /// Fails with [`Error::Invalid`] if the rectangle does not fit on both sides, and with
     /// `CL_MEM_COPY_OVERLAP` if the source overlaps the destination. It can also be [refused like any
     /// command](crate::Queue#refused-commands).
     #[doc(alias = "clEnqueueCopyBufferRect")]
@@ -163,6 +169,9 @@ impl Queue {
         size: impl Into<Coords>,
     ) -> Result<Event> {
         let size = size.into();
+        if size.spans_nothing() {
+            return self.no_op();
+        }
         let source = from_grid.locate::<T>(size, from.len())?;
         let target = to_grid.locate::<T>(size, to.len())?;
         // SAFETY: both boxes are in bounds and among the accesses.

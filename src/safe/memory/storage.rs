@@ -40,6 +40,12 @@ impl Storage {
         }
     }
 
+    /// Returns the memory object's handle or, for shared virtual memory, the address of the whole allocation.
+    pub fn allocation(&self) -> *mut c_void {
+        let (StorageHandle::Object(handle) | StorageHandle::Svm(handle)) = self.handle;
+        handle.0
+    }
+
     /// Returns whether the extent's first byte lies at a multiple of `alignment`.
     #[inline]
     pub fn is_aligned_to(&self, alignment: usize) -> bool {

@@ -102,7 +102,7 @@ impl Context {
     ///
     /// # Errors
     /// Fails with [`Error::Missing`] on a platform older than OpenCL 2.0, and with [`Error::Invalid`] if the device has
-    /// no shared virtual memory or `len` is 0. The driver gives no reason for any other failure, which is reported as
+    /// no shared virtual memory. The driver gives no reason for any other failure, which is reported as
     /// `CL_OUT_OF_RESOURCES`.
     #[doc(alias = "clSVMAlloc")]
     #[track_caller]
@@ -126,10 +126,12 @@ impl Allocator<'_> {
         let flags = self.flags.checked(MemFlags::FOR_SVM, "shared memory")?;
         // An alignment of 0 asks the driver for one that suits every type of OpenCL C.
         let alignment = if align_of::<T>() > LARGEST_ALIGNMENT { align_of::<T>() as cl_uint } else { 0 };
+        // OpenCL has no empty allocations, so an empty one has a byte that nothing uses.
+        let room = size.max(1);
         // SAFETY: the context is live.
-        let address = unsafe { context.api().create(|api, _| api.svm_alloc(context.as_raw(), flags, size, alignment)) };
+        let address = unsafe { context.api().create(|api, _| api.svm_alloc(context.as_raw(), flags, room, alignment)) };
         let address = Handle(match address {
-            Err(error) if error.code().is_some() => return Err(self.why_no_svm(size).unwrap_or(error)),
+            Err(error) if error.code().is_some() => return Err(self.why_no_svm().unwrap_or(error)),
             address => address?,
         });
         let usage = Usage::for_svm();
@@ -144,15 +146,12 @@ impl Allocator<'_> {
     /// Looks for the reason why `clSVMAlloc` failed. That function gives no code, so without a reason from here its
     /// failure reads as a lack of memory.
     #[track_caller]
-    fn why_no_svm(self, size: usize) -> Option<Error> {
+    fn why_no_svm(self) -> Option<Error> {
         let mut needed = SvmCapabilities::COARSE_GRAIN_BUFFER;
         needed.set(SvmCapabilities::FINE_GRAIN_BUFFER, self.flags.contains(MemFlags::SVM_FINE_GRAIN_BUFFER));
         needed.set(SvmCapabilities::ATOMICS, self.flags.contains(MemFlags::SVM_ATOMICS));
         let lacking = needed - self.context.device().svm_capabilities().ok()?;
-        if !lacking.is_empty() {
-            return Some(Error::invalid(CL_INVALID_OPERATION, format!("the device lacks {lacking:?}")));
-        }
-        (size == 0).then(|| Error::invalid(CL_INVALID_BUFFER_SIZE, "shared memory cannot be empty"))
+        (!lacking.is_empty()).then(|| Error::invalid(CL_INVALID_OPERATION, format!("the device lacks {lacking:?}")))
     }
 }
 
@@ -162,7 +161,7 @@ impl<T: Pod> Svm<T> {
         self.storage.len::<T>()
     }
 
-    /// Returns whether there are no elements, which can only be so for a [view](Self::view).
+    /// Returns whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.storage.extent.is_empty()
     }
@@ -232,7 +231,7 @@ impl Queue {
         require_among(flags, MigrateFlags::all(), "a migration")?;
         if svm.is_empty() {
             // The driver would take a size of 0 to mean the whole allocation.
-            return self.marker();
+            return self.no_op();
         }
         let queue = self.as_raw();
         let mut address = svm.storage.raw().cast_const();

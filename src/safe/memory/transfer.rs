@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::span::Span;
 use super::storage::{Storage, require_same_len, zeroed};
 use crate::raw::sys::*;
-use crate::safe::base::{Api, Error, Reply, Result};
+use crate::safe::base::{Api, Error, QueueFlags, Reply, Result};
 use crate::safe::command::{Event, EventArgs, MemoryAccess, Pending, Queue};
 
 /// The source or the destination of a transfer. An address is either host memory or shared virtual memory.
@@ -168,7 +168,7 @@ impl Queue {
         };
         room.copy_from_slice(pattern);
         if size == 0 {
-            return self.marker();
+            return self.no_op();
         }
         if to.is_svm() && !to.is_aligned_to(step) {
             let reason = format!("the memory is not aligned for a fill's value of {step} bytes");
@@ -186,6 +186,18 @@ impl Queue {
                 }
             })
         }
+    }
+
+    /// Enqueues what stands in for a command that has nothing to do, since drivers disagree on whether that is an
+    /// error. Its event is ordered as the command's would have been.
+    #[track_caller]
+    #[cold]
+    pub(crate) fn no_op(&self) -> Result<Event> {
+        if self.flags().contains(QueueFlags::OUT_OF_ORDER) {
+            // Unlike other commands of such a queue, a marker may wait for all the commands so far.
+            return self.fill(&self.context().buffer::<u8>(1)?, 0);
+        }
+        self.marker()
     }
 
     /// # Safety
@@ -221,8 +233,7 @@ impl Queue {
         blocking: cl_bool,
     ) -> Result<Event> {
         if size == 0 {
-            // Drivers disagree on whether an empty transfer is an error, so a marker stands in for it.
-            return self.marker();
+            return self.no_op();
         }
         // SAFETY: the contract is the same.
         unsafe { self.enqueue(accesses, |api, events| move_bytes(api, self.as_raw(), ends, size, blocking, events)) }

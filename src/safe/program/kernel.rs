@@ -214,9 +214,15 @@ impl Kernel {
     #[doc(alias = "clSetKernelExecInfo")]
     #[track_caller]
     pub fn set_indirect<T: Pod>(&self, memory: &[&Svm<T>]) -> Result<()> {
+        self.declare_indirect(memory.iter().map(|svm| svm.storage.clone()).collect())
+    }
+
+    #[track_caller]
+    pub(crate) fn declare_indirect(&self, memory: Vec<Storage>) -> Result<()> {
         let context = self.program().context();
-        memory.iter().try_for_each(|svm| context.require_same(svm.context(), "the shared memory"))?;
-        let addresses: Vec<_> = memory.iter().map(|svm| svm.storage.raw()).collect();
+        memory.iter().try_for_each(|storage| context.require_same(&storage.context, "the shared memory"))?;
+        // Any address in an allocation declares all of it, and an empty view may start just after its allocation.
+        let addresses: Vec<_> = memory.iter().map(Storage::allocation).collect();
         let (size, addresses) = (size_of_val(addresses.as_slice()), array(&addresses).1.cast());
         let mut indirect = lock(&self.0.indirect);
         // SAFETY: the addresses are of live allocations, and the lock is held.
@@ -224,7 +230,7 @@ impl Kernel {
             self.api()
                 .status(|api| api.set_kernel_exec_info(self.as_raw(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, addresses))
         }?;
-        let former = std::mem::replace(&mut *indirect, memory.iter().map(|svm| svm.storage.clone()).collect());
+        let former = std::mem::replace(&mut *indirect, memory);
         // The lock is released first, because freeing calls the driver, which may run a callback that launches this
         // kernel.
         drop(indirect);

@@ -19,7 +19,8 @@ use crate::safe::memory::Storage;
 impl Queue {
     /// Starts `kernel` over the work-items of `range`, with a [tuple](Args) of [arguments](Arg).
     ///
-    /// The arguments may be dropped at once, because their memory lives until the kernel has ended.
+    /// The arguments may be dropped at once, because their memory lives until the kernel has ended. If the range is
+    /// [empty](Self#empty-commands), the arguments are checked and nothing runs.
     ///
     /// # Errors
     /// Fails with [`Error::Argument`] if an argument does not suit its parameter, is not [aligned](Arg#alignment) for
@@ -64,6 +65,10 @@ impl Queue {
         let indirect;
         let mut accesses = SmallVec::<[MemoryAccess; 8]>::new();
         let prepared = kernel.prepare(self, range, args, |access| accesses.push(access))?;
+        if range.is_empty() {
+            drop(prepared);
+            return self.no_op();
+        }
         if !prepared.indirect.is_empty() {
             indirect = prepared.indirect.clone();
             accesses.extend(indirect.iter().map(|storage| storage.access(true)));
@@ -157,7 +162,7 @@ impl Kernel {
                 (&storage.context, Some(storage))
             }
             ArgKind::Global(storage, _) | ArgKind::Image(storage, _) => (&storage.context, Some(storage)),
-            ArgKind::Plain([], _) | ArgKind::Local(0, _) => {
+            ArgKind::Plain([], _) => {
                 return Err(self.argument_error(index, CL_INVALID_ARG_SIZE, "it has no bytes"));
             }
             ArgKind::Sampler(sampler) => (sampler.context(), None),

@@ -13,7 +13,8 @@ const LARGEST_GROUP: usize = 4096;
 ///
 /// # Malformed ranges
 /// A launch refuses a range whose parts differ in their number of dimensions, whose work-groups are empty, that has
-/// more work-groups than 32 bits can count, or whose ids overflow.
+/// more work-groups than 32 bits can count, or whose ids overflow. A range with no work-items is
+/// [no error](crate::Queue#empty-commands), whatever the size of its work-groups.
 ///
 /// # Examples
 /// ```
@@ -60,6 +61,12 @@ impl NdRange {
         Self { offset: Some(offset.into()), ..self }
     }
 
+    /// Returns whether the range has no work-items.
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.global.spans_nothing()
+    }
+
     /// Returns the number of dimensions, after checking that the range will not make a driver divide by zero or
     /// overflow.
     #[inline]
@@ -76,6 +83,9 @@ impl NdRange {
         if [self.local, self.offset].iter().flatten().any(|part| part.as_slice().len() != self.global.as_slice().len())
         {
             return refuse(CL_INVALID_WORK_DIMENSION, "has parts that differ in their dimensions");
+        }
+        if self.is_empty() {
+            return Ok(());
         }
         let group = self.local.map_or(Some(LARGEST_GROUP), |local| product(local.extent()));
         let Some(group @ 1..) = group else {

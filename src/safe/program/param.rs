@@ -87,11 +87,10 @@ impl Param {
         };
         let given = match argument {
             ArgKind::Plain(_, rust) => format!("a value of type {}", shown(rust)),
-            ArgKind::Global(_, rust) => format!("global memory of {}", shown(rust)),
+            ArgKind::Global(_, rust) | ArgKind::Null(Some(rust)) => format!("global memory of {}", shown(rust)),
             ArgKind::Local(_, rust) => format!("local memory of {}", shown(rust)),
             ArgKind::Image(_, mem_type) => format!("an image of type {mem_type:?}"),
             ArgKind::Sampler(_) => "a sampler".to_owned(),
-            ArgKind::Null(Some(rust)) => format!("`None` for global memory of {}", shown(rust)),
             ArgKind::Null(None) => "a null pointer".to_owned(),
         };
         format!("expected `{space}{}`{meaning}, but got {given}", self.type_name)

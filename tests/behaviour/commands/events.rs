@@ -179,6 +179,6 @@ fn waiting_for_all_goes_past_an_error_and_gives_it(cl: &Cl) -> Result<()> {
     gate.fail(CL_OUT_OF_RESOURCES)?;
     assert!(Event::wait_all(&events).unwrap_err().is_out_of_memory());
     assert_eq!(events[1].status()?, Status::Complete);
-    assert!(!context.buffer::<i32>(0).unwrap_err().is_out_of_memory());
+    assert!(!context.buffer::<i32>(usize::MAX).unwrap_err().is_out_of_memory());
     Ok(())
 }

@@ -48,8 +48,6 @@ fn ranges_and_lengths_that_do_not_fit_are_refused(cl: &Cl) -> Result<()> {
     assert_fails(queue.write(&buffer, &[0; 5]), CL_INVALID_VALUE);
     assert_fails(queue.copy(buffer.slice(..1), buffer.slice(2..)), CL_INVALID_VALUE);
     assert_fails(context.buffer::<i32>(usize::MAX / 4 + 2), CL_INVALID_BUFFER_SIZE);
-    let error = context.buffer::<i32>(0).unwrap_err();
-    assert_eq!(error.to_string(), "clCreateBuffer failed with CL_INVALID_BUFFER_SIZE");
     Ok(())
 }
 
@@ -136,7 +134,6 @@ fn rectangles_that_do_not_fit_are_refused(cl: &Cl) -> Result<()> {
     assert_fails(read(Grid::rows(4), Grid::rows(3), [2, 2]), CL_INVALID_VALUE);
     assert_fails(read(Grid::rows(4).at(3), Grid::rows(2), [2, 2]), CL_INVALID_VALUE);
     assert_fails(read(Grid::rows(4), Grid::rows(usize::MAX), [2, 2]), CL_INVALID_VALUE);
-    assert_fails(read(Grid::rows(4), Grid::rows(2), [0, 2]), CL_INVALID_VALUE);
     Ok(())
 }
 

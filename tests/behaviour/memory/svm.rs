@@ -12,7 +12,6 @@ on_both_drivers!(
     fine_memory_is_used_in_place,
     a_kernel_follows_pointers_to_declared_memory,
     it_outlives_its_handle_while_a_command_needs_it,
-    an_empty_allocation_is_refused,
 );
 
 fn coarse_memory_is_transferred_filled_and_mapped(cl: &Cl) -> Result<()> {
@@ -90,10 +89,5 @@ fn it_outlives_its_handle_while_a_command_needs_it(cl: &Cl) -> Result<()> {
     drop(svm);
     gate.complete()?;
     assert_eq!(download.wait()?, [5, 5]);
-    Ok(())
-}
-
-fn an_empty_allocation_is_refused(cl: &Cl) -> Result<()> {
-    assert_fails(cl.context()?.svm::<u8>(0), CL_INVALID_BUFFER_SIZE);
     Ok(())
 }

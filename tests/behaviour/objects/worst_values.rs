@@ -75,7 +75,6 @@ fn arguments_have_bytes(cl: &Cl) -> Result<()> {
         queue.launch(&kernel, 1, ([0u8; 0], Local::<i32>::new(1))),
         Err(Error::Argument { index: 0, .. })
     ));
-    assert_refused(queue.launch(&kernel, 1, (1, Local::<i32>::new(0))), CL_INVALID_ARG_SIZE);
     Ok(())
 }
 
