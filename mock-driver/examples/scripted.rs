@@ -1,13 +1,13 @@
 //! When to script a driver, and when to simulate one.
 //!
 //! Simulate by default: the simulator computes, and checks all that the program does. Inject a fault for a failure
-//! that the specification allows. Script only an answer that no correct driver gives, or the exact calls of a protocol.
+//! that the specification allows. Replace the answer to a query with the builder. Script only what else no correct
+//! driver does, or the exact calls of a protocol.
 //!
 //! `cargo run -p clrig-mock --features mockall --example scripted`
 
 use std::sync::Arc;
 
-use clrig::raw::Driver;
 use clrig::raw::sys::*;
 use clrig::{Cl, Device};
 use clrig_mock::{MockDriver, Simulator};
@@ -25,24 +25,20 @@ fn on_an_honest_device() -> clrig::Result<()> {
     Ok(())
 }
 
-/// Scripted over simulated: one query lies, which no profile or fault will do, and all else works.
+/// Simulated, with one answer that no correct driver gives.
 fn on_a_device_with_no_compute_units() -> clrig::Result<()> {
+    let simulator = Simulator::builder().answer(CL_DEVICE_MAX_COMPUTE_UNITS, 0).build();
+    assert_eq!(shards(&simulator.cl().device()?)?, 4);
+    Ok(())
+}
+
+/// Scripted over simulated: one function claims success and does nothing, and all else works.
+fn on_a_platform_that_hides_its_devices() {
     let simulator = Simulator::new();
     let mut script = MockDriver::new();
-    let query = script.expect_get_device_info().withf(|_, name, _, _, _| *name == CL_DEVICE_MAX_COMPUTE_UNITS);
-    query.times(1..).returning(|_, _, room, value, size| {
-        // SAFETY: each pointer is null, or the caller's place for that part of the answer.
-        unsafe {
-            size.as_mut().into_iter().for_each(|size| *size = size_of::<cl_uint>());
-            if !value.is_null() && room >= size_of::<cl_uint>() {
-                value.cast::<cl_uint>().write_unaligned(0);
-            }
-        }
-        CL_SUCCESS
-    });
-    let driver: Arc<dyn Driver> = Arc::new(script.otherwise(simulator.driver()));
-    assert_eq!(shards(&Cl::new(driver).device()?)?, 4);
-    Ok(())
+    script.expect_get_device_ids().times(1..).return_const(CL_SUCCESS);
+    let cl = Cl::new(Arc::new(script.otherwise(simulator.driver())));
+    assert!(matches!(cl.device(), Err(clrig::Error::NoDevice)));
 }
 
 /// Scripted alone: with no platform, the program asks once and makes no other call.
@@ -56,6 +52,7 @@ fn with_no_platform() {
 fn main() -> clrig::Result<()> {
     on_an_honest_device()?;
     on_a_device_with_no_compute_units()?;
+    on_a_platform_that_hides_its_devices();
     with_no_platform();
     println!("the code copes with an honest device, with one that lies, and with none");
     Ok(())

@@ -44,6 +44,7 @@ pub struct Test {
     pub baseline: Option<&'static str>,
     pub expected: &'static [Kind],
     pub should_panic: bool,
+    /// The function in the option `builder`, and the one that makes the calls for `allow` and `deny`.
     pub builder: [fn(Builder) -> Builder; 2],
     pub sweep: fn(Sweep) -> Sweep,
     pub vary: fn(Vary) -> Vary,

@@ -75,7 +75,7 @@ impl Failure {
     #[track_caller]
     pub(crate) fn raise_without_fault(self, simulator: Simulator) -> ! {
         let outcome = Outcome { failure: Some(self), findings: simulator.finish() };
-        panic!("with no fault injected, the code fails: {outcome}\n\n{}", Replay::of_this_test().line(&[]))
+        panic!("with no fault injected, the code fails: {outcome}\n\n{}\n", Replay::of_this_test().line(&[]))
     }
 
     /// Gives a text that is the same for one failure in several runs. That of an assertion is its place, since the

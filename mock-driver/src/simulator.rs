@@ -128,14 +128,14 @@ impl Simulator {
     }
 
     /// Runs the commands that can run, and takes what kernels have printed. The text is empty unless
-    /// [`Builder::capture_printf`] was set.
+    /// [`Builder::capture_printf`](crate::Builder::capture_printf) was set.
     pub fn take_printf(&self) -> String {
         String::from_utf8_lossy(&self.drained().printf.take()).into_owned()
     }
 
     /// Runs the commands that can run, and returns the coverage of every program that has been built so far.
     ///
-    /// The coverage is empty unless [`Builder::coverage`] was set.
+    /// The coverage is empty unless [`Builder::coverage`](crate::Builder::coverage) was set.
     pub fn coverage(&self) -> Coverage {
         self.drained().coverage.total()
     }
@@ -216,8 +216,9 @@ pub(crate) fn require_no_defect(findings: &[Finding]) {
 }
 
 /// Gives the last lines of a report. There are none inside a helper that runs the test, which knows the command better.
+/// The line is ended, since proptest puts a full stop after a message.
 fn replay() -> String {
-    if output::is_catching() { String::new() } else { format!("\n{}", Replay::of_this_test().line(&[])) }
+    if output::is_catching() { String::new() } else { format!("\n{}\n", Replay::of_this_test().line(&[])) }
 }
 
 impl Drop for Simulator {

@@ -14,6 +14,7 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::{Mutex, Once, PoisonError};
 use std::{mem, thread};
 
+use super::replay;
 use crate::report::{Finding, Grade};
 
 /// A panic that was caught before anything was printed.
@@ -67,7 +68,7 @@ pub fn begin_run() {
 fn on_panic(info: &PanicHookInfo<'_>, previous: &dyn Fn(&PanicHookInfo<'_>)) {
     let message = info.payload_as_str().unwrap_or_default();
     let afterword = with_thread(|thread| {
-        if thread.is_catching || thread.has_simulator && is_in_property() {
+        if cfg!(panic = "unwind") && (thread.is_catching || thread.has_simulator && is_in_property()) {
             let place = info.location().map(ToString::to_string);
             thread.panic = Some(Panic { message: message.into(), place, backtrace: Backtrace::capture() });
             thread.held.of_panic = if thread.held.is_current { thread.held.latest.clone() } else { String::new() };
@@ -76,6 +77,8 @@ fn on_panic(info: &PanicHookInfo<'_>, previous: &dyn Fn(&PanicHookInfo<'_>)) {
         // proptest's own panic quotes the message of the last case that failed.
         let Held { latest, of_panic, .. } = mem::take(&mut thread.held);
         Some(match thread.panic.take().filter(|panic| message.contains(&panic.message)) {
+            // A report with a command is the simulator's own, and is complete.
+            Some(panic) if panic.message.contains(replay::LABEL) => String::new(),
             Some(panic) => format!("that case panicked{}{}\n{of_panic}", panic.whereabouts(), panic.trail()),
             None if latest.is_empty() => latest,
             None => format!("in the last case that had findings, {latest}"),

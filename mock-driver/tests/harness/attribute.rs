@@ -57,6 +57,15 @@ fn the_settings_reach_the_simulator(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
+#[clrig_mock::test(seeds = 0..2, sweep, vary(only = "seed"), real)]
+async fn a_transfer_is_awaited(cl: &Cl) -> Result<()> {
+    let context = cl.context()?;
+    let (queue, buffer) = (context.queue()?, context.buffer::<i32>(2)?);
+    queue.write_async(&buffer, vec![1, 2])?.await?;
+    assert_eq!(queue.read_async(&buffer)?.await?, [1, 2]);
+    Ok(())
+}
+
 fn capturing(builder: Builder) -> Builder {
     builder.capture_printf(true)
 }

@@ -26,6 +26,12 @@ fn a_variable_sets_what_the_code_leaves_open() {
 }
 
 #[test]
+fn the_simulator_of_the_command_has_only_the_settings_of_the_command() {
+    let variables = [&SETTINGS[..], &[("CLRIG_FAULT", "nonsense"), ("CLRIG_COVERAGE", "/")]].concat();
+    specimen("simulator_of_the_command", &variables).passed().has(&[&description("default", 65536, 0)]);
+}
+
+#[test]
 fn a_profile_narrows_a_list_that_has_it_and_leaves_another_whole() {
     specimen("plain_list_of_profiles", &[("CLRIG_PROFILE", "amd")]).passed().has_times(1, "in the order");
     specimen("plain_list_of_profiles", &[("CLRIG_PROFILE", "apple")]).passed().has_times(2, "in the order");

@@ -73,6 +73,19 @@ async fn leak_in_a_future(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
+#[clrig_mock::test]
+async fn defect_before_an_await(cl: &Cl) -> Result<()> {
+    let context = cl.context()?;
+    let (queue, buffer) = (context.queue()?, context.buffer::<i32>(2)?);
+    if !is_bad() {
+        queue.fill(&buffer, 1)?;
+    }
+    // SAFETY: there is one work-item for each element.
+    let program = unsafe { context.build("kernel void k(global int *p) { p[get_global_id(0)] *= 2; }") }?;
+    queue.launch(&program.kernel("k")?, 2, (&buffer,))?.await?;
+    queue.read_async(&buffer)?.await.map(drop)
+}
+
 #[clrig_mock::test(profiles)]
 fn profiles(cl: &Cl) -> Result<()> {
     fails_on_apple(cl)
@@ -216,6 +229,10 @@ fn data() -> impl Strategy<Value = Vec<i32>> {
     vec(0..100, 1..50)
 }
 
+fn table_sizes() -> impl Strategy<Value = usize> {
+    1..if is_bad() { 9_000_000 } else { 100usize }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(64))]
 
@@ -237,9 +254,14 @@ proptest! {
     }
 
     #[test]
-    fn property_with_an_error(bytes in 1..if is_bad() { 9_000_000 } else { 100usize }) {
+    fn property_with_an_error(bytes in table_sizes()) {
         let simulator = Simulator::new();
         use_constant_memory(&simulator.cl(), bytes)?;
+    }
+
+    #[test]
+    fn property_with_an_error_in_a_scenario(bytes in table_sizes()) {
+        Scenario::default().check(|cl| use_constant_memory(cl, bytes));
     }
 
     #[clrig_mock::test]
@@ -254,7 +276,7 @@ proptest! {
     }
 
     #[clrig_mock::test]
-    fn attributed_property_with_an_error(bytes in 1..if is_bad() { 9_000_000 } else { 100usize }, cl: &Cl) {
+    fn attributed_property_with_an_error(bytes in table_sizes(), cl: &Cl) {
         use_constant_memory(cl, bytes)?;
     }
 
@@ -284,6 +306,11 @@ fn fixed_settings(cl: &Cl) -> Result<()> {
 #[test]
 fn plain_open_settings() -> Result<()> {
     describe(&Simulator::new().cl())
+}
+
+#[test]
+fn simulator_of_the_command() -> Result<()> {
+    describe(&Simulator::builder().build_for_process().cl())
 }
 
 #[test]
