@@ -1,4 +1,4 @@
-//! Runs the tests that [`#[clrig_mock::test]`](macro@crate::test) writes. Only that attribute's code may use this module.
+//! Runs the tests that [`#[clrig_mock::test]`](macro@crate::test) writes. It is no stable interface.
 
 use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};

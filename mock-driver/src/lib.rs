@@ -68,7 +68,7 @@ pub use builder::Builder;
 ///
 /// | option | effect |
 /// |---|---|
-/// | `profiles`, `profiles = ["mali", "my.clinfo"]` | a test for each built-in or listed profile, such as `NAME::profile_mali` |
+/// | `profiles`, `profiles = ["mali", "my.clinfo"]` | a test for each profile, such as `NAME::profile_mali` |
 /// | `seeds = 0..8`, `seeds = [1, 5]` | a test for each seed, such as `NAME::seed_5` |
 /// | `sweep`, `sweep(first = 3, releases)` | the test `NAME::sweep`, which [fails each call in turn](Sweep) |
 /// | `vary`, `vary(skip = "seed")` | the test `NAME::vary`, which [tries a device's choices](Vary) |

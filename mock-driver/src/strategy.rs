@@ -31,8 +31,8 @@ use crate::profile::DeviceProfile;
 use crate::scenario::{Scenario, choices};
 use crate::simulator::Simulator;
 
-/// Generates the contents of a buffer, with a length in a range such as `0..100` or `1..=64`. Half of the lengths are at
-/// the ends of the range or next to a power of two, where work-groups and tiles end. It shrinks towards the least
+/// Generates the contents of a buffer, with a length in a range such as `0..100` or `1..=64`. Half of the lengths are
+/// at the ends of the range or next to a power of two, where work-groups and tiles end. It shrinks towards the least
 /// length that fails, and then towards simpler elements.
 ///
 /// # Panics

@@ -127,7 +127,10 @@ fn body(options: &Options, function: &Function, property: Option<&Property>) -> 
             vary: |#it| #it #vary_calls,
         };
     };
-    let argument = |Parameter { of_type, .. }: &Parameter| quote_spanned!(of_type.span()=> <#of_type as ::clrig_mock::attribute::Parameter<'_>>::of(#rig));
+    let argument = |Parameter { of_type, .. }: &Parameter| {
+        let span = of_type.span();
+        quote_spanned!(span=> <#of_type as ::clrig_mock::attribute::Parameter<'_>>::of(#rig))
+    };
     if let Some(property) = property {
         let (body, arguments) = (&property.body, property.parameters.iter().map(argument));
         let patterns = property.parameters.iter().map(|parameter| &parameter.pattern);

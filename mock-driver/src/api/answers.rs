@@ -104,7 +104,7 @@ impl Answers {
             Form::Error(code) => assert!(code.0 < 0, "a query cannot fail with {code}, which is not an error"),
             _ => assert!(
                 !TRUSTED.contains(&query) && query >> 16 != OWN_QUERIES,
-                "the query {query:#06X} can only be made to fail, since a false answer would let safe code corrupt memory"
+                "the query {query:#06X} can only be made to fail, since safe code relies on its answer"
             ),
         }
         self.0.insert(query, answer);

@@ -1,7 +1,7 @@
 //! Generates and shrinks the contents of a buffer.
 //!
-//! proptest's own vectors lose one element in each step, so a long one uses up the steps that shrinking is allowed. Here
-//! the short lengths are tried first, and then elements are cut out in blocks whose size is halved.
+//! proptest's own vectors lose one element in each step, so a long one uses up the steps that shrinking is allowed.
+//! Here the short lengths are tried first, and then elements are cut out in blocks whose size is halved.
 
 use std::iter;
 use std::ops::Range;

@@ -177,7 +177,7 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(16))]
 
     #[clrig_mock::test(profiles = ["default", "mali"], real)]
-    fn each_case_gets_its_parameters(cl: &Cl, small: i8, (a, b) in (0..9, 0..9), sum in (0..9).prop_map(|x: i32| x + 1)) {
+    fn cases_get_inputs(cl: &Cl, small: i8, (a, b) in (0..9, 0..9), sum in (0..9).prop_map(|x: i32| x + 1)) {
         prop_assume!(a != b);
         let data = [small.into(), a, b, sum];
         prop_assert_eq!(double(cl, &data, 0)?, data.map(|it| 2 * it));

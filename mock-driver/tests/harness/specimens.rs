@@ -103,7 +103,7 @@ fn faults(cl: &Cl) -> Result<()> {
 
 #[clrig_mock::test(vary(only = ["subnormals", "seed"]))]
 fn choices(cl: &Cl) -> Result<()> {
-    smallest_float(cl).map(|bits| assert_eq!(bits[0], is_bad().into()))
+    smallest_float(cl).map(|bits| assert_eq!(bits[0], i32::from(is_bad())))
 }
 
 #[clrig_mock::test(vary(only = "seed"))]

@@ -73,7 +73,7 @@ impl Counts {
                 .filter(|&(_, calls, _)| calls == 0)
                 .map(|(line, _, name)| (line, format!("the function `{name}` never ran"))),
         );
-        // A line belongs to the last function that starts at or before it. Those of an unused function go without saying.
+        // A line belongs to the last function that starts at or before it. An unused function is listed whole.
         let mut starts = Vec::from_iter(starts);
         starts.sort_unstable();
         let function = |line: u32| starts[..starts.partition_point(|start| start.0 <= line)].last().copied();
