@@ -83,8 +83,8 @@ macro_rules! gl_functions {
                 // SAFETY: the caller vouches for the arguments.
                 let send = || unsafe { self.driver.$method($($arg),*) }.to_word();
                 #[cfg(feature = "tracing")]
-                // SAFETY: as above.
                 let send = || match log::is_wanted() {
+                    // SAFETY: the caller vouches for the arguments.
                     true => unsafe { log::send_gl(Call::$Entry { $($arg),* }, &send) },
                     false => send(),
                 };

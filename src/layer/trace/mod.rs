@@ -29,9 +29,10 @@ use crate::raw::{Call, CallSite, Driver, Entry, ErrorCode, Returns};
 
 /// A layer that records the calls made to any driver, with their decoded arguments, until it is dropped.
 ///
-/// It keeps every record in memory until [`take`](Self::take) is called, so it suits tests and short measurements. To log
-/// calls in production, turn on the `tracing` feature and use no `Trace`: each call of the safe API is then a `DEBUG`
-/// event with the target `clrig`, and nothing is kept. A call that a `Trace` records is such an event too, and only one.
+/// It keeps every record in memory until [`take`](Self::take) is called, so it suits tests and short measurements. To
+/// log calls in production, turn on the `tracing` feature and use no `Trace`: each call of the safe API is then a
+/// `DEBUG` event with the target `clrig`, and nothing is kept. Each call that a `Trace` records is such an event too,
+/// and no call is logged twice.
 ///
 /// ```
 /// use clrig::layer::{Trace, Value};

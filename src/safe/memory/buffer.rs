@@ -18,8 +18,8 @@ use crate::safe::device::Context;
 /// `T` is a scalar, an array for a vector (`[f32; 4]` is `float4`), or any other [`Pod`] type for a struct. The host
 /// reaches the elements through a [`Queue`](crate::Queue), which reads, writes, copies, fills and maps them.
 ///
-/// A buffer may be empty. Commands on it [do nothing](crate::Queue#empty-commands), and a kernel gets a null pointer for
-/// it. OpenCL has no empty buffers, so its C handle is that of a buffer of one byte, which is never used.
+/// A buffer may be empty. Commands on it [do nothing](crate::Queue#empty-commands), and a kernel gets a null pointer
+/// for it. OpenCL has no empty buffers, so its C handle is that of a buffer of one byte, which is never used.
 ///
 /// # Examples
 /// ```
@@ -169,7 +169,8 @@ impl<T: Pod> Buffer<T> {
     /// # Errors
     /// Fails if the range is not within the buffer. The driver fails with `CL_MISALIGNED_SUB_BUFFER_OFFSET`
     /// unless the range is empty or starts at a multiple of
-    /// [`Device::mem_base_addr_align`](crate::Device::mem_base_addr_align), counted from the start of the whole allocation.
+    /// [`Device::mem_base_addr_align`](crate::Device::mem_base_addr_align), counted from the start of the whole
+    /// allocation.
     #[doc(alias = "clCreateSubBuffer")]
     #[track_caller]
     pub fn sub_buffer(&self, elements: impl RangeBounds<usize>) -> Result<Self> {

@@ -218,8 +218,8 @@ impl Allocator<'_> {
     /// Creates a buffer or an image with the allocator's flags, and keeps any host memory alive until it is destroyed.
     ///
     /// # Safety
-    /// `create` makes a memory object of at least `size` bytes with the flags, host pointer and `errcode_ret` that it is given,
-    /// and any `contents` have that size.
+    /// `create` makes a memory object of at least `size` bytes with the flags, host pointer and `errcode_ret` that it
+    /// is given, and any `contents` have that size.
     #[track_caller]
     pub(crate) unsafe fn create(
         self,
