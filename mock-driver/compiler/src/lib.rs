@@ -8,13 +8,14 @@
 //! | `front/opencl_c`, `front/glsl` | the front ends, side by side; [`build`] is the way into the first |
 //! | `front/preprocess`, `front/common` | what the front ends share |
 //! | `ir` | the form that the interpreter runs, with its builder, validator, printer and scalar operations |
-//! | the other modules | what a build takes and gives: source text, options, the target, the log and binaries |
+//! | the other modules | what a build takes and gives: source text, options, the target, the log, binaries and the interface |
 
 #![forbid(unsafe_code)]
 
 pub mod binary;
 pub mod diagnostic;
 mod front;
+pub mod interface;
 pub mod ir;
 pub mod options;
 pub mod source;
@@ -26,5 +27,5 @@ mod warning;
 pub use front::common::{literal, token};
 #[cfg(feature = "glsl")]
 pub use front::glsl;
-pub use front::opencl_c::{Build, Goal, InlineCall, build};
+pub use front::opencl_c::{Build, Goal, InlineCall, build, describe};
 pub use front::preprocess;

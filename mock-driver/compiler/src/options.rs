@@ -32,7 +32,27 @@ pub enum MacroOption {
     Undefine(String),
 }
 
-/// The options of a build or a compilation. An option that only permits an optimisation is accepted, and is not kept.
+impl MacroOption {
+    /// The name of the macro.
+    pub fn name(&self) -> &str {
+        let (Self::Define(text) | Self::Undefine(text)) = self;
+        text.split(['=', '(']).next().unwrap_or_default()
+    }
+
+    /// The line that does in a source what the option does.
+    pub fn directive(&self) -> String {
+        let text = match self {
+            Self::Define(text) => {
+                let (name, definition) = text.split_once('=').unwrap_or((text, "1"));
+                format!("#define {name} {definition}")
+            }
+            Self::Undefine(name) => format!("#undef {name}"),
+        };
+        text.split(['\n', '\r']).next().unwrap_or_default().into()
+    }
+}
+
+/// The options of a build or a compilation. An option that only permits an optimisation has no field of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The options `-D` and `-U`, in the order in which they were given.
@@ -61,6 +81,10 @@ pub struct Options {
     pub kernel_arg_info: bool,
     /// `-cl-opt-disable`
     pub optimisation_disabled: bool,
+    /// The options other than `-D`, `-U` and `-I`, as they were given.
+    pub flags: Vec<String>,
+    /// Whether the preprocessor lists the macros that might be constants. No option sets this.
+    pub lists_macros: bool,
 }
 
 /// The options that permit looser arithmetic, which both the compiler and the linker take. OpenCL 1.2 spells one of
@@ -83,6 +107,7 @@ impl Options {
         while let Some(word) = words.next() {
             let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
                 options.set(&word)?;
+                options.flags.push(word);
                 continue;
             };
             let value = match attached {

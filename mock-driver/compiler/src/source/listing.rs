@@ -53,10 +53,13 @@ impl SourceMap {
             for (index, &offset) in (0..).zip(file.line_starts()) {
                 let text = file.line_text(offset as usize).trim_end();
                 let is_directive = file.renumberings.binary_search_by_key(&(index + 1), |next| next.from_line).is_ok();
-                if text.is_empty() || is_directive {
-                    continue;
-                }
-                let (name, line) = file.presumed(index);
+                let skipped = &file.skipped[..file.skipped.partition_point(|next| next.0.from_line <= index + 1)];
+                let (name, line) = match skipped.last() {
+                    _ if text.is_empty() || is_directive => continue,
+                    Some((next, _)) if next.from_line > index => continue,
+                    Some((renumbering, last)) if index <= *last => renumbering.apply(index),
+                    _ => file.presumed(index),
+                };
                 let listing = match latest.get(&**name) {
                     Some(&(listing, last)) if last < line => listing,
                     _ => {

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use crate::text;
+use crate::unit::Header;
 pub use listing::{Listing, ListingPosition, Listings};
 
 /// A stretch of source text. The default span lies in no file.
@@ -145,6 +146,12 @@ struct Renumbering {
     name: Arc<str>,
 }
 
+impl Renumbering {
+    fn apply(&self, line_index: u32) -> (&Arc<str>, u32) {
+        (&self.name, self.line.saturating_add(line_index - self.from_line))
+    }
+}
+
 #[derive(Clone, Debug)]
 struct File {
     name: Arc<str>,
@@ -152,6 +159,9 @@ struct File {
     base: u32,
     included_at: Span,
     renumberings: Vec<Renumbering>,
+    /// The `#line` directives that a conditional skipped, each with the last physical line of the skipped text. Only
+    /// listings heed them, so that a header which is embedded there is not taken for a part of the file around it.
+    skipped: Vec<(Renumbering, u32)>,
     /// The offset of each line. It is worked out on demand, since most builds never ask for a line number.
     line_starts: OnceLock<Vec<u32>>,
 }
@@ -182,10 +192,7 @@ impl File {
     /// The file name and the line number that a physical line has after any `#line` directive.
     fn presumed(&self, line_index: u32) -> (&Arc<str>, u32) {
         let applied = self.renumberings.partition_point(|renumbering| renumbering.from_line <= line_index);
-        match self.renumberings[..applied].last() {
-            Some(last) => (&last.name, last.line.saturating_add(line_index - last.from_line)),
-            None => (&self.name, line_index + 1),
-        }
+        self.renumberings[..applied].last().map_or((&self.name, line_index + 1), |last| last.apply(line_index))
     }
 }
 
@@ -200,7 +207,8 @@ impl SourceMap {
     pub(crate) fn add(&mut self, name: Arc<str>, text: Arc<str>, included_at: Span) -> Option<u32> {
         let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 1);
         u32::try_from(base as usize + text.len() + 4).ok()?;
-        self.files.push(File { name, text, base, included_at, renumberings: Vec::new(), line_starts: OnceLock::new() });
+        let (renumberings, skipped, line_starts) = Default::default();
+        self.files.push(File { name, text, base, included_at, renumberings, skipped, line_starts });
         Some(base)
     }
 
@@ -211,6 +219,31 @@ impl SourceMap {
         let (current, _) = file.line_of(directive.end);
         let name = name.unwrap_or_else(|| file.presumed(current).0.clone());
         file.renumberings.push(Renumbering { from_line: current + 1, line, name });
+    }
+
+    /// Notes the `#line` directives of some skipped text, which ends at `end`.
+    pub(crate) fn renumber_skipped(&mut self, directives: Vec<(Span, u32, Arc<str>)>, end: Span) {
+        let Some(index) = self.index_of(end) else { return };
+        let file = &mut self.files[index];
+        for (directive, line, name) in directives {
+            let from_line = file.line_of(directive.end).0 + 1;
+            file.skipped.push((Renumbering { from_line, line, name }, file.line_of(end.start).0));
+        }
+    }
+
+    /// Each `#include` that read a file: the number of the including file and an offset in its directive, and the number
+    /// and the contents of the included one.
+    pub(crate) fn inclusions(&self) -> impl Iterator<Item = ((usize, usize), (usize, Header))> {
+        self.files.iter().enumerate().filter_map(|(index, file)| {
+            let includer = self.index_of(file.included_at)?;
+            let offset = (file.included_at.start - self.files[includer].base) as usize;
+            Some(((includer, offset), (index, Header { name: file.name.clone(), text: file.text.clone() })))
+        })
+    }
+
+    /// The number of the last file that no other includes, which is the last unit's source.
+    pub(crate) fn last_root(&self) -> Option<usize> {
+        self.files.iter().rposition(|file| file.included_at.is_nowhere())
     }
 
     /// The name that the file of `span` has, whatever `#line` has said.

@@ -3,6 +3,7 @@
 mod binary;
 mod bytes;
 mod directives;
+mod embedding;
 mod limits;
 mod literals;
 mod log;

@@ -60,10 +60,13 @@ impl Source {
     fn is_in(&self, file: &Path) -> bool {
         // Reading a device or a pipe might never end.
         let Some(Ok(bytes)) = file.is_file().then(|| fs::read(file)) else { return false };
-        let text = text::decode(&bytes);
+        // A source that came through a Rust string has lost any bytes that are not UTF-8.
+        let text = String::from_utf8_lossy(&bytes);
         let mut theirs = (1..).zip(text.lines());
         self.lines.iter().all(|(number, line)| {
-            theirs.find(|(theirs, _)| theirs == number).is_some_and(|(_, theirs)| trimmed(theirs) == line)
+            theirs
+                .find(|(theirs, _)| theirs == number)
+                .is_some_and(|(_, theirs)| trimmed(theirs) == text::readable(line))
         })
     }
 

@@ -8,6 +8,7 @@ use crate::ir::{BinaryOp, ImageAccess};
 use crate::source::Span;
 use crate::warning::Warning;
 use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// A translation unit.
@@ -20,6 +21,8 @@ pub struct Ast {
     pub bodies: Arena<Members>,
     /// The tags of the enums that the unit defines anywhere.
     pub enum_tags: FxHashSet<Symbol>,
+    /// The listed macros whose expansions are expressions.
+    pub macros: BTreeMap<Symbol, Id<Expression>>,
 }
 
 /// A declaration at program scope.

@@ -27,6 +27,7 @@ mod unknown;
 use super::common::{stack, token::Names};
 use super::preprocess;
 use crate::diagnostic::Diagnostics;
+use crate::interface::Interface;
 use crate::ir::{self, calls::find_forbidden_call};
 use crate::options::Options;
 use crate::source::{SourceMap, Span};
@@ -68,12 +69,17 @@ pub struct Build {
 pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
     let mut session = Session::default();
     for unit in units {
-        session.compile(unit, target);
+        session.compile(unit, target, false);
     }
     let module = if session.diagnostics.has_errors() { None } else { session.with_stack(|session| session.link(goal)) };
     let (log, succeeded) = (session.diagnostics.render(&session.sources), !session.diagnostics.has_errors());
     let module = module.filter(|_| succeeded).map(|module| ir::Module { sources: session.sources, ..module });
     Build { log, succeeded, module: module.inspect(ir::debug_validate), inline_call: session.inline_call }
+}
+
+/// Checks a unit, and lists what it offers to the host. It gives nothing if the options or the preprocessor fail.
+pub fn describe(unit: &mut Unit, target: &Target) -> Option<Interface> {
+    Session::default().compile(unit, target, true)
 }
 
 /// The state that the units of one build share.
@@ -88,15 +94,14 @@ struct Session {
 }
 
 impl Session {
-    fn compile(&mut self, unit: &mut Unit, target: &Target) {
-        let options = match Options::parse(&unit.options) {
-            Ok(options) => options,
-            Err(error) => return self.diagnostics.error(Span::default(), error.to_string()),
-        };
+    fn compile(&mut self, unit: &mut Unit, target: &Target, describes: bool) -> Option<Interface> {
+        let parsed = Options::parse(&unit.options);
+        let mut options = parsed.map_err(|error| self.diagnostics.error(Span::default(), error.to_string())).ok()?;
+        options.lists_macros = describes;
         let text =
             preprocess::preprocess(unit, &options, target, &mut self.sources, &mut self.names, &mut self.diagnostics);
         if self.diagnostics.has_errors() {
-            return;
+            return None;
         }
         self.tokens += text.tokens.len();
         let mut enabled =
@@ -104,8 +109,8 @@ impl Session {
         let enables_sub_groups = enabled.any(|name| name == "cl_khr_subgroups");
         let dialect = Dialect { enables_sub_groups, ..Dialect::new(&options, target) };
         self.with_stack(|Self { sources, names, program, diagnostics, .. }| {
-            check::check(&parse::parse(&text, names, dialect), &text, sources, names, dialect, program, diagnostics);
-        });
+            check::check(&parse::parse(&text, names, dialect), &text, sources, names, dialect, program, diagnostics)
+        })
     }
 
     fn link(&mut self, goal: Goal) -> Option<ir::Module> {

@@ -10,6 +10,7 @@ use crate::source::Span;
 use crate::text::decode;
 use crate::warning::Warning;
 use std::rc::Rc;
+use std::sync::Arc;
 
 impl Preprocessor<'_> {
     pub(super) fn next_from_file(&mut self) -> Option<Lexeme> {
@@ -145,6 +146,9 @@ impl Preprocessor<'_> {
             _ => {}
         }
         self.set_meaning(name, Meaning::Macro(Rc::new(new)));
+        if self.options.lists_macros {
+            self.progress.defined.push(name);
+        }
     }
 
     fn undefine(&mut self, directive: Span) {
@@ -165,11 +169,7 @@ impl Preprocessor<'_> {
         };
         let name = match operands.get(1).map(|name| name.kind) {
             None => None,
-            Some(TokenKind::String(name)) => {
-                let text = self.names.text(name);
-                // Generators put Windows paths here without doubling their backslashes.
-                Some(literal::string(text).map_or_else(|_| unquote(text).into(), |bytes| decode(&bytes).into()))
-            }
+            Some(TokenKind::String(name)) => Some(file_name(self.names.text(name))),
             Some(_) => return self.error(operands[1].span, "invalid filename for #line directive"),
         };
         self.charge(name.as_deref().map_or(0, str::len), directive);
@@ -253,7 +253,7 @@ impl Preprocessor<'_> {
     }
 
     fn skip_branches(&mut self) {
-        let mut depth = 0usize;
+        let (mut depth, mut renumberings) = (0usize, Vec::new());
         self.report_remark();
         while !self.progress.stopped && self.file.lexer.seek_directive() {
             self.file.lexer.remark = None;
@@ -264,10 +264,22 @@ impl Preprocessor<'_> {
                 branch @ ("elif" | "elifdef" | "elifndef" | "else" | "endif")
                     if depth == 0 && self.next_branch(branch, name.span) =>
                 {
-                    return;
+                    return self.sources.renumber_skipped(renumberings, name.span);
+                }
+                "line" => {
+                    if let [line, Lexeme { kind: TokenKind::String(file), .. }] = self.rest_of_line()[..]
+                        && let Ok(line) = line.kind.text(self.names).parse()
+                    {
+                        renumberings.push((self.file.lexer.here(), line, file_name(self.names.text(file))));
+                    }
                 }
                 _ => {}
             }
         }
     }
+}
+
+/// Reads the string in a `#line`. Generators put Windows paths there without doubling their backslashes.
+fn file_name(string: &str) -> Arc<str> {
+    literal::string(string).map_or_else(|_| unquote(string).into(), |bytes| decode(&bytes).into())
 }

@@ -2,9 +2,9 @@
 
 use super::definition::{Element, Macro, Parameters, Role};
 use super::lexer::{Lexeme, Lexer, spell};
-use super::limits::MAX_NESTING;
+use super::limits::{MAX_CONSTANT_EXPANSION, MAX_NESTING};
 use super::state::{Dynamic, Meaning, Preprocessor, Replacement};
-use crate::front::common::token::{Punct, TokenKind};
+use crate::front::common::token::{Punct, Token, TokenKind};
 use crate::source::Span;
 use std::rc::Rc;
 
@@ -86,6 +86,29 @@ impl Preprocessor<'_> {
         self.progress.replacements.pop();
         self.progress.nesting -= 1;
         result
+    }
+
+    /// Expands each macro without parameters that the source has left defined. One that has an error, or is too long
+    /// to be a constant, is passed over.
+    pub(super) fn list_macros(&mut self) {
+        let (log, has_stopped) = (std::mem::take(self.diagnostics), self.progress.stopped);
+        for name in self.progress.defined.clone() {
+            let Meaning::Macro(definition) = self.meaning(name) else { continue };
+            if definition.parameters.is_some() || has_stopped {
+                continue;
+            }
+            self.start_afresh(MAX_CONSTANT_EXPANSION);
+            let (kind, span) = (TokenKind::Identifier(name), definition.span);
+            let usage = Lexeme { kind, span, after_space: false, painted: false };
+            let expansion = self.read_alone(vec![usage], Self::next_expanded);
+            if !self.diagnostics.has_errors()
+                && !expansion.iter().any(|token| matches!(token.kind, TokenKind::Stray(_)))
+            {
+                let tokens = expansion.iter().map(|token| token.kind).chain([TokenKind::End]);
+                self.output.macros.insert(name, tokens.map(|kind| Token { kind, span }).collect());
+            }
+        }
+        *self.diagnostics = log;
     }
 
     fn replace(&mut self, called: Rc<Macro>, name: Lexeme) {

@@ -74,7 +74,7 @@ fn is_absolute(path: &str) -> bool {
     path.starts_with(SEPARATORS) || path.as_bytes().get(1) == Some(&b':')
 }
 
-fn normalized(path: &str) -> String {
+pub(super) fn normalized(path: &str) -> String {
     let mut parts = Vec::new();
     for (index, part) in path.split(SEPARATORS).enumerate() {
         match part {

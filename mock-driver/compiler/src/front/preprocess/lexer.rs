@@ -79,6 +79,11 @@ impl Lexer {
         self.span_from(self.at)
     }
 
+    /// Returns the current position as an offset into the text.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
     /// Returns the byte at `at`, with trigraphs replaced and line splices skipped, and the offset just past it.
     fn peek_at(&self, mut at: usize) -> (u8, usize) {
         let bytes = self.text.as_bytes();

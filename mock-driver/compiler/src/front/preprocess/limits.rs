@@ -10,5 +10,7 @@ pub(super) const MAX_TOKENS: usize = 1 << 23;
 /// The most work that macros may cause. It counts the tokens that they take and make, and the bytes that `#` and `##`
 /// make.
 pub(super) const MAX_EXPANSION: usize = 1 << 24;
+/// The most work of that kind that is spent on learning whether one macro stands for a constant.
+pub(super) const MAX_CONSTANT_EXPANSION: usize = 1 << 13;
 /// How deeply macro calls may nest inside arguments, and operators inside an `#if`.
 pub(super) const MAX_NESTING: usize = 256;

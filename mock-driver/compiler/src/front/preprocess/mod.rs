@@ -7,23 +7,27 @@
 mod condition;
 mod definition;
 mod directive;
+mod embed;
 mod expand;
 mod files;
 mod include;
 mod lexer;
 mod limits;
+mod outline;
 mod pragma;
 mod predefined;
 mod shader;
 mod state;
 
-pub(crate) use predefined::{definition as predefined_macro, names as predefined_names};
+pub use embed::{Embedded, embed};
+pub use predefined::definition as predefined_macro;
+pub(crate) use predefined::names as predefined_names;
 pub use state::{ExtensionPragma, Preprocessed, ShaderDirective, ShaderMacros};
 pub(crate) use state::{PlacedPragma, Placement};
 
 use crate::diagnostic::Diagnostics;
 use crate::front::common::token::{Names, Token, TokenKind};
-use crate::options::{MacroOption, Options};
+use crate::options::Options;
 use crate::source::{SourceMap, Span};
 use crate::target::Target;
 use crate::unit::{Header, Unit};
@@ -79,27 +83,19 @@ fn run(
         output: Preprocessed::default(),
     };
     preprocessor.check_options();
-    for file in options.macros.iter().map(as_directive).chain([source]) {
-        preprocessor.read(file);
+    for option in &options.macros {
+        preprocessor.read(Header { name: "<command line>".into(), text: option.directive().into() });
     }
+    preprocessor.read(source);
     preprocessor.check_open_packings();
+    if options.lists_macros {
+        preprocessor.list_macros();
+    }
     let mut output = preprocessor.output;
     let end = output.tokens.last().map_or(preprocessor.file.lexer.here(), |last| last.span.after());
     output.tokens.push(Token { kind: TokenKind::End, span: end });
     unit.self_contained = true;
     output
-}
-
-/// Turns a `-D` or `-U` option into a file of one line, which is read before the source.
-fn as_directive(option: &MacroOption) -> Header {
-    let text = match option {
-        MacroOption::Define(text) => {
-            let (name, definition) = text.split_once('=').unwrap_or((text, "1"));
-            format!("#define {name} {definition}")
-        }
-        MacroOption::Undefine(name) => format!("#undef {name}"),
-    };
-    Header { name: "<command line>".into(), text: text.split(['\n', '\r']).next().unwrap_or_default().into() }
 }
 
 impl Preprocessor<'_> {

@@ -13,6 +13,7 @@ use crate::target::Target;
 use crate::unit::Header;
 use crate::warning::{Filter, Warning};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -85,6 +86,8 @@ pub struct Preprocessed {
     pub(crate) contractions: Vec<(usize, bool)>,
     /// For each `#pragma clang diagnostic` in order, the index of the first token after it and the filter that it sets.
     pub(super) filters: Vec<(usize, Filter)>,
+    /// If the options ask for it, the expansion of each macro without parameters, with an `End` after it.
+    pub(crate) macros: BTreeMap<Symbol, Vec<Token>>,
 }
 
 impl Preprocessed {
@@ -175,6 +178,8 @@ pub(super) struct Preprocessor<'a> {
 pub(super) struct Progress {
     /// The meaning of each symbol, by its index. An entry is `None` until the symbol is first looked up or defined.
     meanings: Vec<Option<Meaning>>,
+    /// The name of each `#define`, if the options ask for a list of macros.
+    pub defined: Vec<Symbol>,
     pub pushed_macros: FxHashMap<Symbol, Vec<Meaning>>,
     /// The packings that `#pragma pack(push)` has saved, each with the place of that pragma.
     pub pushed_packings: Vec<(Option<u32>, Span)>,
@@ -230,6 +235,15 @@ impl Preprocessor<'_> {
         if self.progress.expansion > MAX_EXPANSION {
             self.fatal(span, format!("macro expansion exceeds the limit of {MAX_EXPANSION} tokens"));
         }
+    }
+
+    /// Forgets the errors so far and any expansion that they cut short, and allows `work` more towards the limit.
+    pub fn start_afresh(&mut self, work: usize) {
+        for origin in self.progress.replacements.drain(..).filter_map(|replacement| replacement.origin) {
+            origin.active.set(false);
+        }
+        (self.progress.expansion, self.progress.stopped) = (MAX_EXPANSION - work, false);
+        *self.diagnostics = Diagnostics::default();
     }
 
     pub fn open(&mut self, header: Header, included_at: Span) -> Option<OpenFile> {

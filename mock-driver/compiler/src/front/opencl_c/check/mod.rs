@@ -8,6 +8,7 @@ mod expression;
 mod facts;
 mod flow;
 mod hint;
+mod interface;
 mod lint;
 mod statement;
 
@@ -22,6 +23,7 @@ use crate::front::common::scopes::Scopes;
 use crate::front::common::token::{Names, Symbol};
 use crate::front::common::{limits, stack};
 use crate::front::preprocess::{ExtensionPragma, Preprocessed};
+use crate::interface::Interface;
 use crate::source::{SourceMap, Span};
 use crate::warning::Warning;
 use facts::{Constness, Facts};
@@ -103,7 +105,7 @@ struct Checker<'a> {
     flow: Flow,
 }
 
-/// Adds a translation unit to the program.
+/// Adds a translation unit to the program. If the options ask for a list of macros, it gives the unit's interface.
 pub fn check(
     ast: &Ast,
     preprocessed: &Preprocessed,
@@ -112,7 +114,7 @@ pub fn check(
     dialect: Dialect,
     program: &mut Program,
     diagnostics: &mut Diagnostics,
-) {
+) -> Option<Interface> {
     let earlier_functions = program.functions.count();
     let mut checker = Checker {
         ast,
@@ -147,6 +149,7 @@ pub fn check(
         checker.item(item);
     }
     checker.lint_undefined_functions(earlier_functions);
+    dialect.options.lists_macros.then(|| checker.interface())
 }
 
 /// Makes a function that is given the tokens of each declaration in turn, and says whether products may be fused with

@@ -86,7 +86,16 @@ pub fn parse(text: &Preprocessed, names: &Names, dialect: Dialect) -> Ast {
         parser.pragmas_between(&[Placement::StartOfBlock, Placement::BetweenStatements]);
     }
     let end = parser.position;
-    parser.ast.items.push(Item { declaration: None, tokens: end..end, problems: parser.problems });
+    parser.ast.items.push(Item { declaration: None, tokens: end..end, problems: std::mem::take(&mut parser.problems) });
+    for (&name, tokens) in text.macros.iter().filter(|(_, tokens)| too_deep_bracket(tokens).is_none()) {
+        (parser.tokens, parser.position, parser.pragmas, parser.error_count) = (tokens, 0, &[], 0);
+        if let Ok(expression) = parser.assignment()
+            && parser.at_end()
+            && parser.error_count == 0
+        {
+            parser.ast.macros.insert(name, expression);
+        }
+    }
     parser.ast
 }
 

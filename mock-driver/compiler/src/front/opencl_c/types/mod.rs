@@ -332,6 +332,8 @@ pub struct Enumeration {
     /// What diagnostics call the type, as for a [`Record`].
     pub name: String,
     pub enumerators: Vec<(Symbol, i128)>,
+    /// The integer type that holds it.
+    pub integer: Type,
 }
 
 /// A struct or a union.

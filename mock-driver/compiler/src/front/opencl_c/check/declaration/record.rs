@@ -218,7 +218,7 @@ impl<'a> Checker<'a> {
             return self.fail(tag.span, format!("redefinition of '{}'", self.text(tag)));
         }
         let name = tag.map(|tag| format!("enum {}", self.text(tag))).unwrap_or_default();
-        let id = self.program.types.enumerations.add(Enumeration { name, enumerators: Vec::new() });
+        let id = self.program.types.enumerations.add(Enumeration { name, ..Enumeration::default() });
         let (mut next, mut lowest, mut highest) = (0, 0, 0);
         for &(name, syntax) in enumerators {
             let value = syntax.and_then(|syntax| self.integer_constant(syntax, Constness::Folded).ok()).unwrap_or(next);
@@ -232,6 +232,7 @@ impl<'a> Checker<'a> {
             (next, lowest, highest) = (value + 1, lowest.min(value), highest.max(value));
         }
         let ty = integer_holding(lowest, highest, if self.attributes(&[attributes]).is_packed { 1 } else { 4 });
+        self.program.types.enumerations[id].integer = ty;
         let ty = Qualified { ty, qualifiers: Qualifiers { enumeration: Some(id), ..Qualifiers::default() } };
         if let Some(tag) = tag {
             if self.tags.get_here(tag.symbol).is_some() {
