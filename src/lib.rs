@@ -42,5 +42,7 @@ pub mod layer;
 mod manual;
 pub mod raw;
 mod safe;
+#[cfg(feature = "internal-typed")]
+pub mod typed;
 
 pub use safe::*;

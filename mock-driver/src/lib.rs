@@ -33,6 +33,8 @@ pub mod fuzz;
 mod gl;
 mod harness;
 mod host;
+#[cfg(any(feature = "arbitrary", feature = "proptest"))]
+mod inputs;
 mod other_api;
 mod profile;
 mod report;
@@ -78,6 +80,8 @@ pub use builder::Builder;
 /// | `allow = Leak`, `deny = [RejectedCall]`, `deny = all`, `baseline = "FILE"` | what fails the test |
 /// | `builder = FUNCTION` | any other setting, by a function or a closure from a [`Builder`] to a `Builder` |
 pub use clrig_mock_macros::test;
+#[cfg(any(feature = "arbitrary", feature = "proptest"))]
+pub use inputs::{Draw, Input, Inputs};
 pub use other_api::HardwareBuffer;
 #[cfg(unix)]
 pub use other_api::{ExternalMemory, ExternalSemaphore};

@@ -38,6 +38,33 @@ impl Context {
         self.with_source(source)?.build(options)
     }
 
+    /// [Builds](Self::build_with) a source that was made at run time, with the name and the text of each file that its
+    /// `#include`s can find. For files that exist when the crate compiles, use `kernels!` instead.
+    ///
+    /// # Errors
+    /// Fails as [`Self::compile`] and [`Self::link`] do.
+    ///
+    /// # Safety
+    /// The caller makes [the promise](Program#the-promise).
+    ///
+    /// # Examples
+    /// ```
+    /// # let simulator = clrig_mock::Simulator::new();
+    /// # let context = simulator.cl().context()?;
+    /// let header = format!("#define GAIN {}", 3);
+    /// let source = "#include \"gain.h\"\nkernel void k(global int *x) { *x *= GAIN; }";
+    /// // SAFETY: the kernel is never launched.
+    /// let program = unsafe { context.build_with_headers(source, &[("gain.h", &header)], "") }?;
+    /// assert_eq!(program.kernel_names()?, ["k"]);
+    /// # Ok::<(), clrig::Error>(())
+    /// ```
+    #[doc(alias = "clCompileProgram", alias = "clLinkProgram")]
+    #[track_caller]
+    pub unsafe fn build_with_headers(&self, source: &str, headers: &[(&str, &str)], options: &str) -> Result<Program> {
+        // SAFETY: the promise is the same.
+        self.link(&[&unsafe { self.compile(source, headers, options) }?], "")
+    }
+
     /// Builds a program from what [`Program::binaries`] returned: one binary for each of the context's devices.
     ///
     /// # Errors

@@ -1,0 +1,70 @@
+//! The macro `kernels!`, and the functions that its code calls.
+
+use bytemuck::Pod;
+
+use crate::raw::sys::CL_INVALID_KERNEL_NAME;
+use crate::{Error, Kernel, Result};
+
+#[cfg(feature = "kernels")]
+pub use clrig_macros::kernels as expand;
+
+/// Checks a file of OpenCL C when the crate compiles, and makes a module with its kernels, types and constants. It
+/// needs the feature `kernels`.
+///
+/// ```
+/// clrig::kernels!(mod twice = "kernels/twice.cl");
+///
+/// # let simulator = clrig_mock::Simulator::new();
+/// # let context = simulator.cl().context()?;
+/// # let queue = context.queue()?;
+/// // SAFETY: the kernel touches only the first `len` elements.
+/// let kernels = unsafe { twice::build(&context) }?;
+/// let buffer = context.buffer_from(&[1.0, 2.0])?;
+/// kernels.twice(&queue, buffer.len(), &buffer, 2)?;
+/// assert_eq!(queue.read(&buffer)?, [2.0, 4.0]);
+/// # Ok::<(), clrig::Error>(())
+/// ```
+///
+/// The path starts from the folder of the crate's `Cargo.toml`, or from `$OUT_DIR`. The module may have attributes and
+/// a visibility, and build options may follow the path:
+///
+/// ```
+/// clrig::kernels!(pub mod twice = "kernels/twice.cl", options = "-D TILE=16 -I kernels -cl-std=CL3.0");
+/// assert_eq!(twice::TILE, 16);
+/// ```
+///
+/// | in the module | what it is |
+/// |---|---|
+/// | `build`, `build_with`, `from_program` | the functions that give a `Kernels` |
+/// | `Kernels` | for each kernel, a method that launches it and a field that holds its [`Kernel`] |
+/// | a type for each struct, union, enum and typedef | it has the device's layout, and is `Pod` |
+/// | a constant for each enumerator, `constant` variable and numeric `#define` | it has the type that it has in C |
+/// | `SOURCE`, `OPTIONS` | what the driver is given; the headers are part of the source |
+/// | `args` | for each kernel, [its arguments as data](crate::typed::KernelArgs) |
+///
+/// The manual's page `docs/reference/typed-kernels.md` gives the Rust form of each type.
+#[cfg(feature = "kernels")]
+#[macro_export]
+macro_rules! kernels {
+    ($($input:tt)*) => { $crate::typed::expand! { $crate $($input)* } };
+}
+
+/// Gives a vector of three components the room of four, in which a kernel takes it.
+#[inline]
+pub fn padded<T: Pod>([x, y, z]: [T; 3]) -> [T; 4] {
+    [x, y, z, T::zeroed()]
+}
+
+/// Lets a kernel be absent.
+pub fn optional(kernel: Result<Kernel>) -> Result<Option<Kernel>> {
+    match kernel {
+        Err(error) if error.is(CL_INVALID_KERNEL_NAME) => Ok(None),
+        kernel => kernel.map(Some),
+    }
+}
+
+/// Refuses to launch a kernel that is absent.
+pub fn present<'a>(kernel: &'a Option<Kernel>, name: &str) -> Result<&'a Kernel> {
+    let reason = || format!("the source leaves the kernel `{name}` out on this device");
+    kernel.as_ref().ok_or_else(|| Error::invalid(CL_INVALID_KERNEL_NAME, reason()))
+}

@@ -1,0 +1,15 @@
+#ifdef __NV_CL_C_VERSION
+#define WARP 32
+#else
+#define WARP 64
+#endif
+enum { TWO_WARPS = 2 * WARP };
+#define SHARED 8
+
+kernel void single(global float *x) { *x = SHARED; }
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef struct { double sum; } Total;
+kernel void twofold(global Total *total) { total->sum = SHARED; }
+#endif

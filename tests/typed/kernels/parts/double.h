@@ -1,0 +1,2 @@
+#include <once.h>
+int precision(void) { return 64; }

@@ -1,0 +1,2 @@
+int ITEM(void) { return 1000; }
+#undef ITEM

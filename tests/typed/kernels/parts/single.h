@@ -1,0 +1,4 @@
+#include "guarded.h"
+int precision(void) {
+    return 32;
+}

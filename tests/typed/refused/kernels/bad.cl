@@ -1,0 +1,5 @@
+#include "typo.h"
+
+kernel void fill(global int *out) {
+    out[get_global_id(0)] = limit() + missing;
+}

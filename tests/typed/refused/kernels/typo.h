@@ -1,0 +1,3 @@
+int limit(void) {
+    return get_globl_size(0);
+}
