@@ -27,16 +27,36 @@ project() {
 project peer $'proptest = "1"\nmockall = "0.14"'
 peer_build=$(seconds cargo test --no-run)
 
-project user "clrig.path = '$root'
-clrig-mock.path = '$root/mock-driver'
-bytemuck = { version = '1', features = ['derive'] }
-fastrand = '2'"
+# The project gets clrig from its last commit, as from any git URL, and uses both macros.
+project user "clrig = { git = 'file://$root', features = ['kernels'] }
+clrig-mock.git = 'file://$root'"
+cp -r "$root/examples/galaxy/kernels" .
+cat >src/lib.rs <<'RUST'
+#![cfg(test)]
+clrig::kernels!(mod galaxy = "kernels/galaxy.cl");
+
+#[clrig_mock::test]
+fn builds(cl: &clrig::Cl) -> clrig::Result<()> {
+    unsafe { galaxy::build(&cl.context()?) }.map(drop)
+}
+RUST
+
+rebuild() {
+    echo "kernel void added_$RANDOM(global int *x) { *x = 1; }" >>kernels/sort.cl
+    local edited=$(seconds cargo test --no-run)
+    touch src/lib.rs
+    compare "a rebuild after editing a kernel, against one after touching the Rust file" "$edited" "$(seconds cargo test --no-run)"
+}
+
 compare "a clean debug build, against one with proptest and mockall" "$(seconds cargo test --no-run)" "$peer_build"
+rebuild
 
 cargo clean --quiet
 sed -n '/^\[profile/,/^```/p' "$root/README.md" | grep -v '^```' >>Cargo.toml
 compare "the same with the README's profile lines" "$(seconds cargo test --no-run)" "$peer_build"
+rebuild
 
+cargo add --quiet --dev bytemuck fastrand --features bytemuck/derive
 cp -r "$root/benches/kernels" "$root/benches/workloads.rs" src
 cat >src/lib.rs <<'RUST'
 #![cfg(test)]

@@ -7,11 +7,7 @@ use clrig::gl::{Error, Gl, GlContext, Result};
 use clrig::{Cl, MemFlags};
 use clrig_mock::{Kind, Simulator};
 
-const PARABOLA: &str = "\
-kernel void parabola(global float2 *vertices) {
-    float x = get_global_id(0);
-    vertices[get_global_id(0)] = (float2)(x, x * x);
-}";
+clrig::kernels!(mod parabola = "examples/kernels/parabola.cl");
 
 /// Computes the vertices. This is ordinary sharing code, which does not know which drivers it runs on.
 fn vertices(cl: &Cl, context: &GlContext, acquires: bool) -> Result<Vec<[f32; 2]>> {
@@ -22,10 +18,10 @@ fn vertices(cl: &Cl, context: &GlContext, acquires: bool) -> Result<Vec<[f32; 2]
     let vertices = context.buffer::<[f32; 2]>(4)?;
     let shared = sharing.buffer(&vertices, MemFlags::WRITE_ONLY)?;
     // SAFETY: it is given a vertex for each work-item.
-    let kernel = unsafe { sharing.context().build(PARABOLA) }?.kernel("parabola")?;
+    let kernels = unsafe { parabola::build(sharing.context()) }?;
 
     let acquired = if acquires { Some(sharing.acquire(&[&shared])?) } else { None };
-    sharing.queue().launch(&kernel, shared.len(), (&shared,))?;
+    kernels.parabola(sharing.queue(), shared.len(), &shared)?;
     acquired.map_or(Ok(()), |acquired| acquired.release())?;
     vertices.read()
 }

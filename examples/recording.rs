@@ -6,13 +6,7 @@
 use clrig::{Capability, Cl, Overrides, Result};
 use clrig_mock::{DeviceProfile, Simulator};
 
-const SOURCE: &str = "
-    kernel void scale(global const float *in, global float *out, float gain) {
-        out[get_global_id(0)] = gain * in[get_global_id(0)];
-    }
-    kernel void rectify(global float *data) {
-        data[get_global_id(0)] = max(data[get_global_id(0)], 0.0f);
-    }";
+clrig::kernels!(mod network = "examples/kernels/network.cl");
 
 const LONGEST: usize = 4;
 
@@ -24,14 +18,13 @@ fn infer(cl: &Cl) -> Result<Vec<Vec<f32>>> {
     let context = cl.context()?;
     let (queue, output) = (context.queue()?, context.buffer::<f32>(LONGEST)?);
     // SAFETY: the kernels run over no more work-items than their buffers have elements.
-    let program = unsafe { context.build(SOURCE) }?;
-    let (scale, rectify) = (program.kernel("scale")?, program.kernel("rectify")?);
+    let kernels = unsafe { network::build(&context) }?;
 
     let mut recorded = None;
     if context.device().supports(Capability::Recording)? {
         let mut recorder = context.recorder(context.device())?;
-        let first = recorder.launch(&scale, LONGEST, (&output, &output, 1.0f32))?;
-        let second = recorder.launch(&rectify, LONGEST, (&output,))?;
+        let first = recorder.launch(&kernels.scale, LONGEST, (&output, &output, 1.0f32))?;
+        let second = recorder.launch(&kernels.rectify, LONGEST, (&output,))?;
         recorded = Some((recorder.finish()?, first, second));
     }
 
@@ -42,20 +35,16 @@ fn infer(cl: &Cl) -> Result<Vec<Vec<f32>>> {
             let overrides = Overrides::new().arg(*first, 0, &input).arg(*first, 2, gain);
             queue.replay_with(recording, &overrides.range(*first, len).range(*second, len))?;
         } else {
-            queue.launch(&scale, len, (&input, &output, gain))?;
-            queue.launch(&rectify, len, (&output,))?;
+            kernels.scale(&queue, len, &input, &output, gain)?;
+            kernels.rectify(&queue, len, &output)?;
         }
         results.push(queue.read(output.slice(..len))?);
     }
     Ok(results)
 }
 
-fn adreno() -> Simulator {
-    Simulator::builder().profile(DeviceProfile::load("adreno").expect("it is built in")).build()
-}
-
 fn main() -> Result<()> {
-    let simulator = adreno();
+    let simulator = Simulator::builder().profile(DeviceProfile::load("adreno").expect("it is built in")).build();
     let cl = if std::env::args().any(|argument| argument == "--real") { Cl::system()? } else { simulator.cl() };
     let device = cl.device()?;
     println!(
@@ -78,23 +67,16 @@ mod tests {
 
     const EXPECTED: [&[f32]; 3] = [&[2.0, 0.0, 6.0, 0.0], &[0.0, 6.0, 0.0, 8.0], &[4.5, 0.0]];
 
-    #[test]
-    fn two_launches_are_recorded_and_replayed_for_each_input() -> Result<()> {
-        let (simulator, trace) = (adreno(), Trace::new());
-        assert_eq!(infer(&Cl::new(trace.over(simulator.driver())))?, EXPECTED);
+    #[clrig_mock::test(profile = "adreno")]
+    fn two_launches_are_recorded_and_replayed_for_each_input(cl: &Cl) -> Result<()> {
+        let trace = Trace::new();
+        assert_eq!(infer(&Cl::new(trace.over(cl.driver().clone())))?, EXPECTED);
         assert_eq!([Entry::EnqueueNdRangeKernel, Entry::EnqueueRecording].map(|entry| trace.count(entry)), [2, 3]);
         Ok(())
     }
 
-    #[test]
-    fn every_profile_gives_the_same_results() {
-        clrig_mock::for_each_profile(DeviceProfile::built_in(), |cl| {
-            infer(cl).map(|results| assert_eq!(results, EXPECTED))
-        });
-    }
-
-    #[test]
-    fn every_failure_is_survived() {
-        clrig_mock::Sweep::new().simulator(adreno).run(infer);
+    #[clrig_mock::test(profiles, sweep)]
+    fn every_profile_gives_the_same_results_and_survives_every_failure(cl: &Cl) -> Result<()> {
+        infer(cl).map(|results| assert_eq!(results, EXPECTED))
     }
 }

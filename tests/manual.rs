@@ -71,6 +71,11 @@ fn every_relative_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
+fn the_tutorial_shows_the_kernel_that_its_example_is_tested_with() {
+    assert!(include_str!("../docs/tutorial.md").contains(include_str!("../kernels/twice.cl")));
+}
+
+#[test]
 fn every_kind_of_finding_has_a_heading() {
     let headings = anchors(Path::new("docs/reference/findings.md"));
     for kind in clrig_mock::Kind::ALL {

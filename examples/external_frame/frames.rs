@@ -8,11 +8,8 @@ use clrig_mock::{ExternalMemory, ExternalSemaphore, Simulator};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Pixel = [u8; 4];
 
-const SOURCE: &str = "
-    kernel void brighten(read_only image2d_t in, write_only image2d_t out) {
-        int2 at = (int2)(get_global_id(0), get_global_id(1));
-        write_imagef(out, at, 2.0f * read_imagef(in, at));
-    }";
+clrig::kernels!(mod brighten = "examples/external_frame/brighten.cl");
+
 const SIZE: [usize; 2] = [16, 8];
 const PIXELS: usize = SIZE[0] * SIZE[1];
 
@@ -50,7 +47,7 @@ fn brighten_frames(cl: &Cl, renderer: &Renderer) -> Result<Vec<Pixel>> {
     let context = cl.context()?;
     let (queue, device) = (context.queue()?, context.device());
     // SAFETY: the kernel runs over as many work-items as its images have pixels.
-    let brighten = unsafe { context.build(SOURCE) }?.kernel("brighten")?;
+    let kernels = unsafe { brighten::build(&context) }?;
 
     let import = |memory: &ExternalMemory, flags| -> Result<_> {
         let (allocator, kind) = (context.allocator(flags), MemoryHandle::OPAQUE_FD);
@@ -68,7 +65,7 @@ fn brighten_frames(cl: &Cl, renderer: &Renderer) -> Result<Vec<Pixel>> {
         renderer.render(grey);
         queue.wait_semaphores(&[&frame_is_ready])?;
         let acquired = queue.acquire_external(&[&input, &output])?;
-        queue.launch(&brighten, SIZE, (&input, &output))?;
+        kernels.brighten(&queue, SIZE, &input, &output)?;
         acquired.release()?;
         queue.signal_semaphores(&[&result_is_ready])?;
         shown.push(renderer.present());

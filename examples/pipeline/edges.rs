@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use clrig::raw::sys::CL_INVALID_BUFFER_SIZE;
-use clrig::{Cl, Kernel, Queue};
+use clrig::{Cl, Queue};
 
 use crate::cache;
+
+clrig::kernels!(mod filters = "examples/pipeline/kernels.cl");
 
 /// The rows on each side of a band that its result depends on: one for the blur and one for the gradient.
 const HALO: usize = 2;
@@ -27,18 +29,15 @@ impl Picture {
 
 pub struct EdgeFinder {
     queue: Queue,
-    luma: Kernel,
-    blur: Kernel,
-    sobel: Kernel,
+    kernels: filters::Kernels,
 }
 
 impl EdgeFinder {
     pub fn new(cl: &Cl, cache: &Path) -> clrig::Result<Self> {
         let context = cl.context()?;
         // SAFETY: each kernel keeps to a picture of the launch's size, and the cache is this program's own.
-        let program = unsafe { cache::build(&context, include_str!("kernels.cl"), cache) }?;
-        let (luma, blur, sobel) = (program.kernel("luma")?, program.kernel("blur")?, program.kernel("sobel")?);
-        Ok(Self { queue: context.queue()?, luma, blur, sobel })
+        let program = unsafe { cache::build(&context, filters::SOURCE, cache) }?;
+        Ok(Self { queue: context.queue()?, kernels: filters::from_program(&program)? })
     }
 
     /// Returns the strength of the edge at each pixel. Each time that memory runs out, it goes on with bands of half as
@@ -64,11 +63,11 @@ impl EdgeFinder {
         let (context, width) = (self.queue.context(), picture.width);
         let (top, bottom) = (rows.start.saturating_sub(HALO), picture.height().min(rows.end + HALO));
         let colour = context.buffer_from(&picture.pixels[top * width..bottom * width])?;
-        let (first, second) = (context.buffer::<u8>(colour.len())?, context.buffer::<u8>(colour.len())?);
+        let (first, second) = (context.buffer(colour.len())?, context.buffer(colour.len())?);
         let size = [width, bottom - top];
-        self.queue.launch(&self.luma, size, (&colour, &first))?;
-        self.queue.launch(&self.blur, size, (&first, &second))?;
-        self.queue.launch(&self.sobel, size, (&second, &first))?;
+        self.kernels.luma(&self.queue, size, &colour, &first)?;
+        self.kernels.blur(&self.queue, size, &first, &second)?;
+        self.kernels.sobel(&self.queue, size, &second, &first)?;
         self.queue.read(first.slice((rows.start - top) * width..(rows.end - top) * width))
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use clrig::Cl;
 use clrig::layer::{Fault, Faults, Trace};
 use clrig::raw::Entry;
-use clrig_mock::{DeviceProfile, Simulator, for_each_fault_point, for_each_profile, strategy};
+use clrig_mock::{Simulator, strategy};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::tempdir;
@@ -68,18 +68,17 @@ proptest! {
     }
 }
 
-#[test]
-fn it_works_on_every_device() {
+#[clrig_mock::test(profiles, real)]
+fn it_works_from_source_and_then_from_the_cache_in_bands(cl: &Cl) -> clrig::Result<()> {
     let cache = tempdir().unwrap();
-    for_each_profile(DeviceProfile::built_in(), |cl| check(cl, cache.path(), &ellipse(37, 11)));
+    check(cl, cache.path(), &ellipse(37, 21))?;
+    check(&under(Fault::any().memory_budget(3000), cl), cache.path(), &ellipse(37, 21))
 }
 
-#[test]
-fn it_survives_every_failure_with_a_cold_cache_and_then_a_warm_one() {
-    for_each_fault_point(|cl| {
-        let cache = tempdir().unwrap();
-        (0..2).try_for_each(|_| check(cl, cache.path(), &ellipse(3, 2)))
-    });
+#[clrig_mock::test(sweep)]
+fn it_survives_every_failure_with_a_cold_cache_and_then_a_warm_one(cl: &Cl) -> clrig::Result<()> {
+    let cache = tempdir().unwrap();
+    (0..2).try_for_each(|_| check(cl, cache.path(), &ellipse(3, 2)))
 }
 
 #[test]
@@ -90,28 +89,18 @@ fn it_recovers_from_memory_that_fails_late_and_from_a_kernel_that_is_aborted() {
     }
 }
 
-#[test]
-fn it_compiles_again_only_after_damage_or_a_driver_upgrade() {
-    let (simulator, cache) = (Simulator::new(), tempdir().unwrap());
+#[clrig_mock::test]
+fn it_compiles_again_only_after_damage_or_a_driver_upgrade(cl: &Cl) {
+    let (cache, upgraded) = (tempdir().unwrap(), under(Fault::any().driver_upgrade(), cl));
     let builds = |cl: &Cl| {
         let trace = Trace::new();
         check(&Cl::new(trace.over(cl.driver().clone())), cache.path(), &ellipse(4, 4)).unwrap();
         trace.count(Entry::CreateProgramWithSource)
     };
-    let (cl, upgraded) = (simulator.cl(), under(Fault::any().driver_upgrade(), &simulator.cl()));
-    assert_eq!([&cl, &cl, &upgraded, &upgraded].map(builds), [1, 0, 1, 0]);
+    assert_eq!([cl, cl, &upgraded, &upgraded].map(builds), [1, 0, 1, 0]);
 
     for file in cache.path().read_dir().unwrap() {
         fs::write(file.unwrap().path(), "cut short by a crash").unwrap();
     }
-    assert_eq!([&cl, &cl].map(builds), [1, 0]);
-}
-
-#[test]
-#[ignore = "needs a real OpenCL driver"]
-fn it_works_on_the_real_driver_from_source_and_then_from_the_cache_in_bands() {
-    let (cl, cache) = (Cl::system().unwrap(), tempdir().unwrap());
-    for cl in [&cl, &under(Fault::any().memory_budget(3000), &cl)] {
-        check(cl, cache.path(), &ellipse(37, 21)).unwrap();
-    }
+    assert_eq!([cl, cl].map(builds), [1, 0]);
 }
