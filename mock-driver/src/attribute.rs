@@ -64,11 +64,11 @@ impl Test {
     #[track_caller]
     pub fn run(self, code: &(dyn Fn(&Rig<'_>) -> Result<(), Failure> + Sync)) {
         self.property(&|ready| match self.run.mode {
-            Mode::Sweep => {
+            Mode::Sweep => relay(&|| {
                 let builder = ready.builder.clone();
-                (self.sweep)(Sweep::new().simulator(move || builder.clone().build())).sweep(code);
-            }
-            Mode::Vary => _ = (self.vary)(Vary::new().base(ready.builder.clone())).search(code),
+                (self.sweep)(Sweep::new().simulator(move || builder.clone().build())).sweep(code)
+            }),
+            Mode::Vary => relay(&|| (self.vary)(Vary::new().base(ready.builder.clone())).search(code)),
             Mode::Once | Mode::Real => {
                 if let Some(outcome) = ready.once(&mut |rig| code(rig)) {
                     fail(outcome.to_string());
@@ -95,7 +95,7 @@ impl Test {
         if !message.contains(replay::LABEL) {
             notes += &Replay::of_this_test().line(&[]);
         }
-        let Some(payload) = payload else { panic!("{message}\n\n{notes}") };
+        let Some(payload) = payload else { panic!("{}", format!("{message}\n\n{notes}").trim_end()) };
         eprintln!("{notes}");
         if self.should_panic && ready.has_hidden_defect.into_inner() {
             return eprintln!("the test panicked as it should, but the simulator has a defect too");
@@ -130,6 +130,13 @@ struct Report(String);
 
 fn fail(report: String) -> ! {
     panic::resume_unwind(Box::new(Report(report)))
+}
+
+/// Runs a helper, and turns its panic, which would name this file, into a [`Report`].
+fn relay(helper: &dyn Fn() -> usize) {
+    let Err(panic) = output::catch(helper) else { return };
+    let is_of_the_test = panic.place.as_ref().is_some_and(|place| !place.starts_with(file!()));
+    fail(if is_of_the_test { Failure::Panicked(panic.into()).to_string() } else { panic.message })
 }
 
 impl Ready {

@@ -158,6 +158,6 @@ fn a_hang_is_named() {
 
 #[test]
 fn code_that_fails_with_no_fault_is_not_swept() {
-    let message = panic_message(|| for_each_fault_point(|cl| cl.context()?.buffer::<u8>(0)));
+    let message = panic_message(|| for_each_fault_point(|cl| cl.context()?.buffer::<u8>(usize::MAX)));
     assert!(message.starts_with("with no fault injected, the code fails"), "{message}");
 }

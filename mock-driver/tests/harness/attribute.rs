@@ -124,7 +124,9 @@ fn a_denied_warning_fails_the_test() {
 
 #[test]
 fn a_failure_names_the_line_of_the_test() {
-    planted("defect").has(&["panicked at mock-driver/tests/harness/specimens.rs:"]).has_times(1, "panicked");
+    for name in ["defect", "faults::sweep", "choices::vary"] {
+        planted(name).has(&["panicked at mock-driver/tests/harness/specimens.rs:"]).has_times(0, "at mock-driver/src");
+    }
 }
 
 #[test]
