@@ -27,12 +27,14 @@
 //! | the root | owned, typed objects: [`Context`], [`Queue`], [`Buffer`], [`Image`], [`Program`], [`Kernel`], [`Event`] |
 //! | [`layer`] | drivers that wrap another driver, to inject faults into its calls or to trace them |
 //! | [`raw`] | the C API as a trait, and the driver that loads the real library |
+//! | `kernels!`, `typed` | kernels that are checked when the crate compiles, with the feature `kernels` |
 //! | `gl` | OpenGL ES compute and sharing with OpenGL, with the feature `gl` |
 //!
 //! Cloning an object gives another handle to the same object, which is released when its last handle is dropped. If you
 //! know the C API, search these pages for a C name, such as `clEnqueueReadBuffer`, to find the methods that call it.
 //!
-//! The features `chrome-trace` and `tracing` send a [trace](layer::Trace) to Perfetto and to the crate `tracing`.
+//! The feature `tracing` logs each call with the crate `tracing`, `chrome-trace` exports a [trace](layer::Trace) for
+//! Perfetto, and `half` makes `f16` an element and an argument.
 #![warn(missing_debug_implementations)]
 
 #[cfg(feature = "gl")]

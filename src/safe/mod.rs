@@ -25,7 +25,7 @@ mod image;
 pub(crate) mod memory;
 mod program;
 
-pub use argument::AsArg;
+pub use argument::*;
 pub use base::*;
 pub use command::*;
 pub use device::*;

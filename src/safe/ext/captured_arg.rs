@@ -3,12 +3,13 @@
 use std::ptr::{null, null_mut};
 
 use crate::raw::sys::*;
+use crate::safe::argument::ArgKind;
 use crate::safe::argument::{Arg, ErasedArg, RustType};
 use crate::safe::base::{Handle, MemType, Result};
 use crate::safe::command::MemoryAccess;
 use crate::safe::image::Sampler;
 use crate::safe::memory::Storage;
-use crate::safe::program::{ArgKind, Kernel};
+use crate::safe::program::Kernel;
 
 /// An argument that has been checked, and that keeps what it refers to alive.
 pub(super) struct CapturedArg {

@@ -1,6 +1,5 @@
 //! Building programs, taking kernels from them, and launching those kernels with checked arguments.
 
-mod arg;
 mod build;
 mod element;
 mod kernel;
@@ -10,8 +9,6 @@ mod nd_range;
 mod object;
 mod param;
 
-pub(crate) use arg::ArgKind;
-pub use arg::{Arg, Args, Local, Null};
 pub use kernel::Kernel;
 pub use nd_range::NdRange;
 pub use object::Program;
