@@ -64,7 +64,10 @@ pub fn optional(kernel: Result<Kernel>) -> Result<Option<Kernel>> {
 }
 
 /// Refuses to launch a kernel that is absent.
+#[track_caller]
 pub fn present<'a>(kernel: &'a Option<Kernel>, name: &str) -> Result<&'a Kernel> {
-    let reason = || format!("the source leaves the kernel `{name}` out on this device");
-    kernel.as_ref().ok_or_else(|| Error::invalid(CL_INVALID_KERNEL_NAME, reason()))
+    match kernel {
+        Some(kernel) => Ok(kernel),
+        None => Err(Error::invalid(CL_INVALID_KERNEL_NAME, format!("the source leaves out `{name}` on this device"))),
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use clrig::raw::sys::cl_int;
-use clrig::{Cl, Context, Kernel, Queue, Result};
+use clrig::{Cl, Context, Error, Kernel, Queue, Result};
 use clrig_mock::Simulator;
 
 /// Makes two tests from each `fn(&Cl) -> Result<()>`: one on the simulator, and an ignored one on the real driver.
@@ -85,5 +85,9 @@ pub fn count_to(len: i32) -> Vec<i32> {
 
 #[track_caller]
 pub fn assert_fails<T: Debug>(result: Result<T>, code: cl_int) {
-    assert_eq!(result.unwrap_err().code(), Some(code.into()));
+    let error = result.unwrap_err();
+    assert_eq!(error.code(), Some(code.into()));
+    if let Error::Invalid { .. } | Error::Argument { .. } = error {
+        assert!(format!("{error:?}").contains("\n  = called at tests"), "the refusal names no line: {error:?}");
+    }
 }

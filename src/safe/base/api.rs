@@ -207,6 +207,10 @@ pub(crate) fn array<T>(items: &[T]) -> (cl_uint, *const T) {
     (items.len() as cl_uint, if items.is_empty() { std::ptr::null() } else { items.as_ptr() })
 }
 
+#[track_caller]
 pub(crate) fn c_string(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| Error::invalid(CL_INVALID_VALUE, format!("{text:?} contains a NUL character")))
+    let Ok(string) = CString::new(text) else {
+        return Err(Error::invalid(CL_INVALID_VALUE, format!("{text:?} contains a NUL character")));
+    };
+    Ok(string)
 }

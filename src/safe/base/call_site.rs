@@ -24,6 +24,12 @@ pub(crate) fn user_site() -> CallSite {
     CallSite::current().filter(|_| is_in_safe_api(caller.file())).unwrap_or(caller)
 }
 
+/// Returns [that line](user_site), unless the nearest that is known is one of this crate's own.
+#[track_caller]
+pub(crate) fn known_user_site() -> Option<CallSite> {
+    Some(user_site()).filter(|site| !is_in_safe_api(site.file()))
+}
+
 fn is_in_safe_api(file: &str) -> bool {
     let in_crate = file.strip_prefix(*SOURCE_ROOT).and_then(|path| path.strip_prefix(SEPARATORS));
     in_crate.is_some_and(|path| matches!(path.split(SEPARATORS).next(), Some("safe" | "gl")))

@@ -8,6 +8,7 @@ use crate::raw::sys::*;
 
 /// Refuses any flag outside `allowed`, because a driver may end the process on it, or give it a meaning of its own.
 /// `of` names what the flags are for, as in "a queue".
+#[track_caller]
 pub(crate) fn require_among<F: bitflags::Flags + Copy + fmt::Debug>(flags: F, allowed: F, of: &str) -> Result<()> {
     let others = flags.difference(allowed);
     if others.is_empty() {
@@ -17,6 +18,7 @@ pub(crate) fn require_among<F: bitflags::Flags + Copy + fmt::Debug>(flags: F, al
 }
 
 /// Refuses a value that is none of `known`.
+#[track_caller]
 pub(crate) fn require_one_of<T: PartialEq + fmt::Debug>(value: T, known: &[T]) -> Result<()> {
     if known.contains(&value) {
         return Ok(());

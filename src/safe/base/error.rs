@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::call_site::known_user_site;
 use crate::raw::sys::*;
-use crate::raw::{Entry, ErrorCode, LoadError};
+use crate::raw::{CallSite, Entry, ErrorCode, LoadError};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,7 +15,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// [`Call`](Self::Call) if the driver [runs out of memory](Self::is_out_of_memory), and with [`Missing`](Self::Missing)
 /// if the driver lacks the C function.
 ///
-/// `Debug` gives the same text as `Display`, so that `unwrap` and `main` show a build log line by line.
+/// `Debug` gives the text of `Display`, so that `unwrap` and `main` show a build log line by line. For a request that
+/// this crate refused, it adds the line of your program that made the request.
 ///
 /// # Examples
 /// ```
@@ -67,15 +69,23 @@ pub enum Error {
     Command { code: ErrorCode },
 
     /// The argument at `index`, counting from 0, does not suit that parameter of `kernel`, for `reason`. `name` is the
-    /// parameter's name, if the driver tells it.
+    /// parameter's name, if the driver tells it, and `site` is the line of the launch.
     #[error("argument {index}{} of kernel `{kernel}`: {reason}", name.as_ref().map_or(String::new(), |name| format!(" (`{name}`)")))]
     #[non_exhaustive]
-    Argument { kernel: String, index: usize, name: Option<String>, code: ErrorCode, reason: String },
+    Argument {
+        kernel: String,
+        index: usize,
+        name: Option<String>,
+        code: ErrorCode,
+        reason: String,
+        site: Option<CallSite>,
+    },
 
-    /// This crate refused the request, for `reason`. `code` is the specification's code for that kind of mistake.
+    /// This crate refused the request, for `reason`. `code` is the specification's code for that kind of mistake, and
+    /// `site` is the line of your program, if that is known.
     #[error("{reason} ({code})")]
     #[non_exhaustive]
-    Invalid { code: ErrorCode, reason: String },
+    Invalid { code: ErrorCode, reason: String, site: Option<CallSite> },
 
     /// The memory is mapped, and the request would change what the map's guard can read, or use what the guard can
     /// write. Drop the [guard](crate::Mapped) first.
@@ -121,17 +131,25 @@ impl Error {
     }
 
     #[cfg(unix)]
+    #[track_caller]
     pub(crate) fn not_a_descriptor(kind: impl fmt::Debug) -> Self {
         Self::invalid(CL_INVALID_VALUE, format!("the handle type {kind:?} is not a file descriptor"))
     }
 
+    #[cold]
+    #[track_caller]
     pub(crate) fn invalid(code: cl_int, reason: impl Into<String>) -> Self {
-        Self::Invalid { code: ErrorCode(code), reason: reason.into() }
+        Self::Invalid { code: ErrorCode(code), reason: reason.into(), site: known_user_site() }
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        match self {
+            Self::Argument { site: Some(site), .. } | Self::Invalid { site: Some(site), .. } => {
+                write!(f, "{self}\n  = called at {site}")
+            }
+            _ => fmt::Display::fmt(self, f),
+        }
     }
 }

@@ -14,7 +14,7 @@ mod version;
 
 pub(crate) use api::*;
 pub(crate) use builtin_type::{BuiltinType, LARGEST_ALIGNMENT, Scalar};
-pub(crate) use call_site::user_site;
+pub(crate) use call_site::{known_user_site, user_site};
 pub use constants::*;
 pub use coords::Coords;
 pub use error::{Error, Result};

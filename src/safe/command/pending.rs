@@ -62,8 +62,12 @@ impl<T: Send + 'static> Pending<T> {
         self.give_back()
     }
 
+    #[track_caller]
     fn give_back(&mut self) -> Result<Vec<T>> {
-        self.data.take().ok_or_else(|| Error::invalid(CL_INVALID_OPERATION, "the transfer has been awaited already"))
+        let Some(data) = self.data.take() else {
+            return Err(Error::invalid(CL_INVALID_OPERATION, "the transfer has been awaited already"));
+        };
+        Ok(data)
     }
 }
 

@@ -155,8 +155,10 @@ impl Context {
     /// Checks that `other`, the context of the object that `what` names, is this one. An object of another context may
     /// be of another driver, whose handle this driver would dereference, so it must never reach the driver.
     #[inline]
+    #[track_caller]
     pub(crate) fn require_same(&self, other: &Self, what: &str) -> Result<()> {
         #[cold]
+        #[track_caller]
         fn foreign(what: &str) -> Error {
             Error::invalid(CL_INVALID_CONTEXT, format!("{what} belongs to another context"))
         }
@@ -173,9 +175,12 @@ impl Context {
     }
 
     /// Returns the handle of `device`, after checking that it is one of the context's devices.
+    #[track_caller]
     pub(crate) fn device_id(&self, device: &Device) -> Result<cl_device_id> {
-        let own = self.devices().contains(device).then(|| device.as_raw());
-        own.ok_or_else(|| Error::invalid(CL_INVALID_DEVICE, "the device is not one of the context's"))
+        match self.devices().contains(device) {
+            true => Ok(device.as_raw()),
+            false => Err(Error::invalid(CL_INVALID_DEVICE, "the device is not one of the context's")),
+        }
     }
 
     #[track_caller]

@@ -31,6 +31,7 @@ enum CapturedValue {
 }
 
 impl CapturedArg {
+    #[track_caller]
     pub fn new(kernel: &Kernel, index: usize, arg: &dyn Arg) -> Result<Self> {
         let argument = arg.value().0;
         let writes = kernel.check(index, &argument)?.is_some_and(|access| access.range.writes);

@@ -107,6 +107,7 @@ impl Recording {
 }
 
 impl RecordedLaunch {
+    #[track_caller]
     fn checked_arg(&self, index: usize, arg: &dyn Arg) -> Result<CapturedArg> {
         if index >= self.args.len() {
             let reason = format!("kernel `{}` has no argument {index}", self.kernel.name());
@@ -126,6 +127,7 @@ impl RecordedLaunch {
     }
 
     /// Returns the `new` range with the parts that it lacks taken from the recorded one.
+    #[track_caller]
     fn merged_range(&self, new: &NdRange) -> Result<NdRange> {
         let recorded = self.range;
         let invalid = |code, what| Err(Error::invalid(code, format!("{new:?} {what} the recorded {recorded:?}")));

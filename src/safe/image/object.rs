@@ -196,15 +196,19 @@ impl<P: Pod> Buffer<P> {
 
 /// Returns the size in bytes of an image's pixels with no padding, after checking that the format exists, that `P`
 /// suits it, and that the shape is neither empty nor too large.
+#[track_caller]
 pub(crate) fn image_size<P: Pod>(format: ImageFormat, shape: ImageShape) -> Result<usize> {
     require_pixel::<P>(format, format.pixel_size().filter(|_| format.packing_matches_channels()))?;
     if shape.size().contains(&0) {
         return Err(Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} has no pixels")));
     }
-    let too_large = |_| Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} is more than memory can hold"));
-    byte_size::<P>(shape.pixels()).map_err(too_large)
+    let Ok(size) = byte_size::<P>(shape.pixels()) else {
+        return Err(Error::invalid(CL_INVALID_IMAGE_SIZE, format!("{shape:?} is more than memory can hold")));
+    };
+    Ok(size)
 }
 
+#[track_caller]
 fn require_pixel<P: Pod>(format: ImageFormat, size: Option<usize>) -> Result<()> {
     let is_half = BuiltinType::of(TypeId::of::<P>()).is_some_and(|pixel| pixel.scalar == Scalar::Half);
     let reason = match size {
@@ -322,6 +326,7 @@ pub struct ImageRegion<'a, P> {
 
 impl<P> ImageRegion<'_, P> {
     /// Returns the number of pixels, after checking that the region is not empty and lies within the image.
+    #[track_caller]
     pub(crate) fn len(&self) -> Result<usize> {
         let Self { origin, size, image } = self;
         let whole = image.shape.size();

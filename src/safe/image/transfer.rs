@@ -245,6 +245,7 @@ impl Queue {
     }
 }
 
+#[track_caller]
 fn buffer_and_offset<P>(span: &Span<P>) -> Result<(cl_mem, usize)> {
     if span.storage.is_svm() {
         return Err(Error::invalid(CL_INVALID_MEM_OBJECT, "an image is copied to and from buffers, not shared memory"));

@@ -134,6 +134,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Gives a memory object, which must be a buffer, the element type `T`.
+    #[track_caller]
     pub(crate) fn from_object(object: MemObject) -> Result<Self> {
         object.0.require_whole::<T>()?;
         Ok(Self { root: object.clone(), object, element: PhantomData })
@@ -150,6 +151,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// Selects a range of the elements for a transfer or a map. The command that is given the range checks it.
+    #[track_caller]
     pub fn slice(&self, elements: impl RangeBounds<usize>) -> Span<'_, T> {
         Span::new(&self.object.0, elements)
     }
@@ -158,6 +160,7 @@ impl<T: Pod> Buffer<T> {
     ///
     /// # Errors
     /// Fails with [`Error::Invalid`](crate::Error::Invalid) if the buffer is not a whole number of `U`s.
+    #[track_caller]
     pub fn cast<U: Pod>(&self) -> Result<Buffer<U>> {
         self.object.0.require_whole::<U>()?;
         Ok(Buffer { object: self.object.clone(), root: self.root.clone(), element: PhantomData })

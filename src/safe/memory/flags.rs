@@ -19,6 +19,7 @@ impl MemFlags {
     ///
     /// A program may pass on the flags that another object reports, so those in `FROM_HOST` are dropped instead of
     /// refused.
+    #[track_caller]
     pub(crate) fn checked(self, allowed: Self, of: &str) -> Result<cl_mem_flags> {
         let flags = self - Self::FROM_HOST;
         require_among(flags, allowed, of)?;

@@ -59,11 +59,12 @@ impl Grid {
 
     /// Converts a box of `size` for the driver, after checking that it lies within its rows, within its slices, and
     /// within an array of `len` elements of `T`.
+    #[track_caller]
     fn locate<T>(self, size: Coords, len: usize) -> Result<RawRect> {
-        self.try_locate(size.extent(), len, size_of::<T>()).ok_or_else(|| {
-            let reason = format!("a region of {size:?} does not fit {self:?} in {len} elements");
-            Error::invalid(CL_INVALID_VALUE, reason)
-        })
+        if let Some(rect) = self.try_locate(size.extent(), len, size_of::<T>()) {
+            return Ok(rect);
+        }
+        Err(Error::invalid(CL_INVALID_VALUE, format!("a region of {size:?} does not fit {self:?} in {len} elements")))
     }
 
     fn try_locate(self, size: [usize; 3], len: usize, element: usize) -> Option<RawRect> {

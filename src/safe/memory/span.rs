@@ -18,6 +18,7 @@ pub struct Span<'a, T> {
 }
 
 impl<'a, T> Span<'a, T> {
+    #[track_caller]
     pub(crate) fn new(storage: &'a Storage, elements: impl RangeBounds<usize>) -> Self {
         Self { storage, bytes: storage.bytes_of::<T>(&elements), element: PhantomData }
     }

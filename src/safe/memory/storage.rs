@@ -61,6 +61,7 @@ impl Storage {
     }
 
     /// Converts a range of elements to bytes, counted from the start of the extent, after checking that it fits.
+    #[track_caller]
     pub fn bytes_of<T>(&self, elements: &impl RangeBounds<usize>) -> Result<Range<usize>> {
         let len = self.len::<T>();
         let start = match elements.start_bound() {
@@ -93,6 +94,7 @@ impl Storage {
     }
 
     /// Checks that the extent is a whole number of elements of `T`.
+    #[track_caller]
     pub fn require_whole<T>(&self) -> Result<()> {
         let (size, element) = (self.extent.len(), element_size::<T>());
         if size.is_multiple_of(element) {
@@ -109,12 +111,16 @@ const fn element_size<T>() -> usize {
 }
 
 /// Returns the size in bytes of `len` elements, unless that is more than any allocation can have.
+#[track_caller]
 pub(crate) fn byte_size<T>(len: usize) -> Result<usize> {
-    let size = len.checked_mul(element_size::<T>()).filter(|size| isize::try_from(*size).is_ok());
-    size.ok_or_else(|| Error::invalid(CL_INVALID_BUFFER_SIZE, format!("{len} elements are more than memory can hold")))
+    match len.checked_mul(element_size::<T>()) {
+        Some(size) if isize::try_from(size).is_ok() => Ok(size),
+        _ => Err(Error::invalid(CL_INVALID_BUFFER_SIZE, format!("{len} elements are more than memory can hold"))),
+    }
 }
 
 /// Checks that the two sides of a transfer have the same number of elements.
+#[track_caller]
 pub(crate) fn require_same_len(from: usize, to: usize) -> Result<()> {
     if from == to {
         return Ok(());

@@ -182,6 +182,7 @@ impl<T: Pod> Svm<T> {
     }
 
     /// Selects a range of the elements for a transfer or a map. The command that is given the range checks it.
+    #[track_caller]
     pub fn slice(&self, elements: impl RangeBounds<usize>) -> Span<'_, T> {
         Span::new(&self.storage, elements)
     }
@@ -191,6 +192,7 @@ impl<T: Pod> Svm<T> {
     ///
     /// # Errors
     /// Fails with [`Error::Invalid`] if the range does not fit.
+    #[track_caller]
     pub fn view(&self, elements: impl RangeBounds<usize>) -> Result<Self> {
         let mut view = self.clone();
         view.storage.extent = self.storage.locate(&self.storage.bytes_of::<T>(&elements)?);
@@ -201,6 +203,7 @@ impl<T: Pod> Svm<T> {
     ///
     /// # Errors
     /// Fails with [`Error::Invalid`] if the memory is not a whole number of `U`s.
+    #[track_caller]
     pub fn cast<U: Pod>(&self) -> Result<Svm<U>> {
         self.storage.require_whole::<U>()?;
         Ok(Svm { storage: self.storage.clone(), fine_grained: self.fine_grained, element: PhantomData })

@@ -200,6 +200,7 @@ impl Context {
 
     /// Adds `-cl-kernel-arg-info` to the options where the platform knows it. Without it, drivers do not keep the
     /// parameters' types, which a launch checks its arguments against.
+    #[track_caller]
     fn asking_for_arg_info(&self, options: &str) -> Result<CString> {
         let understood = self.device().platform().version() >= Version::new(1, 2);
         c_options(format!("{} {options}", if understood { "-cl-kernel-arg-info" } else { "" }).trim())
@@ -208,6 +209,7 @@ impl Context {
 
 /// Converts options for the driver. A final `-D` or `-I` with no value is refused, because PoCL would read past the end
 /// of the string.
+#[track_caller]
 fn c_options(options: &str) -> Result<CString> {
     if let Some(last @ ("-D" | "-I")) = options.split_whitespace().next_back() {
         return Err(Error::invalid(CL_INVALID_BUILD_OPTIONS, format!("the option `{last}` needs a value")));

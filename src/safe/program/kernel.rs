@@ -152,12 +152,13 @@ impl Kernel {
 
     /// Checks that `device` has room for the kernel's own local variables and for `arguments` more bytes.
     #[inline]
+    #[track_caller]
     pub(crate) fn require_local_memory(&self, device: &Device, arguments: usize) -> Result<()> {
         if Some(arguments as u64) <= self.0.local_room {
             return Ok(());
         }
-        let known = self.0.local_memory.iter().find(|known| known.device == *device);
-        known.map_or(Ok(()), |known| known.require_room(self.name(), arguments))
+        let Some(known) = self.0.local_memory.iter().find(|known| known.device == *device) else { return Ok(()) };
+        known.require_room(self.name(), arguments)
     }
 
     /// Returns the C handle, which stays valid for as long as this value lives.

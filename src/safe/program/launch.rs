@@ -12,7 +12,7 @@ use super::nd_range::NdRange;
 use crate::raw::ErrorCode;
 use crate::raw::sys::*;
 use crate::safe::argument::{Arg, ArgKind, Args, Same};
-use crate::safe::base::{Api, Coords, Error, LARGEST_ALIGNMENT, Reply, Result, lock};
+use crate::safe::base::{Api, Coords, Error, LARGEST_ALIGNMENT, Reply, Result, known_user_site, lock};
 use crate::safe::command::{Event, EventArgs, MemoryAccess, Queue};
 use crate::safe::memory::Storage;
 
@@ -144,6 +144,7 @@ impl Kernel {
 
     /// Checks the argument at `index`, and returns the access to memory that the kernel makes through it, if any.
     #[inline]
+    #[track_caller]
     pub(crate) fn check<'a>(&self, index: usize, argument: &ArgKind<'a>) -> Result<Option<MemoryAccess<'a>>> {
         let expected = self.0.expected.get(index);
         if let (Some(expected), Some(params)) = (expected, self.params())
@@ -199,17 +200,19 @@ impl Kernel {
                 }
             })
         };
-        outcome.map_err(|error| match error {
-            Error::Call { code, .. } if code.0 <= CL_INVALID_VALUE => {
-                self.argument_error(index, code.0, &error.to_string())
+        match outcome {
+            Err(error @ Error::Call { code, .. }) if code.0 <= CL_INVALID_VALUE => {
+                Err(self.argument_error(index, code.0, &error.to_string()))
             }
-            error => error,
-        })
+            outcome => outcome,
+        }
     }
 
     #[cold]
+    #[track_caller]
     fn argument_error(&self, index: usize, code: cl_int, reason: &str) -> Error {
         let name = self.params().map(|params| params[index].name.clone());
-        Error::Argument { kernel: self.name().to_owned(), index, name, code: ErrorCode(code), reason: reason.into() }
+        let (kernel, site) = (self.name().to_owned(), known_user_site());
+        Error::Argument { kernel, index, name, code: ErrorCode(code), reason: reason.into(), site }
     }
 }

@@ -18,12 +18,14 @@ impl LocalMemory {
     /// Checks that the device has room for the kernel's variables and for `arguments` more bytes. `kernel` is the name
     /// for the message.
     #[inline]
+    #[track_caller]
     pub fn require_room(&self, kernel: &str, arguments: usize) -> Result<()> {
         let fits = self.declared.saturating_add(arguments as u64) <= self.total;
         if fits { Ok(()) } else { Err(self.too_little(kernel, arguments)) }
     }
 
     #[cold]
+    #[track_caller]
     fn too_little(&self, kernel: &str, arguments: usize) -> Error {
         let Self { total, declared, .. } = self;
         let reason = format!(

@@ -70,35 +70,41 @@ impl NdRange {
     /// Returns the number of dimensions, after checking that the range will not make a driver divide by zero or
     /// overflow.
     #[inline]
+    #[track_caller]
     pub(crate) fn checked_dimensions(&self) -> Result<cl_uint> {
         match (self.global.as_slice(), self.local, self.offset) {
             (&[items], None, None) if u32::try_from(items).is_ok() => Ok(1),
-            _ => self.check().map(|()| self.global.as_slice().len() as cl_uint),
+            _ => self.check().and(Ok(self.global.as_slice().len() as cl_uint)),
         }
     }
 
+    #[track_caller]
     fn check(&self) -> Result<()> {
-        let refuse = |code, fault| Err(Error::invalid(code, format!("{self:?} {fault}")));
         let (global, offset) = (self.global.extent(), self.offset.map_or([0; 3], Coords::origin));
         if [self.local, self.offset].iter().flatten().any(|part| part.as_slice().len() != self.global.as_slice().len())
         {
-            return refuse(CL_INVALID_WORK_DIMENSION, "has parts that differ in their dimensions");
+            return self.refuse(CL_INVALID_WORK_DIMENSION, "has parts that differ in their dimensions");
         }
         if self.is_empty() {
             return Ok(());
         }
         let group = self.local.map_or(Some(LARGEST_GROUP), |local| product(local.extent()));
         let Some(group @ 1..) = group else {
-            return refuse(CL_INVALID_WORK_GROUP_SIZE, "has work-groups that are empty, or too large to count");
+            return self.refuse(CL_INVALID_WORK_GROUP_SIZE, "has work-groups that are empty, or too large to count");
         };
         // PoCL counts the groups in 32 bits, and crashes on more.
         if product(global).is_none_or(|items| u32::try_from(items / group).is_err()) {
-            return refuse(CL_INVALID_GLOBAL_WORK_SIZE, "has more work-groups than 32 bits can count");
+            return self.refuse(CL_INVALID_GLOBAL_WORK_SIZE, "has more work-groups than 32 bits can count");
         }
         if offset.iter().zip(global).any(|(offset, size)| offset.checked_add(size).is_none()) {
-            return refuse(CL_INVALID_GLOBAL_OFFSET, "has ids that overflow");
+            return self.refuse(CL_INVALID_GLOBAL_OFFSET, "has ids that overflow");
         }
         Ok(())
+    }
+
+    #[track_caller]
+    fn refuse(&self, code: cl_int, fault: &str) -> Result<()> {
+        Err(Error::invalid(code, format!("{self:?} {fault}")))
     }
 }
 
