@@ -75,6 +75,7 @@ fn coverage_names_the_real_files_and_adds_up_over_devices() {
 
 #[clrig_mock::test(real)]
 fn one_call_builds_a_source_with_its_named_headers(cl: &Cl) -> Result<()> {
+    // NVIDIA's driver cannot describe the parameters of a program that has a kernel with none.
     let source = "#include \"maths/gain.h\"\nkernel void k(global int *x) { *x = gain(*x); }\nkernel void idle() {}";
     let gain = ("maths/gain.h", "#include <base.h>\nint gain(int x) { return BASE * x + BIAS; }");
     let context = cl.context()?;

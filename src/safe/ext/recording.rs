@@ -116,16 +116,6 @@ impl RecordedLaunch {
         CapturedArg::new(&self.kernel, index, arg)
     }
 
-    /// Returns a kernel that reaches the same memory indirectly as this launch's did when it was recorded.
-    #[track_caller]
-    fn kernel_as_recorded(&self) -> Result<Kernel> {
-        let kernel = self.kernel.program().kernel(self.kernel.name())?;
-        if !self.indirect.is_empty() {
-            kernel.declare_indirect(self.indirect.clone())?;
-        }
-        Ok(kernel)
-    }
-
     /// Returns the `new` range with the parts that it lacks taken from the recorded one.
     #[track_caller]
     fn merged_range(&self, new: &NdRange) -> Result<NdRange> {
@@ -186,7 +176,8 @@ impl Queue {
             let mut recorder = self.context().recorder(recording.0.queue.device())?;
             for launch in running() {
                 let args: Vec<_> = args_of(launch).map(|arg| arg as &dyn Arg).collect();
-                recorder.launch(&launches[launch].kernel_as_recorded()?, *range(launch), &args[..])?;
+                let kernel = launches[launch].kernel.anew(launches[launch].indirect.clone())?;
+                recorder.launch(&kernel, *range(launch), &args[..])?;
             }
             return self.replay(&recorder.finish()?);
         }

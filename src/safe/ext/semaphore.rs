@@ -244,7 +244,9 @@ impl Queue {
 
     #[track_caller]
     fn use_semaphores(&self, semaphores: &[&Semaphore], enqueue: EnqueueFn) -> Result<Event> {
-        semaphores.iter().try_for_each(|semaphore| self.context().require_same(&semaphore.context, "a semaphore"))?;
+        for semaphore in semaphores {
+            self.context().require_same(&semaphore.context, "a semaphore")?;
+        }
         let handles: Vec<_> = semaphores.iter().map(|semaphore| semaphore.as_raw()).collect();
         let (len, handles) = array(&handles);
         // SAFETY: the semaphores are live, and are binary, so they need no payloads.

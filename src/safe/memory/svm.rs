@@ -151,7 +151,10 @@ impl Allocator<'_> {
         needed.set(SvmCapabilities::FINE_GRAIN_BUFFER, self.flags.contains(MemFlags::SVM_FINE_GRAIN_BUFFER));
         needed.set(SvmCapabilities::ATOMICS, self.flags.contains(MemFlags::SVM_ATOMICS));
         let lacking = needed - self.context.device().svm_capabilities().ok()?;
-        (!lacking.is_empty()).then(|| Error::invalid(CL_INVALID_OPERATION, format!("the device lacks {lacking:?}")))
+        if lacking.is_empty() {
+            return None;
+        }
+        Some(Error::invalid(CL_INVALID_OPERATION, format!("the device lacks {lacking:?}")))
     }
 }
 

@@ -61,8 +61,16 @@ impl Context {
     #[doc(alias = "clCompileProgram", alias = "clLinkProgram")]
     #[track_caller]
     pub unsafe fn build_with_headers(&self, source: &str, headers: &[(&str, &str)], options: &str) -> Result<Program> {
-        // SAFETY: the promise is the same.
-        self.link(&[&unsafe { self.compile(source, headers, options) }?], "")
+        match self.link(&[&self.compile_exactly(source, headers, &self.asking_for_arg_info(options)?)?], "") {
+            // Where NVIDIA's compiler would fail in `Program::build`, its linker fails here, and gives no log.
+            Err(error)
+                if error.is(CL_LINK_PROGRAM_FAILURE)
+                    && !matches!(&error, Error::Build { log, .. } if !log.is_empty()) =>
+            {
+                self.link(&[&self.compile_exactly(source, headers, &c_string(options)?)?], "")
+            }
+            outcome => outcome,
+        }
     }
 
     /// Builds a program from what [`Program::binaries`] returned: one binary for each of the context's devices.
@@ -135,8 +143,12 @@ impl Context {
     #[doc(alias = "clCompileProgram")]
     #[track_caller]
     pub unsafe fn compile(&self, source: &str, headers: &[(&str, &str)], options: &str) -> Result<Program> {
+        self.compile_exactly(source, headers, &self.asking_for_arg_info(options)?)
+    }
+
+    #[track_caller]
+    fn compile_exactly(&self, source: &str, headers: &[(&str, &str)], options: &CStr) -> Result<Program> {
         let program = self.with_source(source)?;
-        let options = self.asking_for_arg_info(options)?;
         let mut loaded = Vec::new();
         for (name, text) in headers {
             loaded.push((c_string(name)?, self.with_source(text)?));
@@ -163,7 +175,9 @@ impl Context {
     #[doc(alias = "clLinkProgram")]
     #[track_caller]
     pub fn link(&self, parts: &[&Program], options: &str) -> Result<Program> {
-        parts.iter().try_for_each(|part| self.require_same(part.context(), "a program to link"))?;
+        for part in parts {
+            self.require_same(part.context(), "a program to link")?;
+        }
         let options = c_options(options)?;
         let parts = parts.iter().map(|part| part.as_raw()).collect::<Vec<_>>();
         let (count, parts) = array(&parts);

@@ -1,5 +1,6 @@
 //! Kernels: taking them from a program, learning their parameters once, and everything that can be asked about one.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
@@ -51,6 +52,8 @@ pub(crate) struct KernelInner {
     /// The shared virtual memory that the kernel reaches through pointers stored in memory. This lock is also held
     /// whenever the driver's kernel object is changed, as by setting its arguments.
     pub indirect: Mutex<Vec<Storage>>,
+    /// Whether shared virtual memory has ever been one of the arguments.
+    pub has_taken_svm: AtomicBool,
 }
 
 identified_by_handle!(Kernel);
@@ -130,6 +133,7 @@ impl Kernel {
             local_room: local_memory.iter().map(|known| known.total.checked_sub(known.declared)).min().flatten(),
             local_memory,
             indirect: Mutex::new(indirect),
+            has_taken_svm: false.into(),
         })))
     }
 
@@ -201,7 +205,10 @@ impl Kernel {
         let object = unsafe {
             Owned::create(self.api(), Api::release_kernel, |api, status| api.clone_kernel(self.as_raw(), status))
         }?;
-        Self::new(self.program(), object, self.0.local_memory.clone(), indirect.clone())
+        let twin = Self::new(self.program(), object, self.0.local_memory.clone(), indirect.clone())?;
+        // The driver copies the arguments too.
+        twin.0.has_taken_svm.store(self.0.has_taken_svm.load(Relaxed), Relaxed);
+        Ok(twin)
     }
 
     /// Declares the shared virtual memory that later launches reach through pointers stored in memory, instead of
@@ -218,10 +225,22 @@ impl Kernel {
         self.declare_indirect(memory.iter().map(|svm| svm.storage.clone()).collect())
     }
 
+    /// Creates another object for the same function, which has had no arguments and reaches this memory indirectly.
     #[track_caller]
-    pub(crate) fn declare_indirect(&self, memory: Vec<Storage>) -> Result<()> {
+    pub(crate) fn anew(&self, indirect: Vec<Storage>) -> Result<Self> {
+        let kernel = self.program().kernel(self.name())?;
+        if !indirect.is_empty() {
+            kernel.declare_indirect(indirect)?;
+        }
+        Ok(kernel)
+    }
+
+    #[track_caller]
+    fn declare_indirect(&self, memory: Vec<Storage>) -> Result<()> {
         let context = self.program().context();
-        memory.iter().try_for_each(|storage| context.require_same(&storage.context, "the shared memory"))?;
+        for storage in &memory {
+            context.require_same(&storage.context, "the shared memory")?;
+        }
         // Any address in an allocation declares all of it, and an empty view may start just after its allocation.
         let addresses: Vec<_> = memory.iter().map(Storage::allocation).collect();
         let (size, addresses) = (size_of_val(addresses.as_slice()), array(&addresses).1.cast());

@@ -3,6 +3,7 @@
 
 use std::ptr::null;
 use std::sync::MutexGuard;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
@@ -59,6 +60,18 @@ impl Queue {
 
     #[track_caller]
     fn launch_with(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
+        match self.launch_once(kernel, range, args) {
+            // Once a parameter has had shared virtual memory, NVIDIA's driver takes no buffer or null pointer for it.
+            Err(Error::Call { code, .. }) if code == CL_INVALID_KERNEL_ARGS && kernel.0.has_taken_svm.load(Relaxed) => {
+                let indirect = lock(&kernel.0.indirect).clone();
+                self.launch_once(&kernel.anew(indirect)?, range, args)
+            }
+            outcome => outcome,
+        }
+    }
+
+    #[track_caller]
+    fn launch_once(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Event> {
         self.flush_wait_list()?;
         // This clone keeps the indirect memory alive until the command has been recorded as one of its users, even if
         // another thread replaces the kernel's list meanwhile.
@@ -192,6 +205,7 @@ impl Kernel {
                     ArgKind::Plain(bytes, _) => api.set_kernel_arg(kernel, slot, bytes.len(), bytes.as_ptr().cast()),
                     ArgKind::Local(size, _) => api.set_kernel_arg(kernel, slot, *size, null()),
                     ArgKind::Global(storage, _) if storage.is_svm() => {
+                        self.0.has_taken_svm.store(true, Relaxed);
                         api.set_kernel_arg_svm_pointer(kernel, slot, storage.raw())
                     }
                     ArgKind::Global(storage, _) | ArgKind::Image(storage, _) => handle(storage.raw()),

@@ -13,7 +13,6 @@ on_both_drivers!(
     code_without_guards_runs_on_no_elements,
     an_empty_launch_runs_nothing_but_is_checked,
     an_empty_command_keeps_its_place,
-    an_empty_command_waits_for_no_more_than_a_full_one,
     an_empty_map_tells_of_an_earlier_failure,
 );
 
@@ -128,6 +127,8 @@ fn an_empty_command_keeps_its_place(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
+/// A real driver may run such a queue in order, as NVIDIA's does, and would then wait for ever.
+#[clrig_mock::test]
 fn an_empty_command_waits_for_no_more_than_a_full_one(cl: &Cl) -> Result<()> {
     let context = cl.context()?;
     let queue = context.queue_with(context.device(), QueueFlags::OUT_OF_ORDER)?;
