@@ -8,14 +8,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use clrig_compiler::interface::Interface;
 use clrig_compiler::options::Options;
-use clrig_compiler::preprocess::predefined_macro;
+use clrig_compiler::preprocess::{Embedded, predefined_macro};
 use clrig_compiler::target::Target;
 
 use crate::source::describe_text;
 
 /// How the names of the macros begin that only some devices define.
 const DEVICE_MACROS: &str = "cl_ cles_ __opencl_c_ __OPENCL_VERSION__ __IMAGE_SUPPORT__ __EMBEDDED_PROFILE__ \
-    FP_FAST_FMA __NV_CL __NVPTX__ __AMD __amd __gfx __GFX __APPLE__ __SPIR __x86_64__ __aarch64__ __GPU__ __CPU__ POCL_";
+    FP_FAST_FMA __NV_CL __NVPTX__ __AMD __amd __gfx __GFX __APPLE__ __SPIR __x86_64__ __aarch64__ __GPU__ __CPU__ \
+    POCL_ __clang __llvm__ __GNUC__";
 
 #[derive(Default)]
 pub struct Differences {
@@ -28,9 +29,9 @@ pub struct Differences {
 }
 
 impl Differences {
-    pub fn find(source: &str, flags: &str, words: &BTreeSet<String>, usual: &Interface) -> Self {
+    pub fn find(Embedded { source, free_words, .. }: &Embedded, flags: &str, usual: &Interface) -> Self {
         let (options, target) = (Options::parse(flags).unwrap_or_default(), Target::default());
-        let words = words.iter().filter(|word| DEVICE_MACROS.split(' ').any(|start| word.starts_with(start)));
+        let words = free_words.iter().filter(|word| DEVICE_MACROS.split(' ').any(|start| word.starts_with(start)));
         let (defined, undefined): (Vec<_>, Vec<_>) =
             words.partition(|word| predefined_macro(word, &options, &target).is_some());
         let lacking = defined.into_iter().map(|word| match word.as_str() {
@@ -40,6 +41,10 @@ impl Differences {
         let mut changes: BTreeSet<_> = lacking.clone().collect();
         changes.extend(lacking.reduce(|all, next| format!("{all} {next}")));
         changes.extend(undefined.into_iter().map(|word| format!("-D {word}")));
+        // PoCL takes a source that names no version for OpenCL C 3.0.
+        if options.standard.is_none() && free_words.contains("__OPENCL_C_VERSION__") {
+            changes.insert("-cl-std=CL3.0".into());
+        }
 
         let mut differences = Self::default();
         for other in changes.iter().filter_map(|change| describe_text(source, &format!("{flags} {change}"))) {

@@ -19,7 +19,7 @@ pub fn items(types: &Types, differences: &Differences) -> (TokenStream, TokenStr
         let object = if differences.kernels.contains(label) {
             let more = "It is `None` if the source leaves it out on this device.";
             fields.extend(quote!(#[doc = #doc] #[doc = #more] pub #name: ::core::option::Option<#clrig::Kernel>,));
-            values.extend(quote!(#name: #clrig::typed::optional(program.kernel(#label))?,));
+            values.extend(quote!(#name: #clrig::typed::optional(program, #label)?,));
             quote!(#clrig::typed::present(&self.#name, #label)?)
         } else {
             fields.extend(quote!(#[doc = #doc] pub #name: #clrig::Kernel,));

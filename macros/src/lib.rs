@@ -50,10 +50,11 @@ pub fn kernels(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 }
 
 fn items(invocation: &Invocation) -> syn::Result<TokenStream> {
-    let Source { text, flags, files, warnings, interface, free_words } = Source::load(invocation)?;
-    let differences = Differences::find(&text, &flags, &free_words, &interface);
+    let Source { embedded, flags, files, warnings, interface } = Source::load(invocation)?;
+    let differences = Differences::find(&embedded, &flags, &interface);
     let mut types = Types::new(&interface, &invocation.clrig);
-    let text = clrig_compiler::text::readable(&text).into_owned() + &layout_checks::write(&types, &differences);
+    let checks = layout_checks::write(&types, &differences, &embedded.macros);
+    let text = clrig_compiler::text::readable(&embedded.source).into_owned() + &checks;
 
     let (definitions, methods): (TokenStream, TokenStream) =
         records::items(&types).into_iter().chain(constants::items(&mut types, &differences)).unzip();

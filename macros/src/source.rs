@@ -1,21 +1,20 @@
 //! Compiles the user's file from the disk, and joins it with its headers into the text that a driver is given.
 
-use std::collections::BTreeSet;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path};
 use std::{env, fs, io};
 
 use clrig_compiler::interface::Interface;
 use clrig_compiler::options::Options;
 use clrig_compiler::preprocess::{Embedded, embed};
 use clrig_compiler::target::Target;
-use clrig_compiler::unit::Unit;
+use clrig_compiler::unit::{Header, Unit};
 use clrig_compiler::{Goal, build, describe, text};
 
 use crate::invocation::Invocation;
 
 pub struct Source {
-    /// The file with its headers and its `-D` options, [decoded](text::decode).
-    pub text: String,
+    /// The file with its headers and its `-D` options. Its text is [decoded](text::decode).
+    pub embedded: Embedded,
     /// The options that are left for the driver.
     pub flags: String,
     /// The absolute path of each file that was read.
@@ -23,8 +22,6 @@ pub struct Source {
     /// The compiler's log.
     pub warnings: String,
     pub interface: Interface,
-    /// See [`Embedded::free_words`].
-    pub free_words: BTreeSet<String>,
 }
 
 impl Source {
@@ -46,6 +43,11 @@ impl Source {
         let mut units = [Unit { name: path.into(), ..Unit::new(&bytes, &(rooted + given)) }];
         let built = build(&mut units, Goal::Executable, &Target::default());
         let ([mut unit], log) = (units, built.log.trim_end());
+        let main = Header { name: unit.name.clone(), text: unit.source.clone() };
+        let is_wide = |file: &&Header| matches!(*text::encode(&file.text), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        if let Some(file) = unit.headers.iter().chain([&main]).find(is_wide) {
+            return Err(format!("{} is saved as UTF-16, which no OpenCL compiler reads; save it as UTF-8", file.name));
+        }
         let module = built.module.ok_or_else(|| {
             // An editor shows only the first line of a message.
             let first = log.lines().find(|line| line.contains("error: ")).unwrap_or_default();
@@ -53,27 +55,34 @@ impl Source {
         })?;
 
         let rooted = Options::parse(&unit.options).map_err(|error| error.to_string())?;
-        let Embedded { source, free_words } = embed(&mut unit, &rooted, &module.sources, &root)?;
-        let files = unit.headers.iter().map(|header| &header.name).chain([&unit.name]);
-        let files: Vec<_> = files.map(|name| name.to_string()).collect();
+        let embedded = embed(&mut unit, &rooted, &module.sources, &root)?;
+        let files: Vec<_> = unit.headers.iter().chain([&main]).map(|file| file.name.to_string()).collect();
         if let Some(stray) = files.iter().find(|file| Path::new(file).is_relative()) {
             return Err(format!("{stray} is found only from cargo's working directory; name its folder with `-I`"));
         }
 
         let flags = options.flags.join(" ");
-        let interface = describe_text(&source, &flags).filter(|interface| interface.is_complete);
-        let interface = interface.ok_or("the kernels compile from their files, but not with their headers embedded")?;
-        if interface.has_foreign_literal {
-            return Err("a string or a character has a byte that is not UTF-8; write it as an escape".into());
+        let Some(interface) = describe_text(&embedded.source, &flags).filter(|interface| interface.is_complete) else {
+            let log = build(&mut [alone(&embedded.source, &flags)], Goal::Object, &Target::default()).log;
+            return Err(format!("the kernels compile from their files, but not with their headers embedded\n{log}"));
+        };
+        if let Some(place) = &interface.foreign_literal {
+            return Err(format!(
+                "{place}: a string or a character has a byte that is not UTF-8; write it as an escape"
+            ));
         }
         let warnings = if log.is_empty() { String::new() } else { shortened(&format!("\n{log}")) };
-        Ok(Self { text: source, flags, files, warnings, interface, free_words })
+        Ok(Self { embedded, flags, files, warnings, interface })
     }
 }
 
 /// Describes a source that needs no other file.
 pub fn describe_text(source: &str, options: &str) -> Option<Interface> {
-    describe(&mut Unit { self_contained: true, ..Unit::new(&text::encode(source), options) }, &Target::default())
+    describe(&mut alone(source, options), &Target::default())
+}
+
+fn alone(source: &str, options: &str) -> Unit {
+    Unit { self_contained: true, ..Unit::new(&text::encode(source), options) }
 }
 
 fn variable(name: &str) -> Result<String, String> {
@@ -96,6 +105,8 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Names files from the working directory, as rustc does in its own messages.
 fn shortened(message: &str) -> String {
-    let here = env::current_dir().ok().filter(|here| here.parent().is_some()).unwrap_or_else(|| PathBuf::from("\0"));
-    message.replace(&format!("{}{MAIN_SEPARATOR}", here.display()), "")
+    match env::current_dir() {
+        Ok(here) if here.parent().is_some() => message.replace(&format!("{}{MAIN_SEPARATOR}", here.display()), ""),
+        _ => message.into(),
+    }
 }

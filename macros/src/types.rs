@@ -125,7 +125,7 @@ impl<'a> Types<'a> {
             let align = match innermost(&member.ty) {
                 Type::Record(inner) => self.interface.records[*inner].align,
                 Type::Number(scalar, _) | Type::Enum(scalar, _) => scalar.size() as u64,
-                Type::Array(..) => 1,
+                Type::Bool | Type::Array(..) => 1,
             };
             align > record.align || !offset.is_multiple_of(align)
         };
@@ -144,9 +144,11 @@ impl<'a> Types<'a> {
 
     /// The Rust type of an element of memory, in which a vector of three has the room of four.
     pub fn stored(&self, ty: &Type, scope: Scope) -> TokenStream {
+        let clrig = self.clrig;
         match (ty, self.names.get(ty), scope) {
             (_, Some(name), Scope::Outer) => quote!(self::#name),
             (_, Some(name), Scope::Inner) => quote!(super::#name),
+            (Type::Bool, ..) => quote!(#clrig::typed::Bool),
             (Type::Number(scalar, 1) | Type::Enum(scalar, _), ..) => self.scalar(*scalar),
             (Type::Number(scalar, width), ..) => array(self.scalar(*scalar), width.next_power_of_two().into()),
             (Type::Array(element, length), ..) => array(self.stored(element, scope), *length),

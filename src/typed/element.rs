@@ -1,6 +1,6 @@
 //! The types of a typed kernel's data, and how a value of each is made from generated numbers.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 
 use bytemuck::Pod;
 
@@ -23,6 +23,40 @@ mod opaque {
     unsafe impl bytemuck::Zeroable for NeedsTheFeatureHalf {}
     // SAFETY: as above.
     unsafe impl bytemuck::Pod for NeedsTheFeatureHalf {}
+}
+
+/// The Rust type of a `bool` in a kernel's memory. Rust's own would not do, since memory may hold any byte.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Bool(u8);
+
+// SAFETY: the type has the layout of `u8`, and any bits are valid.
+unsafe impl bytemuck::Zeroable for Bool {}
+// SAFETY: as above.
+unsafe impl Pod for Bool {}
+
+impl From<bool> for Bool {
+    fn from(value: bool) -> Self {
+        Self(value.into())
+    }
+}
+
+impl From<Bool> for bool {
+    fn from(value: Bool) -> Self {
+        value.0 != 0
+    }
+}
+
+impl Debug for Bool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        bool::from(*self).fmt(f)
+    }
+}
+
+impl Element for Bool {
+    fn generate(source: &mut dyn Source) -> Self {
+        (source.choice(2) == 1).into()
+    }
 }
 
 /// A type that a typed kernel's memory can hold.

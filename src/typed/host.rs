@@ -25,17 +25,21 @@ pub trait KernelArgs: Clone + Debug + Default + 'static {
 
     /// Shows each argument to the visitor, in order.
     #[doc(hidden)]
+    #[track_caller]
     fn visit(&mut self, visitor: &mut impl Visitor);
 }
 
-/// Has a method for each kind of field in [`KernelArgs`].
+/// Has a method for each kind of field in [`KernelArgs`]. The callers are tracked, so that findings name the line of
+/// the test.
 #[allow(missing_docs)]
 pub trait Visitor {
     fn value<T: Element>(&mut self, value: &mut T);
     /// Takes a vector of three components.
     fn triple<T: Element>(&mut self, value: &mut [T; 3]);
+    #[track_caller]
     fn global<T: Element>(&mut self, elements: &mut Vec<T>);
     fn local<T: Element>(&mut self, len: &mut usize);
+    #[track_caller]
     fn image(&mut self, image: &mut HostImage, mem_type: MemType);
     fn sampler(&mut self, sampler: &mut HostSampler);
 }

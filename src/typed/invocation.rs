@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::raw::sys::CL_INVALID_KERNEL_NAME;
-use crate::{Error, Kernel, Result};
+use crate::{Error, Kernel, Program, Result};
 
 #[cfg(feature = "kernels")]
 pub use clrig_macros::kernels as expand;
@@ -55,12 +55,10 @@ pub fn padded<T: Pod>([x, y, z]: [T; 3]) -> [T; 4] {
     [x, y, z, T::zeroed()]
 }
 
-/// Lets a kernel be absent.
-pub fn optional(kernel: Result<Kernel>) -> Result<Option<Kernel>> {
-    match kernel {
-        Err(error) if error.is(CL_INVALID_KERNEL_NAME) => Ok(None),
-        kernel => kernel.map(Some),
-    }
+/// Creates a kernel that may be absent. Asking for it outright would count as a rejected call.
+#[track_caller]
+pub fn optional(program: &Program, name: &str) -> Result<Option<Kernel>> {
+    if program.kernel_names()?.iter().any(|known| known == name) { program.kernel(name).map(Some) } else { Ok(None) }
 }
 
 /// Refuses to launch a kernel that is absent.

@@ -6,7 +6,7 @@ mod global;
 mod host;
 mod invocation;
 
-pub use element::Half;
+pub use element::{Bool, Half};
 pub use global::{Global, Void};
 pub use host::{HostImage, HostSampler, KernelArgs};
 

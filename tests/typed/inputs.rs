@@ -120,11 +120,27 @@ fn a_wrong_guard_is_found_and_shrinks_to_one_element() {
 }
 
 #[test]
-fn a_fault_in_one_value_shrinks_to_zeros_around_that_value() {
-    let inputs = Inputs::new(|[len], _: &mut args::LookUp, _| len).sizes([1..=300]);
-    let x = failure(inputs, |input| drop(input.run())).unwrap().args.x;
-    let (last, others) = x.split_last().unwrap();
-    assert!(last.abs() == 100 && others.iter().all(|&other| other == 0), "{x:?}");
+fn a_fault_in_one_value_shrinks_to_that_value() {
+    let inputs = Inputs::new(|[len], _: &mut args::LookUp, _| len);
+    assert!(matches!(failure(inputs, |input| drop(input.run())).unwrap().args.x[..], [100 | -100]));
+}
+
+#[test]
+fn a_bool_is_true_or_false_and_the_arguments_that_do_not_matter_shrink_to_zero() {
+    let inputs = Inputs::new(|[len], _: &mut args::Choose, _| len);
+    assert!(failure(inputs.clone(), |input| drop(input.run())).is_none());
+    let args = failure(inputs, |input| assert!(!input.run().x.contains(&20))).unwrap().args;
+    assert_eq!((args.parities, args.x, args.unused), (vec![inputs::Parity { is_odd: true.into() }], vec![0], 0));
+}
+
+#[test]
+fn a_finding_names_the_line_that_ran_the_input() {
+    let input = failure(off_by_one(), |input| drop(input.run())).unwrap();
+    let (panic, line) = (catch_unwind(AssertUnwindSafe(|| input.run())).unwrap_err(), line!());
+    let report = panic.downcast::<String>().unwrap();
+    for call in ["clEnqueueNDRangeKernel", "clCreateBuffer"] {
+        assert!(report.contains(&format!("{call} at {}:{line}", file!())), "{report}");
+    }
 }
 
 #[test]

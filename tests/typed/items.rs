@@ -98,7 +98,7 @@ fn padding_that_no_kernel_wrote_can_be_read_back(cl: &Cl) -> Result<()> {
     Ok(())
 }
 
-#[clrig_mock::test]
+#[clrig_mock::test(real)]
 fn names_that_rust_reserves_still_work(cl: &Cl) -> Result<()> {
     let context = cl.context()?;
     let (queue, sum) = (context.queue()?, context.buffer(1)?);

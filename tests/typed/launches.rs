@@ -29,9 +29,7 @@ fn a_pointer_takes_a_buffer_an_option_or_null(cl: &Cl) -> Result<()> {
     kernels.add_bias(&queue, 1, &x, Some(&bias))?;
     kernels.add_bias(&queue, 1, &x, None)?;
     kernels.add_bias(&queue, 1, &x, Null)?;
-    for borrowed in &[&bias] {
-        kernels.add_bias(&queue, 1, &x, borrowed)?;
-    }
+    kernels.add_bias(&queue, 1, &x, [&bias].first().unwrap())?;
     assert_eq!(queue.read(&x)?, [203.0]);
     Ok(())
 }
@@ -74,6 +72,17 @@ fn a_kernel_takes_an_image_a_sampler_and_halves(cl: &Cl) -> Result<()> {
     let (sampler, reds) = (context.sampler(Addressing::CLAMP_TO_EDGE, Filter::NEAREST)?, context.buffer(2)?);
     kernels.sample(&queue, [2, 1], &image, &sampler, &reds)?;
     assert_eq!(queue.read(&reds)?, [f16::ONE, f16::ZERO]);
+    Ok(())
+}
+
+#[clrig_mock::test(real)]
+fn a_kernel_may_have_the_name_of_a_builtin(cl: &Cl) -> Result<()> {
+    let (context, queue, kernels) = start(cl)?;
+    let x = context.buffer(1)?;
+    kernels.step(&queue, 1, &x, launches::Segment { length: 3, mix: 4 })?;
+    assert_eq!(queue.read(&x)?, [7]);
+    assert_eq!((kernels.step.name(), &*kernels.step.params().unwrap()[0].name), ("step", "dot"));
+    assert!(kernels.step.program().kernel_names()?.contains(&"step".into()));
     Ok(())
 }
 

@@ -7,8 +7,8 @@ use crate::ir::{ImageKind, Scalar};
 pub struct Interface {
     /// Whether the unit has no error. If it has one, some declarations may be missing.
     pub is_complete: bool,
-    /// Whether a string or a character constant has a byte that is not UTF-8.
-    pub has_foreign_literal: bool,
+    /// The place, as `file:line`, of the first string or character constant that has a byte which is not UTF-8.
+    pub foreign_literal: Option<String>,
     /// The kernels that the unit defines, in order.
     pub kernels: Vec<Kernel>,
     /// The typedefs in order, and then the tags.
@@ -19,9 +19,11 @@ pub struct Interface {
     pub constants: Vec<Constant>,
 }
 
-/// A type that the host can hold. An atomic type is given as its integer, `bool` as a byte and a pointer as a `ulong`.
+/// A type that the host can hold. An atomic type is given as its integer, and a pointer as a `ulong`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
+    /// A `bool`, which takes one byte.
+    Bool,
     /// A vector with this many components, or a scalar if there is one.
     Number(Scalar, u8),
     /// An enum, with the integer that holds it and a number that tells it from other enums.
@@ -109,6 +111,7 @@ impl Interface {
     /// The size of a type in bytes.
     pub fn size(&self, ty: &Type) -> u64 {
         match ty {
+            Type::Bool => 1,
             Type::Number(scalar, width) => scalar.size() as u64 * u64::from(width.next_power_of_two()),
             Type::Enum(scalar, _) => scalar.size() as u64,
             Type::Record(index) => self.records[*index].size,

@@ -1,8 +1,8 @@
 //! Turns noise into the values of arguments.
 
-use std::hash::Hasher;
 use std::ops::Range;
 
+use clrig::layer::split_mix;
 use clrig::typed::{Element, HostImage, HostSampler, Number, Source, Visitor};
 use clrig::{ChannelType, ImageFormat, ImageShape, MemType};
 use clrig_compiler::ir::{Scalar, float_bits};
@@ -12,8 +12,12 @@ use clrig_compiler::ir::{Scalar, float_bits};
 #[derive(Debug)]
 pub(super) struct Noise {
     pub seed: u64,
-    /// The positions in each stream that are not 0. Shrinking narrows this to the elements that matter.
+    /// The streams that give only zeros, with a bit for each.
+    pub muted: u32,
+    /// The elements of each buffer that are not 0. Shrinking narrows this to those that matter.
     pub live: Range<usize>,
+    /// How many elements each buffer passes over at its start, by which shrinking moves the live ones to the front.
+    pub skipped: usize,
     /// A fuzzer's own words, which the streams take in turn before they fall back on the seed.
     pub given: Vec<u64>,
 }
@@ -33,7 +37,16 @@ impl Draw {
 
     fn stream(&mut self) -> Stream<'_> {
         self.stream += 1;
-        Stream { draw: self, position: 0 }
+        Stream { draw: self, element: None, position: 0, taken: 0 }
+    }
+
+    fn elements<T>(&mut self, len: usize, mut generate: impl FnMut(&mut Stream<'_>) -> T) -> Vec<T> {
+        let (skipped, mut stream) = (self.noise.skipped, self.stream());
+        let element = |index| {
+            (stream.element, stream.position) = (Some(skipped + index), 0);
+            generate(&mut stream)
+        };
+        (0..len).map(element).collect()
     }
 
     /// Generates one number, vector, struct or enum.
@@ -43,8 +56,7 @@ impl Draw {
 
     /// Generates the contents of a buffer.
     pub fn vec<T: Element>(&mut self, len: usize) -> Vec<T> {
-        let mut stream = self.stream();
-        (0..len).map(|_| T::generate(&mut stream)).collect()
+        self.elements(len, |stream| T::generate(stream))
     }
 
     /// Generates `len` numbers below `bound`, such as the indices into another buffer.
@@ -54,8 +66,8 @@ impl Draw {
     #[track_caller]
     pub fn indices<T: TryFrom<usize>>(&mut self, len: usize, bound: usize) -> Vec<T> {
         assert!(bound > 0 || len == 0, "no index is below 0");
-        let mut stream = self.stream();
-        let indices: Option<_> = (0..len).map(|_| T::try_from(stream.choice(bound)).ok()).collect();
+        let indices: Option<_> =
+            self.elements(len, |stream| T::try_from(stream.choice(bound)).ok()).into_iter().collect();
         indices.unwrap_or_else(|| panic!("`{}` cannot hold an index below {bound}", std::any::type_name::<T>()))
     }
 
@@ -74,23 +86,28 @@ impl Draw {
 
 struct Stream<'a> {
     draw: &'a Draw,
+    /// The element that is being generated, unless the stream is for a single value.
+    element: Option<usize>,
+    /// How many words that element or value has taken.
     position: usize,
+    /// How many words the whole stream has given.
+    taken: usize,
 }
 
 impl Stream<'_> {
     fn word(&mut self) -> u64 {
         /// How many streams share a fuzzer's words.
         const SHARES: usize = 8;
-        let (Draw { noise, stream, .. }, position) = (self.draw, self.position);
-        self.position += 1;
-        if let Some(&word) = noise.given.get(position * SHARES + stream).filter(|_| *stream < SHARES) {
+        let Self { draw: &Draw { ref noise, stream, .. }, element, position, taken } = *self;
+        (self.position, self.taken) = (position + 1, taken + 1);
+        if let Some(&word) = noise.given.get(taken * SHARES + stream).filter(|_| stream < SHARES) {
             return word;
         }
-        let mut hasher = fnv::FnvHasher::with_key(noise.seed);
-        [*stream, position].iter().for_each(|&part| hasher.write(&(part as u64).to_le_bytes()));
-        // FNV mixes its low bits poorly.
-        let word = (hasher.finish() ^ hasher.finish() >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        if noise.live.contains(&position) { word ^ word >> 32 } else { 0 }
+        let is_muted = noise.muted.unbounded_shr(stream as u32) & 1 == 1;
+        if is_muted || element.is_some_and(|element| !noise.live.contains(&element)) {
+            return 0;
+        }
+        [stream, element.unwrap_or(0), position].iter().fold(noise.seed, |word, &part| split_mix(word, part as u64))
     }
 }
 

@@ -26,7 +26,7 @@ impl<A: KernelArgs, const N: usize> Inputs<A, N> {
         for _ in 0..u.arbitrary_len::<u64>()? {
             given.push(u.arbitrary()?);
         }
-        Ok(self.input(Choices { sizes, noise: Noise { seed, live: 0..usize::MAX, given } }))
+        Ok(self.input(Choices { sizes, noise: Noise { seed, muted: 0, live: 0..usize::MAX, skipped: 0, given } }))
     }
 
     /// [Runs](Input::run) the launch that these bytes stand for, which is all that a fuzz target has to do. It needs

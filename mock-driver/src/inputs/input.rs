@@ -26,16 +26,18 @@ impl<A: KernelArgs> Input<A> {
     #[track_caller]
     pub fn run(&self) -> A {
         let simulator = Simulator::new();
-        let run = || {
-            let context = simulator.cl().context()?;
-            // SAFETY: the simulator keeps a kernel within its arguments.
-            let program = unsafe { context.build_with(A::SOURCE, A::OPTIONS) }?;
-            self.launch(&context.queue()?, &program.kernel(A::KERNEL)?)
-        };
-        match run() {
+        match self.build_and_launch(&simulator) {
             Ok(after) => after,
             Err(error) => panic!("the generated launch of `{}` fails: {error}", A::KERNEL),
         }
+    }
+
+    #[track_caller]
+    fn build_and_launch(&self, simulator: &Simulator) -> Result<A> {
+        let context = simulator.cl().context()?;
+        // SAFETY: the simulator keeps a kernel within its arguments.
+        let program = unsafe { context.build_with(A::SOURCE, A::OPTIONS) }?;
+        self.launch(&context.queue()?, &program.kernel(A::KERNEL)?)
     }
 
     /// Launches a kernel that you have built, on any driver, and returns the arguments as the launch has left them.
@@ -53,8 +55,11 @@ impl<A: KernelArgs> Input<A> {
         let uploaded: Vec<_> = uploads.done.into_iter().collect::<Result<_>>()?;
         let list: Vec<_> = uploaded.iter().map(|argument| argument.as_arg()).collect();
         queue.launch(kernel, self.range, &list[..])?.wait()?;
-        let contents: Vec<_> = uploaded.iter().map(|argument| argument.read(queue)).collect::<Result<_>>()?;
-        args.visit(&mut Downloads(contents.into_iter().flatten()));
+        let mut contents = Vec::new();
+        for argument in &uploaded {
+            contents.extend(argument.read(queue)?);
+        }
+        args.visit(&mut Downloads(contents.into_iter()));
         Ok(args)
     }
 }
@@ -64,6 +69,7 @@ trait Uploaded {
     fn as_arg(&self) -> &dyn Arg;
 
     /// Gives the bytes of a buffer or an image.
+    #[track_caller]
     fn read(&self, _queue: &Queue) -> Result<Option<Vec<u8>>> {
         Ok(None)
     }
@@ -109,6 +115,7 @@ impl Uploads<'_> {
         self.done.push(argument.map(|argument| Box::new(argument) as _));
     }
 
+    #[track_caller]
     fn add_image<const SIZE: usize>(&mut self, image: &HostImage, mem_type: MemType) {
         let (context, pixels) = (self.queue.context(), image.bytes.as_chunks::<SIZE>().0);
         self.add(match mem_type {

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use super::listener::Listener;
 use crate::raw::simulated::EVENT_STATUS_UNOBSERVED;
 use crate::raw::sys::*;
 use crate::raw::{CallSite, ErrorCode};
@@ -161,6 +160,18 @@ impl Event {
         }
     }
 
+    /// Returns a function that turns the command's last status into its outcome, and notes that the program has seen
+    /// it. The function does not keep the event alive.
+    pub(super) fn reporter(&self) -> impl FnOnce(Status) -> Result<()> + Send + 'static {
+        let event = Arc::downgrade(&self.0);
+        move |status| {
+            if let Some(event) = event.upgrade() {
+                event.is_reported.fetch_or(status != Status::Complete, Ordering::AcqRel);
+            }
+            status.outcome()
+        }
+    }
+
     /// Returns the C handle, which stays valid for as long as this value lives.
     #[inline]
     pub fn as_raw(&self) -> cl_event {
@@ -215,39 +226,6 @@ impl Event {
         let status = self.poll_status()?;
         self.take_failure();
         Ok(status)
-    }
-
-    /// Has `callback` called once with the command's outcome, on any thread, when the command has ended. It also
-    /// flushes the command's queue, so that the command does end.
-    ///
-    /// The callback must not block on the driver. If it panics, the panic becomes a [deferred
-    /// error](crate::Cl::take_deferred_errors).
-    ///
-    /// # Errors
-    /// Fails if the driver refuses the flush or the callback, which is then never called.
-    ///
-    /// # Examples
-    /// ```
-    /// # let simulator = clrig_mock::Simulator::new();
-    /// # let context = simulator.cl().context()?;
-    /// # let queue = context.queue()?;
-    /// let (sender, receiver) = std::sync::mpsc::channel();
-    /// queue.marker()?.on_complete(move |outcome| sender.send(outcome).unwrap())?;
-    /// queue.finish()?;
-    /// assert!(receiver.recv().unwrap().is_ok());
-    /// # Ok::<(), clrig::Error>(())
-    /// ```
-    #[doc(alias = "clSetEventCallback")]
-    #[track_caller]
-    pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
-        let event = Arc::downgrade(&self.0);
-        let run = move |status: Status| {
-            if let Some(event) = event.upgrade() {
-                event.is_reported.fetch_or(status != Status::Complete, Ordering::AcqRel);
-            }
-            callback(status.outcome());
-        };
-        Listener::start(self, Box::new(run)).map(drop)
     }
 
     /// Returns how long the command ran on the device.
@@ -399,19 +377,6 @@ impl Event {
         let Some(queue) = self.0.source.queue.upgrade() else { return Ok(()) };
         // SAFETY: the queue is live.
         unsafe { self.api().status(|api| api.flush(queue.raw())) }
-    }
-
-    /// Keeps a clone of `memory` until the command has ended. It is for `Drop`, so it blocks only if the driver refuses
-    /// a callback.
-    ///
-    /// An error means that the driver may still touch the memory, and will not say when it is done.
-    pub(crate) fn keep_alive(&self, memory: &Arc<impl Send + Sync + 'static>) -> Result<()> {
-        let _site = self.0.site.enter();
-        if self.poll() {
-            return Ok(());
-        }
-        let kept = memory.clone();
-        Listener::start(self, Box::new(move |_| drop(kept))).map(drop).or_else(|_| self.wait_for_end())
     }
 
     /// Returns where the event was made, which is the line that the calls of a `Drop` are attributed to.

@@ -37,6 +37,48 @@ struct Waiting {
     run: Box<dyn FnOnce(Status) + Send>,
 }
 
+impl Event {
+    /// Has `callback` called once with the command's outcome, on any thread, when the command has ended. It also
+    /// flushes the command's queue, so that the command does end.
+    ///
+    /// The callback must not block on the driver. If it panics, the panic becomes a [deferred
+    /// error](crate::Cl::take_deferred_errors).
+    ///
+    /// # Errors
+    /// Fails if the driver refuses the flush or the callback, which is then never called.
+    ///
+    /// # Examples
+    /// ```
+    /// # let simulator = clrig_mock::Simulator::new();
+    /// # let context = simulator.cl().context()?;
+    /// # let queue = context.queue()?;
+    /// let (sender, receiver) = std::sync::mpsc::channel();
+    /// queue.marker()?.on_complete(move |outcome| sender.send(outcome).unwrap())?;
+    /// queue.finish()?;
+    /// assert!(receiver.recv().unwrap().is_ok());
+    /// # Ok::<(), clrig::Error>(())
+    /// ```
+    #[doc(alias = "clSetEventCallback")]
+    #[track_caller]
+    pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        let report = self.reporter();
+        Listener::start(self, Box::new(move |status| callback(report(status)))).map(drop)
+    }
+
+    /// Keeps a clone of `memory` until the command has ended. It is for `Drop`, so it blocks only if the driver refuses
+    /// a callback.
+    ///
+    /// An error means that the driver may still touch the memory, and will not say when it is done.
+    pub(crate) fn keep_alive(&self, memory: &Arc<impl Send + Sync + 'static>) -> Result<()> {
+        let _site = self.site().enter();
+        if self.poll() {
+            return Ok(());
+        }
+        let kept = memory.clone();
+        Listener::start(self, Box::new(move |_| drop(kept))).map(drop).or_else(|_| self.wait_for_end())
+    }
+}
+
 impl Listener {
     /// Flushes the command's queue, and has `run` called with the command's status when it has ended.
     #[track_caller]

@@ -101,8 +101,11 @@ impl Drop for UserEvent {
     fn drop(&mut self) {
         if !self.ended {
             let _site = self.site().enter();
-            let outcome = self.end(CL_INVALID_EVENT);
-            self.api().defer(outcome);
+            // The simulator ends a deadlock by failing the user events that it waits for.
+            if !(self.api().is_simulator() && self.status_unobserved().is_ok_and(|status| status.has_ended())) {
+                let outcome = self.end(CL_INVALID_EVENT);
+                self.api().defer(outcome);
+            }
         }
     }
 }

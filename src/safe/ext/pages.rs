@@ -28,6 +28,7 @@ impl<T: Pod> Pages<T> {
     ///
     /// # Errors
     /// Fails with [`Error::Invalid`](crate::Error::Invalid) if the host has no room for them.
+    #[track_caller]
     pub fn zeroed(len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= PAGE) };
         Ok(Self { bytes: zeroed(byte_size::<T>(len)?.next_multiple_of(PAGE) + PAGE)?, len, element: PhantomData })

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::captured_arg::CapturedArg;
 use crate::raw::sys::*;
 use crate::safe::argument::{Arg, AsArg, Same, boxed};
-use crate::safe::base::{Api, Error, Owned, Reply, Result, array, identified_by_handle, lock};
+use crate::safe::base::{Api, Error, Owned, Reply, Result, array, identified_by_handle, lock, user_site};
 use crate::safe::command::{Event, EventArgs, Queue};
 use crate::safe::memory::Storage;
 use crate::safe::program::{Kernel, NdRange};
@@ -98,11 +98,13 @@ impl Recording {
         self.0.object.raw()
     }
 
+    #[track_caller]
     fn launch(&self, number: usize) -> Result<&RecordedLaunch> {
-        let count = self.0.launches.len();
-        let unknown =
-            || Error::invalid(CL_INVALID_VALUE, format!("there is no launch {number} in a recording of {count}"));
-        self.0.launches.get(number).ok_or_else(unknown)
+        let Some(launch) = self.0.launches.get(number) else {
+            let reason = format!("there is no launch {number} in a recording of {}", self.0.launches.len());
+            return Err(Error::invalid(CL_INVALID_VALUE, reason));
+        };
+        Ok(launch)
     }
 }
 
@@ -120,6 +122,7 @@ impl RecordedLaunch {
     #[track_caller]
     fn merged_range(&self, new: &NdRange) -> Result<NdRange> {
         let recorded = self.range;
+        let _site = user_site().enter();
         let invalid = |code, what| Err(Error::invalid(code, format!("{new:?} {what} the recorded {recorded:?}")));
         if new.checked_dimensions()? != recorded.checked_dimensions()? {
             return invalid(CL_INVALID_WORK_DIMENSION, "differs in its dimensions from");

@@ -51,9 +51,10 @@ impl SemaphoreHandle {
     }
 
     #[cfg(unix)]
+    #[track_caller]
     fn require_descriptor(self) -> Result<cl_uint> {
         let is_descriptor = matches!(self, Self::OPAQUE_FD | Self::SYNC_FD);
-        is_descriptor.then_some(self.0).ok_or_else(|| Error::not_a_descriptor(self))
+        if is_descriptor { Ok(self.0) } else { Err(Error::not_a_descriptor(self)) }
     }
 }
 

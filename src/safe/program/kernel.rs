@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::element::ElementType;
 use super::local_memory::LocalMemory;
-use super::object::Program;
+use super::object::{Program, RENAMED, as_written};
 use super::param::{ExpectedArg, Param};
 use crate::raw::simulated::KERNEL_ARG_ELEMENT;
 use crate::raw::sys::*;
@@ -67,23 +67,28 @@ impl Program {
     #[doc(alias = "clCreateKernel")]
     #[track_caller]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let c_name = c_string(name)?;
+        let object = match self.create_kernel(name) {
+            Err(error) if error.is(CL_INVALID_KERNEL_NAME) => match self.kernel_names() {
+                Ok(names) if names.iter().any(|known| known == name) => self.create_kernel(&format!("{RENAMED}{name}")),
+                names => {
+                    let known = names.map(|names| format!("; it has {names:?}")).unwrap_or_default();
+                    Err(Error::invalid(CL_INVALID_KERNEL_NAME, format!("the program has no kernel `{name}`{known}")))
+                }
+            },
+            object => object,
+        }?;
+        let local_memory = local_memory(self, |device| declared_local_memory(&object, device))?;
+        Kernel::new(self, object, local_memory, Vec::new())
+    }
+
+    #[track_caller]
+    fn create_kernel(&self, name: &str) -> Result<Owned> {
+        let name = c_string(name)?;
         // SAFETY: the program is live.
-        let object = unsafe {
+        unsafe {
             Owned::create(self.context().api(), Api::release_kernel, |api, status| {
-                api.create_kernel(self.as_raw(), c_name.as_ptr(), status)
+                api.create_kernel(self.as_raw(), name.as_ptr(), status)
             })
-        };
-        match object {
-            Err(error) if error.is(CL_INVALID_KERNEL_NAME) => {
-                let known = self.kernel_names().map(|names| format!("; it has {names:?}")).unwrap_or_default();
-                Err(Error::invalid(CL_INVALID_KERNEL_NAME, format!("the program has no kernel `{name}`{known}")))
-            }
-            object => {
-                let object = object?;
-                let local_memory = local_memory(self, |device| declared_local_memory(&object, device))?;
-                Kernel::new(self, object, local_memory, Vec::new())
-            }
         }
     }
 
@@ -105,7 +110,7 @@ impl Program {
 impl Kernel {
     #[track_caller]
     fn new(program: &Program, object: Owned, local_memory: Vec<LocalMemory>, indirect: Vec<Storage>) -> Result<Self> {
-        let name = kernel_info(&object, CL_KERNEL_FUNCTION_NAME)?;
+        let name = as_written(kernel_info(&object, CL_KERNEL_FUNCTION_NAME)?);
         let arity: cl_uint = kernel_info(&object, CL_KERNEL_NUM_ARGS)?;
         let params = match describe_params(&object, arity) {
             Err(error) if error.is(CL_KERNEL_ARG_INFO_NOT_AVAILABLE) || matches!(error, Error::Missing { .. }) => {
@@ -412,7 +417,7 @@ fn describe_params(kernel: &Owned, arity: cl_uint) -> Result<Vec<Param>> {
     let mut params = Vec::new();
     for index in 0..arity {
         params.push(Param {
-            name: arg_info(kernel, index, CL_KERNEL_ARG_NAME)?,
+            name: as_written(arg_info(kernel, index, CL_KERNEL_ARG_NAME)?),
             type_name: arg_info(kernel, index, CL_KERNEL_ARG_TYPE_NAME)?,
             address_space: arg_info(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)?,
             access: arg_info(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER)?,

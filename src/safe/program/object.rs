@@ -44,6 +44,14 @@ pub struct Program {
 
 identified_by_handle!(Program);
 
+/// What PoCL puts before any name that a builtin function has too, such as that of a kernel called `step`.
+pub(super) const RENAMED: &str = "_cl_";
+
+/// Returns the name that the source gives to what the driver calls `name`.
+pub(super) fn as_written(name: String) -> String {
+    name.strip_prefix(RENAMED).map(String::from).unwrap_or(name)
+}
+
 impl Program {
     pub(crate) fn new(context: &Context, object: Owned) -> Self {
         Self { object: Arc::new(object), context: context.clone() }
@@ -94,6 +102,16 @@ impl Program {
         Ok(binaries)
     }
 
+    /// Returns the names of the program's kernels.
+    ///
+    /// # Errors
+    /// Fails if the program is not linked, or on a platform older than OpenCL 1.2.
+    #[doc(alias = "clGetProgramInfo", alias = "CL_PROGRAM_KERNEL_NAMES")]
+    #[track_caller]
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        Ok(self.info::<Vec<String>>(CL_PROGRAM_KERNEL_NAMES)?.into_iter().map(as_written).collect())
+    }
+
     #[track_caller]
     fn info<T: Info>(&self, query: cl_program_info) -> Result<T> {
         // SAFETY: the program is live.
@@ -116,7 +134,6 @@ impl Program {
         "Fails if the driver does not know this query, or if it is about kernels and the program is not linked." {
         source: String = CL_PROGRAM_SOURCE;
         il: Vec<u8> = CL_PROGRAM_IL;
-        kernel_names: Vec<String> = CL_PROGRAM_KERNEL_NAMES;
         num_kernels: usize = CL_PROGRAM_NUM_KERNELS;
         num_devices: u32 = CL_PROGRAM_NUM_DEVICES;
         reference_count: u32 = CL_PROGRAM_REFERENCE_COUNT;

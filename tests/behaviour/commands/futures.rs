@@ -205,5 +205,7 @@ fn a_future_that_can_never_finish_is_reported_at_its_line() -> Result<()> {
     assert!(matches!(outcome, Err(Error::Command { .. })));
     let report = simulator.expect(Kind::Deadlock).to_string();
     assert!(report.contains(&format!("{}:{line}", file!())), "{report}");
+    drop(gate);
+    assert!(simulator.take_findings().is_empty());
     Ok(())
 }

@@ -1,9 +1,3 @@
-#ifdef __NV_CL_C_VERSION
-#define WARP 32
-#else
-#define WARP 64
-#endif
-enum { TWO_WARPS = 2 * WARP };
 #define SHARED 8
 
 kernel void single(global float *x) { *x = SHARED; }

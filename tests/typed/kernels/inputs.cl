@@ -40,3 +40,9 @@ kernel void look_up(global int *x) {
 }
 
 kernel void negate(global int *x) { x[get_global_id(0)] = -x[get_global_id(0)]; }
+
+typedef struct { bool is_odd; } Parity;
+kernel void choose(global const Parity *parities, global int *x, int unused) {
+    int values[] = {10, 20};
+    x[get_global_id(0)] = values[parities[get_global_id(0)].is_odd];
+}

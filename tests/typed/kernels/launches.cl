@@ -28,3 +28,7 @@ kernel void sample(read_only image2d_t image, sampler_t sampler, global half *re
     size_t x = get_global_id(0), y = get_global_id(1);
     vstore_half(read_imagef(image, sampler, (int2)(x, y)).x, y * get_global_size(0) + x, reds);
 }
+
+// PoCL renames whatever has the name of a builtin.
+typedef struct { int length, mix; } Segment;
+kernel void step(global int *dot, Segment segment) { *dot = segment.length + segment.mix; }

@@ -10,3 +10,10 @@ kernel void move(global int *in, enum mode mode, int size, int queue, int range,
 }
 kernel void clone(global u32 *None) { *None = size; }
 kernel void Move(global Option *program) { program->other = context; }
+
+#pragma clang diagnostic ignored "-Wvisibility"
+kernel void inner(global struct Inner { int a; } *p) { p->a = 1; }
+
+// These hide a type and a member from whatever follows the source.
+#define Option 6
+#define other 7

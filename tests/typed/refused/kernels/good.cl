@@ -7,6 +7,11 @@ typedef struct { float3 position; float mass; } Body;
 #define WARP 64
 #endif
 enum { TWO_WARPS = 2 * WARP };
+#if __OPENCL_C_VERSION__ >= 200
+#define MODERN 1
+#else
+#define MODERN 0
+#endif
 
 kernel void step(global Body *bodies, local float *tile, Step step) {}
 kernel void scale(global float *x, float gain) {}

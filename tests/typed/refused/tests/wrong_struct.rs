@@ -11,4 +11,4 @@ pub fn launch(kernels: good::Kernels, queue: &Queue, bodies: &Buffer<Body>, step
 }
 
 // These differ between devices, so Rust has no value for them.
-pub const WARPS: [i32; 2] = [good::WARP, good::TWO_WARPS];
+pub const WARPS: [i32; 3] = [good::WARP, good::TWO_WARPS, good::MODERN];

@@ -20,8 +20,10 @@ use std::rc::Rc;
 pub struct Embedded {
     /// The text, with LF for each line's ending.
     pub source: String,
-    /// The words that stand in conditionals or in the bodies of macros, and that no `#define` gives a meaning.
+    /// The words that stand in conditionals or in the bodies of macros, and are not among `macros`.
     pub free_words: BTreeSet<String>,
+    /// The macros that a `#define` in any branch, or a `-D`, gives a meaning.
+    pub macros: BTreeSet<String>,
 }
 
 /// The file name of the lines that belong to none of the user's files.
@@ -45,18 +47,19 @@ pub fn embed(unit: &mut Unit, options: &Options, built: &SourceMap, root: &str) 
     embedder.text.push('#');
     embedder.file(&main, built.last_root())?;
 
-    let (mut free_words, mut defined) = (BTreeSet::new(), BTreeSet::new());
+    let mut free_words = BTreeSet::new();
+    let mut macros: BTreeSet<String> = options.macros.iter().map(|option| option.name().into()).collect();
     for directive in embedder.outlines.values().flat_map(|outline| &outline.0.directives) {
         if directive.name() == "define" {
-            defined.extend(directive.words.get(1));
+            macros.extend(directive.words.get(1).cloned());
         }
         if directive.name() == "define" || directive.opens_conditional() || directive.ends_branch() {
-            free_words.extend(&directive.words);
+            free_words.extend(directive.words.iter().cloned());
         }
     }
-    let free_words = free_words.difference(&defined).map(|&word| word.clone()).collect();
+    free_words.retain(|word| !macros.contains(word));
     let source = embedder.text.replace("\r\n", "\n").replace('\r', "\n");
-    Ok(Embedded { source: format!("{source}#line 1 \"{GENERATED}\"\n"), free_words })
+    Ok(Embedded { source: format!("{source}#line 1 \"{GENERATED}\"\n"), free_words, macros })
 }
 
 struct Embedder<'a> {

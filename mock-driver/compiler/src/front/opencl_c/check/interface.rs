@@ -2,22 +2,29 @@
 
 use super::{Checker, Entity, Tag};
 use crate::diagnostic::Diagnostics;
-use crate::front::common::token::{Symbol, TokenKind};
+use crate::front::common::token::{Symbol, Token, TokenKind};
 use crate::front::opencl_c::fold;
 use crate::front::opencl_c::tree::{Definition, Function};
 use crate::front::opencl_c::types::{Qualified, Record, Space, Type};
 use crate::interface::{self as host, Interface, ParameterKind};
+use crate::source::Span;
 use crate::text;
 
 impl Checker<'_> {
     /// It is called after the unit's last declaration, and leaves the log as it was.
     pub(super) fn interface(&mut self) -> Interface {
+        let is_foreign = |token: &&Token| {
+            matches!(token.kind, TokenKind::String(_) | TokenKind::Character(_))
+                && token.kind.text(self.names).chars().any(|character| text::byte_of(character).is_some())
+        };
         let mut interface = Interface {
             is_complete: !self.diagnostics.has_errors(),
-            has_foreign_literal: self.preprocessed.tokens.iter().any(|token| {
-                matches!(token.kind, TokenKind::String(_) | TokenKind::Character(_))
-                    && token.kind.text(self.names).chars().any(|character| text::byte_of(character).is_some())
-            }),
+            foreign_literal: self
+                .preprocessed
+                .tokens
+                .iter()
+                .find(is_foreign)
+                .and_then(|token| self.file_and_line(token.span)),
             kernels: self.program.functions.iter().filter_map(|(_, function)| self.host_kernel(function)).collect(),
             records: self.program.types.records.iter().map(|(_, record)| self.host_record(record)).collect(),
             ..Interface::default()
@@ -30,7 +37,7 @@ impl Checker<'_> {
                 interface.constants.extend(self.host_constant(name, entity));
             }
         }
-        let tags: Vec<_> = self.tags.names().collect();
+        let tags: Vec<_> = self.tags.names().filter(|tag| !self.parameter_tags.contains(&tag.0)).collect();
         interface.names.extend(tags.into_iter().rev().filter_map(|(name, tag)| match tag {
             Tag::Enum(ty) => self.host_name(name, "enum ", ty),
             Tag::Record(id) => {
@@ -58,10 +65,15 @@ impl Checker<'_> {
         interface
     }
 
+    fn file_and_line(&self, span: Span) -> Option<String> {
+        self.sources.line(span).map(|(file, line)| format!("{file}:{line}"))
+    }
+
     fn host_type(&self, ty: Qualified) -> Option<host::Type> {
         let types = &self.program.types;
         Some(match (ty.ty, ty.qualifiers.enumeration) {
             (Type::Void | Type::Image(_) | Type::Sampler | Type::Event, _) => return None,
+            (Type::Bool, _) => host::Type::Bool,
             (Type::Record(id), _) => types.records[id].layout.map(|_| host::Type::Record(id.index()))?,
             (Type::Array(id), _) => {
                 let array = &types.arrays[id];
@@ -126,10 +138,9 @@ impl Checker<'_> {
             };
             Some(host::Parameter { name: parameter.name.clone(), type_name: parameter.type_name.clone(), kind })
         });
-        let (file, line) = self.sources.line(function.span)?;
         Some(host::Kernel {
             name: self.names.text(function.name).into(),
-            place: format!("{file}:{line}"),
+            place: self.file_and_line(function.span)?,
             parameters: parameters.collect::<Option<_>>()?,
         })
     }

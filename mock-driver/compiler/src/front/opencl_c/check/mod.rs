@@ -96,6 +96,8 @@ struct Checker<'a> {
     /// Whether the expression being checked is never evaluated: it is under `sizeof`, or a constant condition skips it.
     is_skipped: bool,
     in_parameters: bool,
+    /// The tags that were declared among parameters. They are kept at program scope here, but not by clang.
+    parameter_tags: Vec<Symbol>,
     facts: Facts,
     depth: u32,
     /// How much of [`limits::INITIALISED_BYTES`] the unit has used.
@@ -134,6 +136,7 @@ pub fn check(
         may_contract: true,
         is_skipped: false,
         in_parameters: false,
+        parameter_tags: Vec::new(),
         facts: Facts::new(ast.expressions.count()),
         depth: 0,
         initialised_bytes: 0,

@@ -98,6 +98,7 @@ impl<'a> Checker<'a> {
                     self.show(Type::Record(id))
                 );
                 self.warn(Warning::Visibility, tag.span, message);
+                self.parameter_tags.push(tag.symbol);
             }
             self.tags.declare(tag.symbol, Tag::Record(id));
         }
