@@ -48,7 +48,10 @@ fn structure(types: &Types, index: usize, record: &Record, name: &Ident) -> (Tok
         (size > 0).then(|| {
             let (name, size) = (names.claim(&format!("_padding{}", paddings.len())), Literal::u64_unsuffixed(size));
             paddings.push(quote!(#name: [0; #size]));
-            quote!(#[doc = "Padding, which `new` and `..Default::default()` fill."] pub #name: [::core::primitive::u8; #size],)
+            quote! {
+                /// Padding, which `new` and `..Default::default()` fill.
+                pub #name: [::core::primitive::u8; #size],
+            }
         })
     };
     for (&(member, offset), field) in members.iter().zip(&fields) {

@@ -115,7 +115,7 @@ fn scans() -> Inputs<args::ScanGroups, 1> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn each_group_gets_its_running_sums_and_its_total(input in scans().strategy()) {

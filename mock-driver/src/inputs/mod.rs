@@ -86,8 +86,8 @@ impl<A: KernelArgs, const N: usize> Inputs<A, N> {
         Self { sizes, ..self }
     }
 
-    /// Lets numbers have any value, such as a NaN, an infinity or the least `int`. By default floats and signed integers
-    /// lie between -100 and 100, so that a kernel's sums do not overflow.
+    /// Lets numbers have any value, such as a NaN, an infinity or the least `int`. By default floats and signed
+    /// integers lie between -100 and 100, so that a kernel's sums do not overflow.
     #[must_use]
     pub fn extremes(self) -> Self {
         Self { has_extremes: true, ..self }

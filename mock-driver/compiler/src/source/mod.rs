@@ -231,8 +231,8 @@ impl SourceMap {
         }
     }
 
-    /// Each `#include` that read a file: the number of the including file and an offset in its directive, and the number
-    /// and the contents of the included one.
+    /// Each `#include` that read a file: the number of the including file and an offset in its directive, and the
+    /// number and the contents of the included one.
     pub(crate) fn inclusions(&self) -> impl Iterator<Item = ((usize, usize), (usize, Header))> {
         self.files.iter().enumerate().filter_map(|(index, file)| {
             let includer = self.index_of(file.included_at)?;
