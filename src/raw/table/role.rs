@@ -111,6 +111,15 @@ macro_rules! roles {
             }
         }
 
+        // Closures would serve too, but one would be compiled for each parameter in the table.
+        #[allow(non_snake_case, dead_code, reason = "there is one for each role, whether or not a row has it")]
+        impl<'a> Argument<'a> {
+            $(pub(in crate::raw) fn $Handle(place: &'a mut *mut c_void) -> Self {
+                Self::Handle(place, ObjectKind::$Handle)
+            })*
+            $(pub(in crate::raw) fn $Name(place: &'a mut GLuint) -> Self { Self::Name(place, ObjectKind::$Name) })*
+        }
+
         /// Gives the C type of a role. A word that is no role is the type of a plain number.
         #[doc(hidden)]
         #[macro_export]
@@ -127,8 +136,8 @@ macro_rules! roles {
 
         /// Gives the function that makes the [`Argument`] of a role.
         macro_rules! argument_of_role {
-            $(($Handle) => { |place| Argument::Handle(place, ObjectKind::$Handle) };)*
-            $(($Name) => { |place| Argument::Name(place, ObjectKind::$Name) };)*
+            $(($Handle) => { Argument::$Handle };)*
+            $(($Name) => { Argument::$Name };)*
             $(($Role) => { Argument::$Role };)*
             ($number:ident) => { Argument::Number };
         }

@@ -122,6 +122,8 @@ macro_rules! queries {
         $(#[$doc])*
         #[doc = concat!("\n # Errors\n ", $errors)]
         #[doc(alias = $function)]
+        // A query is then compiled only for the programs that make it, which shortens every build of this crate.
+        #[inline]
         #[track_caller]
         pub fn $name(&self, $($param: $param_ty),*) -> $crate::Result<$ty> {
             self.$ask($($param,)* $crate::raw::sys::$query)

@@ -143,6 +143,7 @@ impl Queue {
     /// Fails with [`Error::Invalid`] if the recording belongs to another context, or if a launch does not fit in the
     /// local memory of the queue's device. It can also be [refused like any command](crate::Queue#refused-commands).
     #[doc(alias = "clEnqueueRecordingQCOM")]
+    #[inline]
     #[track_caller]
     pub fn replay(&self, recording: &Recording) -> Result<Event> {
         self.replay_with(recording, &Overrides::new())
@@ -155,6 +156,8 @@ impl Queue {
     /// an override names a launch or an argument that does not exist, or breaks the rules of [`Overrides::range`]. It
     /// also fails as `replay` does.
     #[doc(alias = "clEnqueueRecordingQCOM", alias = "clEnqueueRecordingSVMQCOM")]
+    // This is a large function that few programs call, and `inline` spares the others from compiling it.
+    #[inline]
     #[track_caller]
     pub fn replay_with(&self, recording: &Recording, overrides: &Overrides<'_>) -> Result<Event> {
         self.context().require_same(recording.0.queue.context(), "the recording")?;
