@@ -2,8 +2,8 @@
 
 mod acquire;
 mod arm_import;
-#[cfg(unix)]
 mod captured_arg;
+#[cfg(unix)]
 mod external_memory;
 mod pages;
 mod recorder;
