@@ -116,9 +116,10 @@ impl Source for Stream<'_> {
         let word = self.word();
         let (class, rest, top) = (word % 8, word >> 3, 1u64 << (8 * size - 1));
         let any = word.rotate_right(3);
-        // It runs 0, -1, 1, -2, 2 and so on, up to `most`.
+        // It runs 0, -1, 1, -2, 2 and so on, up to `most`, so that the word 0 gives 0.
         let within = |most: u64| {
-            (rest % (2 * most + 1)).div_ceil(2) as i64 * if rest % (2 * most + 1) % 2 == 1 { -1 } else { 1 }
+            let place = (rest % (2 * most + 1)) as i64;
+            if place % 2 == 0 { place / 2 } else { -(place + 1) / 2 }
         };
         let float = |value: f64| float_bits(value, [Scalar::F16, Scalar::F32, Scalar::F64][size / 4]);
         match (kind, class, self.draw.has_extremes) {
