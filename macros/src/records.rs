@@ -8,7 +8,7 @@ use quote::quote;
 use syn::ext::IdentExt;
 
 use crate::names::{Namespace, PATTERNS};
-use crate::types::{Scope, Types};
+use crate::types::{Scope, Types, label};
 
 /// For each record, its definition and its code.
 pub fn items(types: &Types) -> Vec<(TokenStream, TokenStream)> {
@@ -37,7 +37,7 @@ pub fn items(types: &Types) -> Vec<(TokenStream, TokenStream)> {
 fn structure(types: &Types, index: usize, record: &Record, name: &Ident) -> (TokenStream, TokenStream) {
     let (clrig, members) = (types.clrig, types.members(index));
     let (mut names, mut bindings) = (Namespace::new(""), Namespace::new(PATTERNS));
-    let labels: Vec<_> = members.iter().map(|(member, _)| member.name.as_deref().unwrap_or("anonymous")).collect();
+    let labels: Vec<_> = members.iter().map(|(member, _)| label(member)).collect();
     let fields: Vec<_> = labels.iter().map(|label| names.claim(label)).collect();
     let parameters: Vec<_> = labels.iter().map(|label| bindings.claim(label)).collect();
     let inner = members.iter().map(|(member, _)| types.value(&member.ty, Scope::Inner).0);
@@ -96,7 +96,7 @@ fn union(types: &Types, index: usize, record: &Record, name: &Ident) -> (TokenSt
     let (clrig, size) = (types.clrig, Literal::u64_unsuffixed(record.size));
     let (mut names, mut methods, mut choices) = (Namespace::new(""), TokenStream::new(), Vec::new());
     for (member, offset) in types.members(index) {
-        let label = member.name.as_deref().unwrap_or_default();
+        let label = label(member);
         let [get, set, from] = ["", "set_", "from_"].map(|verb| names.claim(&format!("{verb}{label}")));
         let (ty, size) = types.value(&member.ty, Scope::Inner);
         let [start, end] = [offset, offset + size].map(Literal::u64_unsuffixed);

@@ -82,7 +82,7 @@ pub fn describe_text(source: &str, options: &str) -> Option<Interface> {
 }
 
 fn alone(source: &str, options: &str) -> Unit {
-    Unit { self_contained: true, ..Unit::new(&text::encode(source), options) }
+    Unit { source: source.into(), self_contained: true, ..Unit::new(&[], options) }
 }
 
 fn variable(name: &str) -> Result<String, String> {

@@ -1,6 +1,6 @@
 //! Chooses which of the source's types are generated, and gives each its Rust name and its representation.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use clrig_compiler::interface::{Interface, Member, ParameterKind, Type, TypeName};
 use clrig_compiler::ir::Scalar;
@@ -50,22 +50,16 @@ impl<'a> Types<'a> {
         }
 
         // A record without a name is called after the first thing that has its type.
-        let mut users: Vec<_> = types.aliases.iter().map(|(_, alias)| (alias.name.clone(), &alias.ty)).collect();
+        let mut users: VecDeque<_> = types.aliases.iter().map(|(_, alias)| (alias.name.clone(), &alias.ty)).collect();
         users.extend(interface.constants.iter().map(|constant| (constant.name.clone(), &constant.ty)));
         let parameters = interface.kernels.iter().flat_map(|kernel| &kernel.parameters);
         users.extend(parameters.filter_map(|parameter| Some((parameter.name.clone(), element(&parameter.kind)?))));
-        let mut done = 0;
-        while !users.is_empty() || done < types.generated.len() {
-            for (user, ty) in users.drain(..).map(|(user, ty)| (user, innermost(ty))) {
-                if matches!(ty, Type::Record(_)) && !types.names.contains_key(ty) {
-                    types.add(ty, namespace.claim(&format!("{user}_type")));
-                }
-            }
-            for &ty in &types.generated[std::mem::replace(&mut done, types.generated.len())..] {
-                let (Type::Record(index), owner) = (ty, types.names[ty].unraw()) else { continue };
-                users.extend(types.members(*index).into_iter().map(|(member, _)| {
-                    (format!("{owner}_{}", member.name.as_deref().unwrap_or("anonymous")), &member.ty)
-                }));
+        users.extend(types.generated.iter().flat_map(|ty| types.named_members(ty)));
+        while let Some((user, ty)) = users.pop_front() {
+            let ty = innermost(ty);
+            if matches!(ty, Type::Record(_)) && !types.names.contains_key(ty) {
+                types.add(ty, namespace.claim(&format!("{user}_type")));
+                users.extend(types.named_members(ty));
             }
         }
         let packed = (0..interface.records.len()).filter(|&index| types.is_packed(index));
@@ -80,6 +74,12 @@ impl<'a> Types<'a> {
         }
         self.generated.push(ty);
         self.names.insert(ty, name);
+    }
+
+    /// The types of a generated record's members, each with a name such as `Body_inner`. An enum has none.
+    fn named_members(&self, ty: &Type) -> Vec<(String, &'a Type)> {
+        let (&Type::Record(index), owner) = (ty, self.names[ty].unraw()) else { return Vec::new() };
+        self.members(index).into_iter().map(|(member, _)| (format!("{owner}_{}", label(member)), &member.ty)).collect()
     }
 
     /// The name of a generated type.
@@ -182,6 +182,11 @@ impl<'a> Types<'a> {
         });
         aliases.collect()
     }
+}
+
+/// What a member is called in Rust.
+pub fn label(member: &Member) -> &str {
+    member.name.as_deref().unwrap_or("anonymous")
 }
 
 /// The type that a parameter has, or points to.

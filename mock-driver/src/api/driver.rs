@@ -171,9 +171,6 @@ macro_rules! forward {
             $self.1.serve($name, answer, &mut |answer| session.$method($($done,)* answer))
         })
     }};
-    ($call:tt [$($done:tt)*] {AnswerRoom $room:ident} {Answer $value:ident $count:tt} {AnswerSize $size:ident}) => {
-        forward!($call [$($done)* Answer { value: Out::new($value.cast(), $room), size: decode!(AnswerSize $size) },])
-    };
     ($call:tt [$($done:tt)*] {WaitCount $count:ident} {$($list:tt)*} {$($event:tt)*} $($rest:tt)*) => {
         forward!($call [$($done)* Events { list: decode!($($list)*), event: decode!($($event)*) },] $($rest)*)
     };

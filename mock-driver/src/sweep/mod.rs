@@ -243,7 +243,7 @@ impl Sweep {
             return Vec::new();
         }
         let &Call { entry, nth, .. } = call;
-        let trials = Manner::all_for(entry).map(|manner| {
+        let trials = Manner::all_for(entry).filter_map(|manner| {
             let faults = Faults::new().with(manner.fault(entry, nth).optional());
             let trial = |symptoms| Trial {
                 cause: format!("call {nth} of {entry} {manner}"),
@@ -259,10 +259,11 @@ impl Sweep {
                 let advice = if is_recorded { "\n  = the baseline now lists this; run the tests again" } else { "" };
                 trial(Vec::new()).heading("hangs") + advice
             };
-            trial(within(self.timeout, last_words, || self.symptoms(&faults, call, manner, known, code)))
+            let symptoms = within(self.timeout, last_words, || self.symptoms(&faults, call, manner, known, code));
+            (!symptoms.is_empty()).then(|| trial(symptoms))
         });
         let enough = if known.baseline.is_some() { usize::MAX } else { 1 };
-        trials.filter(|trial| !trial.symptoms.is_empty()).take(enough).collect()
+        trials.take(enough).collect()
     }
 
     /// Runs the code once under `faults`, and returns all that goes wrong.

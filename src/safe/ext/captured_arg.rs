@@ -3,8 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use crate::raw::sys::*;
-use crate::safe::argument::ArgKind;
-use crate::safe::argument::{Arg, ErasedArg, RustType};
+use crate::safe::argument::{Arg, ArgKind, ErasedArg, RustType};
 use crate::safe::base::{Handle, MemType, Result};
 use crate::safe::command::MemoryAccess;
 use crate::safe::image::Sampler;

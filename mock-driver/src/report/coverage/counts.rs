@@ -63,19 +63,15 @@ impl Counts {
 
     /// Describes what never ran in the source that is called `file`, in the order of its lines.
     pub fn missed(&self, file: &str) -> Vec<String> {
-        let starts = self
-            .functions
-            .iter()
-            .flat_map(|(name, lines)| lines.iter().map(move |(&line, &calls)| (line, calls, name)));
-        let mut missed = Vec::from_iter(
-            starts
-                .clone()
-                .filter(|&(_, calls, _)| calls == 0)
-                .map(|(line, _, name)| (line, format!("the function `{name}` never ran"))),
+        let functions = self.functions.iter();
+        let mut starts = Vec::from_iter(
+            functions.flat_map(|(name, lines)| lines.iter().map(move |(&line, &calls)| (line, calls, name))),
         );
-        // A line belongs to the last function that starts at or before it. An unused function is listed whole.
-        let mut starts = Vec::from_iter(starts);
         starts.sort_unstable();
+        let unused = starts.iter().filter(|&&(_, calls, _)| calls == 0);
+        let mut missed =
+            Vec::from_iter(unused.map(|&(line, _, name)| (line, format!("the function `{name}` never ran"))));
+        // A line belongs to the last function that starts at or before it. An unused function is listed whole.
         let function = |line: u32| starts[..starts.partition_point(|start| start.0 <= line)].last().copied();
         let lines = Vec::from_iter(self.lines.iter().map(|(&line, &runs)| (line, (runs == 0, function(line)))));
         for stretch in lines.chunk_by(|one, other| one.1 == other.1) {
