@@ -6,7 +6,7 @@
 //! | where | what |
 //! |---|---|
 //! | `front/opencl_c`, `front/glsl` | the front ends, side by side; [`build`] is the way into the first |
-//! | `front/preprocess`, `front/common` | what the front ends share |
+//! | `front/preprocess`, `front/builtin`, `front/common` | what the front ends share |
 //! | `ir` | the form that the interpreter runs, with its builder, validator, printer and scalar operations |
 //! | the other modules | what a build takes and gives: source text, options, the target, the log, binaries and the interface |
 
@@ -14,6 +14,7 @@
 
 pub mod binary;
 pub mod diagnostic;
+pub mod extensions;
 mod front;
 pub mod interface;
 pub mod ir;

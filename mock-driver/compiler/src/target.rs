@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::extensions::{EXTENSIONS, FEATURES_OF_2_0, FURTHER_FEATURES};
+
 /// A version of OpenCL or of OpenCL C, as `__OPENCL_VERSION__` spells it: 120 is 1.2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Version(pub u32);
@@ -13,6 +15,7 @@ impl Version {
     pub const V1_2: Self = Self(120);
     pub const V2_0: Self = Self(200);
     pub const V3_0: Self = Self(300);
+    pub const V3_1: Self = Self(310);
 }
 
 impl fmt::Display for Version {
@@ -40,50 +43,13 @@ pub struct Target {
     pub correctly_rounded_divide_sqrt: bool,
 }
 
-/// The features that OpenCL C 2.0 requires and 3.0 made optional.
-const FEATURES_OF_2_0: [&str; 7] = [
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_atomic_scope_all_devices",
-    "__opencl_c_generic_address_space",
-    "__opencl_c_program_scope_global_variables",
-    "__opencl_c_work_group_collective_functions",
-];
-
-/// Every extension of the language that the simulator implements.
-const EXTENSIONS: [&str; 12] = [
-    "cl_khr_3d_image_writes",
-    "cl_khr_byte_addressable_store",
-    "cl_khr_depth_images",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_subgroups",
-];
-
-/// The other features that the simulator implements.
-const FURTHER_FEATURES: [&str; 6] = [
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_fp64",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_read_write_images",
-    "__opencl_c_subgroups",
-];
-
 impl Default for Target {
     /// An OpenCL 3.0 device with all that the simulator implements.
     fn default() -> Self {
         Self {
             device_version: Version::V3_0,
             language_versions: vec![Version::V1_0, Version::V1_1, Version::V1_2, Version::V2_0, Version::V3_0],
-            extensions: EXTENSIONS.map(String::from).into(),
+            extensions: EXTENSIONS.iter().map(|&name| name.into()).collect(),
             features: FEATURES_OF_2_0.into_iter().chain(FURTHER_FEATURES).map(String::from).collect(),
             images: true,
             embedded_profile: false,

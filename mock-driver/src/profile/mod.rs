@@ -7,6 +7,7 @@
 //! [`choices`] has the settings by which one legal device differs from another.
 
 mod answer;
+mod api_extensions;
 mod built_in;
 mod choices;
 mod clinfo;

@@ -7,43 +7,13 @@ use std::sync::{Arc, LazyLock};
 use clrig::raw::sys::*;
 use clrig_compiler::target::{Target, Version};
 
+use super::api_extensions;
 use super::model::Value::{self, Names, Size, Sizes, Text, Uint, Ulong};
 use super::model::{Profile, SUB_GROUP_SIZE, packed_version};
 
 /// The size of the largest work-group, as on most GPUs. Another profile may state a larger one.
 const MAX_GROUP_SIZE: usize = 1024;
 const MAX_ALLOCATION: usize = 1 << 30;
-/// The extensions that affect only the API, in groups, each with whether this build has it. The compiler lists those
-/// that affect the language.
-const API_EXTENSIONS: [(bool, &[&str]); 3] = [
-    (
-        true,
-        &[
-            "cl_arm_import_memory",
-            "cl_arm_import_memory_android_hardware_buffer",
-            "cl_arm_import_memory_host",
-            "cl_khr_icd",
-            "cl_khr_image2d_from_buffer",
-            "cl_khr_priority_hints",
-            "cl_khr_semaphore",
-            "cl_qcom_android_ahardwarebuffer_host_ptr",
-            "cl_qcom_recordable_queues",
-        ],
-    ),
-    (
-        cfg!(unix),
-        &[
-            "cl_arm_import_memory_dma_buf",
-            "cl_khr_external_memory",
-            "cl_khr_external_memory_dma_buf",
-            "cl_khr_external_memory_opaque_fd",
-            "cl_khr_external_semaphore",
-            "cl_khr_external_semaphore_opaque_fd",
-            "cl_khr_external_semaphore_sync_fd",
-        ],
-    ),
-    (cfg!(feature = "gl"), &["cl_khr_egl_event", "cl_khr_egl_image", "cl_khr_gl_event", "cl_khr_gl_sharing"]),
-];
 
 const IEEE_754: cl_device_fp_config =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
@@ -141,9 +111,8 @@ const NUMBERS: &[(cl_device_info, Value)] = &[
 
 /// Gives all the answers: the constants, and the texts and lists that depend on what the compiler supports.
 fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
-    let of_api = API_EXTENSIONS.into_iter().filter(|&(is_built, _)| is_built).flat_map(|(_, names)| names).copied();
-    let mut extensions: Vec<&str> = target.extensions.iter().map(String::as_str).chain(of_api).collect();
-    let version_of = |name: &str| if name.starts_with("cl_arm_import_memory") { Version::V1_1 } else { Version::V1_0 };
+    let mut extensions: Vec<&str> =
+        target.extensions.iter().map(String::as_str).chain(api_extensions::common()).collect();
     extensions.sort_unstable();
     let named = |name: &str, version| (name.to_owned(), packed_version(version));
     // The compiler accepts -cl-std=CL2.0, but listing that version would promise pipes and device-side enqueue.
@@ -162,7 +131,7 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         (CL_DEVICE_EXTENSIONS, Text(extensions.join(" "))),
         (
             CL_DEVICE_EXTENSIONS_WITH_VERSION,
-            Names(extensions.iter().map(|name| named(name, version_of(name))).collect()),
+            Names(extensions.iter().map(|name| (name.to_string(), api_extensions::version(name))).collect()),
         ),
         (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, Text("v0000-01-01-00".into())),
         (CL_DEVICE_MAX_WORK_ITEM_SIZES, Sizes(vec![MAX_GROUP_SIZE; 3])),

@@ -1,7 +1,9 @@
 //! The front ends, each of which turns one language into the [`ir`](crate::ir).
 //!
-//! No front end imports from another. They share the preprocessor and what is in `common`.
+//! No front end imports from another. They share the preprocessor, what is in `common`, and the lowering of
+//! OpenCL's functions in `builtin`.
 
+pub mod builtin;
 pub mod common;
 #[cfg(feature = "glsl")]
 pub mod glsl;

@@ -22,6 +22,8 @@ pub struct Builder {
     pub rules: Rules,
     /// Whether `float` arithmetic gives zero for a subnormal result.
     pub flushes_denormals: bool,
+    /// Whether a product and its sum become one operation.
+    pub contracts: bool,
     registers: Vec<Scalar>,
     /// The blocks that have ended. Until [`finish`](Self::finish), their exits hold the numbers of labels, not of
     /// blocks.
@@ -48,6 +50,7 @@ impl Builder {
             access: Access::default(),
             rules: Rules::default(),
             flushes_denormals: false,
+            contracts: false,
             registers: Vec::new(),
             blocks: Vec::new(),
             labels,
@@ -171,12 +174,30 @@ impl Builder {
         self.emit(Op::Binary(op, element), &[x, y], element)
     }
 
+    /// Computes `x * y + z`.
+    pub fn multiply_add(&mut self, element: Scalar, [x, y, z]: [Operand; 3]) -> Operand {
+        if self.contracts {
+            return self.emit(Op::Function(Function::Mad, element), &[x, y, z], element);
+        }
+        let product = self.binary(BinaryOp::Multiply, element, x, y);
+        self.binary(BinaryOp::Add, element, product, z)
+    }
+
     pub fn compare(&mut self, comparison: Comparison, element: Scalar, x: Operand, y: Operand) -> Operand {
         self.emit(Op::Compare(comparison, element), &[x, y], Scalar::I32)
     }
 
     pub fn select(&mut self, condition: Operand, x: Operand, y: Operand, element: Scalar) -> Operand {
         self.emit(Op::Select, &[condition, x, y], element)
+    }
+
+    /// Turns `int`s that are 1 or 0 into the result of a comparison in OpenCL C, in which a vector has -1 for true.
+    pub fn truth(&mut self, flags: Vec<Operand>, element: Scalar) -> Vec<Operand> {
+        if flags.len() == 1 {
+            return flags;
+        }
+        let (holds, fails) = (Operand::Constant(element.mask()), Operand::Constant(0));
+        flags.into_iter().map(|flag| self.select(flag, holds, fails, element)).collect()
     }
 
     /// Converts a number as a cast of C does.

@@ -13,6 +13,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     /// The size that the attribute `reqd_work_group_size` demands, if the kernel has it.
     pub required_group_size: Option<[usize; 3]>,
+    /// The size of sub-group that the kernel demands, if it demands one.
+    pub sub_group_size: Option<usize>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// Whether the local size must divide the global size. It must before OpenCL C 2.0, and under the option

@@ -53,6 +53,17 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// The integer type of this many bytes.
+    pub const fn integer_of_size(size: usize, signed: bool) -> Self {
+        use Scalar::{I8, I16, I32, I64, U8, U16, U32, U64};
+        [[U8, I8], [U16, I16], [U32, I32], [U64, I64]][size.ilog2() as usize][signed as usize]
+    }
+
+    /// The integer type that is as large as this type.
+    pub const fn integer_like(self, signed: bool) -> Self {
+        Self::integer_of_size(self.size(), signed)
+    }
+
     /// The value of an integer of this type, given its zero-extended bits.
     #[inline]
     pub const fn integer(self, bits: u64) -> i128 {

@@ -50,6 +50,7 @@ pub fn link(mut program: Program, names: &Names, limits: &Limits) -> Result<(Mod
         routine: main,
         parameters,
         required_group_size: Some(local_size.map(|size| size as usize)),
+        sub_group_size: None,
         attributes: String::new(),
         uniform_groups: true,
     };

@@ -1,9 +1,7 @@
 //! Describes the overloads of a builtin as the specification's tables do, by a signature in terms of a generic type.
 
 use crate::front::opencl_c::dialect::Dialect;
-use crate::front::opencl_c::types::{
-    Qualified, Qualifiers, Signature, Space, Type, Types, integer_like, integer_of_size,
-};
+use crate::front::opencl_c::types::{Qualified, Qualifiers, Signature, Space, Type, Types};
 use crate::ir::{Rounding, Scalar};
 use Scalar::{F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
 
@@ -119,12 +117,12 @@ impl Generic {
             Slot::Generic => Type::number(element, width),
             Slot::Element => Type::Scalar(element),
             Slot::Each(element) => Type::number(element, width),
-            Slot::Signed => Type::number(integer_like(element, true), width),
-            Slot::Unsigned => Type::number(integer_like(element, false), width),
+            Slot::Signed => Type::number(element.integer_like(true), width),
+            Slot::Unsigned => Type::number(element.integer_like(false), width),
             Slot::Truth => Type::number(element, width).truth(),
-            Slot::Doubled => Type::number(integer_of_size(2 * element.size(), element.is_signed()), width),
+            Slot::Doubled => Type::number(Scalar::integer_of_size(2 * element.size(), element.is_signed()), width),
             Slot::Shuffled => Type::Vector(element, last_width),
-            Slot::Mask => Type::Vector(integer_like(element, false), last_width),
+            Slot::Mask => Type::Vector(element.integer_like(false), last_width),
             Slot::AtomicElement => Type::Atomic(element),
             Slot::Pointer(pointee, qualifier, spaces) => {
                 let space = types.pointee(argument).map(Qualified::space).filter(|space| spaces.contains(space));

@@ -3,7 +3,7 @@
 use super::{Lowering, Operands};
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::tree::{Expression, ExpressionKind, Operation};
-use crate::ir::{BinaryOp, Function, Op, Operand, Scalar, UnaryOp, eval};
+use crate::ir::{BinaryOp, Op, Operand, Scalar, UnaryOp, eval};
 use crate::source::Span;
 
 /// An operand of a binary operator, once it has been evaluated.
@@ -21,7 +21,7 @@ impl Lowering<'_, '_> {
             (
                 Operation::Arithmetic(BinaryOp::Add | BinaryOp::Subtract),
                 &ExpressionKind::Binary(Operation::Arithmetic(BinaryOp::Multiply), left, right),
-            ) if self.contracts && ty.element().is_float() => Term::Product(self.value(left), self.value(right)),
+            ) if self.code.contracts && ty.element().is_float() => Term::Product(self.value(left), self.value(right)),
             _ => Term::Value(self.value(id)),
         }
     }
@@ -64,15 +64,6 @@ impl Lowering<'_, '_> {
                 };
             }
         }
-        (0..addends.len()).map(|at| self.multiply_add(element, [factors[at], others[at], addends[at]])).collect()
-    }
-
-    /// Computes `x * y + z`.
-    pub(super) fn multiply_add(&mut self, element: Scalar, [x, y, z]: [Operand; 3]) -> Operand {
-        if self.contracts {
-            return self.code.emit(Op::Function(Function::Mad, element), &[x, y, z], element);
-        }
-        let product = self.code.binary(BinaryOp::Multiply, element, x, y);
-        self.code.binary(BinaryOp::Add, element, product, z)
+        (0..addends.len()).map(|at| self.code.multiply_add(element, [factors[at], others[at], addends[at]])).collect()
     }
 }

@@ -5,7 +5,6 @@ use super::routine::result_count;
 use super::{Lowering, Operands};
 use crate::front::common::arena::Id;
 use crate::front::common::stack;
-use crate::front::opencl_c::fold;
 use crate::front::opencl_c::tree::{Expression, ExpressionKind as Kind, Function, Lvalue, LvalueKind, Operation};
 use crate::front::opencl_c::types::{Space, Type};
 use crate::ir::{Cast, Comparison, Op, Operand, Scalar};
@@ -142,16 +141,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn compare(&mut self, comparison: Comparison, xs: &[Operand], ys: &[Operand], ty: Type) -> Operands {
         let flags = xs.iter().zip(ys).map(|(&x, &y)| self.code.compare(comparison, ty.element(), x, y)).collect();
-        self.truth(flags, ty.truth())
-    }
-
-    /// Turns `int`s that are 1 or 0 into the result of a comparison, in which a vector has -1 for true.
-    pub(super) fn truth(&mut self, flags: Operands, ty: Type) -> Operands {
-        if !ty.is_vector() {
-            return flags;
-        }
-        let (holds, fails) = (Operand::Constant(fold::true_value(ty)), Operand::Constant(0));
-        flags.into_iter().map(|flag| self.code.select(flag, holds, fails, ty.element())).collect()
+        self.code.truth(flags, ty.truth().element())
     }
 
     /// Branches on a condition, and joins the values that `arm` gives on the two sides.

@@ -8,7 +8,6 @@ mod arithmetic;
 mod builtin;
 mod expression;
 mod lvalue;
-mod memory;
 mod module;
 mod routine;
 
@@ -32,8 +31,6 @@ struct Lowering<'a, 'b> {
     registers: FxHashMap<Id<Variable>, Vec<Register>>,
     /// The hidden parameter that points to where the result goes, if the result is an aggregate.
     result_pointer: Option<Register>,
-    /// Whether a product and its sum become one operation.
-    contracts: bool,
     /// The blocks of the source that are open, each with its number and with the variables in memory that it declares.
     scopes: Vec<(u32, Vec<VariableId>)>,
 }

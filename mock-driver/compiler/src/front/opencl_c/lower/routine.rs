@@ -34,6 +34,7 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
                 routine,
                 parameters: kernel.parameters.clone(),
                 required_group_size: kernel.required_group_size,
+                sub_group_size: None,
                 attributes: kernel.attributes.join(" "),
                 uniform_groups: kernel.uniform_groups,
             });
@@ -48,8 +49,8 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
         code.rules = body.rules;
         let (registers, result_pointer, scopes) = Default::default();
         // A subnormal product that must be flushed has to stand alone.
-        let contracts = body.may_contract && !body.flushes_denormals;
-        let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, contracts, scopes };
+        code.contracts = body.may_contract && !body.flushes_denormals;
+        let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, scopes };
         routines.push(lowering.routine(function, body));
     }
     ir::Module {

@@ -5,7 +5,7 @@ use super::{Class, Parsed, Parser};
 use crate::front::common::arena::Id;
 use crate::front::common::token::{Punct, TokenKind};
 use crate::front::opencl_c::ast::{Attribute, Base, Declaration, Members, Name, Specifiers, Storage, Subject};
-use crate::front::opencl_c::types::{Qualifiers, Space, Type, integer_of_size};
+use crate::front::opencl_c::types::{Qualifiers, Space, Type};
 use crate::ir::Scalar;
 use crate::target::Version;
 use crate::warning::Warning;
@@ -283,8 +283,8 @@ fn basic_type(words: &mut [TypeWord]) -> Result<Type, &'static str> {
         [Short] | [Short, Int] => 2,
         [] | [Int] => 4,
         [Long] | [Long, Int] => 8,
-        [Long, Long] | [Long, Long, Int] => return Ok(Type::Wide(integer_of_size(8, signed))),
+        [Long, Long] | [Long, Long, Int] => return Ok(Type::Wide(Scalar::integer_of_size(8, signed))),
         _ => return Err("cannot combine these type specifiers"),
     };
-    Ok(Type::Scalar(integer_of_size(size, signed)))
+    Ok(Type::Scalar(Scalar::integer_of_size(size, signed)))
 }

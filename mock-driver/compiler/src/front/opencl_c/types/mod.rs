@@ -112,22 +112,11 @@ impl Type {
     /// The type of the result when two values of this type are compared.
     pub fn truth(self) -> Self {
         if let Self::Vector(element, width) = self {
-            Self::Vector(integer_like(element, true), width)
+            Self::Vector(element.integer_like(true), width)
         } else {
             Self::INT
         }
     }
-}
-
-/// The integer type of this many bytes.
-pub const fn integer_of_size(size: usize, signed: bool) -> Scalar {
-    use Scalar::{I8, I16, I32, I64, U8, U16, U32, U64};
-    [[U8, I8], [U16, I16], [U32, I32], [U64, I64]][size.ilog2() as usize][signed as usize]
-}
-
-/// The integer type that is as large as `element`.
-pub const fn integer_like(element: Scalar, signed: bool) -> Scalar {
-    integer_of_size(element.size(), signed)
 }
 
 /// The number of components that the digits at the end of a name such as `float4` or `vload4` stand for. No digits

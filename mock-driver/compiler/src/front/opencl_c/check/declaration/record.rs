@@ -6,9 +6,7 @@ use crate::front::common::token::Symbol;
 use crate::front::opencl_c::ast::{Attribute, Base, Declaration, Declarator, Members, Name, Specifiers};
 use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported, Syntax, Tag};
-use crate::front::opencl_c::types::{
-    Enumeration, Layout, Member, Qualified, Qualifiers, Record, Type, integer_of_size,
-};
+use crate::front::opencl_c::types::{Enumeration, Layout, Member, Qualified, Qualifiers, Record, Type};
 use crate::ir::Scalar;
 use crate::source::Span;
 use crate::target::Version;
@@ -252,5 +250,5 @@ fn integer_holding(lowest: i128, highest: i128, mut size: usize) -> Type {
     while size < 8 && highest.max(!lowest) >> (8 * size - usize::from(signed)) > 0 {
         size *= 2;
     }
-    Type::Scalar(integer_of_size(size, signed))
+    Type::Scalar(Scalar::integer_of_size(size, signed))
 }

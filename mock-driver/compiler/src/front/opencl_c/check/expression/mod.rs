@@ -16,7 +16,7 @@ use crate::front::common::literal::{self, FloatSuffix, Number};
 use crate::front::common::token::Symbol;
 use crate::front::opencl_c::ast::{self, Designator, ExpressionKind as Form, Measure, Subject, TypeName};
 use crate::front::opencl_c::tree::{Data, Definition, ExpressionKind, LvalueKind, Statement};
-use crate::front::opencl_c::types::{Qualified, Space, Type, integer_of_size};
+use crate::front::opencl_c::types::{Qualified, Space, Type};
 use crate::front::opencl_c::{builtins, unknown};
 use crate::ir::{Scalar, float_bits};
 use crate::source::Span;
@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
         let (value, suffix) =
             match literal::number(self.names.text(text)).map_err(|message| self.error(span, message))? {
                 Number::Integer(integer) => {
-                    let element = integer_of_size(if integer.long { 8 } else { 4 }, !integer.unsigned);
+                    let element = Scalar::integer_of_size(if integer.long { 8 } else { 4 }, !integer.unsigned);
                     let ty = if integer.long_long { Type::Wide(element) } else { Type::Scalar(element) };
                     return Ok(self.constant(integer.value, ty, span));
                 }

@@ -1,9 +1,6 @@
 //! Lowers the builtin functions that reach beyond their arguments: to memory, to images, or to other work-items.
 
-use super::builtin::Call;
-use super::{Lowering, Operands};
-use crate::front::opencl_c::builtins::Builtin;
-use crate::front::opencl_c::types::{Type, integer_like};
+use super::{Builtin, Call, Lowering, Operands};
 use crate::ir::builder::target;
 use crate::ir::{
     AddressSpace, AtomicOp, Collective, Comparison, Exit, GroupScope, ImageQuery, Op, Operand, PrintfArgument,
@@ -14,7 +11,7 @@ use crate::source::Span;
 const ZERO: Operand = Operand::Constant(0);
 const ONE: Operand = Operand::Constant(1);
 
-impl Lowering<'_, '_> {
+impl Lowering<'_> {
     pub(super) fn builtin_with_effects(&mut self, builtin: Builtin, call: &Call) -> Operands {
         let mut all = call.arguments.concat();
         let op = match builtin {
@@ -37,11 +34,11 @@ impl Lowering<'_, '_> {
             Builtin::Atomic(op) => {
                 let operands = if op == AtomicOp::Load { 1 } else { 2 };
                 all = [&all[..operands], &order_and_scope(&all[operands..])].concat();
-                Op::Atomic(op, self.pointee(call, 0).element())
+                Op::Atomic(op, call.pointee(0).element)
             }
             Builtin::LegacyAtomic(op) => {
                 all.resize(all.len().max(2), ONE);
-                Op::Atomic(op, call.result.element())
+                Op::Atomic(op, call.result.element)
             }
             Builtin::AtomicInit => Op::Store { element: call.element(1), align: call.element(1).size() as u32 },
             Builtin::Fence(order) => {
@@ -59,10 +56,7 @@ impl Lowering<'_, '_> {
             Builtin::WaitEvents => Op::WaitEvents,
             Builtin::WorkItem(query) => Op::WorkItem(query),
             Builtin::Printf => Op::Printf(
-                call.types[1..]
-                    .iter()
-                    .map(|ty| PrintfArgument { element: ty.element(), components: ty.width() })
-                    .collect(),
+                call.types[1..].iter().map(|ty| PrintfArgument { element: ty.element, components: ty.width }).collect(),
             ),
             _ => return Vec::new(),
         };
@@ -80,10 +74,6 @@ impl Lowering<'_, '_> {
             self.code.effect(Op::Fence, &[flags, Operand::Constant(memory_order::ACQ_REL), scope]);
         }
         Vec::new()
-    }
-
-    fn pointee(&self, call: &Call, argument: usize) -> Type {
-        self.program.types.pointee(call.types[argument]).map_or(Type::Void, |pointee| pointee.ty)
     }
 
     /// Emits a copy or a clearing of bytes, and gives its destination, which `memcpy` and `memset` return.
@@ -106,21 +96,21 @@ impl Lowering<'_, '_> {
     /// The address, the element type and the alignment that a `vload` or a `vstore` uses.
     fn vector_address(&mut self, is_aligned: bool, width: u8, call: &Call) -> (Operand, Scalar, u32) {
         let last = call.arguments.len() - 1;
-        let element = self.pointee(call, last).element();
+        let element = call.pointee(last).element;
         let stride = element.size() as u32 * u32::from(if is_aligned { width.next_power_of_two() } else { width });
         let pointer = self.code.offset(call.scalar(last), call.scalar(last - 1), Scalar::U64, stride.into());
         (pointer, element, if is_aligned { stride } else { element.size() as u32 })
     }
 
     fn vector_load(&mut self, is_aligned: bool, call: &Call) -> Operands {
-        let (pointer, element, align) = self.vector_address(is_aligned, call.result.width(), call);
-        let values = self.code.load(pointer, element, call.result.width().into(), align);
-        values.into_iter().map(|value| self.code.convert(value, element, call.result.element())).collect()
+        let (pointer, element, align) = self.vector_address(is_aligned, call.result.width, call);
+        let values = self.code.load(pointer, element, call.result.width.into(), align);
+        values.into_iter().map(|value| self.code.convert(value, element, call.result.element)).collect()
     }
 
     fn vector_store(&mut self, is_aligned: bool, rounding: Rounding, call: &Call) -> Operands {
         let ((pointer, to, align), from) =
-            (self.vector_address(is_aligned, call.types[0].width(), call), call.element(0));
+            (self.vector_address(is_aligned, call.types[0].width, call), call.element(0));
         let narrow = |&value: &Operand| match from == to {
             true => value,
             false => self.code.emit(Op::Convert { from, to, saturate: false, rounding }, &[value], to),
@@ -134,10 +124,9 @@ impl Lowering<'_, '_> {
         let last = call.arguments.len() - 1;
         let stride = if last == 4 { call.scalar(3) } else { ONE };
         // The one stride that the call has applies to the side that is in global memory.
-        let to_local =
-            self.program.types.pointee(call.types[0]).is_some_and(|to| to.space().of_object() == AddressSpace::Local);
+        let to_local = call.pointee(0).space == AddressSpace::Local;
         let strides = if to_local { [ONE, stride] } else { [stride, ONE] };
-        let size = self.program.types.size(self.pointee(call, 0)) as u32;
+        let size = call.pointee(0).size;
         self.direct(Op::AsyncCopy { size }, &[&call.lane(0, 3)[..], &strides, &[call.scalar(last)]].concat(), call)
     }
 
@@ -149,7 +138,7 @@ impl Lowering<'_, '_> {
         let ordering: Operands = [all.get(3), all.get(5)].into_iter().flatten().copied().collect();
         let arguments = [&[all[0], expected, all[2]][..], &order_and_scope(&ordering)].concat();
         let found = self.code.emit(Op::Atomic(AtomicOp::CompareExchange, element), &arguments, element);
-        let succeeded = self.code.compare(Comparison::Equal, integer_like(element, false), found, expected);
+        let succeeded = self.code.compare(Comparison::Equal, element.integer_like(false), found, expected);
         let (failure, end) = (self.code.new_label(), self.code.new_label());
         let exit = Exit::Branch { condition: succeeded, then: target(end), otherwise: target(failure) };
         self.code.end(exit, self.code.span);
@@ -172,23 +161,23 @@ impl Lowering<'_, '_> {
 
     fn image(&mut self, builtin: Builtin, call: &Call) -> Operands {
         let (image, last) = (call.scalar(0), call.arguments.len() - 1);
-        let coordinates = if let Type::Image(image) = call.types[0] { image.kind.coordinates() } else { 0 };
+        let coordinates = call.types[0].image.map_or(0, |kind| kind.coordinates());
         let mut query = |query| self.code.emit(Op::ImageInfo(query), &[image], Scalar::I32);
         match builtin {
             Builtin::ImageInfo(asked) => {
                 let answer = query(asked);
-                vec![self.code.convert(answer, Scalar::I32, call.result.element())]
+                vec![self.code.convert(answer, Scalar::I32, call.result.element)]
             }
             Builtin::ImageDimensions => {
-                let width = call.result.width().into();
+                let width = call.result.width.into();
                 let asked = [ImageQuery::Width, ImageQuery::Height, ImageQuery::Depth];
                 asked.into_iter().map(query).chain([ZERO]).take(width).collect()
             }
             Builtin::ReadImage => {
                 let arguments = [&call.lane(0, last), &call.arguments[last][..coordinates]].concat();
-                let texel = call.result.element();
+                let texel = call.result.element;
                 let op = Op::ReadImage { sampled: last == 2, coordinate: call.element(last), texel };
-                self.code.emit_many(op, &arguments, texel, 4)[..call.result.width().into()].to_vec()
+                self.code.emit_many(op, &arguments, texel, 4)[..call.result.width.into()].to_vec()
             }
             _ => {
                 // The operation always takes four components, so the single value of a depth image is repeated.
