@@ -1,9 +1,6 @@
 //! The extensions of the API that the simulator implements. The compiler lists those that affect the language.
 
-use clrig::raw::sys::cl_version;
-use clrig_compiler::target::Version;
-
-use super::model::packed_version;
+use clrig::raw::sys::{cl_version, make_version};
 
 /// The extensions of the default device, in groups, each with whether this build has it.
 const COMMON: [(bool, &[&str]); 3] = [
@@ -13,10 +10,13 @@ const COMMON: [(bool, &[&str]); 3] = [
             "cl_arm_import_memory",
             "cl_arm_import_memory_android_hardware_buffer",
             "cl_arm_import_memory_host",
+            "cl_khr_device_uuid",
             "cl_khr_icd",
+            "cl_khr_il_program",
             "cl_khr_image2d_from_buffer",
             "cl_khr_priority_hints",
             "cl_khr_semaphore",
+            "cl_khr_spirv_queries",
             "cl_qcom_android_ahardwarebuffer_host_ptr",
             "cl_qcom_recordable_queues",
         ],
@@ -38,7 +38,23 @@ const COMMON: [(bool, &[&str]); 3] = [
 
 /// The extensions that a device has only if its profile lists them.
 #[expect(dead_code)]
-pub(super) const OF_VENDORS: &[&str] = &[];
+pub(super) const OF_VENDORS: &[&str] =
+    &["cl_arm_printf", "cl_arm_scheduling_controls", "cl_qcom_perf_hint", "cl_qcom_priority_hint"];
+
+/// The extensions whose version is not 1.0.0, each with the revision that the simulator implements.
+const REVISIONS: [(&str, [u32; 3]); 11] = [
+    ("cl_arm_import_memory", [1, 1, 0]),
+    ("cl_arm_import_memory_android_hardware_buffer", [1, 1, 0]),
+    ("cl_arm_import_memory_dma_buf", [1, 1, 0]),
+    ("cl_arm_import_memory_host", [1, 1, 0]),
+    ("cl_arm_printf", [2, 0, 0]),
+    ("cl_arm_scheduling_controls", [0, 6, 0]),
+    ("cl_khr_command_buffer", [0, 9, 8]),
+    ("cl_khr_external_memory", [1, 0, 1]),
+    ("cl_khr_external_semaphore", [1, 0, 1]),
+    ("cl_khr_integer_dot_product", [2, 0, 0]),
+    ("cl_qcom_perf_hint", [1, 0, 5]),
+];
 
 /// Lists the extensions of the default device.
 pub(super) fn common<'a>() -> impl Iterator<Item = &'a str> {
@@ -47,5 +63,6 @@ pub(super) fn common<'a>() -> impl Iterator<Item = &'a str> {
 
 /// Gives the version of any extension that the simulator implements.
 pub(super) fn version(name: &str) -> cl_version {
-    packed_version(if name.starts_with("cl_arm_import_memory") { Version::V1_1 } else { Version::V1_0 })
+    let [major, minor, patch] = REVISIONS.iter().find(|(known, _)| *known == name).map_or([1, 0, 0], |row| row.1);
+    make_version(major, minor, patch)
 }
