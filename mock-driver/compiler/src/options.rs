@@ -159,7 +159,7 @@ fn standard(name: &str) -> Result<Version, OptionError> {
         "CL1.2" => Version::V1_2,
         "CL2.0" => Version::V2_0,
         "CL3.0" => Version::V3_0,
-        "CL3.1" => Version(310),
+        "CL3.1" => Version::V3_1,
         _ => return Err(OptionError::UnknownVersion(name.into())),
     })
 }

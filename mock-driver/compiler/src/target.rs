@@ -44,11 +44,11 @@ pub struct Target {
 }
 
 impl Default for Target {
-    /// An OpenCL 3.0 device with all that the simulator implements.
+    /// An OpenCL 3.1 device with all that the simulator implements, except what belongs to one vendor.
     fn default() -> Self {
         Self {
-            device_version: Version::V3_0,
-            language_versions: vec![Version::V1_0, Version::V1_1, Version::V1_2, Version::V2_0, Version::V3_0],
+            device_version: Version::V3_1,
+            language_versions: [100, 110, 120, 200, 300, 310].map(Version).into(),
             extensions: EXTENSIONS.iter().map(|&name| name.into()).collect(),
             features: FEATURES_OF_2_0.into_iter().chain(FURTHER_FEATURES).map(String::from).collect(),
             images: true,

@@ -37,7 +37,6 @@ const COMMON: [(bool, &[&str]); 3] = [
 ];
 
 /// The extensions that a device has only if its profile lists them.
-#[expect(dead_code)]
 pub(super) const OF_VENDORS: &[&str] =
     &["cl_arm_printf", "cl_arm_scheduling_controls", "cl_qcom_perf_hint", "cl_qcom_priority_hint"];
 

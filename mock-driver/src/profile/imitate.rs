@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use clrig::raw::sys::*;
 use clrig_compiler::target::{Target, Version};
 
-use super::answer;
 use super::clinfo::DeviceReport;
 use super::model::{Profile, SUB_GROUP_SIZE, Value, packed_version};
+use super::{answer, standard};
 
 type Values = BTreeMap<cl_device_info, Value>;
 
@@ -27,17 +27,17 @@ pub(super) fn imitate(mut report: DeviceReport) -> Profile {
     values.extend(report.values);
     let reported = Profile::new(values.clone(), Target::default());
     let offered: Vec<_> = reported.text(CL_DEVICE_EXTENSIONS).split_whitespace().collect();
-    let extensions: Vec<_> =
-        standard.text(CL_DEVICE_EXTENSIONS).split(' ').filter(|ours| offered.contains(ours)).collect();
+    let mut extensions: Vec<_> = standard::simulated_extensions().filter(|ours| offered.contains(ours)).collect();
+    extensions.sort_unstable();
     let target = target(&reported, &extensions);
 
-    values.insert(CL_DEVICE_EXTENSIONS, Value::Text(extensions.join(" ")));
+    values.extend(standard::extension_lists(&extensions));
+    values.extend(standard::il_lists(&reported.il_versions()));
     values.insert(CL_DEVICE_NUMERIC_VERSION, Value::Uint(packed_version(target.device_version)));
     // Programs look for the space that the specification puts after the number.
     if !reported.text(CL_DEVICE_VERSION).starts_with(&format!("OpenCL {} ", target.device_version)) {
         values.insert(CL_DEVICE_VERSION, Value::Text(format!("OpenCL {} clrig", target.device_version)));
     }
-    retain(&mut values, CL_DEVICE_EXTENSIONS_WITH_VERSION, |name, _| extensions.contains(&name));
     retain(&mut values, CL_DEVICE_OPENCL_C_FEATURES, |name, _| target.features.iter().any(|feature| feature == name));
     retain(&mut values, CL_DEVICE_OPENCL_C_ALL_VERSIONS, |_, version| {
         target.language_versions.iter().any(|&known| packed_version(known) == version)
@@ -47,6 +47,7 @@ pub(super) fn imitate(mut report: DeviceReport) -> Profile {
     values.retain(|&query, _| match query {
         CL_DEVICE_HALF_FP_CONFIG => target.has_extension("cl_khr_fp16"),
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT if has_pitches => true,
+        CL_DEVICE_IL_VERSION if target.has_extension("cl_khr_il_program") => true,
         _ => introduced_in(query) <= target.device_version,
     });
     let mut profile = Profile::new(values, target);
@@ -68,11 +69,14 @@ fn target(reported: &Profile, extensions: &[&str]) -> Target {
     let names = |query| if let Some(Value::Names(names)) = reported.value(query) { &names[..] } else { &[] };
     let device_version = version_of(reported, CL_DEVICE_VERSION).min(ours.device_version);
     let has_language = |&version: &Version| match device_version {
-        Version::V3_0 => names(CL_DEVICE_OPENCL_C_ALL_VERSIONS).iter().any(|row| row.1 == packed_version(version)),
+        _ if version > device_version => false,
+        Version::V3_0 | Version::V3_1 => {
+            names(CL_DEVICE_OPENCL_C_ALL_VERSIONS).iter().any(|row| row.1 == packed_version(version))
+        }
         _ => version <= version_of(reported, CL_DEVICE_OPENCL_C_VERSION).min(device_version),
     };
     let has_feature = |feature: &String| {
-        device_version == Version::V3_0 && names(CL_DEVICE_OPENCL_C_FEATURES).iter().any(|row| row.0 == *feature)
+        device_version >= Version::V3_0 && names(CL_DEVICE_OPENCL_C_FEATURES).iter().any(|row| row.0 == *feature)
     };
     Target {
         device_version,
@@ -117,7 +121,7 @@ fn clear_what_is_absent(values: &mut Values, target: &Target) {
     if !target.has_extension("cl_khr_fp16") {
         cleared.extend([CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF]);
     }
-    if target.device_version == Version::V3_0 && !target.has_extension("cl_khr_image2d_from_buffer") {
+    if target.device_version >= Version::V3_0 && !target.has_extension("cl_khr_image2d_from_buffer") {
         cleared.extend([CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT]);
     }
     for query in cleared {

@@ -163,7 +163,7 @@ fn read(path: &Path) -> Result<String, ProfileError> {
 }
 
 impl Default for DeviceProfile {
-    /// Gives an OpenCL 3.0 GPU that has every feature that the simulator implements.
+    /// Gives an OpenCL 3.1 GPU that has every feature that the simulator implements.
     fn default() -> Self {
         Self { name: "default".into(), choices: Vec::new(), profile: Profile::standard() }
     }

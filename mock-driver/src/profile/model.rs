@@ -10,6 +10,9 @@ use clrig_interp::Arithmetic;
 /// The size of a sub-group on the default device, and on any that does not state one.
 pub const SUB_GROUP_SIZE: usize = 32;
 
+/// The versions of SPIR-V that the simulator reads, which are those that OpenCL 3.1 requires.
+pub const SPIR_V: [Version; 5] = [Version(100), Version(110), Version(120), Version(130), Version(140)];
+
 /// The most work-items that a driver puts in a work-group when the host leaves the choice to it, unless the profile
 /// says otherwise.
 const LOCAL_SIZE: usize = 256;
@@ -237,6 +240,13 @@ impl Profile {
 
     pub fn version(&self) -> Version {
         self.target.device_version
+    }
+
+    /// Lists the versions of SPIR-V that the device accepts, where `Version(120)` is 1.2. There are none if the device
+    /// takes no intermediate language.
+    pub fn il_versions(&self) -> Vec<Version> {
+        let listed = |version: &Version| self.text(CL_DEVICE_IL_VERSION).contains(&format!("SPIR-V_{version}"));
+        SPIR_V.into_iter().filter(listed).collect()
     }
 
     /// Gives the device as the compiler sees it.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use clrig::raw::sys::*;
+use clrig_compiler::extensions::{EXTENSIONS, VENDOR_EXTENSIONS};
 use clrig_compiler::target::{Target, Version};
 
 use super::api_extensions;
 use super::model::Value::{self, Names, Size, Sizes, Text, Uint, Ulong};
-use super::model::{Profile, SUB_GROUP_SIZE, packed_version};
+use super::model::{Profile, SPIR_V, SUB_GROUP_SIZE, packed_version};
 
 /// The size of the largest work-group, as on most GPUs. Another profile may state a larger one.
 const MAX_GROUP_SIZE: usize = 1024;
@@ -128,26 +129,45 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         (CL_DEVICE_OPENCL_C_VERSION, Text(format!("OpenCL C {} clrig", target.default_language()))),
         (CL_DEVICE_OPENCL_C_ALL_VERSIONS, Names(languages.collect())),
         (CL_DEVICE_OPENCL_C_FEATURES, Names(target.features.iter().map(|name| named(name, Version::V3_0)).collect())),
-        (CL_DEVICE_EXTENSIONS, Text(extensions.join(" "))),
-        (
-            CL_DEVICE_EXTENSIONS_WITH_VERSION,
-            Names(extensions.iter().map(|name| (name.to_string(), api_extensions::version(name))).collect()),
-        ),
         (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, Text("v0000-01-01-00".into())),
         (CL_DEVICE_MAX_WORK_ITEM_SIZES, Sizes(vec![MAX_GROUP_SIZE; 3])),
         (CL_DEVICE_PARTITION_PROPERTIES, Sizes(vec![0])),
         (CL_DEVICE_PARTITION_TYPE, Sizes(Vec::new())),
         (CL_DEVICE_BUILT_IN_KERNELS, Text(String::new())),
         (CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, Names(Vec::new())),
-        (CL_DEVICE_IL_VERSION, Text(String::new())),
-        (CL_DEVICE_ILS_WITH_VERSION, Names(Vec::new())),
     ];
     // Like most GPUs, the device works on scalars: every preferred and native vector width is 1.
-    NUMBERS.iter().cloned().chain(others).chain(Profile::vector_widths().map(|query| (query, Uint(1)))).collect()
+    let widths = Profile::vector_widths().map(|query| (query, Uint(1)));
+    NUMBERS
+        .iter()
+        .cloned()
+        .chain(others)
+        .chain(extension_lists(&extensions))
+        .chain(il_lists(&SPIR_V))
+        .chain(widths)
+        .collect()
+}
+
+/// Gives the two answers that list a device's extensions.
+pub(super) fn extension_lists(names: &[&str]) -> [(cl_device_info, Value); 2] {
+    let with_versions = names.iter().map(|&name| (name.into(), api_extensions::version(name))).collect();
+    [(CL_DEVICE_EXTENSIONS, Text(names.join(" "))), (CL_DEVICE_EXTENSIONS_WITH_VERSION, Names(with_versions))]
+}
+
+/// Gives the two answers that list a device's versions of SPIR-V.
+pub(super) fn il_lists(versions: &[Version]) -> [(cl_device_info, Value); 2] {
+    let text = Vec::from_iter(versions.iter().map(|version| format!("SPIR-V_{version}"))).join(" ");
+    let with_versions = versions.iter().map(|&version| ("SPIR-V".into(), packed_version(version))).collect();
+    [(CL_DEVICE_IL_VERSION, Text(text)), (CL_DEVICE_ILS_WITH_VERSION, Names(with_versions))]
+}
+
+/// Lists every extension that the simulator implements: those of the default device, and those of vendors.
+pub(super) fn simulated_extensions<'a>() -> impl Iterator<Item = &'a str> {
+    [EXTENSIONS, VENDOR_EXTENSIONS, api_extensions::OF_VENDORS].concat().into_iter().chain(api_extensions::common())
 }
 
 impl Profile {
-    /// Gives the default device: an OpenCL 3.0 GPU that has every feature that the simulator implements.
+    /// Gives the default device: an OpenCL 3.1 GPU that has every feature that the simulator implements.
     pub fn standard() -> Arc<Self> {
         static STANDARD: LazyLock<Arc<Profile>> = LazyLock::new(|| {
             let target = Target::default();

@@ -18,6 +18,7 @@ pub fn definition(name: &str, options: &Options, target: &Target) -> Option<Stri
         "ATOMIC_FLAG_INIT" if language >= Version::V2_0 => "0".into(),
         "CLK_IMAGE_MEM_FENCE" if language >= Version::V2_0 => "4".into(),
         "CLK_sRGB" | "CLK_sRGBx" | "CLK_sRGBA" | "CLK_sBGRA" | "CLK_ABGR" if language < Version::V2_0 => return None,
+        "CL_VERSION_3_1" if target.device_version >= Version::V3_1 => "310".into(),
         "__OPENCL_VERSION__" => target.device_version.0.to_string(),
         "__OPENCL_C_VERSION__" => language.0.to_string(),
         "__FINITE_MATH_ONLY__" => u8::from(options.finite_math_only).to_string(),
