@@ -48,6 +48,25 @@ impl Call {
         self.find(|argument| matches!(argument, Argument::Blocking(flag) if *flag != CL_FALSE).then_some(())).is_some()
     }
 
+    /// Gives the queue to which a command goes. A command buffer goes to its own, unless the call names another.
+    ///
+    /// # Safety
+    /// The arguments meet the specification's requirements for the C function.
+    pub(super) unsafe fn queue(self, driver: &dyn Driver) -> Option<cl_command_queue> {
+        // SAFETY: the caller vouches for the list and for the command buffer.
+        unsafe {
+            match self {
+                Self::EnqueueCommandBuffer { num_queues: 0, command_buffer, .. } => query::<Handle>(|size, out| {
+                    let name = CL_COMMAND_BUFFER_QUEUES_KHR;
+                    driver.get_command_buffer_info(command_buffer, name, size, out, ptr::null_mut())
+                })
+                .map(|queue| queue as cl_command_queue),
+                Self::EnqueueCommandBuffer { queues, .. } => elements(queues, 1).first().copied(),
+                _ => self.handle(ObjectKind::Queue),
+            }
+        }
+    }
+
     /// Whether a call that makes a memory object makes it over memory that another API owns.
     ///
     /// # Safety

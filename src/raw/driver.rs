@@ -12,8 +12,9 @@ macro_rules! the_trait {
         /// An OpenCL implementation: a real one, a simulated one, or a layer over either.
         ///
         /// Each C function is a method of the same name in snake case, without the `cl` and without any vendor's
-        /// suffix. A method that is not overridden fails with [`ErrorCode::NOT_PROVIDED`], so that new methods can be
-        /// added without breaking implementors. This driver has no platform:
+        /// suffix, unless only the suffix tells it from a core function. A method that is not overridden fails with
+        /// [`ErrorCode::NOT_PROVIDED`], so that new methods can be added without breaking implementors. This driver has
+        /// no platform:
         ///
         /// ```
         /// use clrig::raw::sys::*;

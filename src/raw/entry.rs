@@ -182,6 +182,12 @@ impl Entry {
         RETURNS[self as usize]
     }
 
+    /// Tells whether the function's signature depends on the revision of its extension, which is still provisional.
+    #[doc(hidden)]
+    pub fn is_provisional(self) -> bool {
+        self.origin() == Origin::Extension("cl_khr_command_buffer")
+    }
+
     /// Gives the function's index in the ICD dispatch table, if it has one.
     #[doc(hidden)]
     pub const fn dispatch_slot(self) -> Option<usize> {

@@ -43,7 +43,7 @@ pub use driver::Driver;
 pub use entry::{Entry, Origin};
 pub(crate) use loader::dynamic;
 pub use loader::library::{Attempt, Library};
-pub(crate) use loader::library::{implies, parse_version};
+pub(crate) use loader::library::{has_known_command_buffers, implies, parse_version};
 pub use loader::load::LoadError;
 pub use loader::search::Os;
 #[doc(hidden)]

@@ -77,7 +77,7 @@ pub(crate) unsafe fn share_sites(driver: &dyn Driver, platform: cl_platform_id) 
 
 /// Whether the platform with this `CL_PLATFORM_VERSION` is the simulator, and so answers these queries.
 pub(crate) fn is_simulator(version_text: &str) -> bool {
-    version_text.split(' ').nth(2) == Some("clrig")
+    version_text.split(' ').any(|word| word == "clrig")
 }
 
 thread_local! {

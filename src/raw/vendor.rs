@@ -4,8 +4,17 @@
 
 use std::ffi::c_void;
 
-use opencl_sys::{cl_command_queue_properties, cl_device_info, cl_uint};
+use opencl_sys::{cl_command_queue_properties, cl_context_properties, cl_device_info, cl_uint};
 use static_assertions::assert_eq_size;
+
+/// The property of a context that gives the priority of its work, with `cl_qcom_priority_hint`.
+pub const CL_CONTEXT_PRIORITY_HINT_QCOM: cl_context_properties = 0x40C9;
+/// The highest value of [`CL_CONTEXT_PRIORITY_HINT_QCOM`].
+pub const CL_PRIORITY_HINT_HIGH_QCOM: cl_context_properties = 0x40CA;
+/// The middle value of [`CL_CONTEXT_PRIORITY_HINT_QCOM`].
+pub const CL_PRIORITY_HINT_NORMAL_QCOM: cl_context_properties = 0x40CB;
+/// The lowest value of [`CL_CONTEXT_PRIORITY_HINT_QCOM`].
+pub const CL_PRIORITY_HINT_LOW_QCOM: cl_context_properties = 0x40CC;
 
 /// The property of a queue whose kernels are recorded and not run.
 pub const CL_QUEUE_RECORDABLE_QCOM: cl_command_queue_properties = 1 << 30;

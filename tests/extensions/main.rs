@@ -18,10 +18,18 @@ mod external_memory;
 mod families;
 mod imports;
 mod loaders;
+mod local_sizes;
 mod recordings;
 mod semaphores;
 
 use clrig::{Cl, Error, Result};
+use clrig_mock::{Builder, DeviceProfile, Simulator};
+
+/// Imitates an OpenCL 3.0 device that has only this extension.
+fn with_only(extension: &str) -> Builder {
+    let report = format!("CL_DEVICE_NAME Board\nCL_DEVICE_VERSION OpenCL 3.0\nCL_DEVICE_EXTENSIONS {extension}");
+    Simulator::builder().profile(DeviceProfile::from_clinfo(&report).unwrap().remove(0))
+}
 
 fn or_refused(outcome: Result<()>) -> Result<()> {
     let Err(Error::MissingExtension { name, .. }) = outcome else { return outcome };

@@ -3,12 +3,27 @@
 use clrig::layer::Trace;
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
-use clrig::{Buffer, Cl, Context, Error, Local, NdRange, Overrides, Recording, Result};
+use clrig::{Buffer, Capability, Cl, Context, Error, Local, NdRange, Overrides, QueueFlags, Recording, Result};
 use clrig_mock::Simulator;
 
 use crate::drivers::*;
 
-where_offered!(
+/// Runs each test with Qualcomm's extension, with command buffers, and on the real driver.
+macro_rules! on_each_mechanism {
+    ($($test:ident,)*) => {
+        where_offered!($($test,)*);
+
+        mod command_buffers {
+            $(#[test]
+            fn $test() -> clrig::Result<()> {
+                super::$test(&crate::with_only("cl_khr_command_buffer").build().cl())
+            })*
+        }
+    };
+}
+
+on_each_mechanism!(
+    any_queue_replays_a_recording_in_its_order,
     nothing_runs_until_the_replay_which_keeps_the_order,
     an_override_lasts_for_one_replay,
     a_range_is_overridden_in_size_groups_and_offset,
@@ -39,6 +54,51 @@ fn nothing_runs_until_the_replay_which_keeps_the_order(cl: &Cl) -> Result<()> {
     queue.replay(&recording)?;
     drop(recording);
     assert_eq!(queue.read(&number)?, [1212]);
+    Ok(())
+}
+
+fn any_queue_replays_a_recording_in_its_order(cl: &Cl) -> Result<()> {
+    let (context, queue) = context_and_queue(cl)?;
+    let digit = kernel(&context, "kernel void k(global int *n, int digit) { *n = *n * 10 + digit; }")?;
+    let (number, mut recorder) = (context.buffer_from(&[0])?, context.recorder(context.device())?);
+    recorder.launch(&digit, 1, (&number, 1))?;
+    recorder.launch(&digit, 1, (&number, 2))?;
+    let recording = recorder.finish()?;
+    let mut last = queue.replay(&recording)?;
+    for flags in [QueueFlags::empty(), QueueFlags::PROFILING, QueueFlags::OUT_OF_ORDER] {
+        last = context.queue_with(context.device(), flags)?.after([last]).replay(&recording)?;
+    }
+    assert_eq!(queue.after([last]).read(&number)?, [12121212]);
+    Ok(())
+}
+
+#[test]
+fn a_command_buffer_is_recorded_again_only_where_it_cannot_serve() -> Result<()> {
+    let (simulator, trace) = (crate::with_only("cl_khr_command_buffer").build(), Trace::new());
+    let (context, queue) = context_and_queue(&Cl::new(trace.over(simulator.driver())))?;
+    let mut recorder = context.recorder(context.device())?;
+    recorder.launch(&kernel(&context, "kernel void k(int n) {}")?, 1, (1,))?;
+    let recording = recorder.finish()?;
+    let counts = || [Entry::CreateCommandBuffer, Entry::EnqueueCommandBuffer].map(|entry| trace.count(entry));
+    queue.replay(&recording)?;
+    queue.replay(&recording)?;
+    assert_eq!((counts(), context.device().max_recorded_launches()?), ([1, 2], u32::MAX));
+    // Nothing orders this replay after the others, so the same command buffer would be in simultaneous use.
+    context.queue()?.replay(&recording)?;
+    queue.replay_with(&recording, &Overrides::new().arg(0, 0, 2))?;
+    assert_eq!(counts(), [3, 4]);
+    Ok(())
+}
+
+#[test]
+fn command_buffers_of_an_unknown_revision_are_not_used() -> Result<()> {
+    for (revision, is_known) in [(0, false), (5, true), (9, false)] {
+        let mut listed = [&make_version(0, 9, revision).to_ne_bytes()[..], b"cl_khr_command_buffer"].concat();
+        listed.resize(size_of::<cl_name_version>(), 0);
+        let device =
+            crate::with_only("cl_khr_command_buffer").answer(CL_DEVICE_EXTENSIONS_WITH_VERSION, listed).build();
+        assert_eq!(device.cl().device()?.supports(Capability::Recording)?, is_known);
+    }
     Ok(())
 }
 

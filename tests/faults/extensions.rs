@@ -1,5 +1,6 @@
 //! Faults and the trace on every row of the table, and on what is special about the extensions.
 
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
 use clrig::layer::{Fault, Faults, Trace};
@@ -123,4 +124,37 @@ fn the_timeline_has_replays_and_semaphores_but_not_what_is_only_recorded() {
     assert_eq!(commands, [Entry::EnqueueRecording, Entry::EnqueueSignalSemaphores]);
     let signal = trace.calls().into_iter().find(|call| call.entry == Entry::EnqueueSignalSemaphores).unwrap();
     assert_eq!(signal.argument("sema_objects").unwrap().to_string(), format!("[{:p}]", semaphore.as_raw()));
+}
+
+#[test]
+fn faults_and_the_timeline_find_the_queue_of_a_command_buffer_that_names_none() {
+    let (simulator, trace) =
+        (Simulator::builder().answer(CL_DEVICE_EXTENSIONS, "cl_khr_command_buffer").build(), Trace::with_timeline());
+    let faults = Faults::new().with("clEnqueueCommandBufferKHR:1=abort".parse().unwrap());
+    let driver = trace.over(faults.over(simulator.driver()));
+    let context = Cl::new(driver.clone()).context().unwrap();
+    let (buffer, mut recorder) = (context.buffer_from(&[1]).unwrap(), context.recorder(context.device()).unwrap());
+    recorder.launch(&twice(&context).unwrap(), 1, (&buffer,)).unwrap();
+    let recording = recorder.finish().unwrap();
+    // SAFETY: the handles are live, and each event is released once.
+    let outcomes = [(); 2].map(|()| unsafe {
+        let mut event = null_mut();
+        driver.enqueue_command_buffer(0, null(), recording.as_raw(), 0, null(), &mut event);
+        (driver.wait_for_events(1, &event), driver.release_event(event)).0
+    });
+    assert_eq!(outcomes, [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_SUCCESS]);
+    assert_eq!(
+        trace.executions().iter().map(|command| command.entry).collect::<Vec<_>>(),
+        [Entry::EnqueueCommandBuffer]
+    );
+    assert_eq!(context.queue().unwrap().read(&buffer).unwrap(), [2]);
+}
+
+#[test]
+fn a_late_allocation_fails_the_first_command_that_is_recorded_with_it() {
+    let simulator = Simulator::builder().answer(CL_DEVICE_EXTENSIONS, "cl_khr_command_buffer").build();
+    let (_faults, context) = under(Fault::any().late_allocation(), simulator.driver());
+    let (buffer, mut recorder) = (context.buffer_from(&[1]).unwrap(), context.recorder(context.device()).unwrap());
+    let error = recorder.launch(&twice(&context).unwrap(), 1, (&buffer,)).unwrap_err();
+    assert!(error.is(CL_MEM_OBJECT_ALLOCATION_FAILURE) && error.call() == Some(Entry::CommandNdRangeKernel), "{error}");
 }

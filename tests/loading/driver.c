@@ -26,6 +26,7 @@
 
 enum { DEVICE_NOT_FOUND = -1, INVALID_VALUE = -30, PLATFORM_NOT_FOUND = -1001 };
 enum { PLATFORM_VERSION = 0x901, PLATFORM_NAME = 0x902, PLATFORM_EXTENSIONS = 0x904 };
+enum { DEVICE_EXTENSIONS_WITH_VERSION = 0x1060 };
 
 /* Only the first has the extensions. */
 static int platform[PLATFORMS];
@@ -63,6 +64,17 @@ API int clGetDeviceIDs(void *id, unsigned long long type, unsigned room, void **
     return inside--, status;
 }
 
+#ifdef REVISION
+/* Lists cl_khr_command_buffer, in the revision 0.9.REVISION. */
+int clGetDeviceInfo(void *id, unsigned name, size_t room, void *value, size_t *size) {
+    struct { unsigned version; char name[64]; } listed = {9 << 12 | REVISION, "cl_khr_command_buffer"};
+    size_t skipped = name == DEVICE_EXTENSIONS_WITH_VERSION ? 0 : sizeof listed.version;
+    if (value) memcpy(value, (char *)&listed + skipped, room);
+    if (size) *size = sizeof listed - skipped;
+    return 0;
+}
+#endif
+
 #ifndef PARTIAL
 API void *clCreateContext(void) { return NULL; }
 #endif
@@ -73,7 +85,7 @@ void clCreateFromGLBuffer(void) { abort(); }
 void *clGetExtensionFunctionAddress(const char *name) { return strcmp(name, "clImportMemoryARM") ? NULL : (void *)abort; }
 
 void *clGetExtensionFunctionAddressForPlatform(void *id, const char *name) {
-    return strcmp(name, "clRetainSemaphoreKHR") ? NULL : (void *)abort;
+    return strcmp(name, "clRetainSemaphoreKHR") && strcmp(name, "clCommandCopyBufferKHR") ? NULL : (void *)abort;
 }
 
 /* New in OpenCL 1.2. A loader exports it always, and would jump through an older platform's empty slot. */

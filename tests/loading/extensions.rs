@@ -44,3 +44,10 @@ fn an_export_counts_only_with_its_extension() {
     assert_eq!(provides(&[NEWER], Entry::CreateFromGlBuffer), [false]);
     assert!(!first_of(&[&build("exports.so", &[])]).unwrap().provides(Entry::CreateFromGlBuffer));
 }
+
+#[test]
+fn a_command_buffers_function_needs_a_revision_with_its_signature() {
+    for (revision, expected) in [(4, false), (5, true), (8, true), (9, false)] {
+        assert_eq!(provides(&[NEWER, &format!("-DREVISION={revision}")], Entry::CommandCopyBuffer), [expected]);
+    }
+}

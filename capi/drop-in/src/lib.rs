@@ -7,12 +7,12 @@
 
 use std::cell::Cell;
 use std::ffi::CString;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{mem, ptr};
 
 use clrig::raw::sys::*;
-use clrig::raw::{Call, ErrorCode, Library, Word};
+use clrig::raw::{Call, Driver, ErrorCode, Library, Word};
 
 /// Searches for the real driver once, and gives the outcome. It gives `None` if this thread is in the middle of that
 /// search.
@@ -42,18 +42,64 @@ fn resolve(known: &AtomicPtr<c_void>, name: &str) -> *mut c_void {
     address
 }
 
-/// Gives the result of a call for which there is no real function to forward to.
+/// Gives the result of a call whose function the real library does not export.
 ///
 /// # Safety
-/// The call's output pointers are null or valid.
-unsafe fn refuse(call: Call) -> u64 {
-    // SAFETY: the caller vouches for the pointers.
+/// The arguments meet the specification's requirements for the C function.
+unsafe fn without_export(call: Call) -> u64 {
+    // SAFETY: the caller vouches for the arguments, and each pair of functions has one signature.
     unsafe {
-        let Call::GetPlatformIds { num_platforms, .. } = call else { return call.fail(ErrorCode::NOT_PROVIDED) };
-        if let Some(count) = num_platforms.as_mut() {
-            *count = 0;
+        match call {
+            Call::GetPlatformIds { num_platforms, .. } => {
+                if let Some(count) = num_platforms.as_mut() {
+                    *count = 0;
+                }
+                call.fail(ErrorCode(CL_PLATFORM_NOT_FOUND_KHR))
+            }
+            // The Khronos loader exports only the core form of this function.
+            Call::GetKernelSubGroupInfoKhr {
+                kernel,
+                device,
+                param_name: name,
+                input_value_size: input_size,
+                input_value: input,
+                param_value_size: room,
+                param_value: value,
+                param_value_size_ret: size,
+            } => clGetKernelSubGroupInfo(kernel, device, name, input_size, input, room, value, size).to_word(),
+            // A loader from before OpenCL 3.1 still passes on the look-up of the extension's form.
+            Call::GetKernelSuggestedLocalWorkSize {
+                command_queue: queue,
+                kernel,
+                work_dim,
+                global_work_offset: offset,
+                global_work_size: global,
+                suggested_local_work_size: local,
+            } => driver_of(queue)
+                .map_or(ErrorCode::NOT_PROVIDED.0, |driver| {
+                    driver.get_kernel_suggested_local_work_size_khr(queue, kernel, work_dim, offset, global, local)
+                })
+                .to_word(),
+            _ => call.fail(ErrorCode::NOT_PROVIDED),
         }
-        call.fail(ErrorCode(CL_PLATFORM_NOT_FOUND_KHR))
+    }
+}
+
+/// Gives the driver of a queue's platform, which has that platform's extension functions.
+///
+/// # Safety
+/// The queue is null, or the real driver's.
+unsafe fn driver_of(queue: cl_command_queue) -> Option<Arc<dyn Driver>> {
+    let library = driver()?.as_ref().ok()?;
+    let handle = |ask: &dyn Fn(usize, *mut c_void) -> cl_int| {
+        let mut handle: *mut c_void = ptr::null_mut();
+        (ask(size_of_val(&handle), (&raw mut handle).cast()) == CL_SUCCESS).then_some(handle)
+    };
+    // SAFETY: the caller vouches for the queue, and each answer is one handle.
+    unsafe {
+        let none = ptr::null_mut();
+        let device = handle(&|room, out| library.get_command_queue_info(queue, CL_QUEUE_DEVICE, room, out, none))?;
+        library.for_platform(handle(&|room, out| library.get_device_info(device, CL_DEVICE_PLATFORM, room, out, none))?)
     }
 }
 
@@ -77,7 +123,7 @@ macro_rules! forward {
 
 macro_rules! exports {
     ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
-        $(forward!($symbol($($arg: $ty),*) -> $ret, Word::from_word(refuse(Call::$Entry { $($arg),* })));)*
+        $(forward!($symbol($($arg: $ty),*) -> $ret, Word::from_word(without_export(Call::$Entry { $($arg),* })));)*
     };
 }
 clrig::for_each_entry_point!(exports);
@@ -90,13 +136,6 @@ forward!(
         device: cl_device_id, properties: *const cl_ulong, room: cl_uint, devices: *mut cl_device_id, count: *mut cl_uint
     ) -> cl_int,
     ErrorCode::NOT_PROVIDED.0
-);
-forward!(
-    clGetKernelSubGroupInfoKHR(
-        kernel: cl_kernel, device: cl_device_id, name: cl_uint, input_size: usize, input: *const c_void,
-        room: usize, value: *mut c_void, size: *mut usize
-    ) -> cl_int,
-    clGetKernelSubGroupInfo(kernel, device, name, input_size, input, room, value, size)
 );
 
 /// Gives 1 if a driver was found and has a platform, and otherwise 0.

@@ -7,8 +7,8 @@ use clrig::raw::{Call, Entry, ErrorCode, Word};
 
 use super::{journal, process};
 
-/// The number of slots that `cl_icd_dispatch` has in OpenCL 3.0.
-pub const SLOTS: usize = 149;
+/// The number of slots that `cl_icd_dispatch` has in OpenCL 3.1.
+pub const SLOTS: usize = 150;
 
 /// The addresses of functions in the order of `cl_icd_dispatch`, through which a loader calls a driver or a layer.
 pub type DispatchTable = [usize; SLOTS];

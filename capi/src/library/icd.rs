@@ -2,12 +2,10 @@
 //!
 //! The simulator is also exported under the OpenCL functions' own names, for programs that load this library directly.
 
-use std::mem::offset_of;
 use std::ptr;
 use std::sync::{Arc, LazyLock};
 
 use clrig::raw::simulated::{SET_SITE_READER, SetSiteReader};
-use clrig::raw::sys::cl_icd::cl_icd_dispatch;
 use clrig::raw::sys::*;
 use clrig::raw::{Call, Driver, Entry, Origin, Word};
 
@@ -16,8 +14,6 @@ use super::{loader_layer, process, site, unsupported};
 
 static TABLE: LazyLock<DispatchTable> = LazyLock::new(|| {
     let mut table = dispatch_table::<Icd>();
-    table[offset_of!(cl_icd_dispatch, clGetKernelSubGroupInfoKHR) / size_of::<usize>()] =
-        address::<Icd>(Entry::GetKernelSubGroupInfo);
     unsupported::fill(&mut table);
     table
 });
@@ -75,8 +71,6 @@ unsafe fn look_up(call: Call) -> Option<u64> {
     let entry = match name {
         "clIcdGetPlatformIDsKHR" => Some(Entry::GetPlatformIds),
         "clGetPlatformInfo" => Some(Entry::GetPlatformInfo),
-        "clGetKernelSubGroupInfoKHR" => Some(Entry::GetKernelSubGroupInfo),
-        "clCreateCommandQueueWithPropertiesKHR" => Some(Entry::CreateCommandQueueWithProperties),
         _ => Entry::from_name(name).filter(is_offered),
     };
     Some(entry.map_or(0, address::<Icd>) as u64)
@@ -105,17 +99,16 @@ clrig::for_each_entry_point!(exports);
 
 #[cfg(test)]
 mod tests {
-    use std::mem;
+    use std::mem::{self, offset_of};
+
+    use clrig::raw::sys::cl_icd::cl_icd_dispatch;
 
     use super::*;
 
     #[test]
     fn no_dispatch_slot_is_empty() {
         assert_eq!(TABLE.iter().position(|&slot| slot == 0), None);
-        assert_eq!(
-            size_of_val(&*TABLE),
-            offset_of!(cl_icd_dispatch, clSetContextDestructorCallback) + size_of::<usize>()
-        );
+        assert_eq!(size_of_val(&*TABLE), size_of::<cl_icd_dispatch>());
     }
 
     #[test]

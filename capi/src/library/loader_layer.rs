@@ -3,77 +3,119 @@
 //! A loader's layer sees exactly the program's calls. It sees `clGetPlatformIDs`, which never reaches a driver, and it
 //! sees none of the calls with which the loader probes its drivers.
 
-use std::ptr;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, LazyLock};
+use std::{mem, panic, slice};
 
-use clrig::raw::sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
+use clrig::raw::sys::cl_layer::*;
 use clrig::raw::sys::*;
-use clrig::raw::{Call, Driver, Entry, Library};
+use clrig::raw::{Call, Driver, Entry, ErrorCode, Library, Word};
 
 use super::entry_points::{DispatchTable, Route, SLOTS, address, dispatch_table};
-use super::{exit, process};
+use super::{exit, journal, process};
 
-/// This library's place in the loader's chain of layers.
-struct Layer {
-    /// The rest of the loader's chain, wrapped in our faults and trace.
-    driver: Arc<dyn Driver>,
-    /// The functions of the next layer in the chain.
-    next: DispatchTable,
-    /// The functions that the loader calls to enter this layer.
-    table: DispatchTable,
+/// The number of slots in the table of a loader for OpenCL 3.0, which is the oldest that has layers.
+const FEWEST_SLOTS: usize = 149;
+
+/// Whether a loader has this layer in its chain.
+static IS_ACTIVE: AtomicBool = AtomicBool::new(false);
+
+/// The address to which each entry point's calls go on, or 0. For a function of the dispatch table it is the loader's,
+/// and is cleared when the loader ends the layer. For any other it is what the driver gave to the program's look-up.
+static NEXT: [AtomicUsize; Entry::ALL.len()] = [const { AtomicUsize::new(0) }; Entry::ALL.len()];
+
+/// The rest of the loader's chain, wrapped in our faults and trace.
+static DRIVER: LazyLock<Arc<dyn Driver>> = LazyLock::new(|| process::under_layers(Arc::new(Next)));
+
+/// The functions that the loader calls to enter this layer.
+static TABLE: LazyLock<DispatchTable> = LazyLock::new(dispatch_table::<Layer>);
+
+/// The driver whose functions are those of [`NEXT`]. It reads the address at each call, so that not even a call that
+/// the faults or the trace make on their own reaches a loader that has ended the layer.
+struct Next;
+
+fn next(entry: Entry) -> usize {
+    NEXT.get(entry as usize).map_or(0, |address| address.load(SeqCst))
 }
 
-static LAYER: OnceLock<Layer> = OnceLock::new();
+macro_rules! forward {
+    ($($Entry:ident $symbol:ident $facts:tt fn $method:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {$(
+        unsafe fn $method(&self, $($arg: $ty),*) -> $ret {
+            let address = next(Entry::$Entry);
+            // SAFETY: the function has this row's signature, and the caller vouches for the arguments.
+            unsafe {
+                match mem::transmute::<usize, Option<unsafe extern "system" fn($($ty),*) -> $ret>>(address) {
+                    Some(function) => function($($arg),*),
+                    None => Word::from_word(Call::$Entry { $($arg),* }.fail(ErrorCode::NOT_PROVIDED)),
+                }
+            }
+        }
+    )*};
+}
 
-/// The functions outside the dispatch table that the program has looked up. Each has the address that the driver gave,
-/// and a driver that calls that address through our faults and trace.
-static LOOKED_UP: [OnceLock<(u64, Arc<dyn Driver>)>; Entry::ALL.len()] = [const { OnceLock::new() }; Entry::ALL.len()];
+// SAFETY: each method is a function of the loader's or of a driver's.
+unsafe impl Driver for Next {
+    fn provides(&self, entry: Entry) -> bool {
+        next(entry) != 0
+    }
+
+    clrig::for_each_entry_point!(forward);
+}
+
+/// The route of calls that come down the loader's chain of layers.
+struct Layer;
 
 impl Route for Layer {
     unsafe fn send(call: Call) -> u64 {
-        let driver = LOOKED_UP[call.entry() as usize].get().map_or(&LAYER.wait().driver, |(_, driver)| driver);
         // SAFETY: the caller vouches for the arguments, and a look-up gives the function that it was asked for.
         unsafe {
-            let result = call.send(&**driver);
+            let result = call.send(&**DRIVER);
             let wanted = call.wanted_function().and_then(Entry::from_name);
-            wanted
-                .filter(|entry| result != 0 && entry.dispatch_slot().is_none())
-                .map_or(result, |entry| wrap(entry, result))
+            let wanted = wanted.filter(|&entry| result != 0 && entry.dispatch_slot().is_none() && prepare(entry, call));
+            wanted.filter(|&entry| adopt(entry, result as usize)).map_or(result, |entry| address::<Layer>(entry) as u64)
         }
     }
 }
 
-/// Gives the address of our own function, which calls the driver's `function` through our faults and trace. Only one
-/// driver's function of each name can be wrapped, so that of a second driver is given as it is.
+/// Has the calls of `entry` go on to a driver's `function`, and tells whether they do. Only one driver's function of
+/// each name can be wrapped, so that of a second driver is given to the program as it is.
+fn adopt(entry: Entry, function: usize) -> bool {
+    NEXT[entry as usize].compare_exchange(0, function, SeqCst, SeqCst).err().is_none_or(|first| first == function)
+}
+
+/// Gets ready to wrap the function that `look_up` has found, and tells whether that is safe. A provisional function may
+/// have another signature than ours, and must then reach the program as it is.
 ///
 /// # Safety
-/// `function` is the address of `entry`.
-unsafe fn wrap(entry: Entry, function: u64) -> u64 {
-    let (wrapped, _) = LOOKED_UP[entry as usize].get_or_init(|| {
-        let address =
-            |other| if other == entry { function as *const c_void } else { slot_of(&LAYER.wait().next, other) };
-        // SAFETY: the caller vouches for the one function, and the loader for the others.
-        (function, unsafe { layered(address) })
-    });
-    if *wrapped == function { address::<Layer>(entry) as u64 } else { function }
+/// The driver has accepted the look-up.
+unsafe fn prepare(entry: Entry, look_up: Call) -> bool {
+    let (true, Call::GetExtensionFunctionAddressForPlatform { platform, .. }) = (entry.is_provisional(), look_up)
+    else {
+        return !entry.is_provisional();
+    };
+    // SAFETY: the loader vouches for its functions, and the caller for the platform.
+    unsafe {
+        // The faults and the trace ask a command buffer for its queue, whether or not the program does.
+        let info = Next.get_extension_function_address_for_platform(platform, c"clGetCommandBufferInfoKHR".as_ptr());
+        let chain = Library::from_addresses("the loader's next layer".into(), |entry| next(entry) as *const c_void);
+        chain.for_platform(platform).is_some_and(|driver| driver.provides(entry))
+            && adopt(Entry::GetCommandBufferInfo, info as usize)
+    }
 }
 
-/// Makes a driver of the functions at these addresses, and wraps it in our faults and trace.
-///
-/// # Safety
-/// The requirements are those of [`Library::from_addresses`].
-unsafe fn layered(address: impl Fn(Entry) -> *const c_void) -> Arc<dyn Driver> {
-    // SAFETY: the function that is called requires only what this one does.
-    process::under_layers(Arc::new(unsafe { Library::from_addresses("the loader's next layer".into(), address) }))
+/// Takes the functions of the dispatch table from a loader's table. A slot past its end has no function.
+fn follow(table: &[usize]) {
+    for (entry, address) in Entry::ALL.iter().zip(&NEXT) {
+        if let Some(slot) = entry.dispatch_slot() {
+            address.store(table.get(slot).copied().unwrap_or(0), SeqCst);
+        }
+    }
 }
 
-fn slot_of(table: &DispatchTable, entry: Entry) -> *const c_void {
-    entry.dispatch_slot().map_or(ptr::null(), |slot| table[slot] as *const c_void)
-}
-
-/// Whether a loader has put this layer in its chain.
+/// Whether a loader has this layer in its chain.
 pub fn is_active() -> bool {
-    LAYER.get().is_some()
+    IS_ACTIVE.load(SeqCst)
 }
 
 #[unsafe(no_mangle)]
@@ -90,35 +132,53 @@ unsafe extern "system" fn clGetLayerInfo(name: cl_uint, room: usize, out: *mut c
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clInitLayer(
     slots: cl_uint,
-    next: *const *const c_void,
+    next: *const usize,
     slots_ret: *mut cl_uint,
     table_ret: *mut *const DispatchTable,
 ) -> cl_int {
+    let slots = SLOTS.min(slots as usize);
+    let is_valid = !next.is_null() && !slots_ret.is_null() && !table_ret.is_null() && slots >= FEWEST_SLOTS;
     // A second loader in the process gets no layer, as there is only one chain to forward to.
-    if next.is_null() || slots_ret.is_null() || table_ret.is_null() || (slots as usize) < SLOTS || is_active() {
+    if !is_valid || IS_ACTIVE.swap(true, SeqCst) {
         return CL_INVALID_VALUE;
     }
     exit::stay_loaded();
     // SAFETY: the loader's table has that many functions, and the two outputs are valid.
     unsafe {
-        let next = next.cast::<DispatchTable>().read();
-        let driver = layered(|entry| slot_of(&next, entry));
-        let layer = LAYER.get_or_init(|| Layer { driver, next, table: dispatch_table::<Layer>() });
-        (*slots_ret, *table_ret) = (SLOTS as cl_uint, &layer.table);
+        follow(slice::from_raw_parts(next, slots));
+        (*slots_ret, *table_ret) = (slots as cl_uint, &*TABLE);
     }
     CL_SUCCESS
 }
 
-/// Does the same as `clInitLayer`. Both are needed: the newest Khronos loader drops a layer that lacks this function,
-/// and ocl-icd drops a layer that lacks the other.
+/// Does the same as `clInitLayer`, for a loader that will call `clDeinitLayer`. Both are needed: the newest Khronos
+/// loader drops a layer that lacks this function, and ocl-icd drops a layer that lacks the other.
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clInitLayerWithProperties(
     slots: cl_uint,
-    next: *const *const c_void,
+    next: *const usize,
     slots_ret: *mut cl_uint,
     table_ret: *mut *const DispatchTable,
-    _properties: *const cl_properties,
+    properties: *const cl_layer_properties,
 ) -> cl_int {
-    // SAFETY: the function that is called requires only what this one does.
-    unsafe { clInitLayer(slots, next, slots_ret, table_ret) }
+    // SAFETY: a list that is not null has a first element, and the loader vouches for the other arguments.
+    unsafe {
+        match properties.as_ref() {
+            // The layer API defines no property.
+            None | Some(&CL_LAYER_PROPERTIES_LIST_END) => clInitLayer(slots, next, slots_ret, table_ret),
+            Some(_) => CL_INVALID_PROPERTY,
+        }
+    }
+}
+
+/// Takes the layer out of the chain. This is its last chance to call through the loader, which may then unload the
+/// drivers. The layer can be initialised again, as it is when a program loads the loader a second time.
+#[unsafe(no_mangle)]
+extern "system" fn clDeinitLayer() -> cl_int {
+    if panic::catch_unwind(process::let_go_of_objects).is_err() {
+        journal::internal_error("clDeinitLayer");
+    }
+    follow(&[]);
+    IS_ACTIVE.store(false, SeqCst);
+    CL_SUCCESS
 }

@@ -64,6 +64,13 @@ pub fn flush_trace() {
     }
 }
 
+/// Has the faults and the trace release what they hold of the driver's: the events that hold slow commands back, and
+/// those of the commands that nobody waited for.
+pub fn let_go_of_objects() {
+    FAULTS.iter().for_each(Faults::settle);
+    TRACE.iter().for_each(Trace::abandon_commands);
+}
+
 fn report_injection(injection: &layer::Injection, with_site: bool) {
     journal::send(&Message::Injection(Injection {
         fault: injection.fault,

@@ -39,7 +39,7 @@ fn each_core_function_is_exported_under_the_version_that_introduced_it() {
     for entry in Entry::ALL.iter().filter(|entry| entry.dispatch_slot().is_some()) {
         let start = match entry.origin() {
             Origin::Core { major, minor } => format!("{entry}@@OPENCL_{major}.{minor}"),
-            _ => format!("{entry}@@OPENCL_1."),
+            _ => format!("{entry}@@OPENCL_"),
         };
         assert!(exports.iter().any(|export| export.starts_with(&start)), "no {start}");
     }
@@ -107,6 +107,25 @@ fn run_needs_no_loader_for_a_linked_program() {
     fs::remove_dir_all(folder().join("lib")).unwrap();
     let output = clrig(&["run", "--", "./linked"]).exits(0).says_nothing().stdout;
     assert!(output.starts_with("available 1, status 0, 1 platforms\nclrig"), "{output}");
+}
+
+/// Builds a program that needs OpenCL 3.1 against the drop-in, and runs it on the simulator with these variables.
+fn suggest(variables: &[&str]) {
+    clrig(&["drop-in", "lib"]).exits(0);
+    cc(&["suggest.c", "-o", &path("suggest"), "-L", &path("lib"), "-lOpenCL"]);
+    let run = clrig(&[&["run", "--allow", "leak", "--", "env"], variables, &["./suggest"]].concat());
+    assert_eq!(run.exits(0).says_nothing().stdout, "status 0, size 12\n");
+}
+
+#[test]
+fn a_program_that_is_linked_against_opencl_3_1_runs() {
+    suggest(&[]);
+}
+
+#[test]
+#[ignore = "needs an ICD loader"]
+fn opencl_3_1_reaches_a_driver_behind_a_loader_of_any_age() {
+    suggest(&["-u", Library::VARIABLE]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Tests of `--fail` and `--trace`, on the simulator and with `--real`.
 
-use crate::{CLRIG, SAMPLE, clrig, json, on_sample};
+use crate::{CLRIG, SAMPLE, cc, clrig, folder, json, on_sample};
 
 const BOTH: [&str; 2] = ["run", "run --real"];
 
@@ -102,5 +102,17 @@ fn a_fault_reaches_an_extension_function_by_either_route() {
         run(&[]).exits(0).says_nothing();
         let failed = run(&["--fail", "clCreateSemaphoreWithPropertiesKHR:1"]).exits(3).says_nothing();
         assert_eq!(failed.stdout, "failed with -5\n");
+    }
+}
+
+#[test]
+fn the_layer_fits_the_loaders_table_and_makes_no_call_once_it_has_been_ended() {
+    let loader = folder().join("loader");
+    cc(&["loader.c", "-o", loader.to_str().unwrap(), "-ldl"]);
+    let options = "run --allow rejected-call --trace trace.json --fail clEnqueueMarkerWithWaitList=slow:30 -- ./loader";
+    // A null queue gives -36 if the call reaches the driver, and -59 if the table has no such function.
+    for (slots, line) in [("149", "149 slots: 0 -59, then -59\n"), ("160", "150 slots: 0 -36, then -59\n")] {
+        let run = clrig(&options.split(' ').chain([slots]).collect::<Vec<_>>()).exits(0);
+        assert_eq!(run.stdout, format!("property -64\n{line}{line}"));
     }
 }

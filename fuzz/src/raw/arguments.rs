@@ -10,7 +10,7 @@ use std::ffi::CStr;
 use arbitrary::Unstructured;
 use clrig::raw::Argument::{self, *};
 use clrig::raw::sys::*;
-use clrig::raw::{Entry, ObjectKind, Returns, Slot};
+use clrig::raw::{Class, Entry, ObjectKind, Returns, Slot};
 use clrig_mock::fuzz;
 
 use super::world::{SOURCE, World};
@@ -61,10 +61,12 @@ impl<'a, 'input> Arguments<'a, 'input> {
     pub fn choose(&mut self, mut argument: Argument<'_>) {
         let is_pointer = argument.slot().element_size().is_some();
         let word = match argument {
+            // A command that is being recorded must have no queue and no mutable handle.
+            Handle(_, ObjectKind::Queue) | Output(_) if self.entry.class() == Class::Record && self.below(16) < 15 => 0,
             Handle(_, kind) => self.handle(kind),
             _ if is_pointer => {
                 // A list mostly agrees with its count on whether it is empty.
-                let is_empty = matches!(argument, Handles(_, _, 0) | WaitList(_, 0) | Texts(_, 0));
+                let is_empty = matches!(argument, Handles(_, _, 0) | WaitList(_, 0) | Texts(_, 0) | Array(_, 0));
                 let is_null = (self.below(16) == 15) != is_empty;
                 if is_null { 0 } else { self.pointer(&argument) }
             }
@@ -110,11 +112,12 @@ impl<'a, 'input> Arguments<'a, 'input> {
             Entry::GetKernelArgInfo => CL_KERNEL_ARG_ADDRESS_QUALIFIER,
             Entry::GetKernelWorkGroupInfo => CL_KERNEL_WORK_GROUP_SIZE,
             Entry::SetKernelExecInfo => CL_KERNEL_EXEC_INFO_SVM_PTRS,
-            Entry::GetKernelSubGroupInfo => CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+            Entry::GetKernelSubGroupInfo | Entry::GetKernelSubGroupInfoKhr => CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
             Entry::GetEventInfo => CL_EVENT_COMMAND_QUEUE,
             Entry::CreateSubBuffer => CL_BUFFER_CREATE_TYPE_REGION,
             Entry::GetEventProfilingInfo => CL_PROFILING_COMMAND_QUEUED,
             Entry::GetSemaphoreInfo => CL_SEMAPHORE_CONTEXT_KHR,
+            Entry::GetCommandBufferInfo => CL_COMMAND_BUFFER_QUEUES_KHR,
             _ => return self.flags(),
         };
         first as usize + self.below(16)
@@ -124,7 +127,9 @@ impl<'a, 'input> Arguments<'a, 'input> {
         let words = match argument {
             Text(_) => return self.text(),
             Svm(_) | SvmArgValue(_) => return self.shared(),
-            Source(..) | Destination(..) if self.entry == Entry::EnqueueSvmMemcpy => return self.shared(),
+            Source(..) | Destination(..) if matches!(self.entry, Entry::EnqueueSvmMemcpy | Entry::CommandSvmMemcpy) => {
+                return self.shared();
+            }
             Source(..) | Destination(..) | SourceRegion(_) | DestinationRegion(_) => return self.host(),
             HostPtr(_) | NativeArgs(..) => return self.host(),
             Mapped(_) => return self.known(Returns::Mapped),
@@ -158,6 +163,7 @@ impl<'a, 'input> Arguments<'a, 'input> {
             Array(list, _) if is::<*const cl_offset_qcom>(*list) => {
                 (0..LIST).flat_map(|_| [self.below(2), self.size(), self.size(), 0]).collect()
             }
+            Array(list, _) if is::<*const cl_sync_point_khr>(*list) => self.list(|this| this.below(4)),
             // What is left is outputs, and structures that may hold pointers of their own.
             _ => vec![0; ANSWER_WORDS],
         };

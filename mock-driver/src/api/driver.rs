@@ -8,7 +8,7 @@ use clrig::raw::{Class, Driver, Entry, ErrorCode, Origin, c_type};
 use clrig_compiler::target::Version;
 
 use crate::api::answers::Answers;
-use crate::api::decode::{Answer, Binaries, Decode, Events, Out, Sources, decode};
+use crate::api::decode::{Answer, Binaries, Decode, Events, Out, Recorded, Sources, decode};
 use crate::core::base::{ClResult, Handle, Rejection};
 use crate::core::host_memory::Direction;
 use crate::core::run::{Session, SharedState};
@@ -102,8 +102,8 @@ pub fn serve(shared: &Arc<SharedState>, entry: Entry, body: &mut dyn FnMut(&mut 
 /// extensions that it lists, and always those of Android.
 fn has_function(profile: &Profile, entry: Entry) -> bool {
     match entry.origin() {
-        // `clGetKernelSubGroupInfoKHR` arrives as the core function that it became in OpenCL 2.1.
-        _ if entry == Entry::GetKernelSubGroupInfo && profile.has_extension("cl_khr_subgroups") => true,
+        // This function comes with Intel's sub-groups too, and with those of the core.
+        _ if entry == Entry::GetKernelSubGroupInfoKhr => profile.has_sub_groups(),
         Origin::Core { major, minor } => Version(100 * major + 10 * minor) <= profile.version(),
         Origin::Extension(name) => profile.has_extension(name),
         origin => origin == Origin::Android,
@@ -133,27 +133,65 @@ fn explain(rejection: &mut Rejection, call: HostCall) -> Option<Finding> {
     Some(finding.called_by(call))
 }
 
-/// Calls the session's method for an entry point. It has the entry point's name, unless several share it.
-macro_rules! method {
-    ($on:ident enqueue_read_buffer $($all:expr),*) => { $on.transfer_range(Direction::Download, $($all),*) };
-    ($on:ident enqueue_write_buffer $($all:expr),*) => { $on.transfer_range(Direction::Upload, $($all),*) };
-    ($on:ident enqueue_read_buffer_rect $($all:expr),*) => { $on.transfer_rectangle(Direction::Download, $($all),*) };
-    ($on:ident enqueue_write_buffer_rect $($all:expr),*) => { $on.transfer_rectangle(Direction::Upload, $($all),*) };
-    ($on:ident enqueue_read_image $($all:expr),*) => { $on.transfer_pixels(Direction::Download, $($all),*) };
-    ($on:ident enqueue_write_image $($all:expr),*) => { $on.transfer_pixels(Direction::Upload, $($all),*) };
-    ($on:ident create_from_gl_texture_2d $($all:expr),*) => { $on.create_from_gl_texture($($all),*) };
-    ($on:ident create_from_gl_texture_3d $($all:expr),*) => { $on.create_from_gl_texture($($all),*) };
-    ($on:ident $method:ident $($all:expr),*) => { $on.$method($($all),*) };
+/// Defines `method!`, which calls the session's method for an entry point. That has the entry point's name, unless the
+/// list gives it one that several share, with any first argument that tells them apart. `$d` is a dollar sign.
+macro_rules! shared_methods {
+    ($d:tt $($entry:ident => $method:ident $(($first:expr))?,)*) => {
+        macro_rules! method {
+            $(($d on:ident $entry $d($d all:expr),*) => { $d on.$method($($first,)? $d($d all),*) };)*
+            ($d on:ident $d method:ident $d($d all:expr),*) => { $d on.$d method($d($d all),*) };
+        }
+    };
+}
+
+shared_methods! { $
+    enqueue_read_buffer => transfer_range(Direction::Download),
+    enqueue_write_buffer => transfer_range(Direction::Upload),
+    enqueue_read_buffer_rect => transfer_rectangle(Direction::Download),
+    enqueue_write_buffer_rect => transfer_rectangle(Direction::Upload),
+    enqueue_read_image => transfer_pixels(Direction::Download),
+    enqueue_write_image => transfer_pixels(Direction::Upload),
+    create_from_gl_texture_2d => create_from_gl_texture,
+    create_from_gl_texture_3d => create_from_gl_texture,
+    command_copy_buffer => enqueue_copy_buffer,
+    command_copy_buffer_rect => enqueue_copy_buffer_rect,
+    command_copy_buffer_to_image => enqueue_copy_buffer_to_image,
+    command_copy_image => enqueue_copy_image,
+    command_copy_image_to_buffer => enqueue_copy_image_to_buffer,
+    command_fill_buffer => enqueue_fill_buffer,
+    command_fill_image => enqueue_fill_image,
+    command_nd_range_kernel => enqueue_nd_range_kernel,
+    command_svm_mem_fill => enqueue_svm_mem_fill,
+    create_command_queue_with_properties_khr => create_command_queue_with_properties,
+    create_program_with_il_khr => create_program_with_il,
+    get_kernel_sub_group_info_khr => get_kernel_sub_group_info,
+    get_kernel_suggested_local_work_size_khr => get_kernel_suggested_local_work_size,
 }
 
 /// Calls the session's method with the decoded arguments, which it gathers from left to right by their roles.
 ///
 /// A count is not passed, because its array carries it. Arguments that only make sense together become one value.
-/// In a query, the name takes the place of the class, so that [`Answers`] can be asked for it.
+/// In a query, the name takes the place of the class, so that [`Answers`] can be asked for it. A recorded command
+/// keeps its first arguments there, until they can join its last ones in the [`Events`] of the command's enqueued form.
 macro_rules! forward {
     (($self:ident $Entry:ident $method:ident $class:tt) [$($done:expr,)*] $({Errcode $code:ident})?) => {{
         let code = [$(decode!(Errcode $code),)? Out::NULL][0];
         $self.call(Entry::$Entry, code, |session| method!(session $method $($done),*))
+    }};
+    (($self:ident $Entry:ident $method:ident Record) [] {CommandBuffer $buffer:ident} {Queue $queue:ident}
+        {Properties $list:ident} $($rest:tt)*) => {
+        forward!(($self $Entry $method {$buffer $list}) [decode!(Queue $queue),] $($rest)*)
+    };
+    (($self:ident $Entry:ident $method:ident {$buffer:ident $properties:ident}) [$($done:tt)*]
+        {Array $($list:tt)*} {Output $point:ident} {Output $mutable:ident}) => {{
+        let recorded = Some(Recorded {
+            buffer: decode!(CommandBuffer $buffer),
+            properties: decode!(Properties $properties),
+            list: decode!(Array $($list)*),
+            sync_point: decode!(Output $point),
+            mutable_handle: decode!(Output $mutable),
+        });
+        forward!(($self $Entry $method Record) [$($done)* Events { recorded, ..Events::NONE },])
     }};
     ($call:tt [$($done:tt)*] {Count $count:ident} $($rest:tt)*) => {
         forward!($call [$($done)*] $($rest)*)
@@ -168,11 +206,13 @@ macro_rules! forward {
         {AnswerRoom $room:ident} {Answer $value:ident $count:tt} {AnswerSize $size:ident}) => {{
         let answer = Answer { value: Out::new($value.cast(), $room), size: decode!(AnswerSize $size) };
         $self.call(Entry::$Entry, Out::NULL, |session| {
-            $self.1.serve($name, answer, &mut |answer| session.$method($($done,)* answer))
+            $self.1.serve($name, answer, &mut |answer| method!(session $method $($done,)* answer))
         })
     }};
     ($call:tt [$($done:tt)*] {WaitCount $count:ident} {$($list:tt)*} {$($event:tt)*} $($rest:tt)*) => {
-        forward!($call [$($done)* Events { list: decode!($($list)*), event: decode!($($event)*) },] $($rest)*)
+        forward!($call [
+            $($done)* Events { list: decode!($($list)*), event: decode!($($event)*), recorded: None },
+        ] $($rest)*)
     };
     ($call:tt [$($done:tt)*] {Texts $($texts:tt)*} {Lengths $($sizes:tt)*} $($rest:tt)*) => {
         forward!($call [$($done)* Sources::new(decode!(Texts $($texts)*), decode!(Lengths $($sizes)*)),] $($rest)*)

@@ -1,6 +1,9 @@
 //! The extensions of the API that the simulator implements. The compiler lists those that affect the language.
 
-use clrig::raw::sys::{cl_version, make_version};
+use clrig::raw::sys::{CL_DEVICE_OPENCL_C_VERSION, cl_version, make_version};
+
+use super::answer;
+use super::model::{Profile, packed_version};
 
 /// The extensions of the default device, in groups, each with whether this build has it.
 const COMMON: [(bool, &[&str]); 3] = [
@@ -11,12 +14,17 @@ const COMMON: [(bool, &[&str]); 3] = [
             "cl_arm_import_memory_android_hardware_buffer",
             "cl_arm_import_memory_host",
             "cl_khr_device_uuid",
+            "cl_khr_command_buffer",
+            "cl_khr_create_command_queue",
+            "cl_khr_extended_versioning",
             "cl_khr_icd",
             "cl_khr_il_program",
             "cl_khr_image2d_from_buffer",
             "cl_khr_priority_hints",
             "cl_khr_semaphore",
             "cl_khr_spirv_queries",
+            "cl_khr_suggested_local_work_size",
+            "cl_khr_throttle_hints",
             "cl_qcom_android_ahardwarebuffer_host_ptr",
             "cl_qcom_recordable_queues",
         ],
@@ -64,4 +72,11 @@ pub(super) fn common<'a>() -> impl Iterator<Item = &'a str> {
 pub(super) fn version(name: &str) -> cl_version {
     let [major, minor, patch] = REVISIONS.iter().find(|(known, _)| *known == name).map_or([1, 0, 0], |row| row.1);
     make_version(major, minor, patch)
+}
+
+impl Profile {
+    /// Gives the version in `CL_DEVICE_OPENCL_C_VERSION` as a number, for `cl_khr_extended_versioning`.
+    pub fn opencl_c_numeric_version(&self) -> cl_version {
+        answer::version(self.text(CL_DEVICE_OPENCL_C_VERSION)).map_or(0, packed_version)
+    }
 }

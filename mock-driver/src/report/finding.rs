@@ -209,19 +209,29 @@ impl Finding {
     }
 
     /// Records the call that enqueued the command at fault, and names it in a first note.
-    pub(crate) fn enqueued_by(mut self, call: HostCall) -> Self {
-        self.notes.insert(0, format!("the command was enqueued by {call}"));
+    pub(crate) fn enqueued_by(self, call: HostCall) -> Self {
+        self.at_call(call, &format!("enqueued by {call}"))
+    }
+
+    /// Records the call at fault, with a first note that gives its command's `provenance`.
+    pub(crate) fn at_call(mut self, call: HostCall, provenance: &str) -> Self {
+        self.notes.insert(0, format!("the command was {provenance}"));
         self.about(call)
+    }
+
+    /// Adds the place of a call that a note already names.
+    pub(crate) fn also_at(mut self, call: Option<HostCall>) -> Self {
+        self.call_sites.extend(call.and_then(|call| call.site));
+        self.placed_calls.extend(call.and_then(HostCall::placed));
+        self
     }
 
     /// Adds a note about another call that took part.
     pub(crate) fn also(mut self, note: String, call: HostCall) -> Self {
-        self.call_sites.extend(call.site);
-        self.placed_calls.extend(call.placed());
         if self.is_on_host {
             self.cause += &format!(" {}", call.key());
         }
-        self.note(note)
+        self.also_at(Some(call)).note(note)
     }
 
     /// Records the offset and the size of the bytes at fault, as far as they are known.

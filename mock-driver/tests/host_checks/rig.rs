@@ -91,6 +91,7 @@ pub enum Sort {
     Svm,
     Semaphore,
     Recording,
+    CommandBuffer,
 }
 
 pub struct Rig {
@@ -127,6 +128,12 @@ pub fn ints<'a>(start: Handle) -> &'a mut [i32] {
 
 pub fn profile(name: &str) -> Builder {
     Simulator::builder().profile(DeviceProfile::load(name).unwrap())
+}
+
+/// Imitates a device that has this version of OpenCL and only these extensions.
+pub fn device_with(version: &str, extensions: &str) -> Builder {
+    let report = format!("CL_DEVICE_NAME Board\nCL_DEVICE_VERSION OpenCL {version}\nCL_DEVICE_EXTENSIONS {extensions}");
+    Simulator::builder().profile(DeviceProfile::from_clinfo(&report).unwrap().remove(0))
 }
 
 pub fn rendered(findings: &[Finding]) -> String {
@@ -202,6 +209,7 @@ impl Rig {
             Sort::Svm => call!(self.svm_free(self.context, handle)),
             Sort::Semaphore => ok!(self.release_semaphore(handle)),
             Sort::Recording => ok!(self.release_recording(handle)),
+            Sort::CommandBuffer => ok!(self.release_command_buffer(handle)),
         }
     }
 

@@ -163,7 +163,7 @@ fn the_extension_answers_for_sub_groups_on_a_device_of_opencl_2_0() {
         Rig::run(profile(name), |rig| {
             let (kernel, local) = (rig.increment(rig.buffer()), 200_usize);
             let (size, input) = (size_of_val(&local), (&raw const local).cast());
-            let ask = |name| query!(rig.get_kernel_sub_group_info(kernel, NONE, name, size, input) as usize)[0];
+            let ask = |name| query!(rig.get_kernel_sub_group_info_khr(kernel, NONE, name, size, input) as usize)[0];
             let width = ask(CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE);
             assert_eq!(ask(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE), local.div_ceil(width));
         });

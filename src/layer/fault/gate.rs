@@ -10,7 +10,7 @@ use std::{mem, ptr};
 use crate::layer::inspect::{Handle, query};
 use crate::layer::lock;
 use crate::raw::sys::*;
-use crate::raw::{Argument, Call, Driver, ObjectKind};
+use crate::raw::{Argument, Call, Driver};
 
 /// When this many commands are held back, the next enqueue waits for the oldest, as it would if a real queue were full.
 const MAX_HELD: usize = 256;
@@ -32,9 +32,9 @@ impl Gate {
         mut wait_list: Vec<cl_event>,
         driver: &Arc<dyn Driver>,
     ) -> Option<(Self, u64)> {
-        let queue = call.handle(ObjectKind::Queue)?;
         // SAFETY: the caller vouches for the arguments, and the longer wait list outlives the call.
         unsafe {
+            let queue = call.queue(&**driver)?;
             let context: Handle =
                 query(|size, out| driver.get_command_queue_info(queue, CL_QUEUE_CONTEXT, size, out, ptr::null_mut()))?;
             let event = ptr::NonNull::new(driver.create_user_event(context as cl_context, ptr::null_mut()))?.as_ptr();

@@ -8,7 +8,7 @@ use std::ptr;
 
 use crate::layer::inspect::{Handle, elements, query};
 use crate::raw::sys::*;
-use crate::raw::{Argument, Call, Driver, ObjectKind, Returns};
+use crate::raw::{Argument, Call, Class, Driver, ObjectKind, Returns};
 
 /// A live memory object, or a live allocation of SVM.
 struct Allocation {
@@ -114,9 +114,10 @@ impl<Cause> Memory<Cause> {
         }
     }
 
-    /// If `call` is the first command to use a doomed object, gives the cause. The object is then doomed no longer.
+    /// If `call` is the first to enqueue or record a use of a doomed object, gives the cause, and lifts the doom.
     pub unsafe fn first_use(&mut self, mut call: Call) -> Option<Cause> {
-        if self.doomed.is_empty() || !call.entry().is_command() || !call.entry().may_allocate() {
+        let entry = call.entry();
+        if self.doomed.is_empty() || !(entry.is_command() || entry.class() == Class::Record) || !entry.may_allocate() {
             return None;
         }
         let mut used = Vec::new();

@@ -100,6 +100,12 @@ impl Trace {
     #[doc(hidden)]
     pub fn stop(&self) {
         self.0.stopped.store(true, Ordering::Relaxed);
+        self.abandon_commands();
+    }
+
+    /// Lets go of the events that the timeline holds. Their commands will not be on it.
+    #[doc(hidden)]
+    pub fn abandon_commands(&self) {
         if let Some(timeline) = &self.0.timeline {
             timeline.abandon();
         }

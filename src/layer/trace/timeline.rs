@@ -58,9 +58,9 @@ impl Timeline {
     pub unsafe fn send(&self, call: Call, driver: &Arc<dyn Driver>) -> (u64, ErrorCode, Vec<Execution>) {
         // SAFETY: the caller vouches for the arguments.
         unsafe {
-            let ((result, status), event) = match call.entry() {
-                entry if entry.gives(ObjectKind::Queue) => (self.create_queue(call, &**driver), None),
-                entry if entry.is_command() && self.follows_queue_of(call) => self.enqueue(call, driver),
+            let ((result, status), event) = match self.timed_queue(call, &**driver) {
+                Some(queue) => self.enqueue(call, queue, driver),
+                None if call.entry().gives(ObjectKind::Queue) => (self.create_queue(call, &**driver), None),
                 _ => (call.send_for_status(&**driver), None),
             };
             let completed = if status == CL_SUCCESS { self.completed_by(call, event) } else { Vec::new() };
@@ -74,8 +74,11 @@ impl Timeline {
         drop(pending);
     }
 
-    fn follows_queue_of(&self, call: Call) -> bool {
-        call.handle(ObjectKind::Queue).is_some_and(|queue| lock(&self.0).queues.contains_key(&(queue as Handle)))
+    /// Gives the queue of a call that enqueues a command, if the timeline follows that queue.
+    unsafe fn timed_queue(&self, call: Call, driver: &dyn Driver) -> Option<Handle> {
+        // SAFETY: the caller vouches for the arguments.
+        let queue = call.entry().is_command().then(|| unsafe { call.queue(driver) })?? as Handle;
+        lock(&self.0).queues.contains_key(&queue).then_some(queue)
     }
 
     /// Creates a queue with profiling turned on, unless it is a recordable one, which is created as it was asked for.
@@ -90,7 +93,8 @@ impl Timeline {
                     flags |= *properties;
                     *properties = flags;
                 }
-                Call::CreateCommandQueueWithProperties { properties, .. } => {
+                Call::CreateCommandQueueWithProperties { properties, .. }
+                | Call::CreateCommandQueueWithPropertiesKhr { properties, .. } => {
                     let mut pair = *properties;
                     while !pair.is_null() && *pair != 0 {
                         match *elements(pair, 2) {
@@ -119,7 +123,12 @@ impl Timeline {
     }
 
     /// Enqueues a command and keeps a reference to its event. It gives the call's result, its status and that event.
-    unsafe fn enqueue(&self, mut call: Call, driver: &Arc<dyn Driver>) -> ((u64, ErrorCode), Option<Handle>) {
+    unsafe fn enqueue(
+        &self,
+        mut call: Call,
+        queue: Handle,
+        driver: &Arc<dyn Driver>,
+    ) -> ((u64, ErrorCode), Option<Handle>) {
         let mut unasked: cl_event = ptr::null_mut();
         let asked = call.event_output();
         let out = asked.unwrap_or(&raw mut unasked);
@@ -142,7 +151,7 @@ impl Timeline {
                 entry: call.entry(),
                 kernel: call.handle(ObjectKind::Kernel).and_then(|kernel| kernel_name(kernel, &**driver)),
                 event: *out as Handle,
-                queue: call.handle(ObjectKind::Queue).map_or(0, |queue| queue as Handle),
+                queue,
                 wait_list: call.wait_list().unwrap_or_default().iter().map(|&event| event as Handle).collect(),
                 enqueued,
                 driver: driver.clone(),

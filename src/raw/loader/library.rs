@@ -41,7 +41,8 @@ pub struct Attempt {
 /// A real OpenCL implementation, which is usually the system's ICD loader.
 ///
 /// It provides the core functions. The functions of an extension come with [`Driver::for_platform`], if the platform or
-/// one of its devices lists that extension.
+/// one of its devices lists that extension. A function of the provisional `cl_khr_command_buffer` comes only if the
+/// devices state a revision from 0.9.5 to 0.9.8, since it has another signature in earlier ones.
 ///
 /// The library stays loaded until the process ends, unless [`unload`](Self::unload) is called.
 ///
@@ -155,40 +156,45 @@ impl Library {
 
     /// Looks up the functions of each extension that the platform or one of its devices lists.
     unsafe fn extension_functions(&self, platform: cl_platform_id) -> Table {
-        // SAFETY: the caller vouches for the platform, and a driver's look-up gives the function of that name.
+        // SAFETY: the caller vouches for the platform, each query is given the room that it is told of, and a driver's
+        // look-up gives the function of that name.
         unsafe {
-            let listed = self.extensions(platform);
-            table(|entry| match entry.origin() {
-                Origin::Extension(name) if listed.split([' ', '\0']).any(|listed| implies(listed, name)) => {
-                    self.look_up(platform, entry.name())
+            let mut names =
+                answer(|room, out, size| self.get_platform_info(platform, CL_PLATFORM_EXTENSIONS, room, out, size));
+            let mut revisions_are_known = true;
+            for device in self.devices(platform) {
+                let ask = |query| answer(|room, out, size| self.get_device_info(device, query, room, out, size));
+                let own = ask(CL_DEVICE_EXTENSIONS);
+                if String::from_utf8_lossy(&own).contains("cl_khr_command_buffer") {
+                    revisions_are_known &= has_known_command_buffers(&ask(CL_DEVICE_EXTENSIONS_WITH_VERSION));
                 }
+                names.extend(own);
+            }
+            let names = String::from_utf8_lossy(&names);
+            let is_offered = |entry: Entry, name| {
+                names.split([' ', '\0']).any(|listed| implies(listed, name))
+                    && (revisions_are_known || !entry.is_provisional())
+            };
+            table(|entry| match entry.origin() {
+                Origin::Extension(name) if is_offered(entry, name) => self.look_up(platform, entry.name()),
                 _ => ptr::null(),
             })
         }
     }
 
-    /// Gives the extension lists of the platform and of all its devices, as one text.
-    unsafe fn extensions(&self, platform: cl_platform_id) -> String {
-        // SAFETY: the caller vouches for the platform, and each call is given the room that it is told of.
+    /// Lists all the devices of a platform.
+    unsafe fn devices(&self, platform: cl_platform_id) -> Vec<cl_device_id> {
+        // SAFETY: the caller vouches for the platform, and the list has the room that the call is told of.
         unsafe {
             let mut count = 0;
             self.get_device_ids(platform, CL_DEVICE_TYPE_ALL, 0, ptr::null_mut(), &mut count);
             let mut devices = vec![ptr::null_mut(); (count as usize).min(MAX_ANSWER)];
             if count > 0 {
-                self.get_device_ids(
-                    platform,
-                    CL_DEVICE_TYPE_ALL,
-                    devices.len() as cl_uint,
-                    devices.as_mut_ptr(),
-                    ptr::null_mut(),
-                );
+                let room = devices.len() as cl_uint;
+                self.get_device_ids(platform, CL_DEVICE_TYPE_ALL, room, devices.as_mut_ptr(), ptr::null_mut());
             }
-            let mut names =
-                text(|room, out, size| self.get_platform_info(platform, CL_PLATFORM_EXTENSIONS, room, out, size));
-            for device in devices.into_iter().filter(|device| !device.is_null()) {
-                names += &text(|room, out, size| self.get_device_info(device, CL_DEVICE_EXTENSIONS, room, out, size));
-            }
-            names
+            devices.retain(|device| !device.is_null());
+            devices
         }
     }
 
@@ -215,14 +221,23 @@ impl fmt::Debug for Library {
     }
 }
 
-/// Gives the answer to a query for text, followed by a NUL that separates it from the next. If the query fails, the NUL
-/// is all that is given.
-fn text(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
+/// Gives the answer to a query, followed by a NUL that separates one text from the next. If the query fails, the NUL is
+/// all that is given.
+fn answer(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> Vec<u8> {
     let mut size = 0;
     ask(0, ptr::null_mut(), &mut size);
     let mut bytes = vec![0u8; size.min(MAX_ANSWER) + 1];
     ask(bytes.len() - 1, bytes.as_mut_ptr().cast(), ptr::null_mut());
-    String::from_utf8_lossy(&bytes).into()
+    bytes
+}
+
+/// Whether the bytes of a device's `CL_DEVICE_EXTENSIONS_WITH_VERSION` list `cl_khr_command_buffer` in a revision whose
+/// functions are those of the table. Their signatures changed in 0.9.5, and may change again after 0.9.8.
+pub(crate) fn has_known_command_buffers(list: &[u8]) -> bool {
+    let known = make_version(0, 9, 5)..=make_version(0, 9, 8);
+    list.chunks_exact(size_of::<cl_name_version>()).filter_map(<[u8]>::split_first_chunk).any(|(version, name)| {
+        name.starts_with(b"cl_khr_command_buffer\0") && known.contains(&cl_version::from_ne_bytes(*version))
+    })
 }
 
 /// Gives the major and the minor version in a text such as `OpenCL 1.2 vendor's words`.
@@ -231,11 +246,14 @@ pub(crate) fn parse_version(text: &str) -> Option<(u32, u32)> {
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
-/// Whether a driver that lists the extension `listed` has the extension `wanted`.
+/// Whether a driver that lists the extension `listed` has the functions of the extension `wanted`.
 ///
-/// NVIDIA's 525 driver lists external semaphores without listing the semaphores that they build on.
+/// NVIDIA's 525 driver lists external semaphores without listing the semaphores that they build on. Intel's sub-groups
+/// come with the query function of Khronos's.
 pub(crate) fn implies(listed: &str, wanted: &str) -> bool {
-    listed == wanted || (listed, wanted) == ("cl_khr_external_semaphore", "cl_khr_semaphore")
+    const IMPLIED: [(&str, &str); 2] =
+        [("cl_khr_external_semaphore", "cl_khr_semaphore"), ("cl_intel_subgroups", "cl_khr_subgroups")];
+    listed == wanted || IMPLIED.contains(&(listed, wanted))
 }
 
 /// Lets one thread at a time call `clGetDeviceIDs`. PoCL tells a thread that there is no device while another thread's

@@ -1,4 +1,4 @@
-//! The rows of OpenCL 1.0 to 3.0. The [parent module](super) explains how to read one.
+//! The rows of OpenCL 1.0 to 3.1. The [parent module](super) explains how to read one.
 
 #[doc(hidden)]
 #[macro_export]
@@ -313,5 +313,9 @@ macro_rules! core_rows {
         CreateImageWithProperties clCreateImageWithProperties Create (core(3, 0, 147, &[ALLOCATION, RESOURCES, HOST]))
         fn create_image_with_properties(context: Context, properties: MemProperties, flags: MemFlags,
             image_format: ImageFormat, image_desc: ImageDesc, host_ptr: HostPtr, errcode_ret: Errcode) -> Mem;
+        GetKernelSuggestedLocalWorkSize clGetKernelSuggestedLocalWorkSize Query (core(3, 1, 149, &[RESOURCES, HOST]))
+        fn get_kernel_suggested_local_work_size(command_queue: Queue, kernel: Kernel, work_dim: Count,
+            global_work_offset: Axes[work_dim], global_work_size: GlobalSize[work_dim],
+            suggested_local_work_size: Outputs<*mut usize>[work_dim]) -> Status;
     } };
 }

@@ -6,7 +6,12 @@
 #[doc(hidden)]
 #[macro_export]
 macro_rules! extension_rows {
-    ($generate:path, [$($answer:tt)*] [$($events:tt)*] $($first:tt)*) => { $generate! {
+    ($generate:path, [$($answer:tt)*] [$($events:tt)*] $($first:tt)*) => { $crate::command_buffer_rows! {
+        $generate, [$($answer)*] [$($events)*]
+        [command_buffer: CommandBuffer, command_queue: Queue, properties: Properties<*const cl_command_properties_khr>]
+        [num_sync_points_in_wait_list: Count,
+            sync_point_wait_list: Array<*const cl_sync_point_khr>[num_sync_points_in_wait_list],
+            sync_point: Output<*mut cl_sync_point_khr>, mutable_handle: Output<*mut cl_mutable_command_khr>]
         $($first)*
 
         GetGlContextInfo clGetGLContextInfoKHR Query (extension("cl_khr_gl_sharing", Some(74), &[RESOURCES, HOST]))
@@ -128,5 +133,26 @@ macro_rules! extension_rows {
         DescribeHardwareBuffer AHardwareBuffer_describe Query (android())
         fn describe_hardware_buffer(hardware_buffer: HardwareBuffer,
             description: Output<*mut AHardwareBuffer_Desc>) -> Nothing;
+        SetPerfHint clSetPerfHintQCOM Set (extension("cl_qcom_perf_hint", None, &[RESOURCES, HOST]))
+        fn set_perf_hint(context: Context, perf_hint: Enum<cl_perf_hint_qcom>) -> Status;
+
+        // These functions later became core ones, so their names keep the suffix.
+        CreateCommandQueueWithPropertiesKhr clCreateCommandQueueWithPropertiesKHR Create
+            (extension("cl_khr_create_command_queue", None, &[RESOURCES, HOST]))
+        fn create_command_queue_with_properties_khr(context: Context, device: Device,
+            properties: Properties<*const cl_queue_properties>, errcode_ret: Errcode) -> Queue;
+        CreateProgramWithIlKhr clCreateProgramWithILKHR Create
+            (extension("cl_khr_il_program", None, &[RESOURCES, HOST]))
+        fn create_program_with_il_khr(context: Context, il: Bytes[length], length: Length,
+            errcode_ret: Errcode) -> Program;
+        GetKernelSubGroupInfoKhr clGetKernelSubGroupInfoKHR Query
+            (extension("cl_khr_subgroups", Some(136), &[RESOURCES, HOST]))
+        fn get_kernel_sub_group_info_khr(kernel: Kernel, device: Device, param_name: Enum<cl_kernel_sub_group_info>,
+            input_value_size: Length, input_value: Bytes[input_value_size], $($answer)*) -> Status;
+        GetKernelSuggestedLocalWorkSizeKhr clGetKernelSuggestedLocalWorkSizeKHR Query
+            (extension("cl_khr_suggested_local_work_size", None, &[RESOURCES, HOST]))
+        fn get_kernel_suggested_local_work_size_khr(command_queue: Queue, kernel: Kernel, work_dim: Count,
+            global_work_offset: Axes[work_dim], global_work_size: GlobalSize[work_dim],
+            suggested_local_work_size: Outputs<*mut usize>[work_dim]) -> Status;
     } };
 }

@@ -26,6 +26,7 @@
 //!
 //! The result is written in the same way. It may also be `Status`, which is an OpenCL status code, or `Nothing`.
 
+mod command_buffer;
 mod core;
 mod extensions;
 #[cfg(feature = "gl")]

@@ -42,6 +42,8 @@ pub enum Class {
     Wait,
     /// It does none of these things, as is true of a flush.
     Other,
+    /// It adds a command to a command buffer, and runs nothing.
+    Record,
 }
 
 /// What a function returns.
@@ -166,7 +168,7 @@ roles! {
         Recording: cl_recording_qcom, HardwareBuffer: *mut c_void, GlSync: GLsync,
         EglDisplay: EGLDisplay, EglDevice: EGLDevice, EglConfig: EGLConfig, EglContext: EGLContext,
         EglSurface: EGLSurface, EglImage: EGLImage, EglSync: EGLSync,
-        XDisplay: XDisplay, GlxConfig: GLXFBConfig, GlxContext: GLXContext,
+        XDisplay: XDisplay, GlxConfig: GLXFBConfig, GlxContext: GLXContext, CommandBuffer: cl_command_buffer_khr,
     }
     names { GlBuffer, GlTexture, GlRenderbuffer, GlFramebuffer, GlShader, GlProgram }
 

@@ -64,8 +64,9 @@ fn each_class_agrees_with_the_name_that_the_specification_gives() {
             }
             Class::GiveBack => verb(&["EnqueueRelease", "EnqueueUnmap", "EnqueueSVMUnmap", "EnqueueSVMFree"]),
             Class::Enqueue | Class::LegacyEnqueue => verb(&["Enqueue"]) && !verb(&["EnqueueRelease"]),
+            Class::Record => verb(&["Command"]),
             Class::Wait => verb(&["Wait", "Finish"]),
-            _ => !verb(&["Create", "Retain", "Release", "Get", "Set", "Enqueue"]),
+            _ => !verb(&["Create", "Retain", "Release", "Get", "Set", "Enqueue", "Command"]),
         };
         assert!(fits, "{entry} has the class {:?}", entry.class());
     }
@@ -78,7 +79,8 @@ fn exactly_the_commands_have_a_wait_list_and_exactly_the_transfers_can_block() {
         let is_command = matches!(entry.class(), Class::Enqueue | Class::Transfer | Class::GiveBack);
         assert_eq!([count!(call, WaitCount(_)), count!(call, WaitList(..))], [usize::from(is_command); 2], "{entry}");
         if is_command {
-            assert_eq!([count!(call, Handle(_, ObjectKind::Queue)), count!(call, NewEvent(_))], [1; 2], "{entry}");
+            let queues = count!(call, Handle(_, ObjectKind::Queue) | Handles(_, ObjectKind::Queue, _));
+            assert_eq!([queues, count!(call, NewEvent(_))], [1; 2], "{entry}");
         }
         assert_eq!(count!(call, Blocking(_)), usize::from(entry.class() == Class::Transfer), "{entry}");
     }

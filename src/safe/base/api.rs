@@ -121,6 +121,11 @@ impl Api {
         Self { driver, simulator, deferred: self.deferred.clone() }
     }
 
+    /// Returns whether the driver has a function only in the form of the extension that it came from.
+    pub fn has_only(&self, extension: Entry, core: Entry) -> bool {
+        !self.driver.provides(core) && self.driver.provides(extension)
+    }
+
     pub fn is_simulator(&self) -> bool {
         self.simulator.is_some()
     }

@@ -294,6 +294,11 @@ impl Queue {
         }
     }
 
+    /// Returns whether the event's command was enqueued on this queue.
+    pub(crate) fn has_enqueued(&self, event: &Event) -> bool {
+        event.is_from(&self.object)
+    }
+
     pub(crate) fn api(&self) -> &Arc<Api> {
         &self.object.api
     }

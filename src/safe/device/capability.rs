@@ -3,11 +3,22 @@
 use std::fmt;
 
 use super::object::Device;
-use crate::raw::sys::{CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE, CL_INVALID_OPERATION};
-use crate::raw::{Entry, Origin};
+use crate::raw::sys::*;
+use crate::raw::{Entry, Origin, has_known_command_buffers};
 use crate::safe::base::{Error, Result};
 
 pub(crate) const ARM_HARDWARE_BUFFERS: &str = "cl_arm_import_memory_android_hardware_buffer";
+const QCOM_RECORDING: &str = "cl_qcom_recordable_queues";
+
+/// The functions of `cl_khr_command_buffer` that a recording calls.
+const COMMAND_BUFFER_FUNCTIONS: [Entry; 6] = [
+    Entry::CreateCommandBuffer,
+    Entry::CommandNdRangeKernel,
+    Entry::FinalizeCommandBuffer,
+    Entry::GetCommandBufferInfo,
+    Entry::EnqueueCommandBuffer,
+    Entry::ReleaseCommandBuffer,
+];
 
 /// A feature that a program can use only if the device and its driver meet every one of its
 /// [requirements](Requirement).
@@ -36,7 +47,7 @@ pub enum Capability {
     QueueProperties,
     /// Giving a queue a priority, with `cl_khr_priority_hints`.
     QueuePriorities,
-    /// Recording launches and replaying them, with `cl_qcom_recordable_queues`.
+    /// Recording launches and replaying them, with `cl_qcom_recordable_queues` or else `cl_khr_command_buffer`.
     Recording,
     /// Importing memory without a copy, with `cl_arm_import_memory`.
     ArmImport,
@@ -95,7 +106,7 @@ impl Capability {
         Some(match self {
             Self::Core | Self::OpenCl12 | Self::Svm | Self::QueueProperties => return None,
             Self::QueuePriorities => "cl_khr_priority_hints",
-            Self::Recording => "cl_qcom_recordable_queues",
+            Self::Recording => QCOM_RECORDING,
             Self::ArmImport => "cl_arm_import_memory",
             Self::HardwareBuffers => ARM_HARDWARE_BUFFERS,
             Self::Semaphores => "cl_khr_semaphore",
@@ -133,12 +144,16 @@ impl Device {
     /// Fails if the driver refuses a query.
     #[track_caller]
     pub fn missing(&self, capability: Capability) -> Result<Vec<Requirement>> {
-        let mut missing = Vec::new();
-        if capability == Capability::HardwareBuffers && self.imports_as_adreno()? {
-            let describe = Entry::DescribeHardwareBuffer;
-            missing.extend((!self.platform().provides(describe)).then_some(Requirement::Function(describe)));
-            return Ok(missing);
+        let alternative: Option<&[Entry]> = match capability {
+            Capability::HardwareBuffers if self.imports_as_adreno()? => Some(&[Entry::DescribeHardwareBuffer]),
+            Capability::Recording if self.records_to_command_buffers()? => Some(&COMMAND_BUFFER_FUNCTIONS),
+            _ => None,
+        };
+        if let Some(functions) = alternative {
+            let absent = functions.iter().filter(|&&entry| !self.platform().provides(entry));
+            return Ok(absent.map(|&entry| Requirement::Function(entry)).collect());
         }
+        let mut missing = Vec::new();
         if let Some(name) = capability.extension()
             && !self.offers(name)?
         {
@@ -190,13 +205,30 @@ impl Device {
         Ok(!self.offers(ARM_HARDWARE_BUFFERS)? && self.offers("cl_qcom_android_ahardwarebuffer_host_ptr")?)
     }
 
-    /// Returns the most launches that one [`Recording`](crate::Recording) can hold.
+    /// Returns whether the device records with command buffers. It does if it lacks Qualcomm's extension, and has a
+    /// revision of theirs whose functions are known.
+    #[track_caller]
+    pub(crate) fn records_to_command_buffers(&self) -> Result<bool> {
+        if self.offers(QCOM_RECORDING)? || !self.offers("cl_khr_command_buffer")? {
+            return Ok(false);
+        }
+        match self.info_bytes(CL_DEVICE_EXTENSIONS_WITH_VERSION) {
+            Err(error) if error.is(CL_INVALID_VALUE) => Ok(false),
+            versions => Ok(has_known_command_buffers(&versions?)),
+        }
+    }
+
+    /// Returns the most launches that one [`Recording`](crate::Recording) can hold. It is `u32::MAX` on a device that
+    /// records with command buffers, which have no limit.
     ///
     /// # Errors
-    /// Fails if the driver does not know the query, as one without `cl_qcom_recordable_queues` does not.
+    /// Fails if the driver does not know the query, as one that cannot record does not.
     #[doc(alias = "CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE")]
     #[track_caller]
     pub fn max_recorded_launches(&self) -> Result<u32> {
+        if self.records_to_command_buffers()? {
+            return Ok(u32::MAX);
+        }
         self.info(CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE)
     }
 }

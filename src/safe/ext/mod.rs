@@ -3,9 +3,12 @@
 mod acquire;
 mod arm_import;
 mod captured_arg;
+mod command_buffer;
 #[cfg(unix)]
 mod external_memory;
 mod pages;
+mod recordable_queue;
+mod recorded_launch;
 mod recorder;
 mod recording;
 mod semaphore;

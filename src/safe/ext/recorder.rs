@@ -1,13 +1,14 @@
-//! Records launches with `cl_qcom_recordable_queues`. `recording.rs` replays them.
+//! Records launches with `cl_qcom_recordable_queues` or `cl_khr_command_buffer`. `recording.rs` replays them.
 
 use std::fmt;
 use std::ptr::{null, null_mut};
 
 use super::captured_arg::CapturedArg;
-use super::recording::{RecordedLaunch, Recording};
+use super::recorded_launch::{RecordedLaunch, Replay};
+use super::recording::Recording;
 use crate::raw::sys::*;
-use crate::safe::argument::{Args, Same};
-use crate::safe::base::{Api, Owned, QueueFlags, Result};
+use crate::safe::argument::{Arg, Args, Same};
+use crate::safe::base::{Api, Owned, QueueFlags, Result, lock};
 use crate::safe::command::{EventArgs, Queue};
 use crate::safe::device::{Capability, Context, Device};
 use crate::safe::program::{Kernel, NdRange};
@@ -38,6 +39,8 @@ pub struct Recorder {
     object: Owned,
     queue: Queue,
     launches: Vec<RecordedLaunch>,
+    /// In a command buffer, the latest launch. The next one waits for it, since the queue may be out of order.
+    sync_point: Option<cl_sync_point_khr>,
 }
 
 impl Context {
@@ -45,26 +48,63 @@ impl Context {
     ///
     /// # Errors
     /// Fails if the device lacks [`Capability::Recording`], or is not one of the context's.
-    #[doc(alias = "clNewRecordingQCOM")]
+    #[doc(alias = "clNewRecordingQCOM", alias = "clCreateCommandBufferKHR")]
     #[track_caller]
     pub fn recorder(&self, device: &Device) -> Result<Recorder> {
         device.require(Capability::Recording)?;
-        let queue = self.create_queue(device, QueueFlags::from_bits_retain(CL_QUEUE_RECORDABLE_QCOM), &[])?;
-        // SAFETY: the queue is live.
-        let object = unsafe {
-            Owned::create(self.api(), Api::release_recording, |api, status| api.new_recording(queue.as_raw(), status))
-        }?;
-        Ok(Recorder { object, queue, launches: Vec::new() })
+        let flags = match device.records_to_command_buffers()? {
+            true => device.info(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR)?,
+            false => CL_QUEUE_RECORDABLE_QCOM,
+        };
+        Recorder::on(self.create_queue(device, QueueFlags::from_bits_retain(flags), &[])?)
+    }
+}
+
+impl Queue {
+    pub(super) fn is_recordable(&self) -> bool {
+        self.flags().bits() & CL_QUEUE_RECORDABLE_QCOM != 0
     }
 }
 
 impl Recorder {
+    /// Starts a recording of Qualcomm's on a recordable queue, and a command buffer on any other.
+    #[track_caller]
+    pub(super) fn on(queue: Queue) -> Result<Self> {
+        let (api, raw) = (queue.api(), queue.as_raw());
+        // SAFETY: the queue is live.
+        let object = unsafe {
+            match queue.is_recordable() {
+                true => Owned::create(api, Api::release_recording, |api, status| api.new_recording(raw, status)),
+                false => Owned::create(api, Api::release_command_buffer, |api, status| {
+                    api.create_command_buffer(1, &raw, null(), status)
+                }),
+            }
+        }?;
+        Ok(Self { object, queue, launches: Vec::new(), sync_point: None })
+    }
+
+    /// Records the launches that run in a replay, with its overrides, and ends the recording.
+    #[inline]
+    #[track_caller]
+    pub(super) fn copy(mut self, replay: &Replay) -> Result<Recording> {
+        for number in replay.running() {
+            let RecordedLaunch { kernel, indirect, .. } = &replay.launches[number];
+            let args: Vec<_> = replay.args_of(number).map(|arg| arg as &dyn Arg).collect();
+            // The memory that the kernel reaches indirectly may have been replaced since it was recorded.
+            let reaches_none = indirect.is_empty() && lock(&kernel.0.indirect).is_empty();
+            let kernel = if reaches_none { kernel.clone() } else { kernel.anew(indirect.clone())? };
+            self.launch(&kernel, *replay.range(number), &args[..])?;
+        }
+        self.finish()
+    }
+
     /// Records the launch that [`Queue::launch`] would start, and returns its number, by which
     /// [`Overrides`](crate::Overrides) refer to it. The recording keeps the arguments alive.
     ///
     /// # Errors
     /// Fails for the kernels, ranges and arguments that `Queue::launch` refuses. The driver also refuses more launches
     /// than [`Device::max_recorded_launches`].
+    #[doc(alias = "clCommandNDRangeKernelKHR")]
     #[track_caller]
     pub fn launch(
         &mut self,
@@ -79,9 +119,15 @@ impl Recorder {
         let captured = args.as_ref().iter().enumerate().map(|(index, arg)| CapturedArg::new(kernel, index, *arg));
         let args = captured.collect::<Result<_>>()?;
         if !range.is_empty() {
-            let events = EventArgs { count: 0, waits: null(), event: null_mut() };
-            // SAFETY: the queue only records, so no memory is touched yet.
-            unsafe { self.queue.api().status(|api| prepared.enqueue(api, self.queue.as_raw(), events)) }?;
+            let (events, mut own) = (EventArgs { count: 0, waits: null(), event: null_mut() }, 0);
+            // SAFETY: the launch is only recorded, so no memory is touched yet.
+            self.queue.api().status(|api| unsafe {
+                match self.queue.is_recordable() {
+                    true => prepared.enqueue(api, self.queue.as_raw(), events),
+                    false => prepared.record(api, self.object.raw(), self.sync_point.as_slice(), &mut own),
+                }
+            })?;
+            self.sync_point = Some(own);
         }
         let dispatch = self.launches.last().map_or(0, |last| last.dispatch + cl_uint::from(!last.range.is_empty()));
         self.launches.push(RecordedLaunch { kernel: kernel.clone(), range, args, indirect, dispatch });
@@ -92,11 +138,12 @@ impl Recorder {
     ///
     /// # Errors
     /// Fails with [`Error::Call`](crate::Error::Call) if the driver refuses to end it.
-    #[doc(alias = "clEndRecordingQCOM")]
+    #[doc(alias = "clEndRecordingQCOM", alias = "clFinalizeCommandBufferKHR")]
     #[track_caller]
     pub fn finish(self) -> Result<Recording> {
+        let end = if self.queue.is_recordable() { Api::end_recording } else { Api::finalize_command_buffer };
         // SAFETY: the recording is live.
-        unsafe { self.queue.api().status(|api| api.end_recording(self.object.raw())) }?;
+        unsafe { self.queue.api().status(|api| end(api, self.object.raw())) }?;
         Ok(Recording::new(self.object, self.queue, self.launches))
     }
 }

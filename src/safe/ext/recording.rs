@@ -1,55 +1,48 @@
-//! Replays the launches that `recorder.rs` recorded with `cl_qcom_recordable_queues`, with other arguments or ranges if
-//! need be.
+//! Replays the launches that `recorder.rs` recorded, with other arguments or ranges if need be.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
-use std::ptr::null;
 use std::sync::{Arc, Mutex};
 
-use super::captured_arg::CapturedArg;
+use super::command_buffer::CommandBuffer;
+use super::recordable_queue::RecordableQueue;
+use super::recorded_launch::{RecordedLaunch, Replay};
+use super::recorder::Recorder;
 use crate::raw::sys::*;
 use crate::safe::argument::{Arg, AsArg, Same, boxed};
-use crate::safe::base::{Api, Error, Owned, Reply, Result, array, identified_by_handle, lock, user_site};
-use crate::safe::command::{Event, EventArgs, Queue};
-use crate::safe::memory::Storage;
-use crate::safe::program::{Kernel, NdRange};
+use crate::safe::base::{Error, Owned, Result, identified_by_handle, lock};
+use crate::safe::command::{Event, Queue};
+use crate::safe::device::{Context, Device};
+use crate::safe::program::NdRange;
 
-/// Launches that a [`Recorder`](crate::Recorder) captured, which a queue can [replay](Queue::replay) in one call.
+/// Launches that a [`Recorder`] captured, which a queue can [replay](Queue::replay) in one call.
 #[derive(Clone)]
 pub struct Recording(Arc<RecordingInner>);
 
 struct RecordingInner {
     object: Owned,
-    queue: Queue,
-    launches: Vec<RecordedLaunch>,
-    /// Everything that any replay has overridden. The driver keeps an overridden argument for later replays, and may
-    /// keep an overridden range too. So each later replay sends these again, with the recorded value unless it has an
-    /// override of its own.
-    overridden: Mutex<Overridden>,
+    context: Context,
+    device: Device,
+    launches: Arc<Vec<RecordedLaunch>>,
+    mechanism: Mechanism,
+    /// The command buffers that were recorded for one replay each, oldest first. Each stays until its replay has ended,
+    /// since dropping it sooner would take a flush and a callback.
+    copies: Mutex<VecDeque<Recording>>,
 }
 
-#[derive(Default)]
-struct Overridden {
-    /// Each entry is the number of a launch and the index of one of its arguments.
-    args: BTreeSet<(usize, usize)>,
-    /// Each entry is the number of a launch.
-    ranges: BTreeSet<usize>,
+/// The extension that a recording was made with.
+enum Mechanism {
+    RecordableQueue(RecordableQueue),
+    CommandBuffer(CommandBuffer),
 }
 
 identified_by_handle!(Recording);
 
-pub(super) struct RecordedLaunch {
-    pub kernel: Kernel,
-    pub range: NdRange,
-    pub args: Vec<CapturedArg>,
-    pub indirect: Vec<Storage>,
-    /// The number by which the driver knows the launch. If the range is empty, the driver has not been given the
-    /// launch, and this is the number of the next one that it has.
-    pub dispatch: cl_uint,
-}
-
 /// The arguments and ranges that differ in one replay from what was recorded. They do not carry over to the next
 /// replay.
+///
+/// Only `cl_qcom_recordable_queues` has overrides of its own. With command buffers, a replay that overrides anything
+/// records its launches again, and so is no faster than launching them one by one.
 ///
 /// Launches are named by the numbers that [`Recorder::launch`](crate::Recorder::launch) returned.
 /// [`Recorder`](crate::Recorder) has an example.
@@ -89,13 +82,24 @@ impl fmt::Debug for Overrides<'_> {
 }
 
 impl Recording {
+    /// Wraps a finished recording of Qualcomm's or, if `queue` is not a recordable one, a finalized command buffer.
     pub(super) fn new(object: Owned, queue: Queue, launches: Vec<RecordedLaunch>) -> Self {
-        Self(Arc::new(RecordingInner { object, queue, launches, overridden: Mutex::default() }))
+        let (context, device, launches) = (queue.context().clone(), queue.device().clone(), Arc::new(launches));
+        let mechanism = match queue.is_recordable() {
+            true => Mechanism::RecordableQueue(RecordableQueue::new(queue)),
+            false => Mechanism::CommandBuffer(CommandBuffer::new(&queue, launches.clone())),
+        };
+        Self(Arc::new(RecordingInner { object, context, device, launches, mechanism, copies: Mutex::default() }))
     }
 
-    /// Returns the C handle, which stays valid for as long as this value lives.
+    /// Returns the C handle, which stays valid for as long as this value lives. On a device without
+    /// `cl_qcom_recordable_queues` it is a `cl_command_buffer_khr`.
     pub fn as_raw(&self) -> cl_recording_qcom {
         self.0.object.raw()
+    }
+
+    fn is_idle(&self) -> bool {
+        matches!(&self.0.mechanism, Mechanism::CommandBuffer(buffer) if buffer.is_idle())
     }
 
     #[track_caller]
@@ -108,41 +112,16 @@ impl Recording {
     }
 }
 
-impl RecordedLaunch {
-    #[track_caller]
-    fn checked_arg(&self, index: usize, arg: &dyn Arg) -> Result<CapturedArg> {
-        if index >= self.args.len() {
-            let reason = format!("kernel `{}` has no argument {index}", self.kernel.name());
-            return Err(Error::invalid(CL_INVALID_ARG_INDEX, reason));
-        }
-        CapturedArg::new(&self.kernel, index, arg)
-    }
-
-    /// Returns the `new` range with the parts that it lacks taken from the recorded one.
-    #[track_caller]
-    fn merged_range(&self, new: &NdRange) -> Result<NdRange> {
-        let recorded = self.range;
-        let _site = user_site().enter();
-        let invalid = |code, what| Err(Error::invalid(code, format!("{new:?} {what} the recorded {recorded:?}")));
-        if new.checked_dimensions()? != recorded.checked_dimensions()? {
-            return invalid(CL_INVALID_WORK_DIMENSION, "differs in its dimensions from");
-        }
-        if new.local.is_some() && recorded.local.is_none() {
-            return invalid(CL_INVALID_WORK_GROUP_SIZE, "has a local size, unlike");
-        }
-        let merged =
-            NdRange { global: new.global, local: new.local.or(recorded.local), offset: new.offset.or(recorded.offset) };
-        merged.checked_dimensions().map(|_| merged)
-    }
-}
-
 impl Queue {
     /// Starts the recording's launches, in their order, as one command.
+    ///
+    /// A command buffer serves the first queue that replays it, if that has no flags. For any other queue the launches
+    /// are recorded again each time, as they are for [`Overrides`].
     ///
     /// # Errors
     /// Fails with [`Error::Invalid`] if the recording belongs to another context, or if a launch does not fit in the
     /// local memory of the queue's device. It can also be [refused like any command](crate::Queue#refused-commands).
-    #[doc(alias = "clEnqueueRecordingQCOM")]
+    #[doc(alias = "clEnqueueRecordingQCOM", alias = "clEnqueueCommandBufferKHR")]
     #[inline]
     #[track_caller]
     pub fn replay(&self, recording: &Recording) -> Result<Event> {
@@ -160,102 +139,40 @@ impl Queue {
     #[inline]
     #[track_caller]
     pub fn replay_with(&self, recording: &Recording, overrides: &Overrides<'_>) -> Result<Event> {
-        self.context().require_same(recording.0.queue.context(), "the recording")?;
-        let (mut args, mut ranges) = (BTreeMap::new(), BTreeMap::new());
+        self.context().require_same(&recording.0.context, "the recording")?;
+        let mut replay = Replay { launches: &recording.0.launches, args: BTreeMap::new(), ranges: BTreeMap::new() };
         for (&(launch, index), arg) in &overrides.args {
-            args.insert((launch, index), recording.launch(launch)?.checked_arg(index, &**arg)?);
+            replay.args.insert((launch, index), recording.launch(launch)?.checked_arg(index, &**arg)?);
         }
         for (&launch, range) in &overrides.ranges {
-            ranges.insert(launch, recording.launch(launch)?.merged_range(range)?);
+            replay.ranges.insert(launch, recording.launch(launch)?.merged_range(range)?);
         }
-        let launches = &recording.0.launches;
-        let arg = |launch: usize, index: usize| args.get(&(launch, index)).unwrap_or(&launches[launch].args[index]);
-        let range = |launch: usize| ranges.get(&launch).unwrap_or(&launches[launch].range);
-        let running = || (0..launches.len()).filter(|&launch| !range(launch).is_empty());
-        let args_of = |launch: usize| (0..launches[launch].args.len()).map(move |index| arg(launch, index));
-
-        if running().next().is_none() {
+        if replay.running().next().is_none() {
             return self.no_op();
         }
-        if ranges.iter().any(|(&launch, range)| range.is_empty() != launches[launch].range.is_empty()) {
-            // The driver can neither skip a launch nor add one, so the launches that do run are recorded anew.
-            let mut recorder = self.context().recorder(recording.0.queue.device())?;
-            for launch in running() {
-                let args: Vec<_> = args_of(launch).map(|arg| arg as &dyn Arg).collect();
-                let kernel = launches[launch].kernel.anew(launches[launch].indirect.clone())?;
-                recorder.launch(&kernel, *range(launch), &args[..])?;
+        // SAFETY: the handle is of the recording's own mechanism.
+        let served = unsafe {
+            match &recording.0.mechanism {
+                Mechanism::RecordableQueue(queue) => queue.replay(self, recording.as_raw(), &replay),
+                Mechanism::CommandBuffer(buffer) => buffer.replay(self, recording.as_raw(), &replay),
             }
-            return self.replay(&recorder.finish()?);
-        }
-
-        let mut accesses = Vec::new();
-        for number in running() {
-            let (launch, local_sizes) = (&launches[number], args_of(number).map(CapturedArg::local_size));
-            launch.kernel.require_local_memory(self.device(), local_sizes.fold(0, usize::saturating_add))?;
-            accesses.extend(launch.indirect.iter().map(|storage| storage.access(true)));
-            accesses.extend(args_of(number).filter_map(CapturedArg::access));
-        }
-        let is_recorded = |launch: usize| !launches[launch].range.is_empty();
-        // SAFETY: the lists point into checked values that outlive the call, and `accesses` covers the memory in them.
-        unsafe {
-            self.enqueue(&accesses, |api, events| {
-                let mut overridden = lock(&recording.0.overridden);
-                let mut lists = OverrideLists::default();
-                overridden.args.extend(args.keys().filter(|&&(launch, _)| is_recorded(launch)));
-                overridden.ranges.extend(ranges.keys().filter(|&&launch| is_recorded(launch)));
-                for &(launch, index) in &overridden.args {
-                    lists.add_arg(launches[launch].dispatch, index as cl_uint, arg(launch, index));
-                }
-                for &launch in &overridden.ranges {
-                    lists.add_range(launches[launch].dispatch, range(launch));
-                }
-                lists.enqueue(api, self.as_raw(), recording.as_raw(), events)
-            })
-        }
-    }
-}
-
-/// The overrides in the arrays that the C functions take. The entries point into the values that they were made from.
-#[derive(Default)]
-struct OverrideLists {
-    args: Vec<cl_array_arg_qcom>,
-    svm: Vec<cl_array_arg_qcom>,
-    offsets: Vec<cl_offset_qcom>,
-    global: Vec<cl_workgroup_qcom>,
-    local: Vec<cl_workgroup_qcom>,
-}
-
-impl OverrideLists {
-    fn add_arg(&mut self, dispatch_index: cl_uint, arg_index: cl_uint, arg: &CapturedArg) {
-        let list = if arg.is_svm() { &mut self.svm } else { &mut self.args };
-        list.push(arg.as_override(dispatch_index, arg_index));
-    }
-
-    fn add_range(&mut self, dispatch_index: cl_uint, range: &NdRange) {
-        let size = |size: &[usize]| cl_workgroup_qcom { dispatch_index, workgroup_size: size.as_ptr() };
-        self.offsets
-            .push(cl_offset_qcom { dispatch_index, offsets: range.offset.map_or([0; 3], |offset| offset.origin()) });
-        self.global.push(size(range.global.as_slice()));
-        self.local.extend(range.local.as_ref().map(|local| size(local.as_slice())));
-    }
-
-    /// # Safety
-    /// The handles are live, and so is all that the lists point to.
-    #[rustfmt::skip]
-    unsafe fn enqueue(&self, api: &Api, queue: cl_command_queue, recording: cl_recording_qcom, e: EventArgs) -> Reply<cl_int> {
-        let Self { args, svm, offsets, global, local } = self;
-        // SAFETY: the caller vouches for the arguments.
-        unsafe {
-            if svm.is_empty() {
-                api.enqueue_recording(
-                    queue, recording, args.len(), array(args).1, offsets.len(), array(offsets).1,
-                    global.len(), array(global).1, local.len(), array(local).1, e.count, e.waits, e.event,
-                )
-            } else {
-                api.enqueue_recording_svm(
-                    queue, recording, args.len(), array(args).1, svm.len(), svm.as_ptr(), offsets.len(), array(offsets).1,
-                    global.len(), array(global).1, local.len(), array(local).1, 0, null(), e.count, e.waits, e.event,
-                )
+        }?;
+        match (served, &recording.0.mechanism) {
+            (Some(event), _) => Ok(event),
+            (None, Mechanism::RecordableQueue(_)) => {
+                self.replay(&self.context().recorder(&recording.0.device)?.copy(&replay)?)
+            }
+            (None, Mechanism::CommandBuffer(_)) => {
+                let copy = Recorder::on(self.without_wait_list())?.copy(&replay)?;
+                let event = self.replay(&copy)?;
+                let mut copies = lock(&recording.0.copies);
+                let ended = copies.iter().take_while(|copy| copy.is_idle()).count();
+                let ended: Vec<_> = copies.drain(..ended).collect();
+                copies.push_back(copy);
+                // The lock is released first, because freeing calls the driver, which may run a callback.
+                drop(copies);
+                drop(ended);
+                Ok(event)
             }
         }
     }

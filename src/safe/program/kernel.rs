@@ -9,6 +9,7 @@ use super::element::ElementType;
 use super::local_memory::LocalMemory;
 use super::object::{Program, RENAMED, as_written};
 use super::param::{ExpectedArg, Param};
+use crate::raw::Entry;
 use crate::raw::simulated::KERNEL_ARG_ELEMENT;
 use crate::raw::sys::*;
 use crate::safe::base::{
@@ -325,11 +326,13 @@ impl Kernel {
         let raw = self.as_raw();
         let device = self.program().context().device_id(device)?;
         let (input_size, input) = (size_of_val(input), array(input).1.cast());
+        let ask = match self.api().has_only(Entry::GetKernelSubGroupInfoKhr, Entry::GetKernelSubGroupInfo) {
+            true => Api::get_kernel_sub_group_info_khr,
+            false => Api::get_kernel_sub_group_info,
+        };
         // SAFETY: the kernel is live, the device is of its context, and the input has that size.
         unsafe {
-            self.api().info(|api, size, value, ret| {
-                api.get_kernel_sub_group_info(raw, device, query, input_size, input, size, value, ret)
-            })
+            self.api().info(|api, size, value, ret| ask(api, raw, device, query, input_size, input, size, value, ret))
         }
     }
 

@@ -1,7 +1,7 @@
 //! Launches a kernel: checks each argument against its parameter, sets it, and enqueues the kernel, all under the
 //! kernel's lock.
 
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 use std::sync::MutexGuard;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,10 +10,10 @@ use smallvec::SmallVec;
 use super::element::ElementType;
 use super::kernel::Kernel;
 use super::nd_range::NdRange;
-use crate::raw::ErrorCode;
 use crate::raw::sys::*;
+use crate::raw::{Entry, ErrorCode};
 use crate::safe::argument::{Arg, ArgKind, Args, Same};
-use crate::safe::base::{Api, Coords, Error, LARGEST_ALIGNMENT, Reply, Result, known_user_site, lock};
+use crate::safe::base::{Api, Coords, Error, LARGEST_ALIGNMENT, Reply, Result, array, known_user_site, lock};
 use crate::safe::command::{Event, EventArgs, MemoryAccess, Queue};
 use crate::safe::memory::Storage;
 
@@ -56,6 +56,54 @@ impl Queue {
         args: impl Same<As: Args<impl Sized>>,
     ) -> Result<Event> {
         self.launch_with(kernel, &range.into(), args.same().as_list().as_ref())
+    }
+
+    /// Returns the size of the work-groups that [`launch`](Self::launch) would use for these arguments, if `range` left
+    /// the choice to the driver. A local size in `range` is not looked at, and nothing runs.
+    ///
+    /// # Errors
+    /// Fails with [`Error::Missing`] on a platform older than OpenCL 3.1 that lacks `cl_khr_suggested_local_work_size`.
+    /// It also fails for an empty range, and for the kernels, ranges and arguments that `launch` refuses.
+    ///
+    /// # Examples
+    /// ```
+    /// # let simulator = clrig_mock::Simulator::new();
+    /// # let context = simulator.cl().context()?;
+    /// # let queue = context.queue()?;
+    /// // SAFETY: the kernel writes one element.
+    /// let kernel = unsafe { context.build("kernel void k(global int *x) { *x = 1; }") }?.kernel("k")?;
+    /// let local = queue.suggested_local_size(&kernel, 1000, (&context.buffer::<i32>(1)?,))?;
+    /// assert_eq!(1000 % local.as_slice()[0], 0);
+    /// # Ok::<(), clrig::Error>(())
+    /// ```
+    #[doc(alias = "clGetKernelSuggestedLocalWorkSize", alias = "clGetKernelSuggestedLocalWorkSizeKHR")]
+    #[track_caller]
+    pub fn suggested_local_size(
+        &self,
+        kernel: &Kernel,
+        range: impl Into<NdRange>,
+        args: impl Same<As: Args<impl Sized>>,
+    ) -> Result<Coords> {
+        self.suggest(kernel, &NdRange { local: None, ..range.into() }, args.same().as_list().as_ref())
+    }
+
+    // Few programs call this function, and `inline` spares the others from compiling it.
+    #[inline]
+    #[track_caller]
+    fn suggest(&self, kernel: &Kernel, range: &NdRange, args: &[&dyn Arg]) -> Result<Coords> {
+        let prepared = kernel.prepare(self, range, args, drop)?;
+        let ([offset, global, _], dimensions, mut local) = (prepared.sizes(), prepared.dimensions, [0; 3]);
+        let ask = match self
+            .api()
+            .has_only(Entry::GetKernelSuggestedLocalWorkSizeKhr, Entry::GetKernelSuggestedLocalWorkSize)
+        {
+            true => Api::get_kernel_suggested_local_work_size_khr,
+            false => Api::get_kernel_suggested_local_work_size,
+        };
+        let (queue, kernel) = (self.as_raw(), kernel.as_raw());
+        // SAFETY: the handles are live, and each array has room for `dimensions` entries.
+        unsafe { self.api().status(|api| ask(api, queue, kernel, dimensions, offset, global, local.as_mut_ptr())) }?;
+        Ok(Coords::from_slice(&local[..dimensions as usize]))
     }
 
     #[track_caller]
@@ -102,19 +150,39 @@ pub(crate) struct PreparedLaunch<'a> {
 }
 
 impl PreparedLaunch<'_> {
+    /// Returns the range's offset, global size and local size as the C functions take them.
+    #[inline(always)]
+    fn sizes(&self) -> [*const usize; 3] {
+        let start = |part: Option<&Coords>| part.map_or(null(), |part| part.as_slice().as_ptr());
+        [start(self.range.offset.as_ref()), start(Some(&self.range.global)), start(self.range.local.as_ref())]
+    }
+
     /// # Safety
     /// `queue` is a live queue of the kernel's context, and the memory that the kernel uses is accounted for.
     #[inline(always)]
     pub unsafe fn enqueue(self, api: &Api, queue: cl_command_queue, e: EventArgs) -> Reply<cl_int> {
-        let Self { kernel, range, dimensions, .. } = self;
-        let start = |part: Option<&Coords>| part.map_or(null(), |part| part.as_slice().as_ptr());
-        let offset = start(range.offset.as_ref());
-        let global = start(Some(&range.global));
-        let local = start(range.local.as_ref());
-        let kernel = kernel.as_raw();
+        let (kernel, dimensions, [offset, global, local]) = (self.kernel.as_raw(), self.dimensions, self.sizes());
         // SAFETY: the arrays have `dimensions` entries, and the caller vouches for the rest.
         unsafe {
             api.enqueue_nd_range_kernel(queue, kernel, dimensions, offset, global, local, e.count, e.waits, e.event)
+        }
+    }
+
+    /// Adds the launch to a command buffer, after the commands at the sync points `after`, and stores its own in `own`.
+    ///
+    /// # Safety
+    /// `buffer` is a live command buffer of the kernel's context.
+    #[rustfmt::skip]
+    pub unsafe fn record(
+        self, api: &Api, buffer: cl_command_buffer_khr, after: &[cl_sync_point_khr], own: &mut cl_sync_point_khr,
+    ) -> Reply<cl_int> {
+        let (kernel, dimensions, [offset, global, local]) = (self.kernel.as_raw(), self.dimensions, self.sizes());
+        let (count, after) = array(after);
+        // SAFETY: the arrays have `dimensions` entries, and the caller vouches for the rest.
+        unsafe {
+            api.command_nd_range_kernel(
+                buffer, null_mut(), null(), kernel, dimensions, offset, global, local, count, after, own, null_mut(),
+            )
         }
     }
 }
@@ -210,7 +278,7 @@ impl Kernel {
                     }
                     ArgKind::Global(storage, _) | ArgKind::Image(storage, _) => handle(storage.raw()),
                     ArgKind::Sampler(sampler) => handle(sampler.as_raw()),
-                    ArgKind::Null(_) => handle(std::ptr::null_mut()),
+                    ArgKind::Null(_) => handle(null_mut()),
                 }
             })
         };

@@ -104,6 +104,10 @@ pub struct Launch<'a> {
     pub sub_group_size: usize,
     /// How many consecutive work-items of a group the device runs in lock-step, or 0 if it promises that of none.
     pub warp_size: usize,
+    /// Whether the device promises that the sub-groups of a work-group make progress independently of each other.
+    pub independent_sub_groups: bool,
+    /// Whether atomics of different scopes may meet at one variable, as they may from OpenCL 3.1 on.
+    pub mixes_scopes: bool,
     /// How the device computes, which must be the same for all launches of one executable.
     pub arithmetic: Arithmetic,
     /// The seed that picks the order of work-groups, and of work-items at an atomic. With 0, both are in ascending

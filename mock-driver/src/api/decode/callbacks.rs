@@ -2,11 +2,13 @@
 //!
 //! Each function comes from the caller of the driver, who vouches that it can be called as the specification says.
 
+use std::sync::Arc;
+
 use clrig::raw::sys::*;
 
 use super::bytes::Pointer;
 use crate::core::base::{ClResult, Handle, rejection, require};
-use crate::core::object::Callback;
+use crate::core::object::{Callback, Printer};
 
 /// A callback that takes an object and the user data, as a destructor callback and that of a build do.
 pub type ObjectNotify = Option<unsafe extern "system" fn(*mut c_void, *mut c_void)>;
@@ -38,6 +40,22 @@ pub fn about_event(
     let function = required(function)?;
     // SAFETY: the caller of the driver vouched for the function and its data.
     Ok(Box::new(move |status| unsafe { function(event.pointer(), status, user_data.raw()) }))
+}
+
+/// Gives a closure that passes a kernel's text to the function of `CL_PRINTF_CALLBACK_ARM`, unless that is null.
+///
+/// # Safety
+/// `address` is the value that the host gave to that property.
+pub unsafe fn printer(address: cl_context_properties, user_data: Pointer) -> Option<Printer> {
+    type Print = unsafe extern "system" fn(*const u8, usize, usize, *mut c_void);
+    // SAFETY: the extension says that the value is such a function.
+    let function = unsafe { std::mem::transmute::<cl_context_properties, Option<Print>>(address) }?;
+    Some(Arc::new(move |mut text| {
+        let length = text.len();
+        text.push(0);
+        // SAFETY: the caller of the driver vouched for the function and its data. The 1 says that the text is complete.
+        unsafe { function(text.as_ptr(), length, 1, user_data.raw()) }
+    }))
 }
 
 /// Gives a closure that has the host's own function free the pointers, if the host gave such a function.

@@ -5,6 +5,7 @@ use clrig::raw::sys::*;
 
 use super::arrays::{In, Out};
 use super::bytes::{Bytes, Pointer, Text, Unmeasured};
+use super::properties::Properties;
 use crate::core::base::{ClResult, Handle, Rejection, require};
 
 /// The last three arguments of a command: the events that it waits for, and the room for its own event.
@@ -12,11 +13,23 @@ use crate::core::base::{ClResult, Handle, Rejection, require};
 pub struct Events {
     pub list: In<Handle>,
     pub event: Out<Handle>,
+    /// What a command has in place of events if it is being recorded to a command buffer.
+    pub recorded: Option<Recorded>,
+}
+
+/// The arguments that every `clCommand…KHR` function has, apart from its queue.
+#[derive(Clone, Copy)]
+pub struct Recorded {
+    pub buffer: Handle,
+    pub properties: Properties<cl_command_properties_khr>,
+    pub list: In<cl_sync_point_khr>,
+    pub sync_point: Out<cl_sync_point_khr>,
+    pub mutable_handle: Out<Handle>,
 }
 
 impl Events {
     /// The events of a command that waits for none and gives none.
-    pub const NONE: Self = Self { list: In::NULL, event: Out::NULL };
+    pub const NONE: Self = Self { list: In::NULL, event: Out::NULL, recorded: None };
 }
 
 /// The strings of a program's source, with their lengths.

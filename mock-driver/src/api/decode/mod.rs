@@ -27,7 +27,7 @@ pub use arrays::{In, Out};
 pub use bytes::{Bytes, Pointer, Text, Unmeasured};
 pub use callbacks::ObjectNotify;
 use clrig::raw::sys::*;
-pub use groups::{Answer, Binaries, Events, Sources};
+pub use groups::{Answer, Binaries, Events, Recorded, Sources};
 pub use properties::{Nested, NestedProperties, Properties, pairs};
 
 use crate::core::base::Handle;

@@ -2,5 +2,7 @@
 //! lacks.
 
 mod absent;
+mod command_buffer;
 mod gl_sharing;
+mod recordable_queue;
 mod semaphore;

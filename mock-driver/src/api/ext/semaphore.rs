@@ -8,7 +8,7 @@ use clrig::raw::sys::*;
 use crate::api::decode::{Answer, Events, In, Nested, NestedProperties, Properties};
 use crate::api::platform::SEMAPHORE_HANDLES;
 use crate::api::queue::Submission;
-use crate::core::base::{ClResult, Handle, Id, ObjectTable, rejection, require};
+use crate::core::base::{ClResult, Handle, Id, ObjectTable, Rejection, rejection, require};
 use crate::core::interop::{ExportedSemaphore, PayloadId, Semaphore};
 use crate::core::object::{Context, Device};
 use crate::core::run::{Job, Session};
@@ -34,7 +34,13 @@ impl ObjectTable {
             require!(is_same_device, CL_INVALID_COMMAND_QUEUE, "{} is for another device", self.label(id));
             Ok(payload)
         };
-        list.required_list()?.into_iter().map(payload).collect()
+        let payloads = list.required_list()?.into_iter().map(payload).collect::<ClResult<_>>()?;
+        // Unlike other commands that do not block, these two are refused if an event in the wait list has failed. That
+        // is no finding, because the failure has had its own.
+        if submission.wait_list.iter().any(|event| event.has_failed()) {
+            return Err(Rejection::quiet(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
+        }
+        Ok(payloads)
     }
 }
 

@@ -246,6 +246,21 @@ impl Session<'_> {
         self.submit(submission, job, blocking)
     }
 
+    /// Records a copy. Unlike an enqueued one, it may use ordinary host memory only on a device with system SVM.
+    pub fn command_svm_memcpy(
+        &mut self,
+        queue: Handle,
+        target: Bytes,
+        source: Bytes,
+        size: usize,
+        events: Events,
+    ) -> ClResult {
+        let submission = self.svm_submission(queue, events)?;
+        let to = self.svm_operand(&submission, target.start(), size, "dst_ptr")?;
+        let from = self.svm_operand(&submission, source.start(), size, "src_ptr")?;
+        self.submit_copy(submission, from, to)
+    }
+
     pub fn enqueue_svm_mem_fill(
         &mut self,
         queue: Handle,

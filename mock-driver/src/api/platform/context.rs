@@ -110,7 +110,7 @@ impl Session<'_> {
                     CL_INVALID_PROPERTY,
                     "`properties` has {name:#x}, which needs cl_khr_gl_sharing"
                 ),
-                _ => return Err(rejection!(CL_INVALID_PROPERTY, "`properties` has {name:#x}, which no context takes")),
+                _ => self.profile().check_context_property(name as u64, value as u64)?,
             }
         }
         let share_group = self.share_group(&properties)?;
@@ -118,7 +118,13 @@ impl Session<'_> {
     }
 
     /// Makes a context, after the checks that both ways of choosing its devices share.
-    fn new_context(&mut self, context: Context) -> ClResult<Handle> {
+    fn new_context(
+        &mut self,
+        devices: Vec<Id<Device>>,
+        properties: Vec<cl_context_properties>,
+        share_group: Option<ShareGroup>,
+        user_data: Pointer,
+    ) -> ClResult<Handle> {
         if !self.call.is_from_safe_api() {
             let now = self.graph.tick();
             self.thread_order.note_leader(now);
@@ -127,11 +133,18 @@ impl Session<'_> {
         require!(self.profile().has(CL_DEVICE_AVAILABLE), CL_DEVICE_NOT_AVAILABLE, "CL_DEVICE_AVAILABLE is false");
         // If the context shares with GL, every device in it must be able to, or the code is `CL_INVALID_OPERATION`.
         require!(
-            context.share_group.is_none() || context.devices == self.gl_devices(),
+            share_group.is_none() || devices == self.gl_devices(),
             CL_INVALID_OPERATION,
             "`devices` has one that cannot share with the GL context; clGetGLContextInfoKHR lists those that can"
         );
-        Ok(self.create(context, &[]))
+        let given = |wanted| pairs(&properties).find(|&(name, value)| name == wanted as isize && value != 0);
+        // SAFETY: the address is the value of that property.
+        let printer =
+            given(CL_PRINTF_CALLBACK_ARM).and_then(|(_, address)| unsafe { callbacks::printer(address, user_data) });
+        let print_limit = given(CL_PRINTF_BUFFERSIZE_ARM)
+            .map_or_else(|| self.profile().size(CL_DEVICE_PRINTF_BUFFER_SIZE), |(_, size)| size as usize);
+        Ok(self
+            .create(Context { devices, properties, share_group, destructors: Vec::new(), printer, print_limit }, &[]))
     }
 
     /// Creates a context for the listed devices. `notify` is never called, because the simulator reports errors as
@@ -153,7 +166,7 @@ impl Session<'_> {
                 devices.push(device);
             }
         }
-        self.new_context(Context { devices, properties, share_group, destructors: Vec::new() })
+        self.new_context(devices, properties, share_group, user_data)
     }
 
     /// Creates a context for all devices of a type that suit the properties. `notify` is never called.
@@ -168,7 +181,7 @@ impl Session<'_> {
         callbacks::require_function_for_data(&notify, user_data)?;
         let mut devices = self.devices_of_type(device_type)?;
         devices.retain(|device| share_group.is_none() || self.gl_devices().contains(device));
-        self.new_context(Context { devices, properties, share_group, destructors: Vec::new() })
+        self.new_context(devices, properties, share_group, user_data)
     }
 
     pub fn get_context_info(&mut self, context: Handle, name: cl_context_info, answer: Answer) -> ClResult {

@@ -3,6 +3,7 @@
 
 mod context;
 mod device;
+mod hints;
 mod queries;
 mod references;
 

@@ -3,6 +3,7 @@
 use clrig::raw::sys::*;
 use clrig_compiler::target::Version;
 
+use super::hints::{ARM_SCHEDULING, MOST_WARPS};
 use crate::api::decode::Answer;
 use crate::core::base::ClResult;
 use crate::core::object::MOST_LAUNCHES;
@@ -37,15 +38,28 @@ fn introduced_in(name: cl_uint) -> Version {
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => Version(220),
         CL_PLATFORM_NUMERIC_VERSION | CL_PLATFORM_EXTENSIONS_WITH_VERSION => Version::V3_0,
         CL_QUEUE_PROPERTIES_ARRAY | CL_MEM_PROPERTIES | CL_SAMPLER_PROPERTIES => Version::V3_0,
+        // No version has these two in its core.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL | CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => Version(u32::MAX),
         _ => Version::V1_0,
     }
 }
 
+/// Gives the extension with which a device knows such a query, whatever its version.
+fn brought_by(name: cl_uint) -> Option<&'static str> {
+    Some(match name {
+        CL_PLATFORM_NUMERIC_VERSION | CL_PLATFORM_EXTENSIONS_WITH_VERSION => "cl_khr_extended_versioning",
+        CL_PROGRAM_IL => "cl_khr_il_program",
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL | CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => "cl_intel_required_subgroup_size",
+        _ => return None,
+    })
+}
+
 impl Profile {
-    /// Gives `name`, unless that query is newer than the device. It then gives 0, which names no query, so that the
-    /// caller's `match` rejects it as unknown.
+    /// Gives `name`, unless that query needs a version or an extension that the device lacks. It then gives 0, which
+    /// names no query, so that the caller's `match` rejects it as unknown.
     pub fn known_query(&self, name: cl_uint) -> cl_uint {
-        if introduced_in(name) <= self.version() { name } else { 0 }
+        let is_core = introduced_in(name) <= self.version();
+        if is_core || brought_by(name).is_some_and(|extension| self.has_extension(extension)) { name } else { 0 }
     }
 
     /// Gives those of the handle types whose extensions the device has.
@@ -73,18 +87,36 @@ impl Profile {
 
     /// Answers a device's query from an extension. A device without the extension does not know the query.
     pub fn extension_device_info(&self, name: cl_device_info, answer: Answer) -> ClResult {
-        let (extension, values) = match name {
-            CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE => ("cl_qcom_recordable_queues", vec![MOST_LAUNCHES as cl_uint]),
-            CL_DEVICE_SEMAPHORE_TYPES_KHR => ("cl_khr_semaphore", vec![CL_SEMAPHORE_TYPE_BINARY_KHR]),
+        let words = |words: &[cl_uint]| bytemuck::cast_slice(words).to_vec();
+        let bits = |bits: cl_bitfield| bits.to_ne_bytes().to_vec();
+        let (extension, bytes) = match name {
+            CL_DEVICE_RECORDABLE_QUEUE_MAX_SIZE => ("cl_qcom_recordable_queues", words(&[MOST_LAUNCHES as cl_uint])),
+            CL_DEVICE_SEMAPHORE_TYPES_KHR => ("cl_khr_semaphore", words(&[CL_SEMAPHORE_TYPE_BINARY_KHR])),
             CL_DEVICE_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR | CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR => {
-                ("cl_khr_external_semaphore", self.handle_types(SEMAPHORE_HANDLES))
+                ("cl_khr_external_semaphore", words(&self.handle_types(SEMAPHORE_HANDLES)))
             }
             CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR
             | CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
-                ("cl_khr_external_memory", self.handle_types(MEMORY_HANDLES))
+                ("cl_khr_external_memory", words(&self.handle_types(MEMORY_HANDLES)))
+            }
+            CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+                ("cl_khr_command_buffer", bits(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR))
+            }
+            CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => ("cl_khr_command_buffer", bits(0)),
+            CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+                ("cl_khr_command_buffer", bits(self.number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)))
+            }
+            // The device has all eight controls, of which the limit on compute units has the highest bit.
+            CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM => {
+                (ARM_SCHEDULING, bits(2 * CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM - 1))
+            }
+            CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM => (ARM_SCHEDULING, words(&[32, 64])),
+            CL_DEVICE_MAX_WARP_COUNT_ARM => (ARM_SCHEDULING, words(&[MOST_WARPS])),
+            CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
+                ("cl_khr_extended_versioning", words(&[self.opencl_c_numeric_version()]))
             }
             _ => return answer.unknown(),
         };
-        if self.has_extension(extension) { answer.list(&values) } else { answer.unknown() }
+        if self.has_extension(extension) { answer.list(&bytes) } else { answer.unknown() }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::core::base::{AnyId, ClResult, Handle, Object};
 use crate::core::interop::Semaphore;
-use crate::core::object::{Context, Event, Kernel, Program, Recording, Sampler};
+use crate::core::object::{CommandBuffer, Context, Event, Kernel, Program, Recording, Sampler};
 use crate::core::run::Session;
 
 impl Session<'_> {
@@ -51,5 +51,6 @@ retain_and_release! {
     Program "program" retain_program release_program;
     Kernel "kernel" retain_kernel release_kernel;
     Recording "recording" retain_recording release_recording;
+    CommandBuffer "command_buffer" retain_command_buffer release_command_buffer;
     Semaphore "sema_object" retain_semaphore release_semaphore;
 }

@@ -117,6 +117,7 @@ impl Session<'_> {
             CL_KERNEL_CONTEXT => answer.handle(self.objects.lend(context)),
             CL_KERNEL_PROGRAM => answer.handle(self.objects.lend(program)),
             CL_KERNEL_ATTRIBUTES => answer.text(&signature.attributes),
+            CL_KERNEL_MAX_WARP_COUNT_ARM => self.profile().extension_device_info(CL_DEVICE_MAX_WARP_COUNT_ARM, answer),
             _ => answer.unknown(),
         }
     }
@@ -133,7 +134,11 @@ impl Session<'_> {
             CL_KERNEL_WORK_GROUP_SIZE => answer.value(entry.group_size_limit(profile)),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer.list(&entry.kernel().required_group_size.unwrap_or_default()),
             CL_KERNEL_LOCAL_MEM_SIZE => answer.value(kernel.local_memory_size(entry)),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer.value(profile.preferred_multiple()),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+                answer.value(entry.kernel().sub_group_size.unwrap_or_else(|| profile.preferred_multiple()))
+            }
+            // The simulator has as many registers as a kernel needs.
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL => answer.value::<cl_ulong>(0),
             CL_KERNEL_PRIVATE_MEM_SIZE => answer.value(entry.executable.private_memory_size(entry.index)),
             _ => answer.unknown(),
         }
@@ -148,7 +153,7 @@ impl Session<'_> {
         answer: Answer,
     ) -> ClResult {
         let ((_, entry), profile) = (self.objects.kernel_on(kernel, device)?, self.profile());
-        let (size, limit) = (profile.sub_group_size(), entry.group_size_limit(profile));
+        let (size, limit) = (entry.sub_group_size(profile), entry.group_size_limit(profile));
         let most = limit.div_ceil(size);
         // Sub-groups are optional, and a device without them gives `CL_INVALID_OPERATION` for every query.
         require!(profile.has_sub_groups(), CL_INVALID_OPERATION, "the device has no sub-groups");
@@ -160,7 +165,10 @@ impl Session<'_> {
             Ok(input.values().iter().fold(1, usize::saturating_mul))
         };
         match self.profile().known_query(name) {
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => answer.value(size.min(product(3)?)),
+            // A size that the kernel demands holds even for a smaller work-group.
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
+                answer.value(entry.kernel().sub_group_size.unwrap_or(size.min(product(3)?)))
+            }
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => answer.value(product(3)?.div_ceil(size)),
             // The room for the answer says how many dimensions the host wants. If no work-group has that many
             // sub-groups, the answer is all zeros.
@@ -174,6 +182,7 @@ impl Session<'_> {
             CL_KERNEL_MAX_NUM_SUB_GROUPS => answer.value(most),
             // OpenCL C has no way to require a number of sub-groups, and 0 says that none is required.
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => answer.value(0usize),
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => answer.value(entry.kernel().sub_group_size.unwrap_or(0)),
             _ => answer.unknown(),
         }
     }

@@ -5,6 +5,7 @@
 
 use clrig::raw::sys::*;
 use clrig_compiler::ir::{AddressSpace, ImageAccess, ImageKind, ParameterKind};
+use clrig_compiler::target::Version;
 use clrig_interp::ValueBytes;
 
 use crate::api::decode::{Bytes, Pointer};
@@ -34,41 +35,6 @@ fn for_argument(
 }
 
 impl ObjectTable {
-    /// Checks the bytes that `clSetKernelArg` was given against the parameter, and gives the argument's new value.
-    pub fn argument_value(&self, kernel: &Kernel, index: cl_uint, value: Bytes) -> ClResult<ArgumentValue> {
-        let size = value.size();
-        for_argument(kernel, index, |context, kind| match kind {
-            // For local memory the host gives only a size, so the value must be null. Up to OpenCL 3.0, a size of 0
-            // gives `CL_INVALID_ARG_SIZE`.
-            ParameterKind::Pointer(AddressSpace::Local) => {
-                require!(
-                    value.is_null(),
-                    CL_INVALID_ARG_VALUE,
-                    "`arg_value` must be null, since local memory takes only a size"
-                );
-                require!(size > 0, CL_INVALID_ARG_SIZE, "`arg_size` is 0, and local memory cannot be empty");
-                Ok(ArgumentValue::Local(size))
-            }
-            ParameterKind::Pointer(_) => self.buffer_value(context, handle_in(value, "cl_mem")?),
-            ParameterKind::Image(kind, access) => self.image_value(context, handle_in(value, "cl_mem")?, kind, access),
-            // A sampler cannot be null. Anything but a valid one gives `CL_INVALID_SAMPLER`.
-            ParameterKind::Sampler => {
-                let id = self.find::<Sampler>(handle_in(value, "cl_sampler")?, "*arg_value")?;
-                self.require_context(id, self[id].context, context, "*arg_value")?;
-                Ok(ArgumentValue::Sampler(id, self.label(id)))
-            }
-            // The value is copied now, so it must be there. Its size must be exactly that of the parameter's type, or
-            // the code is `CL_INVALID_ARG_SIZE`.
-            ParameterKind::Number { .. } | ParameterKind::Aggregate { .. } => {
-                let wanted = kind.value_size().unwrap_or_default();
-                require!(!value.is_null(), CL_INVALID_ARG_VALUE, "`arg_value` is null, and must point to the value");
-                let is_right_size = size == wanted;
-                require!(is_right_size, CL_INVALID_ARG_SIZE, "`arg_size` is {size}, but the type takes {wanted} bytes");
-                Ok(ArgumentValue::Value(value.checked("arg_value")?.read(ValueBytes::from_slice)))
-            }
-        })
-    }
-
     /// Checks the argument for a global or constant pointer. It may be null, which the kernel sees as a null pointer. A
     /// memory object that is not a buffer gives `CL_INVALID_MEM_OBJECT`.
     fn buffer_value(&self, context: Id<Context>, buffer: Handle) -> ClResult<ArgumentValue> {
@@ -115,9 +81,47 @@ impl ObjectTable {
 }
 
 impl Session<'_> {
+    /// Checks the bytes that `clSetKernelArg` was given against the parameter, and gives the argument's new value.
+    pub fn argument_value(&self, kernel: &Kernel, index: cl_uint, value: Bytes) -> ClResult<ArgumentValue> {
+        let size = value.size();
+        for_argument(kernel, index, |context, kind| match kind {
+            // For local memory the host gives only a size, so the value must be null. Before OpenCL 3.1, a size of 0
+            // gives `CL_INVALID_ARG_SIZE`.
+            ParameterKind::Pointer(AddressSpace::Local) => {
+                require!(
+                    value.is_null(),
+                    CL_INVALID_ARG_VALUE,
+                    "`arg_value` must be null, since local memory takes only a size"
+                );
+                let is_valid = size > 0 || self.profile().version() >= Version::V3_1;
+                require!(is_valid, CL_INVALID_ARG_SIZE, "`arg_size` is 0, and empty local memory needs OpenCL 3.1");
+                Ok(ArgumentValue::Local(size))
+            }
+            ParameterKind::Pointer(_) => self.objects.buffer_value(context, handle_in(value, "cl_mem")?),
+            ParameterKind::Image(kind, access) => {
+                self.objects.image_value(context, handle_in(value, "cl_mem")?, kind, access)
+            }
+            // A sampler cannot be null. Anything but a valid one gives `CL_INVALID_SAMPLER`.
+            ParameterKind::Sampler => {
+                let id = self.objects.find::<Sampler>(handle_in(value, "cl_sampler")?, "*arg_value")?;
+                self.objects.require_context(id, self.objects[id].context, context, "*arg_value")?;
+                Ok(ArgumentValue::Sampler(id, self.objects.label(id)))
+            }
+            // The value is copied now, so it must be there. Its size must be exactly that of the parameter's type, or
+            // the code is `CL_INVALID_ARG_SIZE`.
+            ParameterKind::Number { .. } | ParameterKind::Aggregate { .. } => {
+                let wanted = kind.value_size().unwrap_or_default();
+                require!(!value.is_null(), CL_INVALID_ARG_VALUE, "`arg_value` is null, and must point to the value");
+                let is_right_size = size == wanted;
+                require!(is_right_size, CL_INVALID_ARG_SIZE, "`arg_size` is {size}, but the type takes {wanted} bytes");
+                Ok(ArgumentValue::Value(value.checked("arg_value")?.read(ValueBytes::from_slice)))
+            }
+        })
+    }
+
     pub fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, value: Bytes) -> ClResult {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
-        let (value, call) = (self.objects.argument_value(&self.objects[id], index, value)?, self.call);
+        let (value, call) = (self.argument_value(&self.objects[id], index, value)?, self.call);
         self.objects[id].set_argument(index, value, call);
         Ok(())
     }
@@ -170,7 +174,10 @@ impl Session<'_> {
         name: cl_kernel_exec_info,
         value: Bytes,
     ) -> ClResult<Vec<SvmPointer>> {
-        // All execution info is about SVM, so a device without SVM gives `CL_INVALID_OPERATION`.
+        if self.profile().is_scheduling_control(name, value)? {
+            return Ok(kernel.indirect.clone());
+        }
+        // All other execution info is about SVM, so a device without SVM gives `CL_INVALID_OPERATION`.
         self.profile().require_svm()?;
         let size = value.size();
         // A null value with a size, a size that does not suit the name, and an unknown name all give

@@ -1,4 +1,4 @@
-//! The entry points that enqueue a kernel.
+//! The entry points that enqueue a kernel, or ask how it would be launched.
 
 use std::thread;
 use std::time::Duration;
@@ -7,10 +7,10 @@ use clrig::raw::sys::*;
 use clrig_compiler::ir::{AddressSpace, ImageAccess, ParameterKind};
 use clrig_interp::Argument;
 
-use crate::api::decode::{Events, In};
+use crate::api::decode::{Events, In, Out};
 use crate::core::base::{ClResult, Handle, Id, ObjectTable, rejection, require};
 use crate::core::object::{
-    ArgumentValue, BoundArgument, Device, Kernel, KernelEntry, MemOperand, Queue, SvmPointer, WorkSizes,
+    Action, ArgumentValue, BoundArgument, Device, Kernel, KernelEntry, MemOperand, Queue, SvmPointer, WorkSizes,
 };
 use crate::core::run::{Job, KernelLaunch, Session};
 use crate::profile::Profile;
@@ -114,6 +114,17 @@ impl Profile {
     }
 }
 
+/// Reads a launch's sizes. A null offset means zeros, and a null local size leaves the choice to the device. A null
+/// global size is treated as a size of 0: both launch nothing from OpenCL 2.1 on, and are errors before it.
+fn work_sizes(offset: In<usize>, global: In<usize>, local: In<usize>) -> WorkSizes {
+    WorkSizes {
+        dimensions: global.count() as cl_uint,
+        offset: offset.axes(0).unwrap_or_default(),
+        global: global.axes(1).unwrap_or_default(),
+        local: local.axes(1),
+    }
+}
+
 impl Session<'_> {
     pub fn enqueue_nd_range_kernel(
         &mut self,
@@ -124,13 +135,27 @@ impl Session<'_> {
         local: In<usize>,
         events: Events,
     ) -> ClResult {
-        let dimensions = global.count() as cl_uint;
-        // A null offset means zeros, and a null local size leaves the choice to the device. A null global size is
-        // treated as a size of 0: both launch nothing from OpenCL 2.1 on, and are errors before it.
-        let offset = offset.axes(0).unwrap_or_default();
-        let global = global.axes(1).unwrap_or_default();
-        let local = local.axes(1);
-        self.enqueue_kernel(queue, kernel, WorkSizes { dimensions, offset, global, local }, events)
+        self.enqueue_kernel(queue, kernel, work_sizes(offset, global, local), events)
+    }
+
+    /// Gives the local size that a launch with a null one would have, by making the same checks and the same choice.
+    pub fn get_kernel_suggested_local_work_size(
+        &mut self,
+        queue: Handle,
+        kernel: Handle,
+        offset: In<usize>,
+        global: In<usize>,
+        suggested: Out<usize>,
+    ) -> ClResult {
+        let Queue { context, device, .. } = self.objects[self.objects.find::<Queue>(queue, "command_queue")?];
+        let id = self.objects.find::<Kernel>(kernel, "kernel")?;
+        self.objects.require_context(id, self.objects[id].context, context, "kernel")?;
+        let range = self.dispatch(&self.objects[id], device, work_sizes(offset, global, In::NULL))?.range;
+        // Unlike a launch, the query needs at least one work-item.
+        require!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null or has a 0");
+        require!(!suggested.is_null(), CL_INVALID_VALUE, "`suggested_local_work_size` is null");
+        suggested.set_all(&range.local[..range.dimensions as usize]);
+        Ok(())
     }
 
     /// Enqueues a launch of one work-group that has one work-item.
@@ -139,26 +164,24 @@ impl Session<'_> {
         self.enqueue_kernel(queue, kernel, one_item, events)
     }
 
-    /// Checks a launch and enqueues it. On a recordable queue, it adds the launch to the open recording instead.
+    /// Checks a launch, and enqueues or records it.
     fn enqueue_kernel(&mut self, queue: Handle, kernel: Handle, extent: WorkSizes, events: Events) -> ClResult {
-        let find = |objects: &ObjectTable| -> ClResult<_> {
-            Ok((objects.find::<Queue>(queue, "command_queue")?, objects.find::<Kernel>(kernel, "kernel")?))
-        };
-        let ((mut on, mut id), call) = (find(&self.objects)?, self.call);
+        let (mut found, call) = (self.objects.find::<Kernel>(kernel, "kernel"), self.call);
         // A call site shows that the launch came through the safe API, which holds a lock of its own.
-        if !call.is_from_safe_api() && self.objects[id].should_linger() {
+        if !call.is_from_safe_api() && found.as_ref().is_ok_and(|&id| self.objects[id].should_linger()) {
             self.unlocked(|| thread::sleep(LINGER));
-            (on, id) = find(&self.objects)?;
+            found = self.objects.find(kernel, "kernel");
         }
+        let (submission, id) = (self.submission(queue, events)?, found?);
         let race = self.objects[id].take_arguments(call);
         self.log.add_all(race);
-        let (Queue { context, device, .. }, kernel) = (&self.objects[on], &self.objects[id]);
-        self.objects.require_context(id, kernel.context, *context, "kernel")?;
-        let dispatch = self.dispatch(kernel, *device, extent);
-        if self.objects[on].is_recordable() {
-            return dispatch.and_then(|_| self.objects.record(on, id, extent, events));
-        }
-        self.submit(self.submission(queue, events)?, Job::Launch([dispatch?].into()), false)
+        let kernel = &self.objects[id];
+        self.objects.require_context(id, kernel.context, submission.context, "kernel")?;
+        let launch = self.dispatch(kernel, self.objects[submission.queue].device, extent)?;
+        let Some(step) = submission.step else { return self.submit(submission, Job::Launch(launch), false) };
+        let action = Action::Launch(kernel.clone(), extent);
+        self.record(step, action, Some(id.0));
+        Ok(())
     }
 
     /// Checks a launch, and copies the kernel's arguments into it, so that setting them again does not affect it.
@@ -187,6 +210,6 @@ impl Session<'_> {
         // `KernelEntry::range` has the rules for the global size, the offset and the local size.
         let range = entry.range(self.profile(), extent)?;
         self.profile().require_resources(kernel, &entry, &arguments)?;
-        Ok(KernelLaunch { entry, device, range, arguments, indirect })
+        Ok(KernelLaunch { entry, context: kernel.context, device, range, arguments, indirect })
     }
 }

@@ -3,7 +3,7 @@
 use clrig::raw::sys::*;
 
 use crate::api::decode::{Answer, Events, In, Out, Properties, pairs};
-use crate::core::base::{ClResult, Handle, ObjectTable, Rejection, rejection, require};
+use crate::core::base::{ClResult, Handle, ObjectTable, Rejection, require};
 use crate::core::object::Queue;
 use crate::core::run::{Job, Session};
 
@@ -11,8 +11,6 @@ use crate::core::run::{Job, Session};
 const ON_HOST: cl_command_queue_properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 /// The properties that ask for a queue on the device.
 const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
-/// The values of `CL_QUEUE_PRIORITY_KHR`. A priority is only a hint, so the simulator checks it and then ignores it.
-const PRIORITIES: [cl_uint; 3] = [CL_QUEUE_PRIORITY_HIGH_KHR, CL_QUEUE_PRIORITY_MED_KHR, CL_QUEUE_PRIORITY_LOW_KHR];
 
 impl ObjectTable {
     /// Checks a queue's handle, and gives the number by which the graph of commands knows the queue.
@@ -41,17 +39,11 @@ impl Session<'_> {
         // an unknown name, and a value that its name cannot have.
         let list = properties.list(CL_INVALID_VALUE)?;
         let (mut bits, mut is_sized) = (0, false);
-        let has_priorities = self.profile().has_extension("cl_khr_priority_hints");
         for (name, value) in pairs(&list) {
             match name.try_into() {
                 Ok(CL_QUEUE_PROPERTIES) => bits = value,
                 Ok(CL_QUEUE_SIZE) => is_sized = true,
-                _ if name == CL_QUEUE_PRIORITY_KHR && has_priorities => require!(
-                    PRIORITIES.map(u64::from).contains(&value),
-                    CL_INVALID_VALUE,
-                    "CL_QUEUE_PRIORITY_KHR is {value:#x}, and must be one of high, medium and low"
-                ),
-                _ => return Err(rejection!(CL_INVALID_VALUE, "`properties` has {name:#x}, which no queue takes")),
+                _ => self.profile().check_queue_property(name, value)?,
             }
         }
         // An on-device queue must be out of order, and only such a queue may have a size or be the default. A request

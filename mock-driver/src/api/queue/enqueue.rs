@@ -1,18 +1,20 @@
 //! The steps that every `clEnqueue…` function shares.
 //!
 //! An entry point first checks its queue and wait list with [`Session::submission`]. It then checks its own arguments,
-//! and passes the result to one of the `submit` methods, which enqueue the command and make its event.
+//! and passes the result to one of the `submit` methods, which enqueue the command and make its event. For a
+//! command that is being recorded, `submit` adds it to its recording instead.
 
 use std::sync::Arc;
 
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
 
+use super::recording::NewStep;
 use crate::api::decode::{Events, Out};
 use crate::core::base::{AnyId, ClResult, Handle, Id, ObjectTable, Region, Rejection, require};
 use crate::core::host_memory::{Direction, HostRegion, TransferId};
 use crate::core::interop::Imports;
-use crate::core::object::{Context, Event, Mem, MemOperand, Queue};
+use crate::core::object::{Action, Context, Event, Mem, MemOperand, Queue};
 use crate::core::order::{Command, QueuePlacement};
 use crate::core::run::{Job, Session, State};
 use crate::report::Log;
@@ -24,6 +26,8 @@ pub struct Submission {
     pub placement: QueuePlacement,
     pub wait_list: Vec<Arc<Command>>,
     event: Out<Handle>,
+    /// The command's place in a recording or a command buffer, if it is being recorded and not enqueued.
+    pub step: Option<NewStep>,
 }
 
 /// Tells whether this function makes an event from a fence of GL or EGL.
@@ -64,16 +68,20 @@ impl ObjectTable {
 
 impl Session<'_> {
     /// Checks a command's queue and wait list.
-    pub fn submission(&self, queue: Handle, Events { list, event }: Events) -> ClResult<Submission> {
-        let queue = self.objects.find::<Queue>(queue, "command_queue")?;
+    pub fn submission(&self, queue: Handle, events: Events) -> ClResult<Submission> {
+        let (queue, step) = match events.recorded {
+            Some(recorded) => self.objects.command_buffer_step(queue, recorded)?,
+            None => {
+                let queue = self.objects.find::<Queue>(queue, "command_queue")?;
+                (queue, self.objects.recording_step(queue, self.call.entry, events)?)
+            }
+        };
+        Ok(Submission { step, ..self.submission_to(queue, events)? })
+    }
+
+    /// Checks the wait list of a command that goes to this queue.
+    pub fn submission_to(&self, queue: Id<Queue>, Events { list, event, .. }: Events) -> ClResult<Submission> {
         let context = self.objects[queue].context;
-        // Qualcomm's recordable queues take only launches, which do not come this way. The code is the simulator's
-        // choice.
-        require!(
-            !self.objects[queue].is_recordable(),
-            CL_INVALID_OPERATION,
-            "`command_queue` has CL_QUEUE_RECORDABLE_QCOM, and so takes nothing but kernels to record"
-        );
         // The wait list must be null exactly when its count is 0, and must hold valid events. Each of those mistakes
         // gives `CL_INVALID_EVENT_WAIT_LIST`, but an event of another context gives `CL_INVALID_CONTEXT`.
         let recoded = |rejection: Rejection| rejection.with_code(CL_INVALID_EVENT_WAIT_LIST);
@@ -93,20 +101,28 @@ impl Session<'_> {
             );
             wait_list.push(command.clone());
         }
-        Ok(Submission { queue, context, placement: self.objects[queue].placement(), wait_list, event })
+        Ok(Submission { queue, context, placement: self.objects[queue].placement(), wait_list, event, step: None })
     }
 
-    /// Does what [`Self::submit_command`] does, for a caller that has no use for the command.
+    /// Does what [`Self::submit_command`] does, for a caller that has no use for the command. It records a copy or a
+    /// fill that is a step.
     pub fn submit(&mut self, submission: Submission, job: Job, blocking: bool) -> ClResult {
-        self.submit_command(submission, job, blocking).map(drop)
+        let Some(step) = submission.step else { return self.submit_command(submission, job, blocking).map(drop) };
+        let action = match job {
+            Job::Copy { from, to } => Action::Copy { from, to },
+            Job::Fill { to, pattern } => Action::Fill { to, pattern },
+            _ => unreachable!("no other job has a function that records it through `submit`"),
+        };
+        self.record(step, action, None);
+        Ok(())
     }
 
     /// Enqueues a command, waits for it if the call is blocking, and gives the host its event if the host wants one. A
     /// blocking call that fails gives no event, so the host has nothing to release.
     pub fn submit_command(&mut self, submission: Submission, job: Job, blocking: bool) -> ClResult<Arc<Command>> {
-        let Submission { queue, context, placement, wait_list, event } = submission;
+        let Submission { queue, context, placement, wait_list, event, .. } = submission;
         let call = self.call;
-        let command = self.enqueue(queue.0, placement, &wait_list, call, job);
+        let command = self.enqueue(queue.0, placement, &wait_list, call, None, job);
         let holds = &[context.0, queue.0];
         let made = (!event.is_null())
             .then(|| self.objects.insert(Event { context, queue: Some(queue), command: command.clone() }, holds, call));

@@ -151,6 +151,7 @@ impl Session<'_> {
 fn command_type(entry: Entry) -> cl_command_type {
     match entry {
         Entry::EnqueueNdRangeKernel | Entry::EnqueueRecording | Entry::EnqueueRecordingSvm => CL_COMMAND_NDRANGE_KERNEL,
+        Entry::EnqueueCommandBuffer => CL_COMMAND_COMMAND_BUFFER_KHR,
         Entry::EnqueueTask => CL_COMMAND_TASK,
         Entry::EnqueueReadBuffer => CL_COMMAND_READ_BUFFER,
         Entry::EnqueueWriteBuffer => CL_COMMAND_WRITE_BUFFER,

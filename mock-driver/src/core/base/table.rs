@@ -337,6 +337,12 @@ impl ObjectTable {
         slot.last_use.set(self.serial);
     }
 
+    /// Has `holder` hold another object for the rest of its life.
+    pub fn add_hold(&mut self, holder: AnyId, held: AnyId) {
+        self.hold(held);
+        self.slots[holder.slot].holds.push(held);
+    }
+
     /// Counts a command that is being enqueued, for [`Unreleased::commands_before`].
     pub fn count_command(&mut self) {
         self.commands += 1;

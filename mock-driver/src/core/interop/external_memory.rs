@@ -228,7 +228,7 @@ impl Imports {
         if acquired.take().is_none() {
             let message = format!("{label} is released but is not acquired");
             let finding = Finding::on_host(Kind::NotAcquired, &message, &message);
-            log.add(finding.enqueued_by(command.call).involving(*label));
+            log.add(finding.at_command(command).involving(*label));
         } else if let Some(store) = source.store() {
             let mut ownership = store.ownership();
             (ownership.acquired, ownership.release) = (None, Some(command.clone()));

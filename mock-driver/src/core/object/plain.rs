@@ -11,6 +11,9 @@ use crate::core::order::{Command, QueuePlacement};
 /// A function of the host's, bound to its arguments. It is called without the simulator's lock.
 pub type Callback = Box<dyn FnOnce() + Send>;
 
+/// A function of the host's that takes the text which a kernel has printed. It is called without the simulator's lock.
+pub type Printer = Arc<dyn Fn(Vec<u8>) + Send + Sync>;
+
 pub struct Platform;
 
 /// A device has no state of its own, because all devices of a simulator share one profile and one memory.
@@ -27,6 +30,10 @@ pub struct Context {
     /// The share group of the GL context that this context was made from.
     pub share_group: Option<ShareGroup>,
     pub destructors: Vec<Callback>,
+    /// The function of `CL_PRINTF_CALLBACK_ARM`.
+    pub printer: Option<Printer>,
+    /// The most bytes that one launch may print.
+    pub print_limit: usize,
 }
 
 pub struct Queue {

@@ -28,6 +28,11 @@ impl KernelEntry {
         profile.kernel_group_size().max(required).min(profile.size(CL_DEVICE_MAX_WORK_GROUP_SIZE))
     }
 
+    /// Gives the size of the kernel's sub-groups, which is the device's unless the kernel demands another.
+    pub fn sub_group_size(&self, profile: &Profile) -> usize {
+        self.kernel().sub_group_size.unwrap_or_else(|| profile.sub_group_size())
+    }
+
     /// Checks an index space against the kernel and the device, and chooses the work-group size if the host gave none.
     pub fn range(
         &self,

@@ -31,8 +31,10 @@ pub struct Command {
     /// The number of the command's queue, or `None` for a user event.
     pub queue: Option<u64>,
     pub(super) rank: Rank,
-    /// The call that enqueued the command or created the user event.
+    /// The call that enqueued or recorded the command, or created the user event.
     pub call: HostCall,
+    /// For a recorded command, the call that enqueued its command buffer or its recording.
+    pub replay: Option<HostCall>,
     pub kernel_name: Option<Arc<str>>,
     status: AtomicI32,
     /// When the host learned that the command had ended, or `Tick::MAX` if it has not yet.
@@ -49,7 +51,7 @@ impl Command {
         id: CommandId,
         queue: Option<u64>,
         rank: Rank,
-        call: HostCall,
+        (call, replay): (HostCall, Option<HostCall>),
         kernel_name: Option<Arc<str>>,
     ) -> Self {
         Self {
@@ -57,6 +59,7 @@ impl Command {
             queue,
             rank,
             call,
+            replay,
             kernel_name,
             status: CL_QUEUED.into(),
             learned_at: Tick::MAX.into(),
@@ -111,6 +114,14 @@ impl Command {
         }
     }
 
+    /// Says where the command came from, in words that follow "was".
+    pub fn provenance(&self) -> String {
+        match self.replay {
+            Some(replay) => format!("recorded by {}, and enqueued by {replay}", self.call),
+            None => format!("enqueued by {}", self.call),
+        }
+    }
+
     pub fn mark_learned(&self, tick: Tick) {
         self.learned_at.store(tick, Relaxed);
     }
@@ -125,7 +136,17 @@ impl Command {
 impl Finding {
     /// Records the command at fault: the call that enqueued it, and its kernel if it has one.
     pub(crate) fn of_command(self, command: &Command) -> Self {
-        self.enqueued_by(command.call).with_kernel(command.kernel_name.as_deref())
+        self.at_command(command).with_kernel(command.kernel_name.as_deref())
+    }
+
+    /// Records the call that enqueued or recorded the command at fault, and names it in a first note.
+    pub(crate) fn at_command(self, command: &Command) -> Self {
+        self.at_call(command.call, &command.provenance()).also_at(command.replay)
+    }
+
+    /// Adds a note about the other command of a race.
+    pub(crate) fn against(self, other: &Command) -> Self {
+        self.also(format!("the other was {}", other.provenance()), other.call).also_at(other.replay)
     }
 }
 

@@ -193,19 +193,20 @@ impl<W> Graph<W> {
     }
 
     pub fn add_user_event(&mut self, call: HostCall) -> Arc<Command> {
-        let command = Arc::new(Command::new(self.next_id(), None, Rank::default(), call, None));
+        let command = Arc::new(Command::new(self.next_id(), None, Rank::default(), (call, None), None));
         command.set_status(CL_SUBMITTED, 0);
         self.nodes.0.insert(Node::new(command.clone(), None));
         self.unset_user_events += 1;
         command
     }
 
-    /// Adds a command, with edges from its wait list and from the commands that its queue puts before it.
+    /// Adds a command, with edges from its wait list and from the commands that its queue puts before it. `calls`
+    /// are its [`call`](Command::call) and its [`replay`](Command::replay).
     pub fn enqueue(
         &mut self,
         placement: QueuePlacement,
         wait_list: &[Arc<Command>],
-        call: HostCall,
+        calls: (HostCall, Option<HostCall>),
         kernel_name: Option<Arc<str>>,
         work: Box<W>,
     ) -> Arc<Command> {
@@ -222,7 +223,7 @@ impl<W> Graph<W> {
             .filter(|earlier| self.chains.can_continue(earlier.rank))
             .max_by_key(|earlier| (earlier.queue == Some(queue), earlier.rank.position));
         let rank = self.chains.next(continued.map(|earlier| earlier.rank));
-        let command = Arc::new(Command::new(id, Some(queue), rank, call, kernel_name));
+        let command = Arc::new(Command::new(id, Some(queue), rank, calls, kernel_name));
         let QueuePlacement { after_all: is_after_all, is_timed, .. } = placement;
         let mut node = Node { is_last: true, is_after_all, is_timed, ..Node::new(command.clone(), Some(work)) };
         node.advance(CL_QUEUED, self.epoch);

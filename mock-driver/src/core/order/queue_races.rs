@@ -227,8 +227,8 @@ impl Race<'_> {
         );
         let mut finding = Finding::new(Kind::QueueRace, "", message)
             .at_bytes(offset, Some(size))
-            .enqueued_by(command.call)
-            .also(format!("the other was enqueued by {}", earlier.call), earlier.call);
+            .at_command(command)
+            .against(earlier);
         if let AccessedMemory::Object(label, _) = access.object {
             finding = finding.involving(label);
         }
@@ -238,7 +238,10 @@ impl Race<'_> {
             (Some(_), Some(_)) => finding.note("atomics on one device are not atomic to another device"),
             _ => finding,
         }
-        .note("put one's event in the other's wait list, or wait on the host between them")
+        .note(match command.replay.and(earlier.replay).is_some() && command.queue == earlier.queue {
+            true => "order the commands of one command buffer by a sync point or a barrier, and two by an event",
+            false => "put one's event in the other's wait list, or wait on the host between them",
+        })
     }
 }
 

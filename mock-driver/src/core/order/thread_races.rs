@@ -179,8 +179,8 @@ fn finding(earlier: &Use, command: &Command, access: &MemAccess, bytes: Range<us
     );
     let finding = Finding::new(Kind::ThreadRace, "", message)
         .at_bytes(Some(start), Some(end - start))
-        .enqueued_by(command.call)
-        .also(format!("the other was enqueued by {}", other.call), other.call)
+        .at_command(command)
+        .against(other)
         .involving(label);
     let finding = between(finding, [command, other], label.noun).hazard();
     Some(finding.note("this is harmless if a lock or a message orders the threads; if not, pass the other's event on"))

@@ -8,10 +8,11 @@ use clrig_interp::Exposure;
 
 use super::job::Job;
 use super::state::State;
+use crate::core::base::Label;
 use crate::core::host_memory::{Direction, MappingId, TransferId};
 use crate::core::object::MemOperand;
 use crate::core::order::{AccessedMemory, Author, Clock, Command, MemAccess, MemorySpace};
-use crate::report::Finding;
+use crate::report::{Finding, Kind};
 
 impl State {
     /// Carries out a job and gives the command's status. Its accesses are listed and checked only if it `can_race`, has
@@ -35,7 +36,7 @@ impl State {
             }
         };
         match job {
-            Job::Nothing | Job::Migrate { discard: false, .. } => {}
+            Job::Nothing | Job::Migrate { discard: false, .. } | Job::BeginReplay(None) | Job::EndReplay(_) => {}
             Job::Upload { from, to } => {
                 self.transfers.upload(*from, to);
                 touch(to, true);
@@ -69,11 +70,9 @@ impl State {
             }
             Job::Map { mapping, operand, download } => accesses.extend(self.map(*mapping, operand, *download, command)),
             Job::Unmap { mapping, operand, upload } => accesses.extend(self.unmap(*mapping, operand, *upload)),
-            Job::Launch(dispatches) => {
-                let mut rest = dispatches.iter();
-                while let Some(dispatch) = rest.next().filter(|_| status == CL_COMPLETE) {
-                    status = self.launch(dispatch, command, needs_footprints, &mut accesses);
-                }
+            Job::Launch(launch) => status = self.launch(launch, command, needs_footprints, &mut accesses),
+            Job::BeginReplay(Some((label, previous))) => {
+                self.log.add_all(simultaneous_use(*label, command, clock, previous));
             }
             Job::Handover(operands) | Job::FreeSvm { operands, .. } => {
                 for operand in operands {
@@ -112,7 +111,8 @@ impl State {
     fn check_accesses(&mut self, command: &Arc<Command>, clock: &Clock, mut accesses: Vec<MemAccess>) {
         accesses.retain(|access| !access.ranges.is_empty());
         // The specification does not forbid copying to mapped SVM, or filling it.
-        if matches!(command.call.entry, Entry::EnqueueSvmMemcpy | Entry::EnqueueSvmMemFill) {
+        use Entry::{CommandSvmMemFill, CommandSvmMemcpy, EnqueueSvmMemFill, EnqueueSvmMemcpy};
+        if matches!(command.call.entry, EnqueueSvmMemcpy | EnqueueSvmMemFill | CommandSvmMemcpy | CommandSvmMemFill) {
             self.mappings.forget_originals(accesses.iter().filter(|access| access.writes));
         } else if heeds_mappings(command.call.entry)
             && let Some(finding) = accesses.iter().find_map(|access| self.mappings.check(access, command))
@@ -128,7 +128,7 @@ impl State {
     /// Reports the results that kernels computed from undefined values, as they are about to reach the host.
     fn check_results(&mut self, operand: &MemOperand, exposure: Exposure, command: &Command) {
         for defect in operand.storage.memory().check_results(operand.region.rows(), exposure) {
-            let finding = Finding::of_defect(&defect, |finding| finding.enqueued_by(command.call));
+            let finding = Finding::of_defect(&defect, |finding| finding.at_command(command));
             self.log.add(finding.involving(operand.label));
         }
     }
@@ -179,6 +179,19 @@ impl State {
         }
         was_in_force.then(|| operand.access(writes))
     }
+}
+
+/// Gives a finding unless this enqueuing of a command buffer follows the previous one. The specification calls that
+/// *simultaneous use*, and leaves it undefined whatever memory the commands touch.
+fn simultaneous_use(buffer: Label, command: &Command, clock: &Clock, previous: &Command) -> Option<Finding> {
+    (!clock.follows(previous)).then(|| {
+        let message = format!("{buffer} is enqueued again with no order after its previous enqueuing");
+        Finding::on_host(Kind::QueueRace, "simultaneous use of a command buffer", message)
+            .at_command(command)
+            .against(previous)
+            .involving(buffer)
+            .note("put the previous event in the wait list, or enqueue both on one in-order queue")
+    })
 }
 
 /// Tells whether a command from this function must keep away from mapped memory. The commands that map and unmap are

@@ -4,12 +4,11 @@
 use std::sync::Arc;
 
 use clrig_interp::NdRange;
-use smallvec::SmallVec;
 
-use crate::core::base::{AnyId, Id};
+use crate::core::base::{AnyId, Id, Label};
 use crate::core::host_memory::{MappingId, TransferId};
-use crate::core::object::{BoundArgument, Callback, Device, KernelEntry, MemOperand};
-use crate::core::order::{AccessedMemory, Author, MemAccess};
+use crate::core::object::{BoundArgument, Callback, Context, Device, KernelEntry, MemOperand};
+use crate::core::order::{AccessedMemory, Author, Command, MemAccess};
 
 /// The work of one command, with its arguments checked.
 pub enum Job {
@@ -31,8 +30,13 @@ pub enum Job {
     Map { mapping: MappingId, operand: MemOperand, download: Option<TransferId> },
     /// Takes a mapping out of force. If the host had a copy that it could write, `upload` brings it back.
     Unmap { mapping: MappingId, operand: MemOperand, upload: Option<TransferId> },
-    /// Runs one kernel, or all those of a recording.
-    Launch(SmallVec<[KernelLaunch; 1]>),
+    /// Runs a kernel.
+    Launch(KernelLaunch),
+    /// Comes before the steps of a replay. A command buffer has its label here with its previous enqueuing, if any.
+    BeginReplay(Option<(Label, Arc<Command>)>),
+    /// Comes after all these commands of a replay, and stands for them in its event. The first is the one that began
+    /// it.
+    EndReplay(Vec<Arc<Command>>),
     /// Acquires or releases memory of another API. It counts as a write, so every use must be ordered against it.
     Handover(Vec<MemOperand>),
     /// Frees SVM. The host's callback does that if there is one; otherwise it happens when the command drops its holds.
@@ -50,6 +54,7 @@ pub struct QueuedJob {
 /// A kernel with the arguments that it had when it was enqueued.
 pub struct KernelLaunch {
     pub entry: Arc<KernelEntry>,
+    pub context: Id<Context>,
     pub device: Id<Device>,
     pub range: NdRange,
     pub arguments: Vec<BoundArgument>,
@@ -66,7 +71,7 @@ impl KernelLaunch {
 impl Job {
     pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(&'a MemOperand)) {
         match self {
-            Self::Nothing | Self::HostCopy { .. } => {}
+            Self::Nothing | Self::HostCopy { .. } | Self::BeginReplay(_) | Self::EndReplay(_) => {}
             Self::Upload { to: operand, .. }
             | Self::Download { from: operand, .. }
             | Self::Fill { to: operand, .. }
@@ -76,7 +81,7 @@ impl Job {
             Self::Migrate { operands, .. } | Self::FreeSvm { operands, .. } | Self::Handover(operands) => {
                 operands.iter().for_each(visit)
             }
-            Self::Launch(dispatches) => dispatches.iter().flat_map(KernelLaunch::operands).for_each(visit),
+            Self::Launch(launch) => launch.operands().for_each(visit),
         }
     }
 
@@ -107,7 +112,6 @@ impl Job {
     }
 
     pub fn kernel_name(&self) -> Option<Arc<str>> {
-        let Self::Launch(dispatches) = self else { return None };
-        if let [only] = &dispatches[..] { Some(only.entry.name.clone()) } else { None }
+        if let Self::Launch(launch) = self { Some(launch.entry.name.clone()) } else { None }
     }
 }

@@ -101,14 +101,17 @@ impl State {
             self.mappings.near(operand.storage.space(), operand.storage.addresses()).next().is_some()
         };
         setup.footprints = can_race || !self.mappings.is_empty() && operands.iter().any(is_mapped);
-        setup.print_limit = self.profile().size(CL_DEVICE_PRINTF_BUFFER_SIZE);
+        setup.print_limit = self.objects[dispatch.context].print_limit;
         let describe = |defect: &Defect| finding_of(defect, dispatch, command);
         let Outcome { printed, footprints, abort, .. } =
             setup.run(self, &dispatch.entry.executable, dispatch.entry.index, dispatch.range, describe);
         for operand in operands.iter().filter(|operand| operand.storage.host_bytes().is_some()) {
             self.check_host_results(operand, dispatch, command);
         }
-        self.printf.print(&printed);
+        match self.objects[dispatch.context].printer.clone().filter(|_| !printed.is_empty()) {
+            Some(printer) => self.callbacks.add_due(Box::new(move || printer(printed)), &[], Vec::new()),
+            None => self.printf.print(&printed),
+        }
         if abort == Some(Abort::OutOfMemory) {
             let message = format!("{command} needs more memory than the host can give the simulator");
             self.log.add(Finding::on_host(Kind::Unsupported, "too little memory", message).of_command(command));
@@ -151,10 +154,11 @@ fn finding_of(defect: &Defect, dispatch: &KernelLaunch, command: &Command) -> Fi
     let NdRange { dimensions, global, local, .. } = dispatch.range;
     let (global, local) = (&global[..dimensions as usize], &local[..dimensions as usize]);
     let (name, call) = (&dispatch.entry.kernel().name, command.call);
-    let launched = format!("kernel `{name}` was launched by {call} with global size {global:?}, local size {local:?}");
+    let how = if command.replay.is_some() { command.provenance() + "," } else { format!("launched by {call}") };
+    let launched = format!("kernel `{name}` was {how} with global size {global:?}, local size {local:?}");
     let operand = defect.argument.and_then(|index| dispatch.arguments[index].operand());
     operand
         .map(|operand| operand.label)
         .into_iter()
-        .fold(Finding::of_launch(defect, call, launched), Finding::involving)
+        .fold(Finding::of_launch(defect, call, launched).also_at(command.replay), Finding::involving)
 }

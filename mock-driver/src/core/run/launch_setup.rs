@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::ptr;
 use std::time::Instant;
 
+use clrig::raw::sys::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS;
+use clrig_compiler::target::Version;
 use clrig_interp::{Argument, Defect, Executable, Launch, NdRange, Outcome, Status, View};
 use smallvec::SmallVec;
 
@@ -58,14 +60,20 @@ impl<'a> LaunchSetup<'a> {
         let (name, observer) = (&executable.module().kernels[kernel].name, &settings.observer);
         let describe =
             |defect: &Defect| with_cure_for_svm(describe(defect), defect, memory, objects).replayed_by(settings.seed);
+        // Work-items run in lock-step only within a sub-group, so a kernel that demands small ones has narrow warps.
+        let demanded = executable.module().kernels[kernel].sub_group_size;
         let launch = Launch {
             kernel,
             range,
             arguments: &self.arguments,
             memories: guards.iter_mut().map(|guard| &mut **guard).collect(),
             shared: &self.shared,
-            sub_group_size: settings.profile.sub_group_size(),
-            warp_size: settings.profile.hardware.warp_size,
+            sub_group_size: demanded.unwrap_or_else(|| settings.profile.sub_group_size()),
+            warp_size: settings.profile.hardware.warp_size.min(demanded.unwrap_or(usize::MAX)),
+            // Before OpenCL 2.1 there is no such query, and the extension makes the promise.
+            independent_sub_groups: (settings.profile.value(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS))
+                .map_or_else(|| settings.profile.has_extension("cl_khr_subgroups"), |answer| answer.number() != 0),
+            mixes_scopes: settings.profile.version() >= Version::V3_1,
             arithmetic: settings.profile.arithmetic(),
             seed: settings.seed,
             budget: settings.budget,

@@ -44,13 +44,15 @@ use crate::core::order::{Command, CommandIds, QueuePlacement, ReadyCommand, Tick
 use crate::report::{Finding, HostCall};
 
 impl State {
-    /// Adds a command to the graph, and holds its queue and its memory objects until it has run.
+    /// Adds a command to the graph, and holds its queue and its memory objects until it has run. A step of a replay
+    /// also has the call that recorded it.
     pub fn enqueue(
         &mut self,
         queue: AnyId,
         placement: QueuePlacement,
         wait_list: &[Arc<Command>],
         call: HostCall,
+        recorded_by: Option<HostCall>,
         job: Job,
     ) -> Arc<Command> {
         self.objects.count_command();
@@ -77,8 +79,9 @@ impl State {
             false => self.thread_order.enqueue(placement.queue, wait_list, call.entry, self.graph.tick()),
         };
         let kernel_name = job.kernel_name();
+        let calls = (recorded_by.unwrap_or(call), recorded_by.map(|_| call));
         let command =
-            self.graph.enqueue(placement, wait_list, call, kernel_name, Box::new(QueuedJob { job, queue, author }));
+            self.graph.enqueue(placement, wait_list, calls, kernel_name, Box::new(QueuedJob { job, queue, author }));
         if !on_host.is_empty() {
             self.enqueue_on_host_pointers(&on_host, &command);
         }
@@ -126,7 +129,9 @@ impl State {
         // A command cannot race if it follows all earlier ones, nothing can run beside it, and the host is waiting for
         // it, since the host then learns of its end before enqueuing anything else. Its accesses need not be listed.
         let can_race = command.id.tick > awaited || !self.graph.is_alone(command) || !self.races.all_precede(clock);
-        let status = if *doomed || self.is_interrupted() || (self.is_exiting && borrows_from_host(job)) {
+        let status = if let Job::EndReplay(parts) = job {
+            sum_up(command, parts)
+        } else if *doomed || self.is_interrupted() || (self.is_exiting && borrows_from_host(job)) {
             for transfer in job.transfers().into_iter().flatten() {
                 self.transfers.abandon(transfer);
             }
@@ -220,6 +225,13 @@ impl State {
         self.host_pointers.learn(&mut self.log);
         self.destroy_unused();
     }
+}
+
+/// Gives the command that ends a replay the start time of the whole, and gives the status of the first part that
+/// failed.
+fn sum_up(command: &Command, parts: &[Arc<Command>]) -> cl_int {
+    command.set_status(CL_RUNNING, parts[0].time_of(CL_RUNNING));
+    parts.iter().find(|part| part.has_failed()).map_or(CL_COMPLETE, |part| part.status())
 }
 
 /// Counts the memory of a command that failed as initialised. The commands behind it were enqueued before the program

@@ -81,6 +81,8 @@ pub struct State {
     pub flushes: Flushes,
     pub imports: Imports,
     pub semaphores: Semaphores,
+    /// The latest sync point that a recorded command was given.
+    pub sync_points: u32,
     pub graph: Graph<QueuedJob>,
     pub(super) completions: Completions,
     pub callbacks: Callbacks,
@@ -131,6 +133,7 @@ impl State {
             races: QueueRaces::default(),
             imports: Imports::default(),
             semaphores: Semaphores::default(),
+            sync_points: 0,
             completions: Completions::default(),
             callbacks: Callbacks::default(),
             graphics: None,

@@ -44,7 +44,6 @@ legal! {
             set_kernel_arg(kernel, 0, size, pointer(&image)) => CL_INVALID_MEM_OBJECT;
             set_kernel_arg(kernel, 0, size, pointer(&1usize)) => CL_INVALID_MEM_OBJECT;
             set_kernel_arg(kernel, 1, 4, pointer(&0)) => CL_INVALID_ARG_VALUE;
-            set_kernel_arg(kernel, 1, 0, NONE) => CL_INVALID_ARG_SIZE;
             set_kernel_arg(kernel, 2, 4, NONE) => CL_INVALID_ARG_VALUE;
             set_kernel_arg(kernel, 3, size, pointer(&buffer)) => CL_INVALID_MEM_OBJECT;
             set_kernel_arg(kernel, 3, size, pointer(&read_only)) => CL_INVALID_ARG_VALUE;

@@ -40,6 +40,38 @@ fn an_old_device_refuses_what_later_versions_allow() {
 }
 
 #[test]
+fn a_local_argument_may_be_empty_from_opencl_3_1_on() {
+    const SOURCE: &str = "kernel void k(global int *use, local int *room) { if (*use) *room = 1; }";
+    Rig::run(device_with("3.0", "cl_khr_icd"), |rig| {
+        refused! { rig: set_kernel_arg(rig.kernel(SOURCE, &[]), 1, 0, NONE) => CL_INVALID_ARG_SIZE; }
+    });
+    for (is_used, expected) in [(0, &[][..]), (1, &[Kind::OutOfBounds])] {
+        let rig = Rig::new(Simulator::builder());
+        let kernel = rig.kernel(SOURCE, &[rig.buffer_with(CL_MEM_COPY_HOST_PTR, 4, pointer(&is_used))]);
+        ok!(rig.set_kernel_arg(kernel, 1, 0, NONE));
+        rig.wait(enqueue!(rig.enqueue_task(rig.queue, kernel)));
+        assert_eq!(Vec::from_iter(rig.finish().iter().map(|finding| finding.kind())), expected);
+    }
+}
+
+#[test]
+fn a_suggested_local_size_needs_all_that_a_launch_does() {
+    Rig::run(Simulator::builder(), |rig| {
+        let (set, unset) = (rig.increment(rig.buffer()), rig.kernel("kernel void k(int n) {}", &[]));
+        let (queue, local) = (rig.queue, &mut 0);
+        refused! { rig:
+            get_kernel_suggested_local_work_size(queue, unset, 1, null(), &8, local) => CL_INVALID_KERNEL_ARGS;
+            get_kernel_suggested_local_work_size(queue, set, 0, null(), &8, local) => CL_INVALID_WORK_DIMENSION;
+            get_kernel_suggested_local_work_size(queue, set, 1, &usize::MAX, &8, local) => CL_INVALID_GLOBAL_OFFSET;
+            get_kernel_suggested_local_work_size(queue, set, 1, null(), &0, local) => CL_INVALID_GLOBAL_WORK_SIZE;
+            get_kernel_suggested_local_work_size_khr(queue, set, 1, null(), null(), local)
+                => CL_INVALID_GLOBAL_WORK_SIZE;
+            get_kernel_suggested_local_work_size_khr(queue, set, 1, null(), &8, null_mut()) => CL_INVALID_VALUE;
+        }
+    });
+}
+
+#[test]
 fn a_program_scope_variable_must_fit_the_device() {
     Rig::run(Simulator::builder(), |rig| {
         let most = query!(rig.get_device_info(rig.devices[0], CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE) as usize)[0];

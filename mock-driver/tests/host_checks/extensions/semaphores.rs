@@ -93,6 +93,15 @@ legal! {
         }
         assert_eq!(rig.read(buffer), ramp(10));
     };
+    a_failed_event_refuses_the_call_and_leaves_the_semaphore_alone |rig| {
+        let (semaphore, failed) = (rig.semaphore(&[]), rig.user_event());
+        ok!(rig.set_user_event_status(failed, -1));
+        let signal = call!(rig.enqueue_signal_semaphores(rig.queue, 1, &semaphore, null(), 1, &failed, null_mut()));
+        rig.signal(rig.queue, semaphore);
+        let wait = call!(rig.enqueue_wait_semaphores(rig.queue, 1, &semaphore, null(), 1, &failed, null_mut()));
+        assert_eq!([signal, wait], [CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST; 2]);
+        rig.wait(rig.await_signal(rig.queue, semaphore));
+    };
     queries |rig| {
         let semaphore = rig.semaphore(&[]);
         let payload = || query!(rig.get_semaphore_info(semaphore, CL_SEMAPHORE_PAYLOAD_KHR) as u64)[0];

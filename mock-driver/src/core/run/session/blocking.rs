@@ -40,6 +40,7 @@ impl Session<'_> {
         use Entry::*;
         let is_slow = match self.call.entry {
             CreateContext | CreateContextFromType | CreateCommandQueue | CreateCommandQueueWithProperties => true,
+            CreateCommandQueueWithPropertiesKhr => true,
             BuildProgram | CompileProgram | LinkProgram => !self.has_called_back,
             _ => false,
         };
