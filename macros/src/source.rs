@@ -4,7 +4,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use std::{env, fs, io};
 
 use clrig_compiler::interface::Interface;
-use clrig_compiler::options::Options;
+use clrig_compiler::options::{Options, require_offered};
 use clrig_compiler::preprocess::{Embedded, embed};
 use clrig_compiler::target::Target;
 use clrig_compiler::unit::{Header, Unit};
@@ -27,7 +27,8 @@ pub struct Source {
 impl Source {
     pub fn load(invocation: &Invocation) -> syn::Result<Self> {
         let given = invocation.options.as_ref().map(syn::LitStr::value).unwrap_or_default();
-        let options = Options::parse(&given).map_err(|error| syn::Error::new_spanned(&invocation.options, error))?;
+        let options = require_offered(&given, &Target::default()).and_then(|()| Options::parse(&given));
+        let options = options.map_err(|error| syn::Error::new_spanned(&invocation.options, error))?;
         Self::compile(&invocation.path.value(), &given, &options)
             .map_err(|message| syn::Error::new(invocation.path.span(), shortened(&message)))
     }
@@ -62,7 +63,9 @@ impl Source {
         }
 
         let flags = options.flags.join(" ");
-        let Some(interface) = describe_text(&embedded.source, &flags).filter(|interface| interface.is_complete) else {
+        let Some(interface) =
+            describe_text(&embedded.source, &flags, &Target::default()).filter(|interface| interface.is_complete)
+        else {
             let log = build(&mut [alone(&embedded.source, &flags)], Goal::Object, &Target::default()).log;
             return Err(format!("the kernels compile from their files, but not with their headers embedded\n{log}"));
         };
@@ -77,8 +80,8 @@ impl Source {
 }
 
 /// Describes a source that needs no other file.
-pub fn describe_text(source: &str, options: &str) -> Option<Interface> {
-    describe(&mut alone(source, options), &Target::default())
+pub fn describe_text(source: &str, options: &str, target: &Target) -> Option<Interface> {
+    describe(&mut alone(source, options), target)
 }
 
 fn alone(source: &str, options: &str) -> Unit {

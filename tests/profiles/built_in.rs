@@ -3,15 +3,9 @@
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
 use clrig::{Cl, Error, ImageFormat, MemFlags, NdRange, QueueFlags};
-use clrig_mock::{DeviceProfile, for_each_profile};
+use clrig_mock::{DeviceProfile, Simulator, for_each_profile};
 
-use crate::{kernel, simulator, use_local_memory};
-
-/// Returns the names of the built-in profiles on which `works` succeeds.
-fn where_it_works<T>(works: impl Fn(&clrig::Context) -> clrig::Result<T>) -> String {
-    let works = |name: &&str| works(&simulator(name).cl().context().unwrap()).is_ok();
-    DeviceProfile::built_in().iter().map(DeviceProfile::name).filter(works).collect::<Vec<_>>().join(" ")
-}
+use crate::{kernel, simulator, use_local_memory, where_it_works};
 
 #[test]
 fn each_reports_its_published_values() {
@@ -26,6 +20,7 @@ fn each_reports_its_published_values() {
         ("apple", "1.2", 256, 32768, 3221225472, 32768),
         ("intel", "3.0", 256, 65536, 3618521088, 1024),
         ("amd", "2.0", 256, 65536, 7301444403, 2048),
+        ("adreno-750", "3.0", 1024, 32768, 1 << 30, 1024),
     ];
     for (name, version, group, local, allocation, alignment) in published {
         let simulator = simulator(name);
@@ -77,24 +72,27 @@ fn what_a_device_lacks_does_not_compile() {
     assert_eq!(builds("", "double x = *p; *p = x;"), "default opencl-1.2 nvidia intel amd");
     assert_eq!(
         builds("", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nhalf x = *p;"),
-        "default mali adreno intel amd"
+        "default mali adreno intel amd adreno-750"
     );
     assert_eq!(builds("", "atom_inc((global long *)p);"), "default nvidia mali intel amd");
-    assert_eq!(builds("-cl-std=CL2.0", ""), "default mali adreno amd");
-    assert_eq!(builds("-cl-std=CL3.0", ""), "default minimum nvidia intel");
-    assert_eq!(builds("-cl-std=CL3.0", "*p = work_group_reduce_add(1);"), "default intel");
-    assert_eq!(builds("-cl-std=CL3.0", "int *generic_pointer = p;"), "default intel");
+    assert_eq!(builds("-cl-std=CL2.0", ""), "default mali adreno amd adreno-750");
+    assert_eq!(builds("-cl-std=CL3.0", ""), "default minimum nvidia intel adreno-750");
+    assert_eq!(builds("-cl-std=CL3.0", "*p = work_group_reduce_add(1);"), "default intel adreno-750");
+    assert_eq!(builds("-cl-std=CL3.0", "int *generic_pointer = p;"), "default intel adreno-750");
     assert_eq!(builds("", "#ifdef __IMAGE_SUPPORT__\n#error\n#endif"), "minimum");
 }
 
 #[test]
 fn what_a_device_lacks_cannot_be_made() {
-    assert_eq!(where_it_works(|context| context.svm::<u8>(1).map(drop)), "default nvidia mali adreno intel amd");
+    assert_eq!(
+        where_it_works(|context| context.svm::<u8>(1).map(drop)),
+        "default nvidia mali adreno intel amd adreno-750"
+    );
     let fine = where_it_works(|context| context.allocator(MemFlags::SVM_FINE_GRAIN_BUFFER).svm::<u8>(1).map(drop));
-    assert_eq!(fine, "default adreno amd");
+    assert_eq!(fine, "default adreno amd adreno-750");
     let out_of_order =
         where_it_works(|context| context.queue_with(context.device(), QueueFlags::OUT_OF_ORDER).map(drop));
-    assert_eq!(out_of_order, "default nvidia mali adreno intel");
+    assert_eq!(out_of_order, "default nvidia mali adreno intel adreno-750");
     assert!(!where_it_works(|context| context.image::<u32>(ImageFormat::RGBA8, 1).map(drop)).contains("minimum"));
 }
 
@@ -102,23 +100,24 @@ fn what_a_device_lacks_cannot_be_made() {
 fn newer_calls_and_queries_are_missing_on_older_versions() {
     assert_eq!(
         where_it_works(|context| kernel(context, "", "")?.duplicate().map(drop)),
-        "default minimum nvidia mali intel"
+        "default minimum nvidia mali intel adreno-750"
     );
-    assert_eq!(where_it_works(|context| context.device().numeric_version()), "default minimum nvidia intel");
+    assert_eq!(
+        where_it_works(|context| context.device().numeric_version()),
+        "default minimum nvidia mali intel adreno-750"
+    );
     let simulator = simulator("apple");
     let missing = simulator.cl().context().unwrap().on_destroy(|| ());
     assert!(matches!(missing, Err(Error::Missing { call: Entry::SetContextDestructorCallback, .. })));
 }
 
 #[test]
-fn each_advertises_only_what_is_simulated_and_its_platform_is_an_icd() {
-    let simulated = simulator("default").cl().device().unwrap().extensions().unwrap();
-    for_each_profile(DeviceProfile::built_in(), |cl| {
-        let device = cl.device()?;
-        assert!(device.extensions()?.iter().all(|extension| simulated.contains(extension)));
-        assert!(device.platform().extensions()?.contains(&"cl_khr_icd".into()));
-        Ok::<_, Error>(())
-    });
+fn each_is_silent_and_its_platform_is_an_icd() {
+    for profile in DeviceProfile::built_in() {
+        let simulator = Simulator::builder().profile(profile).build();
+        assert!(simulator.cl().device().unwrap().platform().extensions().unwrap().contains(&"cl_khr_icd".into()));
+        assert!(simulator.finish().is_empty());
+    }
 }
 
 #[test]
@@ -126,9 +125,9 @@ fn an_extensions_calls_are_there_only_on_the_devices_that_have_it() {
     let providing = |entry| {
         where_it_works(|context| context.device().platform().provides(entry).then_some(()).ok_or(Error::NoDevice))
     };
-    assert_eq!(providing(Entry::NewRecording), "default adreno");
+    assert_eq!(providing(Entry::NewRecording), "default adreno adreno-750");
     assert_eq!(providing(Entry::ImportMemory), "default mali");
     assert_eq!(providing(Entry::EnqueueWaitSemaphores), "default nvidia");
     assert_eq!(providing(Entry::EnqueueAcquireExternalMemObjects), "default nvidia intel");
-    assert_eq!(providing(Entry::CreateFromGlBuffer), "default nvidia adreno intel amd");
+    assert_eq!(providing(Entry::CreateFromGlBuffer), "default nvidia adreno intel amd adreno-750");
 }

@@ -68,10 +68,16 @@ fn a_device_is_chosen_by_number_or_by_name() {
 
 #[test]
 fn a_work_group_size_that_cannot_be_simulated_is_lowered_with_a_warning() {
-    assert!(simulator(&format!("{FILE}#GPU")).finish().is_empty());
     let warning = simulator(&format!("{FILE}#CPU")).expect(clrig_mock::Kind::Unsupported);
     let expected = "line 32 of the profile allows 1000000 work-items, and a simulated work-group has at most 8192";
     assert_eq!(warning.message(), expected);
+}
+
+#[test]
+fn the_extensions_that_are_dropped_are_named_in_one_warning() {
+    let [warning] = &simulator(&format!("{FILE}#GPU")).finish()[..] else { panic!("there is one finding") };
+    assert!(!warning.is_defect() && warning.message().starts_with("line 24 of the profile"), "{warning}");
+    assert!(warning.message().ends_with("the device is without them: cl_example_warp_tricks"), "{warning}");
 }
 
 #[test]

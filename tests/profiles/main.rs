@@ -12,6 +12,12 @@ fn simulator(profile: &str) -> Simulator {
     Simulator::builder().profile(DeviceProfile::load(profile).unwrap()).build()
 }
 
+/// Returns the names of the built-in profiles on which `works` succeeds.
+fn where_it_works<T>(works: impl Fn(&clrig::Context) -> clrig::Result<T>) -> String {
+    let works = |name: &&str| works(&simulator(name).cl().context().unwrap()).is_ok();
+    DeviceProfile::built_in().iter().map(DeviceProfile::name).filter(works).collect::<Vec<_>>().join(" ")
+}
+
 /// Builds the kernel `k(global int *p)` with this body.
 fn kernel(context: &Context, options: &str, body: &str) -> clrig::Result<Kernel> {
     // SAFETY: the simulator contains whatever a kernel does.

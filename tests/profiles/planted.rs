@@ -24,7 +24,7 @@ fn splits_a_buffer(cl: &Cl) -> clrig::Result<()> {
 #[test]
 fn a_bug_on_one_profile() {
     let message = failure(|| for_each_profile(DeviceProfile::built_in(), splits_a_buffer));
-    assert!(message.starts_with("1 of 9 runs failed"), "{message}");
+    assert!(message.starts_with("1 of 10 runs failed"), "{message}");
     let profile = setting(&message, "DeviceProfile::load(\"");
     assert_eq!(profile, "apple");
     let replayed = splits_a_buffer(&simulator(profile).cl()).unwrap_err().to_string();

@@ -1,15 +1,24 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::diagnostic::Warnings;
-use crate::target::{Target, Version};
+use crate::target::{Target, Vendor, Version};
 
-/// Why a string of options is invalid, whatever the device.
+/// Why a string of options is invalid.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OptionError {
     /// No such option exists, or this call does not take it.
     #[error("unknown option '{0}'")]
     Unknown(String),
-    /// `-D`, `-U` or `-I` is the last word, and so has no value.
+    /// The option belongs to a vendor, and the device's compiler is not that vendor's.
+    #[error("the option '{0}' is {1}'s own, and this device's compiler does not take it")]
+    OfVendor(String, Vendor),
+    /// The option belongs to an extension that the device lacks.
+    #[error("the option '{0}' needs {1}'s extension {2}, which the device lacks")]
+    OfExtension(String, Vendor, &'static str),
+    /// `-fregister-allocation` is given something other than the device's numbers of registers.
+    #[error("invalid value '{0}' in '-fregister-allocation={0}'; it takes 32 or 64, or a list such as 'f:32,g:64'")]
+    Registers(String),
+    /// An option such as `-D` is the last word, and so has no value.
     #[error("the option '{0}' needs a value")]
     MissingValue(String),
     /// `-cl-std` names no version of OpenCL C.
@@ -77,6 +86,10 @@ pub struct Options {
     pub relaxed_accuracy: bool,
     /// `-cl-uniform-work-group-size`
     pub uniform_work_group_size: bool,
+    /// `-cl-arm-non-uniform-work-group-size`
+    pub non_uniform_work_group_size: bool,
+    /// Whether `-fregister-allocation` is given, which a program that is made from a binary does not take.
+    pub allocates_registers: bool,
     /// `-cl-kernel-arg-info`
     pub kernel_arg_info: bool,
     /// `-cl-opt-disable`
@@ -99,28 +112,99 @@ const MATH_PERMISSIONS: [&str; 7] = [
     "-cl-no-subgroup-ifp",
 ];
 
+/// The vendors' own options, with the extension that a device must have for them, if it is not enough that the compiler
+/// is that vendor's. A `*` at the end stands for any text, and a `+` for a value in the next word.
+const OF_VENDORS: [(Vendor, Option<&str>, &str); 8] = [
+    (
+        Vendor::Amd,
+        None,
+        "-O -O0 -O1 -O2 -O3 -O4 -O5 -m64 -legacy -frontend=* -save-temps -save-temps=* -fbin-* -fno-bin-* -Wb,* -Wf,* \
+         -mllvm+ -Xclang+ -mcumode -mno-cumode",
+    ),
+    (Vendor::Apple, None, "-cl-auto-vectorize-enable -cl-auto-vectorize-disable"),
+    (Vendor::Arm, Some("cl_arm_non_uniform_work_group_size"), "-cl-arm-non-uniform-work-group-size"),
+    (Vendor::Arm, Some("cl_arm_scheduling_controls"), "-fregister-allocation=*"),
+    (Vendor::Arm, None, "-fkernel-unroller* -fno-kernel-unroller -fkernel-vectorizer* -fno-kernel-vectorizer"),
+    (Vendor::Intel, None, "-cl-intel-* -ze-* -igc_opts+"),
+    (
+        Vendor::Nvidia,
+        None,
+        "-cl-nv-verbose -cl-nv-maxrregcount=* -cl-nv-opt-level=* -cl-nv-arch+ -cl-nv-cstd=* -nv-line-info -nv-m64",
+    ),
+    (Vendor::Qualcomm, None, "-qcom-*"),
+];
+
+/// The numbers of registers that `-fregister-allocation` takes.
+pub const REGISTER_ALLOCATIONS: [i32; 2] = [32, 64];
+
+/// One option as it is written.
+struct Written {
+    flag: String,
+    /// The value of `-D`, `-U` or `-I`, or of a vendor's option whose value is a word of its own.
+    value: Option<String>,
+    /// The vendor and the extension that the option belongs to.
+    owner: Option<(Vendor, Option<&'static str>)>,
+}
+
+fn read(text: &str) -> Result<Vec<Written>, OptionError> {
+    let (mut options, mut words) = (Vec::new(), split(text)?.into_iter());
+    while let Some(mut flag) = words.next() {
+        let mut next = |flag: &str| words.next().ok_or_else(|| OptionError::MissingValue(flag.into()));
+        if matches!(flag.get(..2), Some("-D" | "-U" | "-I")) {
+            let value = if flag.len() > 2 { flag.split_off(2) } else { next(&flag)? };
+            options.push(Written { flag, value: Some(value), owner: None });
+            continue;
+        }
+        let fits = |form: &&str| match form.strip_suffix('*') {
+            Some(start) => flag.starts_with(start),
+            None => form.trim_end_matches('+') == flag,
+        };
+        let found = OF_VENDORS.iter().find_map(|row| Some(((row.0, row.1), row.2.split(' ').find(fits)?)));
+        let value = found.filter(|(_, form)| form.ends_with('+')).map(|_| next(&flag)).transpose()?;
+        options.push(Written { flag, value, owner: found.map(|(owner, _)| owner) });
+    }
+    Ok(options)
+}
+
+/// Refuses the options of a vendor or an extension that the device lacks. Parsing accepts them for any device, so that
+/// a binary which was built with them loads on every device.
+pub fn require_offered(text: &str, target: &Target) -> Result<(), OptionError> {
+    read(text)?.into_iter().try_for_each(|Written { flag, owner, .. }| match owner {
+        Some((vendor, Some(extension))) if !target.has_extension(extension) => {
+            Err(OptionError::OfExtension(flag, vendor, extension))
+        }
+        Some((vendor, None)) if target.vendor != Some(vendor) => Err(OptionError::OfVendor(flag, vendor)),
+        _ => Ok(()),
+    })
+}
+
 impl Options {
-    /// Reads the options of `clBuildProgram` or `clCompileProgram`.
+    /// Reads the options of `clBuildProgram` or `clCompileProgram`. See also [`require_offered`].
     pub fn parse(text: &str) -> Result<Self, OptionError> {
         let mut options = Self::default();
-        let mut words = split(text)?.into_iter();
-        while let Some(word) = words.next() {
-            let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
-                options.set(&word)?;
-                options.flags.push(word);
-                continue;
-            };
-            let value = match attached {
-                "" => words.next().ok_or_else(|| OptionError::MissingValue(flag.into()))?,
-                _ => attached.into(),
-            };
-            match flag {
-                "-D" => options.macros.push(MacroOption::Define(value)),
-                "-U" => options.macros.push(MacroOption::Undefine(value)),
-                _ => options.include_directories.push(value),
+        for Written { flag, value, owner } in read(text)? {
+            match (flag.as_str(), value) {
+                ("-D", Some(value)) => options.macros.push(MacroOption::Define(value)),
+                ("-U", Some(value)) => options.macros.push(MacroOption::Undefine(value)),
+                ("-I", Some(value)) => options.include_directories.push(value),
+                (_, value) => {
+                    if owner.is_some() { options.set_of_vendor(&flag) } else { options.set(&flag) }?;
+                    options.flags.extend([flag].into_iter().chain(value));
+                }
             }
         }
         Ok(options)
+    }
+
+    /// Takes a vendor's option. Most only tune the vendor's optimiser, and change nothing here.
+    fn set_of_vendor(&mut self, flag: &str) -> Result<(), OptionError> {
+        self.non_uniform_work_group_size |= flag == "-cl-arm-non-uniform-work-group-size";
+        let Some(list) = flag.strip_prefix("-fregister-allocation=") else { return Ok(()) };
+        self.allocates_registers = true;
+        let is_count = |text: &str| text.parse().is_ok_and(|count| REGISTER_ALLOCATIONS.contains(&count));
+        let is_pair =
+            |text: &str| text.split_once(':').is_some_and(|(name, count)| !name.is_empty() && is_count(count));
+        if is_count(list) || list.split(',').all(is_pair) { Ok(()) } else { Err(OptionError::Registers(list.into())) }
     }
 
     fn set(&mut self, flag: &str) -> Result<(), OptionError> {
@@ -175,12 +259,13 @@ impl LinkOptions {
     /// Reads the options of `clLinkProgram`.
     pub fn parse(text: &str) -> Result<Self, OptionError> {
         let (mut create_library, mut enable_link_options) = (false, false);
-        for word in split(text)? {
-            match word.as_str() {
+        for Written { flag, value, owner } in read(text)? {
+            match flag.as_str() {
+                _ if owner.is_some() => {}
                 "-create-library" => create_library = true,
                 "-enable-link-options" => enable_link_options = true,
                 permission if MATH_PERMISSIONS.contains(&permission) => {}
-                _ => return Err(OptionError::Unknown(word)),
+                _ => return Err(OptionError::Unknown(flag + &value.unwrap_or_default())),
             }
         }
         if enable_link_options && !create_library {

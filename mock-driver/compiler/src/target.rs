@@ -24,6 +24,28 @@ impl fmt::Display for Version {
     }
 }
 
+/// A maker of GPUs whose compiler has options and macros of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Vendor {
+    Amd,
+    Apple,
+    Arm,
+    Intel,
+    Nvidia,
+    Qualcomm,
+}
+
+impl fmt::Display for Vendor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Amd => formatter.write_str("AMD"),
+            Self::Nvidia => formatter.write_str("NVIDIA"),
+            _ => fmt::Debug::fmt(self, formatter),
+        }
+    }
+}
+
 /// The device's properties that decide the predefined macros and what compiles.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -41,6 +63,12 @@ pub struct Target {
     pub embedded_profile: bool,
     /// Whether `CL_DEVICE_SINGLE_FP_CONFIG` has `CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT`.
     pub correctly_rounded_divide_sqrt: bool,
+    /// `CL_DEVICE_SUB_GROUP_SIZES_INTEL`, which is empty on a device without that query.
+    pub sub_group_sizes: Vec<usize>,
+    /// The vendor whose compiler is imitated.
+    pub vendor: Option<Vendor>,
+    /// The macros that this vendor's compiler defines as 1.
+    pub vendor_macros: Vec<String>,
 }
 
 impl Default for Target {
@@ -54,6 +82,9 @@ impl Default for Target {
             images: true,
             embedded_profile: false,
             correctly_rounded_divide_sqrt: true,
+            sub_group_sizes: Vec::new(),
+            vendor: None,
+            vendor_macros: Vec::new(),
         }
     }
 }
@@ -74,6 +105,9 @@ impl Target {
             "__opencl_c_3d_image_writes" => self.has_extension("cl_khr_3d_image_writes"),
             _ if language < Version::V2_0 => false,
             "__opencl_c_subgroups" => self.has_extension("cl_khr_subgroups") || listed(),
+            "__opencl_c_integer_dot_product_input_4x8bit" | "__opencl_c_integer_dot_product_input_4x8bit_packed" => {
+                self.has_extension("cl_khr_integer_dot_product")
+            }
             "__opencl_c_read_write_images" if language == Version::V2_0 => self.images,
             _ => listed() || (language == Version::V2_0 && FEATURES_OF_2_0.contains(&name)),
         }

@@ -9,7 +9,8 @@ use syn::{Error, Ident, LitInt, LitStr, Result, Token, token};
 const NAMES: &str = "profile, profiles, choose, seed, seeds, sweep, vary, real, expect, allow, deny, baseline, builder";
 
 /// The names of `DeviceProfile::built_in`. A test of `clrig-mock` holds the two lists together.
-const BUILT_IN: [&str; 9] = ["default", "minimum", "opencl-1.2", "nvidia", "mali", "adreno", "apple", "intel", "amd"];
+const BUILT_IN: [&str; 10] =
+    ["default", "minimum", "opencl-1.2", "nvidia", "mali", "adreno", "apple", "intel", "amd", "adreno-750"];
 
 /// The most seeds that may each get a test, so that a slip does not keep the compiler busy for hours.
 const MAX_SEEDS: u64 = 1024;

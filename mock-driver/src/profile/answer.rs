@@ -1,11 +1,13 @@
 //! Reads the answer on one line of a profile as a [`Value`].
 
+use std::collections::BTreeSet;
+
 use clrig::raw::sys::*;
 use clrig_compiler::target::Version;
 
-use super::model::Value;
+use super::model::{MAX_SUB_GROUP_SIZE, Value};
 use super::queries::{self, AdoptionRule};
-use super::spelling;
+use super::{extension_queries, spelling};
 
 #[derive(Clone, Copy)]
 pub(super) struct AnswerText<'a> {
@@ -40,6 +42,12 @@ impl<'a> AnswerText<'a> {
             &Value::Uint(ours) => Value::Uint(within(text, ours.into())?.try_into().ok()?),
             &Value::Ulong(ours) => Value::Ulong(within(text, ours)?),
             &Value::Size(ours) => Value::Size(size(text, ours)?),
+            Value::Sizes(_) if query == CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
+                let sizes = text.split([' ', ',']).filter(|word| !word.is_empty()).map(|word| size(word, 0));
+                let is_simulated = |size: &usize| size.is_power_of_two() && *size <= MAX_SUB_GROUP_SIZE;
+                let sizes: BTreeSet<_> = sizes.map(|size| size.filter(is_simulated)).collect::<Option<_>>()?;
+                (!sizes.is_empty()).then(|| Value::Sizes(sizes.into_iter().collect()))?
+            }
             Value::Sizes(ours) => {
                 let mut theirs = text.split_whitespace();
                 Value::Sizes(ours.iter().map(|&ours| size(theirs.next()?, ours)).collect::<Option<_>>()?)
@@ -53,6 +61,7 @@ impl<'a> AnswerText<'a> {
                 (is_valid && !text.contains('\0')).then(|| Value::Text(text.into()))?
             }
             Value::Names(_) => Value::Names(self.names()?),
+            Value::Bytes(_) => Value::Bytes(extension_queries::read_bytes(query, text)?),
         })
     }
 

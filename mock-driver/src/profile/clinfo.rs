@@ -13,9 +13,12 @@ use super::choices::{SETTINGS, Setting};
 use super::error::ProfileError;
 use super::hardware::{FLAGS_KEY, MULTIPLE_KEY, StatedHardware, WIDTH_KEYS};
 use super::model::{Profile, Value};
-use super::{queries, spelling};
+use super::vendor::StatedPlatform;
+use super::{extension_queries, queries, spelling};
 
 const MAX_DEVICES: usize = 256;
+/// The most warnings about unreadable lines that one device gets.
+const MAX_UNREAD: usize = 20;
 
 /// The answers of one device, cut down to the capabilities that the simulator has.
 #[derive(Default)]
@@ -27,7 +30,10 @@ pub(super) struct DeviceReport {
     pub values: BTreeMap<cl_device_info, Value>,
     /// The number of the line that each value came from.
     lines: BTreeMap<cl_device_info, usize>,
+    pub platform: StatedPlatform,
     pub hardware: StatedHardware,
+    /// A message for each line about an extension's query whose answer cannot be read.
+    pub unread: Vec<String>,
     /// The settings that the text gives values, in the order of their lines.
     pub choices: Vec<(&'static Setting, u64)>,
 }
@@ -48,6 +54,7 @@ struct Line<'a> {
 /// same one.
 pub(super) fn parse(text: &str) -> Result<Vec<DeviceReport>, ProfileError> {
     let mut reports = Vec::<DeviceReport>::new();
+    let mut platforms = Platforms::default();
     let mut first_foreign = None;
     let mut follows_extensions = false;
     let numbered = (1..).zip(text.lines()).flat_map(|(number, line)| line.split('\r').map(move |part| (number, part)));
@@ -61,11 +68,16 @@ pub(super) fn parse(text: &str) -> Result<Vec<DeviceReport>, ProfileError> {
             if reports.len() == MAX_DEVICES {
                 return Err(line.refuse(format!("there are more than {MAX_DEVICES} devices")));
             }
+            platforms.of_devices.push(platforms.current);
             reports.push(DeviceReport {
                 line: line.number,
                 is_by_hand: line.answer.is_by_hand,
                 ..DeviceReport::default()
             });
+        }
+        platforms.take(&line);
+        if let Some(report) = reports.last_mut() {
+            report.take_of_extension(&line);
         }
         match (queries::query(&line.key), reports.last_mut()) {
             (Some((query, rule)), Some(report)) => report.take(&line, query, rule)?,
@@ -82,7 +94,40 @@ pub(super) fn parse(text: &str) -> Result<Vec<DeviceReport>, ProfileError> {
         });
     }
     reports.iter().try_for_each(DeviceReport::require_complete)?;
+    for (report, index) in reports.iter_mut().zip(platforms.of_devices) {
+        report.platform = platforms.all.get(index).map(|(platform, _)| platform.clone()).unwrap_or_default();
+    }
     Ok(reports)
+}
+
+/// The platforms of a text. `clinfo` first describes them all, and then names each again, with a prefix, above its
+/// devices.
+#[derive(Default)]
+struct Platforms {
+    /// Each platform, with whether its devices have begun.
+    all: Vec<(StatedPlatform, bool)>,
+    /// The position of the platform that the text is now about. A device that comes before any gets the first.
+    current: usize,
+    /// The position of each device's platform.
+    of_devices: Vec<usize>,
+}
+
+impl Platforms {
+    fn take(&mut self, Line { key, answer: AnswerText { text, is_by_hand }, .. }: &Line<'_>) {
+        let position = StatedPlatform::KEYS.iter().position(|known| known == key);
+        let Some(position) = position.filter(|_| !text.starts_with('<') && !text.contains('\0')) else { return };
+        if key == "CL_PLATFORM_NAME" && self.all.len() < MAX_DEVICES {
+            let is_meant = |(platform, has_begun): &(StatedPlatform, bool)| match &platform.0[position] {
+                Some(name) => name == text && !has_begun && !is_by_hand,
+                None => true,
+            };
+            self.current = self.all.iter().position(is_meant).unwrap_or(self.all.len());
+        }
+        self.all.resize(self.all.len().max(self.current + 1), Default::default());
+        let (platform, has_begun) = &mut self.all[self.current];
+        platform.0[position] = Some(text.to_string());
+        *has_begun |= key == "CL_PLATFORM_NAME" && !is_by_hand;
+    }
 }
 
 impl<'a> Line<'a> {
@@ -158,6 +203,20 @@ impl DeviceReport {
         Ok(())
     }
 
+    /// Stores the answer to an extension's query. Its form differs between drivers and between versions of `clinfo`, so
+    /// one that cannot be read only draws a warning. A later line overrides an earlier one.
+    fn take_of_extension(&mut self, Line { number, key, answer, .. }: &Line<'_>) {
+        let Some((query, ours)) = extension_queries::adopted(key) else { return };
+        match answer.value(query, ours, queries::AdoptionRule::Same) {
+            _ if answer.text.is_empty() || answer.text.starts_with('<') => {}
+            Ok(value) => _ = self.values.insert(query, value),
+            Err(part) if self.unread.len() < MAX_UNREAD => self.unread.push(format!(
+                "line {number} of the profile is passed over, since `{part:.80}` is not a simulated value of {key}"
+            )),
+            Err(_) => {}
+        }
+    }
+
     /// Stores a setting of the hardware. A later line overrides an earlier one, so that a line can be added to the
     /// output of `clinfo`.
     fn take_hardware(&mut self, line: &Line<'_>) -> Result<(), ProfileError> {
@@ -184,7 +243,12 @@ impl DeviceReport {
     }
 
     pub fn name(&self) -> &str {
-        if let Some(Value::Text(name)) = self.values.get(&CL_DEVICE_NAME) { name } else { "" }
+        self.values.get(&CL_DEVICE_NAME).map_or("", Value::text)
+    }
+
+    /// Gives the number of the line that has the device's extensions.
+    pub fn extensions_line(&self) -> usize {
+        self.lines[&CL_DEVICE_EXTENSIONS]
     }
 
     /// Refuses a device that lacks its version or its extensions. `clinfo` prints the extensions last, so this also

@@ -3,7 +3,8 @@
 //!
 //! [`model`] has the type that the rest of the simulator reads its limits from, and [`standard`] has the default
 //! device. Any other device starts as text. [`clinfo`] reads that, with help from [`answer`], [`queries`] and
-//! [`spelling`], and [`imitate`] makes a consistent device of it. [`hardware`] has what the device forgives, and
+//! [`spelling`], and [`imitate`] makes a consistent device of it. [`vendor`] has what a vendor's driver shows of
+//! itself, and [`extension_queries`] the queries that extensions add. [`hardware`] has what the device forgives, and
 //! [`choices`] has the settings by which one legal device differs from another.
 
 mod answer;
@@ -12,12 +13,14 @@ mod built_in;
 mod choices;
 mod clinfo;
 mod error;
+mod extension_queries;
 mod hardware;
 mod imitate;
 mod model;
 mod queries;
 mod spelling;
 mod standard;
+mod vendor;
 
 use std::fmt;
 use std::io::Read;
@@ -52,13 +55,15 @@ pub struct DeviceProfile {
 }
 
 impl DeviceProfile {
-    /// Gives the built-in profiles: `default`, `minimum`, `opencl-1.2`, `nvidia`, `mali`, `adreno`, `apple`, `intel`
-    /// and `amd`.
+    /// Gives the built-in profiles: `default`, `minimum`, `opencl-1.2`, `nvidia`, `mali`, `adreno`, `apple`, `intel`,
+    /// `amd` and `adreno-750`.
     pub fn built_in() -> Vec<Self> {
         static ALL: LazyLock<Vec<DeviceProfile>> = LazyLock::new(|| {
-            let parsed = BUILT_IN.map(|(name, text)| DeviceProfile {
-                name: name.into(),
-                ..DeviceProfile::from_clinfo(text).expect("the built-in profiles are valid").remove(0)
+            let parsed = BUILT_IN.map(|(name, text)| {
+                let mut profile = imitate::imitate(clinfo::parse(text).expect("a built-in profile is valid").remove(0));
+                // The manual says what these devices are without, and a legal program gets no output.
+                profile.shortfalls.clear();
+                DeviceProfile { name: name.into(), choices: Vec::new(), profile: profile.into() }
             });
             [DeviceProfile::default()].into_iter().chain(parsed).collect()
         });

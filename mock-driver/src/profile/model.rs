@@ -10,6 +10,9 @@ use clrig_interp::Arithmetic;
 /// The size of a sub-group on the default device, and on any that does not state one.
 pub const SUB_GROUP_SIZE: usize = 32;
 
+/// The size of the largest sub-group, whose work-items a ballot has just enough bits for.
+pub const MAX_SUB_GROUP_SIZE: usize = 128;
+
 /// The versions of SPIR-V that the simulator reads, which are those that OpenCL 3.1 requires.
 pub const SPIR_V: [Version; 5] = [Version(100), Version(110), Version(120), Version(130), Version(140)];
 
@@ -28,6 +31,8 @@ pub enum Value {
     /// An array of `size_t`, or of properties.
     Sizes(Vec<usize>),
     Text(String),
+    /// An array of bytes, or a struct.
+    Bytes(Vec<u8>),
     /// An array of `cl_name_version`.
     Names(Vec<(String, cl_version)>),
 }
@@ -43,6 +48,10 @@ impl Value {
             _ => 0,
         }
     }
+
+    pub fn text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
 }
 
 /// What a device's hardware forgives although the specification does not. The default forgives nothing, since the
@@ -53,6 +62,23 @@ pub struct Hardware {
     pub warp_size: usize,
     /// Whether kernels can write a `CL_MEM_READ_ONLY` buffer and read a `CL_MEM_WRITE_ONLY` one like any other.
     pub ignores_buffer_flags: bool,
+}
+
+/// What the platform says of itself.
+#[derive(Clone, Debug)]
+pub struct PlatformNames {
+    pub name: String,
+    pub vendor: String,
+    /// What follows the number in the real `CL_PLATFORM_VERSION`.
+    pub release: String,
+    pub icd_suffix: String,
+}
+
+impl PlatformNames {
+    pub fn new(texts: [&str; 4]) -> Self {
+        let [name, vendor, release, icd_suffix] = texts.map(String::from);
+        Self { name, vendor, release, icd_suffix }
+    }
 }
 
 /// How a driver shapes a work-group when the host leaves the choice to it.
@@ -76,6 +102,8 @@ impl LocalShape {
 #[derive(Clone, Copy, Debug)]
 pub struct Choices {
     pub sub_group_size: usize,
+    /// The least and the largest size of a sub-group on the vendor's GPUs. `vary` stays between them.
+    pub sub_group_range: [usize; 2],
     /// The multiple that kernels prefer for the size of a work-group, if it is not the size of a sub-group.
     pub preferred_multiple: Option<usize>,
     /// The size of the largest work-group of a kernel that does not require one.
@@ -103,6 +131,7 @@ pub struct Profile {
     /// One message for each way in which the real device can do more than its imitation. Each becomes a finding when a
     /// simulator is made.
     pub shortfalls: Vec<String>,
+    pub platform: PlatformNames,
     pub hardware: Hardware,
     pub choices: Choices,
     /// The names of the settings that the user has chosen, which `vary` leaves as they are.
@@ -111,7 +140,14 @@ pub struct Profile {
 
 impl Profile {
     pub fn new(values: BTreeMap<cl_device_info, Value>, target: Target) -> Self {
-        let numbers = std::array::from_fn(|index| values.get(&(FIRST_QUERY + index as u32)).map_or(0, Value::number));
+        // Before OpenCL 3.0 no query tells of uneven work-groups. They come with 2.0, or with Arm's extension.
+        let is_uneven =
+            target.device_version >= Version::V2_0 || target.has_extension("cl_arm_non_uniform_work_group_size");
+        let unasked = |query| u64::from(query == CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT && is_uneven);
+        let numbers = std::array::from_fn(|index| {
+            let query = FIRST_QUERY + index as u32;
+            values.get(&query).map_or(unasked(query), Value::number)
+        });
         let sizes =
             if let Some(Value::Sizes(sizes)) = values.get(&CL_DEVICE_MAX_WORK_ITEM_SIZES) { &sizes[..] } else { &[] };
         let work_item_sizes = std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1));
@@ -119,6 +155,7 @@ impl Profile {
         let stated = size(CL_DEVICE_MAX_WORK_GROUP_SIZE).checked_div(size(CL_DEVICE_MAX_NUM_SUB_GROUPS));
         let choices = Choices {
             sub_group_size: stated.unwrap_or(SUB_GROUP_SIZE),
+            sub_group_range: [1, MAX_SUB_GROUP_SIZE],
             preferred_multiple: None,
             kernel_group_size: usize::MAX,
             local_size: LOCAL_SIZE,
@@ -129,7 +166,8 @@ impl Profile {
             fuses_multiply_add: false,
         };
         let (shortfalls, hardware, chosen) = Default::default();
-        Self { values, numbers, work_item_sizes, target, shortfalls, hardware, choices, chosen }
+        let platform = PlatformNames::new(["clrig", "clrig", "", "CLRIG"]);
+        Self { values, numbers, work_item_sizes, target, shortfalls, platform, hardware, choices, chosen }
     }
 
     /// Changes an answer that is a number. A query that the device lacks stays absent.
@@ -145,15 +183,28 @@ impl Profile {
         }
     }
 
-    pub(super) fn set_work_item_sizes(&mut self, sizes: [usize; 3]) {
-        self.work_item_sizes = sizes;
-        self.values.insert(CL_DEVICE_MAX_WORK_ITEM_SIZES, Value::Sizes(sizes.into()));
+    /// Changes an answer that is an array of sizes. A query that the device lacks stays absent.
+    pub(super) fn set_sizes(&mut self, query: cl_device_info, sizes: &[usize]) {
+        self.values.entry(query).and_modify(|old| *old = Value::Sizes(sizes.into()));
     }
 
-    /// Makes the number of sub-groups agree with their size and with that of the largest work-group.
+    pub(super) fn set_work_item_sizes(&mut self, sizes: [usize; 3]) {
+        self.work_item_sizes = sizes;
+        self.set_sizes(CL_DEVICE_MAX_WORK_ITEM_SIZES, &sizes);
+    }
+
+    /// Makes the answers about sub-groups agree with their size and with that of the largest work-group.
     pub(super) fn count_sub_groups(&mut self) {
+        let size = self.sub_group_size();
+        self.set(CL_DEVICE_WAVEFRONT_WIDTH_AMD, size as u64);
+        if let Some(Value::Sizes(sizes)) = self.values.get_mut(&CL_DEVICE_SUB_GROUP_SIZES_INTEL)
+            && !sizes.contains(&size)
+        {
+            sizes.insert(sizes.partition_point(|&other| other < size), size);
+            self.target.sub_group_sizes.clone_from(sizes);
+        }
         if self.has(CL_DEVICE_MAX_NUM_SUB_GROUPS) {
-            let count = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).div_ceil(self.sub_group_size());
+            let count = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).div_ceil(size);
             self.set(CL_DEVICE_MAX_NUM_SUB_GROUPS, count as u64);
         }
     }
@@ -193,7 +244,7 @@ impl Profile {
     }
 
     pub fn text(&self, query: cl_device_info) -> &str {
-        if let Some(Value::Text(text)) = self.value(query) { text } else { "" }
+        self.value(query).map_or("", Value::text)
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
@@ -210,7 +261,7 @@ impl Profile {
     }
 
     pub fn sub_group_size(&self) -> usize {
-        self.choices.sub_group_size.min(self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE)).max(1)
+        self.choices.sub_group_size.min(self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE)).clamp(1, MAX_SUB_GROUP_SIZE)
     }
 
     /// Gives the size of the largest work-group of a kernel that does not require one.
@@ -243,10 +294,14 @@ impl Profile {
     }
 
     /// Lists the versions of SPIR-V that the device accepts, where `Version(120)` is 1.2. There are none if the device
-    /// takes no intermediate language.
+    /// takes no intermediate language. Some drivers list only their newest version, and accept the older ones too.
     pub fn il_versions(&self) -> Vec<Version> {
-        let listed = |version: &Version| self.text(CL_DEVICE_IL_VERSION).contains(&format!("SPIR-V_{version}"));
-        SPIR_V.into_iter().filter(listed).collect()
+        let newest = self.listed_il_versions().last();
+        SPIR_V.into_iter().filter(|&version| Some(version) <= newest).collect()
+    }
+
+    pub(super) fn listed_il_versions(&self) -> impl Iterator<Item = Version> {
+        SPIR_V.into_iter().filter(|version| self.text(CL_DEVICE_IL_VERSION).contains(&format!("SPIR-V_{version}")))
     }
 
     /// Gives the device as the compiler sees it.

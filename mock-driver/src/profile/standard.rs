@@ -8,9 +8,9 @@ use clrig::raw::sys::*;
 use clrig_compiler::extensions::{EXTENSIONS, VENDOR_EXTENSIONS};
 use clrig_compiler::target::{Target, Version};
 
-use super::api_extensions;
 use super::model::Value::{self, Names, Size, Sizes, Text, Uint, Ulong};
 use super::model::{Profile, SPIR_V, SUB_GROUP_SIZE, packed_version};
+use super::{api_extensions, extension_queries};
 
 /// The size of the largest work-group, as on most GPUs. Another profile may state a larger one.
 const MAX_GROUP_SIZE: usize = 1024;
@@ -49,7 +49,7 @@ const NUMBERS: &[(cl_device_info, Value)] = &[
     (CL_DEVICE_MAX_WORK_GROUP_SIZE, Size(MAX_GROUP_SIZE)),
     (CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, Size(SUB_GROUP_SIZE)),
     (CL_DEVICE_MAX_NUM_SUB_GROUPS, Uint((MAX_GROUP_SIZE / SUB_GROUP_SIZE) as u32)),
-    (CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, Uint(CL_FALSE)),
+    (CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, Uint(CL_TRUE)),
     (CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, Uint(CL_TRUE)),
     (CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, Uint(CL_TRUE)),
     // Arithmetic
@@ -115,10 +115,9 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
     let mut extensions: Vec<&str> =
         target.extensions.iter().map(String::as_str).chain(api_extensions::common()).collect();
     extensions.sort_unstable();
-    let named = |name: &str, version| (name.to_owned(), packed_version(version));
     // The compiler accepts -cl-std=CL2.0, but listing that version would promise pipes and device-side enqueue.
     let languages = target.language_versions.iter().filter(|&&version| version != Version::V2_0);
-    let languages = languages.map(|&version| named("OpenCL C", version));
+    let languages = languages.map(|&version| ("OpenCL C".into(), packed_version(version)));
     let others = [
         (CL_DEVICE_NAME, Text("clrig simulator".into())),
         (CL_DEVICE_VENDOR, Text("clrig".into())),
@@ -128,7 +127,7 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         (CL_DEVICE_NUMERIC_VERSION, Uint(packed_version(target.device_version))),
         (CL_DEVICE_OPENCL_C_VERSION, Text(format!("OpenCL C {} clrig", target.default_language()))),
         (CL_DEVICE_OPENCL_C_ALL_VERSIONS, Names(languages.collect())),
-        (CL_DEVICE_OPENCL_C_FEATURES, Names(target.features.iter().map(|name| named(name, Version::V3_0)).collect())),
+        (CL_DEVICE_OPENCL_C_FEATURES, feature_list(target)),
         (CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, Text("v0000-01-01-00".into())),
         (CL_DEVICE_MAX_WORK_ITEM_SIZES, Sizes(vec![MAX_GROUP_SIZE; 3])),
         (CL_DEVICE_PARTITION_PROPERTIES, Sizes(vec![0])),
@@ -145,6 +144,7 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         .chain(extension_lists(&extensions))
         .chain(il_lists(&SPIR_V))
         .chain(widths)
+        .chain(extension_queries::answers(|name| extensions.contains(&name)))
         .collect()
 }
 
@@ -152,6 +152,11 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
 pub(super) fn extension_lists(names: &[&str]) -> [(cl_device_info, Value); 2] {
     let with_versions = names.iter().map(|&name| (name.into(), api_extensions::version(name))).collect();
     [(CL_DEVICE_EXTENSIONS, Text(names.join(" "))), (CL_DEVICE_EXTENSIONS_WITH_VERSION, Names(with_versions))]
+}
+
+/// Gives the answer that lists a device's features, all of which came with OpenCL C 3.0.
+pub(super) fn feature_list(target: &Target) -> Value {
+    Names(target.features.iter().map(|name| (name.clone(), packed_version(Version::V3_0))).collect())
 }
 
 /// Gives the two answers that list a device's versions of SPIR-V.
@@ -163,7 +168,10 @@ pub(super) fn il_lists(versions: &[Version]) -> [(cl_device_info, Value); 2] {
 
 /// Lists every extension that the simulator implements: those of the default device, and those of vendors.
 pub(super) fn simulated_extensions<'a>() -> impl Iterator<Item = &'a str> {
-    [EXTENSIONS, VENDOR_EXTENSIONS, api_extensions::OF_VENDORS].concat().into_iter().chain(api_extensions::common())
+    [EXTENSIONS, VENDOR_EXTENSIONS, api_extensions::OF_VENDORS, extension_queries::OF_VENDORS]
+        .concat()
+        .into_iter()
+        .chain(api_extensions::common())
 }
 
 impl Profile {

@@ -32,7 +32,7 @@ fn each_profile_seed_and_mode_is_a_test_with_a_name() {
 #[test]
 fn only_the_tests_of_the_failing_profile_fail() {
     let printed = harness(&["specimens::profiles::"], &[(crate::child::PLANT, "1")]).failed();
-    printed.has(&["profile_apple ... FAILED", "8 passed; 1 failed"]);
+    printed.has(&["profile_apple ... FAILED", "9 passed; 1 failed"]);
 }
 
 #[clrig_mock::test(

@@ -40,7 +40,7 @@ fn exponentials(cl: &Cl, function: &str, tolerance: f64) -> clrig::Result<()> {
 
 #[test]
 fn the_profiles_that_report_no_subnormals_flush_them() {
-    assert_eq!(where_it_is_zero("return x * x;", TINY), "minimum opencl-1.2 adreno");
+    assert_eq!(where_it_is_zero("return x * x;", TINY), "minimum opencl-1.2 adreno apple amd adreno-750");
     assert_eq!(
         apply(&crate::simulator("adreno", "subnormals=kept").cl(), "return x * x;", &[TINY]).unwrap(),
         [TINY * TINY]
@@ -50,7 +50,7 @@ fn the_profiles_that_report_no_subnormals_flush_them() {
 #[test]
 fn the_profiles_of_vendors_that_fuse_do_so() {
     let rest = "float square = x * x; return x * x - square;";
-    assert_eq!(where_it_is_zero(rest, NEAR_ONE), "default minimum opencl-1.2 adreno");
+    assert_eq!(where_it_is_zero(rest, NEAR_ONE), "default minimum opencl-1.2 adreno adreno-750");
 }
 
 #[test]

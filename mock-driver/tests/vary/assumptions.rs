@@ -16,7 +16,7 @@ fn sub_groups_of_32() {
     let message = twins("when sub-groups have 16 work-items; passes with 32", |cl, is_bad| sum(cl, is_bad, 32));
     let replay =
         r#"Simulator::builder().profile(DeviceProfile::load("default")?.choose("sub-group-size=16")?).build()"#;
-    assert!(message.contains(replay) && message.contains("also fails with sub-group-size 8\n"), "{message}");
+    assert!(message.contains(replay) && message.contains("also fails with sub-group-size 8, 4\n"), "{message}");
     assert!(message.contains("left: [16]"), "{message}");
 }
 

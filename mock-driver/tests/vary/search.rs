@@ -55,6 +55,22 @@ fn every_built_in_profile_can_be_varied() {
 }
 
 #[test]
+fn a_vendors_device_is_tried_only_with_sub_groups_that_its_gpus_have() {
+    for (profile, expected) in
+        [("default", &[4, 8, 16, 32, 64, 128][..]), ("intel", &[8, 16, 32]), ("adreno-750", &[64, 128])]
+    {
+        let sizes = Mutex::new(std::collections::BTreeSet::new());
+        let base = Simulator::builder().profile(DeviceProfile::load(profile).unwrap());
+        Vary::new().base(base).only("sub-group-size").run(|cl| {
+            let device = cl.device()?;
+            sizes.lock().unwrap().insert(device.max_work_group_size()? as u32 / device.max_num_sub_groups()?);
+            Ok::<_, clrig::Error>(())
+        });
+        assert_eq!(Vec::from_iter(sizes.into_inner().unwrap()), expected);
+    }
+}
+
+#[test]
 fn a_combination_is_narrowed_to_the_choices_that_it_takes() {
     let two = verdicts_on(Vary::new(), |cl| matches!(facts(cl), [true, true, _]));
     assert_eq!(two, [format!("when {FLUSHED} and {UNIFIED}; passes without any one of these 2")]);

@@ -29,7 +29,8 @@ fn sub_groups_have_the_chosen_size_or_the_vendors() {
         ("default", "sub-group-size=1", 1),
         ("default", "sub-group-size=128", 128),
         ("default", "group-size=256", 32),
-        ("default", "sub-group-size=1024,group-size=256", 256),
+        ("default", "sub-group-size=1024,group-size=256", 128),
+        ("default", "sub-group-size=4", 4),
         ("mali", "", 16),
         ("mali", "sub-group-size=8", 8),
         ("amd", "", 64),
@@ -39,7 +40,7 @@ fn sub_groups_have_the_chosen_size_or_the_vendors() {
         assert_eq!(sub_groups_in_256(&simulator), [size, 256 / size], "{profile} {choices}");
         let context = simulator.cl().context().unwrap();
         let multiple = kernel(&context, "{}").unwrap().preferred_work_group_size_multiple(context.device());
-        assert_eq!(multiple.unwrap(), size as usize, "{profile} {choices}");
+        assert_eq!(multiple.unwrap(), if profile == "adreno" { 128 } else { size as usize }, "{profile} {choices}");
     }
 }
 

@@ -6,6 +6,7 @@ mod context;
 mod gpu_family;
 mod object;
 mod platform;
+mod structured;
 
 pub(crate) use capability::ARM_HARDWARE_BUFFERS;
 pub use capability::{Capability, Requirement};
@@ -14,3 +15,4 @@ pub use context::Context;
 pub use gpu_family::{GpuFamily, MaliArchitecture};
 pub use object::Device;
 pub use platform::Platform;
+pub use structured::{DotProductAcceleration, DotProductCapabilities};

@@ -178,6 +178,8 @@ impl Device {
         /// The frequency is in MHz.
         max_clock_frequency: u32 = CL_DEVICE_MAX_CLOCK_FREQUENCY;
         max_work_item_dimensions: u32 = CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS;
+        /// OpenCL 3.1 calls this query `CL_DEVICE_MAX_WORK_GROUP_SIZES`.
+        #[doc(alias = "CL_DEVICE_MAX_WORK_GROUP_SIZES")]
         max_work_item_sizes: Vec<usize> = CL_DEVICE_MAX_WORK_ITEM_SIZES;
         max_work_group_size: usize = CL_DEVICE_MAX_WORK_GROUP_SIZE;
         preferred_work_group_size_multiple: usize = CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;

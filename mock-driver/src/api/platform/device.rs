@@ -93,7 +93,7 @@ impl Session<'_> {
             self.callbacks.add_panics([panic]);
             return answer.value(flag);
         }
-        let version = self.profile().version();
+        let (version, names) = (self.profile().version(), &self.profile().platform);
         // A platform lists the extensions that all its devices have. It also lists `cl_khr_icd`, here as version 1.0.0,
         // because no loader accepts a platform without it.
         let mut extensions = match self.profile().value(CL_DEVICE_EXTENSIONS_WITH_VERSION) {
@@ -103,10 +103,15 @@ impl Session<'_> {
         extensions.extend((!self.profile().has_extension("cl_khr_icd")).then_some(("cl_khr_icd", 1 << 22)));
         match self.profile().known_query(name) {
             CL_PLATFORM_PROFILE => answer.text(self.profile().text(CL_DEVICE_PROFILE)),
-            CL_PLATFORM_VERSION => answer.text(format!("OpenCL {version} clrig {}", env!("CARGO_PKG_VERSION"))),
-            CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => answer.text("clrig"),
+            // The simulator names itself last, where it disturbs no program that parses the vendor's part.
+            CL_PLATFORM_VERSION => {
+                let imitated = format!("OpenCL {version} {}", names.release);
+                answer.text(format!("{} clrig {}", imitated.trim_end(), env!("CARGO_PKG_VERSION")))
+            }
+            CL_PLATFORM_NAME => answer.text(&names.name),
+            CL_PLATFORM_VENDOR => answer.text(&names.vendor),
             CL_PLATFORM_EXTENSIONS => answer.text(Vec::from_iter(extensions.iter().map(|&(name, _)| name)).join(" ")),
-            CL_PLATFORM_ICD_SUFFIX_KHR => answer.text("CLRIG"),
+            CL_PLATFORM_ICD_SUFFIX_KHR => answer.text(&names.icd_suffix),
             CL_PLATFORM_HOST_TIMER_RESOLUTION => answer.value::<cl_ulong>(1),
             CL_PLATFORM_NUMERIC_VERSION => answer.value(packed_version(version)),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer.list(&names_with_versions(&extensions)),
@@ -133,13 +138,20 @@ impl Session<'_> {
 
     /// Answers from the profile, which holds only the queries that the device's version has.
     pub fn get_device_info(&mut self, device: Handle, name: cl_device_info, answer: Answer) -> ClResult {
-        self.objects.find::<Device>(device, "device")?;
-        match self.profile().value(name) {
+        let id = self.objects.find::<Device>(device, "device")?;
+        let position = self.devices.iter().position(|&other| other == id).unwrap_or_default();
+        let own = self.profile().distinct_value(name, position);
+        match own.as_ref().or(self.profile().value(name)) {
             _ if name == CL_DEVICE_PLATFORM => answer.handle(self.platform_handle()),
+            // AMD's driver gives as many of the two sizes as there is room for.
+            Some(Value::Sizes(sizes)) if name == CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => {
+                answer.list(sizes).or_else(|_| answer.list(&sizes[..1]))
+            }
             Some(&Value::Uint(number)) => answer.value(number),
             Some(&Value::Ulong(number)) => answer.value(number),
             Some(&Value::Size(number)) => answer.value(number),
             Some(Value::Sizes(numbers)) => answer.list(numbers),
+            Some(Value::Bytes(bytes)) => answer.list(bytes),
             Some(Value::Text(text)) => answer.text(text),
             Some(Value::Names(names)) => answer.list(&names_with_versions(names)),
             None => self.profile().extension_device_info(name, answer),

@@ -1,7 +1,7 @@
 //! The predefined macros of OpenCL C. Each is looked up when its name is first met, so an unused one costs nothing.
 
 use crate::options::Options;
-use crate::target::{Target, Version};
+use crate::target::{Target, Vendor, Version};
 use std::f64::consts;
 
 /// Returns the text that would follow `name` in its `#define`, or `None` if no such macro is predefined.
@@ -21,6 +21,7 @@ pub fn definition(name: &str, options: &Options, target: &Target) -> Option<Stri
         "CL_VERSION_3_1" if target.device_version >= Version::V3_1 => "310".into(),
         "__OPENCL_VERSION__" => target.device_version.0.to_string(),
         "__OPENCL_C_VERSION__" => language.0.to_string(),
+        "__NV_CL_C_VERSION" if target.vendor == Some(Vendor::Nvidia) => language.0.to_string(),
         "__FINITE_MATH_ONLY__" => u8::from(options.finite_math_only).to_string(),
         _ if is_set(name, options, target, language) => "1".into(),
         _ => (constant(name).map(String::from))
@@ -52,11 +53,11 @@ fn is_set(name: &str, options: &Options, target: &Target, language: Version) -> 
         "__IMAGE_SUPPORT__" => target.images,
         "__EMBEDDED_PROFILE__" => target.embedded_profile,
         "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
-        "cl_khr_subgroups" if language < Version::V2_0 => false,
+        _ if name.starts_with("cl_khr_subgroup") && language < Version::V2_0 => false,
         _ if name.starts_with("__opencl_c_") => {
             (language >= Version::V2_0 || name == "__opencl_c_int64") && target.has_feature(name, language)
         }
-        _ => target.has_extension(name),
+        _ => target.has_extension(name) || target.vendor_macros.iter().any(|defined| defined == name),
     }
 }
 
