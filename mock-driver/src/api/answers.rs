@@ -8,8 +8,11 @@ use clrig::raw::sys::*;
 use crate::api::decode::{Answer, Out};
 use crate::core::base::{ClResult, Rejection};
 
-/// The queries from whose answers the safe API learns how much of the host's memory the driver touches, and until when.
-const TRUSTED: [cl_uint; 5] = [
+/// The queries from whose answers the safe API learns how much of the host's memory the driver touches, and until when,
+/// and those whose answers are pointers that it follows.
+const TRUSTED: [cl_uint; 7] = [
+    CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS,
+    CL_DEVICE_SPIRV_EXTENSIONS,
     CL_EVENT_COMMAND_EXECUTION_STATUS,
     CL_IMAGE_ELEMENT_SIZE,
     CL_IMAGE_FORMAT,

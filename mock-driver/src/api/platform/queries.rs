@@ -1,6 +1,7 @@
 //! Decides which queries a device knows, by its version and its extensions, and answers those of the extensions.
 
 use clrig::raw::sys::*;
+use clrig_compiler::options::REGISTER_ALLOCATIONS;
 use clrig_compiler::target::Version;
 
 use super::hints::{ARM_SCHEDULING, MOST_WARPS};
@@ -110,7 +111,9 @@ impl Profile {
             CL_DEVICE_SCHEDULING_CONTROLS_CAPABILITIES_ARM => {
                 (ARM_SCHEDULING, bits(2 * CL_DEVICE_SCHEDULING_COMPUTE_UNIT_LIMIT_ARM - 1))
             }
-            CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM => (ARM_SCHEDULING, words(&[32, 64])),
+            CL_DEVICE_SUPPORTED_REGISTER_ALLOCATIONS_ARM => {
+                (ARM_SCHEDULING, bytemuck::cast_slice(&REGISTER_ALLOCATIONS).to_vec())
+            }
             CL_DEVICE_MAX_WARP_COUNT_ARM => (ARM_SCHEDULING, words(&[MOST_WARPS])),
             CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => {
                 ("cl_khr_extended_versioning", words(&[self.opencl_c_numeric_version()]))
