@@ -7,6 +7,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use clrig_compiler::ir::eval::Proviso;
 use clrig_compiler::ir::{Module, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
@@ -122,6 +123,14 @@ pub(crate) enum Unspecified {
     ComparedInfinity,
     /// A pointer was kept from an earlier life of the variable that is declared here.
     Dangling,
+    /// A shuffle names a work-item of the sub-group that has not reached it.
+    IdleSource,
+    /// A shuffle names an id that the sub-group does not have.
+    AbsentSource,
+    /// A block read goes beyond the end of a row of an image whose pixels have fewer than four bytes.
+    BeyondRow,
+    /// A builtin that the compiler has put together from other operations was called without this proviso.
+    Unmet(Proviso),
 }
 
 impl Unspecified {
@@ -138,6 +147,7 @@ impl Unspecified {
     /// Whether every device in use gives the obvious result, although the specification promises none.
     pub fn is_hazard(self) -> bool {
         matches!(self, Self::WrappedOverflow(_) | Self::Extrapolation | Self::InfiniteExtremum | Self::ComparedInfinity)
+            || self == Self::Unmet(Proviso::ClusterIsConstant)
     }
 }
 

@@ -15,4 +15,5 @@ mod mistakes;
 mod progress;
 mod races;
 mod reports;
+mod sub_groups;
 mod values;

@@ -203,8 +203,29 @@ pub enum Collective {
 #[allow(missing_docs)]
 pub enum Reduction {
     Add,
+    Multiply,
     Min,
     Max,
+    And,
+    Or,
+    Xor,
+}
+
+/// A condition without which a builtin function has no defined result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Proviso {
+    /// A bit-field lies within its integer. The operands are its offset and its number of bits.
+    FieldFits,
+    /// An index into a ballot, which is the operand, is less than the size of the sub-group.
+    IndexInBallot,
+    /// A ballot has a bit to find.
+    BallotHasBit,
+    /// The size of a cluster, which is the operand, is a power of two and no more than the size of a full sub-group.
+    ClusterFits,
+    /// The size of a cluster, which is the operand, is a constant.
+    ClusterIsConstant,
+    /// The active work-items of a sub-group all give the same argument.
+    SameArgument,
 }
 
 /// A `get_image_*` function.

@@ -17,8 +17,8 @@ pub struct Kernel {
     pub sub_group_size: Option<usize>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
-    /// Whether the local size must divide the global size. It must before OpenCL C 2.0, and under the option
-    /// `-cl-uniform-work-group-size`.
+    /// Whether the local size must divide the global size. It must before OpenCL C 2.0, unless Arm's option lifts that,
+    /// and under the option `-cl-uniform-work-group-size`.
     pub uniform_groups: bool,
 }
 

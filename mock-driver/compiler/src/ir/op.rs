@@ -1,5 +1,6 @@
 //! The operations that an instruction can do.
 
+use super::builtin::Proviso;
 use super::{
     AddressSpace, AtomicOp, Collective, Function, GroupScope, ImageQuery, RoutineId, Scalar, VariableId, WorkItemQuery,
 };
@@ -34,6 +35,9 @@ pub enum Op {
     Repack { from: Scalar, to: Scalar },
     /// `(arguments..) -> y`: applies a pure builtin function to scalars of this type.
     Function(Function, Scalar),
+    /// `(int holds, x.., operands..) -> x..`: copies the values, which are undefined if `holds` is zero. The operands
+    /// are unsigned integers, and only findings use them.
+    Provided(Proviso),
 
     /// `(pointer, index) -> pointer`: moves a pointer by `index * scale` bytes. The index may be of any integer type.
     Offset { index: Scalar, scale: i64 },
@@ -71,6 +75,16 @@ pub enum Op {
     /// `(x, [ulong ids..]) -> y`: combines or shares a value across a work-group or a sub-group. Only a broadcast has
     /// ids, one to three, which name the work-item whose value is shared.
     Collective(Collective, GroupScope, Scalar),
+    /// `(x, [uint cluster size]) -> y`: combines a value across the *active* work-items of a sub-group, which are
+    /// those that reach the operation together, or across those of each cluster. A broadcast shares the value of the
+    /// first.
+    NonUniform(Collective, Scalar),
+    /// `(long id, x.., [fallbacks..]) -> y..`: gives each work-item the values of the one that has this id in its
+    /// sub-group. If that is not active, the results are the work-item's own fallbacks, or without them are undefined.
+    Shuffle { has_fallbacks: bool },
+    /// `(pointer) -> ()`, or `(int x, int y) -> ()` without an alignment: checks that all of a full sub-group begin to
+    /// access one block, at an address that is a multiple of `align` or at a point of an image.
+    BeginBlock { align: Option<u32> },
     /// `(destination, source, ulong count, ulong destination stride, ulong source stride, event) -> event`: starts an
     /// asynchronous copy. The count and the strides are in elements of `size` bytes.
     AsyncCopy { size: u32 },
@@ -83,6 +97,11 @@ pub enum Op {
     ReadImage { sampled: bool, coordinate: Scalar, texel: Scalar },
     /// `(image, int coordinates.., four components) -> ()`: writes a pixel, whose components are of type `texel`.
     WriteImage { texel: Scalar },
+    /// `(image, int x, int y) -> bits`: reads an integer of this type from a row of a 2D image, whatever its format.
+    /// `x` counts bytes.
+    ReadImageBytes(Scalar),
+    /// `(image, int x, int y, bits) -> ()`: writes such an integer.
+    WriteImageBytes(Scalar),
     /// `(image) -> int`: gives a size or the format of an image.
     ImageInfo(ImageQuery),
     /// `(pointer to format, components..) -> int`: prints. The components of each argument follow the format, and have

@@ -115,6 +115,12 @@ fn operation(module: &Module, op: &Op) -> String {
             format!("call #{} {}", callee.0, module.routines.get(callee.index()).map_or("?", |callee| &callee.name))
         }
         Op::Collective(collective, scope, ty) => format!("{}.{}.{}", word(scope), word(collective), ty.name()),
+        Op::NonUniform(collective, ty) => format!("non_uniform.{}.{}", word(collective), ty.name()),
+        Op::Shuffle { has_fallbacks } => if has_fallbacks { "shuffle_or" } else { "shuffle" }.into(),
+        Op::BeginBlock { align: Some(align) } => format!("begin_block(align {align})"),
+        Op::BeginBlock { align: None } => "begin_block".into(),
+        Op::ReadImageBytes(ty) => format!("read_image_bytes.{}", ty.name()),
+        Op::WriteImageBytes(ty) => format!("write_image_bytes.{}", ty.name()),
         Op::AsyncCopy { size } => format!("async_copy(size {size})"),
         Op::ReadImage { sampled, coordinate, texel } => {
             format!("{}_image.{}.at.{}", if sampled { "sample" } else { "read" }, texel.name(), coordinate.name())
@@ -126,6 +132,7 @@ fn operation(module: &Module, op: &Op) -> String {
         Op::Move
         | Op::Padding
         | Op::Select
+        | Op::Provided(_)
         | Op::PointsInto(_)
         | Op::WorkItem(_)
         | Op::Barrier(_)

@@ -1,13 +1,13 @@
 //! The types of the arguments and results of each operation, which the validator checks and the printer shows.
 
-use super::Scalar::{F16, F32, I32, U32, U64};
+use super::Scalar::{F16, F32, I32, I64, U32, U64};
 use super::{
-    AddressSpace, AtomicOp, BinaryOp, Collective, Function, GroupScope, Instruction, Module, Op, Operand, Register,
-    Routine, Scalar, UnaryOp, WorkItemQuery,
+    AddressSpace, AtomicOp, BinaryOp, Collective, Function, GroupScope, Instruction, Module, Op, Operand, Reduction,
+    Register, Routine, Scalar, UnaryOp, WorkItemQuery,
 };
 
 /// The most components that a vector has, and so the most results of a load or a repack.
-pub(super) const MAX_COMPONENTS: usize = 16;
+pub(super) const MAX_COMPONENTS: usize = 32;
 
 const POINTER: Scalar = U64;
 
@@ -65,6 +65,11 @@ pub(super) fn signature(
             takes(&vec![from; bytes / from.size()], &vec![to; bytes / to.size()])
         }
         Op::Function(function, ty) => of_function(function, ty, arguments.len())?,
+        Op::Provided(_) => {
+            let results: Vec<_> = result_types().take(MAX_COMPONENTS).collect();
+            let operands = arguments.iter().skip(1 + results.len()).map(|operand| own_type(routine, Some(operand)));
+            Signature { arguments: [I32].into_iter().chain(results.clone()).chain(operands).collect(), results }
+        }
         Op::Offset { index, .. } => takes(&[POINTER, index], &[POINTER]),
         Op::CheckIndex { index, .. } => takes(&[index], &[]),
         Op::Load { element, .. } => takes(&[POINTER], &vec![element; components]),
@@ -86,6 +91,12 @@ pub(super) fn signature(
             takes(&[vec![ty], ids].concat(), &[ty])
         }
         Op::Collective(_, _, ty) => takes(&[ty], &[ty]),
+        Op::NonUniform(_, ty) => takes(&[ty, U32][..arguments.len().clamp(1, 2)], &[ty]),
+        Op::Shuffle { has_fallbacks } => {
+            let values = vec![result; components << u32::from(has_fallbacks)];
+            takes(&[vec![I64], values].concat(), &vec![result; components])
+        }
+        Op::BeginBlock { align } => takes(if align.is_some() { &[POINTER] } else { &[I32, I32] }, &[]),
         Op::AsyncCopy { .. } => takes(&[POINTER, POINTER, U64, U64, U64, U64], &[U64]),
         Op::WaitEvents => takes(&[I32, POINTER], &[]),
         Op::ReadImage { sampled, coordinate, texel } => {
@@ -94,6 +105,8 @@ pub(super) fn signature(
             takes(&[objects, coordinates].concat(), &[texel; 4])
         }
         Op::WriteImage { texel } => takes(&[vec![U64], rest(I32, 5, 3), vec![texel; 4]].concat(), &[]),
+        Op::ReadImageBytes(ty) => takes(&[U64, I32, I32], &[ty]),
+        Op::WriteImageBytes(ty) => takes(&[U64, I32, I32, ty], &[]),
         Op::ImageInfo(_) => takes(&[U64], &[I32]),
         Op::Printf(ref printed) => {
             let values = printed.iter().flat_map(|argument| vec![argument.element; argument.components.into()]);
@@ -114,11 +127,22 @@ fn check_fields(module: &Module, op: &Op) -> Result<(), &'static str> {
         Op::Binary(_, ty)
         | Op::Unary(UnaryOp::Not, ty)
         | Op::Offset { index: ty, .. }
-        | Op::CheckIndex { index: ty, .. }
-        | Op::Collective(Collective::All | Collective::Any, _, ty) => {
-            require(!ty.is_float(), "it needs an integer type")
+        | Op::CheckIndex { index: ty, .. } => require(!ty.is_float(), "it needs an integer type"),
+        Op::Collective(function, _, ty) | Op::NonUniform(function, ty) => {
+            let takes_floats = match function {
+                Collective::All | Collective::Any => false,
+                Collective::Broadcast => true,
+                Collective::Reduce(how) | Collective::InclusiveScan(how) | Collective::ExclusiveScan(how) => {
+                    !matches!(how, Reduction::And | Reduction::Or | Reduction::Xor)
+                }
+            };
+            require(takes_floats || !ty.is_float(), "it needs an integer type")
         }
-        Op::Load { align, .. } | Op::Store { align, .. } | Op::Copy { align, .. } | Op::Zero { align, .. } => {
+        Op::Load { align, .. }
+        | Op::Store { align, .. }
+        | Op::Copy { align, .. }
+        | Op::Zero { align, .. }
+        | Op::BeginBlock { align: Some(align) } => {
             require(align.is_power_of_two(), "the alignment is not a power of two")
         }
         Op::AsyncCopy { size } => require(size > 0, "the elements have no size"),

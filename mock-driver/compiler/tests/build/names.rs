@@ -52,11 +52,18 @@ fn a_name_of_a_later_version_says_which() {
 #[test]
 fn a_name_that_the_device_lacks_says_what_it_needs() {
     let least = Target { extensions: Vec::new(), features: Vec::new(), images: false, ..Target::default() };
+    let least = Target { language_versions: vec![Version::V1_2, Version::V3_0], ..least };
     for (body, needed) in [
         ("{ convert_double(1); }", "cl_khr_fp64"),
         ("{ *p = DBL_MAX; }", "cl_khr_fp64"),
         ("{ as_half2(1); }", "cl_khr_fp16"),
         ("{ sub_group_any(1); }", "cl_khr_subgroups"),
+        ("{ bit_reverse(1); }", "cl_khr_extended_bit_ops"),
+        ("{ sub_group_ballot(1); }", "cl_khr_subgroup_ballot and cl_khr_subgroups"),
+        ("{ intel_sub_group_block_read_us(p); }", "cl_intel_subgroups and cl_intel_subgroups_short"),
+        ("{ arm_dot(1, 1); }", "cl_arm_integer_dot_product_int8"),
+        ("{ amd_bfe(1, 1, 1); }", "cl_amd_media_ops2"),
+        ("{ *p = CLK_SUB_GROUP_SHUFFLE_WIDTH_WAVE_SIZE_QCOM; }", "cl_qcom_subgroup_shuffle"),
         ("{ work_group_any(1); }", "__opencl_c_work_group_collective_functions"),
         ("{ get_image_width(1); }", "__opencl_c_images"),
         ("{ atomic_long a; }", "cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics"),
@@ -71,10 +78,9 @@ fn a_name_that_the_device_lacks_says_what_it_needs() {
 #[test]
 fn a_name_that_the_simulator_lacks_names_its_extension() {
     for (name, extension) in [
-        ("sub_group_shuffle_up", "cl_khr_subgroup_shuffle_relative"),
-        ("get_sub_group_eq_mask", "cl_khr_subgroup_ballot"),
-        ("intel_sub_group_block_read4", "cl_intel_subgroups"),
-        ("dot_4x8packed_uu_uint", "cl_khr_integer_dot_product"),
+        ("work_group_reduce_mul", "cl_khr_work_group_uniform_arithmetic"),
+        ("intel_sub_group_media_block_read_ui", "cl_intel_media_block_io"),
+        ("__builtin_amdgcn_sdot4", "the instruction set of AMD's GPUs"),
         ("read_pipe", "__opencl_c_pipes"),
     ] {
         assert_fails(
@@ -82,4 +88,20 @@ fn a_name_that_the_simulator_lacks_names_its_extension() {
             &format!("it belongs to {extension}, which the simulator"),
         );
     }
+}
+
+#[test]
+fn a_required_size_of_sub_group_needs_its_extension_and_a_device_that_has_the_size() {
+    let source = |attribute: &str| format!("__attribute__(({attribute})) {}", kernel("{}"));
+    let extensions = vec!["cl_intel_required_subgroup_size".into(), "cl_qcom_reqd_sub_group_size".into()];
+    let target = Target { extensions, sub_group_sizes: vec![16, 32], ..Target::default() };
+    for (attribute, size) in [("intel_reqd_sub_group_size(16)", 16), ("qcom_reqd_sub_group_size(\"full\")", 128)] {
+        let built = build_for(&target, &source(attribute), "-Werror").module.unwrap().kernels.remove(0);
+        assert_eq!((built.sub_group_size, &*built.attributes), (Some(size), attribute));
+        let elsewhere = build(&source(attribute));
+        assert!(elsewhere.log.contains("ignored; it needs cl_"), "{}", elsewhere.log);
+        assert_eq!(elsewhere.module.unwrap().kernels[0].sub_group_size, None);
+    }
+    assert_fails(build_for(&target, &source("intel_reqd_sub_group_size(8)"), ""), "no sub-groups of 8");
+    assert_fails(build_for(&target, &source("qcom_reqd_sub_group_size(64)"), ""), "requires \"half\" or \"full\"");
 }

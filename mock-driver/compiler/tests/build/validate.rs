@@ -103,10 +103,10 @@ fn operands_must_have_the_number_and_size_that_the_operation_expects() {
 }
 
 #[test]
-fn a_load_has_one_to_sixteen_distinct_results() {
+fn a_load_has_one_to_32_distinct_results() {
     let load = || Op::Load { element: I32, align: 4 };
     assert_rejects_instruction("results is 0, not 1", load(), &[P], &[]);
-    assert_rejects_instruction("results is 17, not 16", load(), &[P], &[INT; 17]);
+    assert_rejects_instruction("results is 33, not 32", load(), &[P], &[INT; 33]);
     assert_rejects_instruction("r1 is more than one result", load(), &[P], &[INT, FLOAT, INT]);
 }
 

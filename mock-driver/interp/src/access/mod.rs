@@ -64,7 +64,8 @@ impl<'a> DeviceMemory<'a> {
     #[inline(always)]
     pub fn new(launch: &LaunchContext<'a>, cache: &'a mut ObjectCache, recycled: &'a mut Vec<Accesses>) -> Self {
         let objects = Objects::new(launch.module, cache, launch.grid.lanes());
-        let order = HappensBefore::new(launch.grid.lanes(), launch.sub_group_size, launch.warp_size);
+        let order =
+            HappensBefore::new(launch.grid.lanes(), launch.sub_group_size, launch.warp_size, launch.mixes_scopes);
         let (copies, typed_writes, conflicts, arms) = Default::default();
         Self { objects, order, copies, typed_writes, conflicts, arms, recycled }
     }

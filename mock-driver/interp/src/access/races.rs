@@ -83,6 +83,7 @@ impl DeviceMemory<'_> {
                     && (is_atomic || !is_sole_writer);
                 let link = Space::of(object.space).and_then(|space| self.order.missing_link(earlier, lane, space));
                 let cure = match link {
+                    _ if excuse == Some(Excuse::MixedScopes) => Cure::SameScope,
                     _ if is_atomic && earlier_is_atomic => Cure::DeviceScope,
                     _ if same_group && self.order.has_met_since(earlier) => Cure::FenceFlag,
                     Some(Cure::Release) | None if both_update => Cure::Atomic,

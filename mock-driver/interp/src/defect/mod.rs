@@ -3,6 +3,7 @@
 mod aliasing;
 mod race;
 
+use clrig_compiler::ir::eval::Proviso;
 use clrig_compiler::ir::{AliasType, GroupScope, Scalar};
 use clrig_compiler::source::Span;
 
@@ -34,7 +35,8 @@ pub enum DefectKind {
     DivisionByZero,
     /// Two work-items touch the same bytes with no order between them.
     DataRace,
-    /// Only some of a group reach a barrier or a collective function, or they disagree on its arguments.
+    /// Only some of a group reach a barrier or a collective function, or they disagree on its arguments. Or
+    /// something depends on a value that was shuffled from a work-item which did not take part.
     Divergence,
     /// An asynchronous copy is not waited for, or its memory is touched before the wait.
     AsyncCopy,
@@ -60,6 +62,8 @@ impl From<&UninitOrigin> for DefectKind {
             Some(Unspecified::DivisionByZero) => Self::DivisionByZero,
             Some(Unspecified::Overflow(_) | Unspecified::WrappedOverflow(_)) => Self::SignedOverflow,
             Some(Unspecified::Dangling) => Self::OutOfScope,
+            Some(Unspecified::IdleSource | Unspecified::Unmet(Proviso::SameArgument)) => Self::Divergence,
+            Some(Unspecified::BeyondRow) => Self::ImageBounds,
             Some(_) => Self::OutOfDomain,
         }
     }
@@ -171,6 +175,10 @@ pub(crate) enum Cause {
     Absence { operation: Use, scope: GroupScope, present: usize, expected: usize, missing: [usize; 3] },
     /// The work-items of a group give different arguments to an operation that needs the same from all.
     Disagreement { operation: Use, scope: GroupScope },
+    /// A sub-group that has fewer work-items than a full one reads or writes a block.
+    PartialSubGroup { present: usize, expected: usize },
+    /// The address of a block in a buffer is not a multiple of this alignment.
+    MisalignedBlock { object: Object, offset: i64, align: u32 },
     /// Two arguments share bytes that they may not share.
     #[allow(dead_code)]
     Aliasing(Aliasing),
@@ -188,9 +196,10 @@ impl Cause {
     /// Returns what was accessed, if the cause concerns an object.
     pub fn subject(&self) -> Option<Subject> {
         match self {
-            Self::Access { object, .. } | Self::TexelType { object, .. } | Self::Coordinates { object, .. } => {
-                Some(object.subject)
-            }
+            Self::Access { object, .. }
+            | Self::TexelType { object, .. }
+            | Self::Coordinates { object, .. }
+            | Self::MisalignedBlock { object, .. } => Some(object.subject),
             Self::Aliasing(aliasing) => Some(aliasing.subject),
             _ => None,
         }
@@ -252,7 +261,7 @@ pub(crate) enum UndefinedUse {
     Result { offset: usize, size: usize, writer: Option<KernelArgument> },
 }
 
-/// A use of a value that needs it to be initialised. The last four are operations at which work-items meet.
+/// A use of a value that needs it to be initialised. The last five are operations at which work-items meet.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Use {
     Branch,
@@ -264,6 +273,7 @@ pub(crate) enum Use {
     Coordinate,
     Barrier,
     Collective,
+    Block,
     AsyncCopy,
     CopyWait,
 }

@@ -27,6 +27,8 @@ pub(crate) enum Excuse {
     Completed,
     /// Both accesses are `volatile`, and their work-items are in one warp of a device that runs it in lock-step.
     LockStep,
+    /// Both sides are atomics of one work-group, whose scopes differ on a device before OpenCL 3.1.
+    MixedScopes,
 }
 
 /// What would mend a race.
@@ -34,6 +36,8 @@ pub(crate) enum Excuse {
 pub(crate) enum Cure {
     /// Both sides are atomic, but their scope is too narrow.
     DeviceScope,
+    /// Both sides are atomic, but their scopes differ.
+    SameScope,
     /// A barrier comes between the two sides, but does not fence their address space.
     FenceFlag,
     /// Both sides update one place.

@@ -104,6 +104,13 @@ impl Writer<'_> {
             Cause::Disagreement { operation, scope } => {
                 format!("the work-items of a {} give different arguments to {operation}", names::group(scope))
             }
+            Cause::PartialSubGroup { present, expected } => {
+                self.note("make the size of the work-group a multiple of that of a sub-group", None);
+                format!("a sub-group of {present} work-items accesses a block, which needs a full one of {expected}")
+            }
+            Cause::MisalignedBlock { ref object, offset, align } => {
+                format!("a block at offset {offset} of {} needs an alignment of {align}", self.object(object))
+            }
             Cause::Aliasing(ref aliasing) => self.aliasing(aliasing),
             Cause::UnawaitedCopy => "the kernel ends without waiting for an asynchronous copy".into(),
             Cause::RepeatingLoop => {

@@ -28,6 +28,7 @@ impl Display for Use {
             Self::Coordinate => "an image coordinate",
             Self::Barrier => "a barrier",
             Self::Collective => "a collective function",
+            Self::Block => "a block read or write",
             Self::AsyncCopy => "an asynchronous copy",
             Self::CopyWait => "a wait for asynchronous copies",
         })
@@ -47,6 +48,8 @@ impl Display for SampleError {
             Self::NotFinite => "a coordinate is infinite or NaN",
             Self::Unaddressed => "the coordinates are outside the image, and the sampler has CLK_ADDRESS_NONE",
             Self::Outside => "the coordinates are outside the image",
+            Self::WidePixels => "a block function needs an image whose pixels have at most four bytes",
+            Self::MisalignedBlock => "a block write must begin at a multiple of four bytes",
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The words for an operation whose result is unspecified.
 
+use clrig_compiler::ir::eval::Proviso;
 use clrig_compiler::ir::{Scalar, float_value};
 
 use crate::origin::{Operation, Unspecified};
@@ -24,6 +25,17 @@ impl Operation {
             Unspecified::LongVector => "`fast_normalize` of too long a vector",
             Unspecified::NotFinite => "an operation that meets an infinity or a NaN under finite maths",
             Unspecified::ComparedInfinity => "a comparison with an infinity under finite maths",
+            Unspecified::IdleSource => "a shuffle from a work-item that does not take part",
+            Unspecified::AbsentSource => "a shuffle from outside the sub-group",
+            Unspecified::BeyondRow => "a block read beyond the end of an image's row",
+            Unspecified::Unmet(Proviso::FieldFits) => "a function of a bit-field that ends beyond its integer",
+            Unspecified::Unmet(Proviso::IndexInBallot) => "a look at a ballot's bit beyond the sub-group",
+            Unspecified::Unmet(Proviso::BallotHasBit) => "a search in an empty ballot",
+            Unspecified::Unmet(Proviso::ClusterFits) => "a clustered function with an invalid size",
+            Unspecified::Unmet(Proviso::ClusterIsConstant) => "a clustered function whose size is not a constant",
+            Unspecified::Unmet(Proviso::SameArgument) => {
+                "a sub-group function whose work-items disagree on an argument"
+            }
         };
         format!("the result of {what}")
     }
@@ -42,6 +54,12 @@ impl Operation {
                 format!("{given}, and the result does not fit in `{}`", ty.name())
             }
             Unspecified::Conversion(ty) => format!("{given}, which does not fit in `{}`", ty.name()),
+            Unspecified::IdleSource => format!("the work-item with id {} in the sub-group is not active", shown[0]),
+            Unspecified::AbsentSource => format!("the source has id {} in a sub-group of {}", shown[0], shown[1]),
+            Unspecified::BeyondRow => format!("byte {} is read of a row of {}", shown[0], shown[1]),
+            Unspecified::Unmet(Proviso::FieldFits) => format!("the field has {} bits from bit {}", shown[1], shown[0]),
+            Unspecified::Unmet(Proviso::BallotHasBit) => "no bit of the sub-group is set".into(),
+            Unspecified::Unmet(Proviso::SameArgument) => "the argument differs within the sub-group".into(),
             _ => given,
         }
     }
@@ -49,7 +67,21 @@ impl Operation {
     /// Says what would mend the operation, if that needs saying.
     pub(super) fn cure(&self) -> Option<&'static str> {
         Some(match self.reason {
-            Unspecified::DivisionByZero => return None,
+            Unspecified::DivisionByZero | Unspecified::Unmet(Proviso::FieldFits | Proviso::BallotHasBit) => {
+                return None;
+            }
+            Unspecified::IdleSource => "call the function before the branch or the return that parts the work-items",
+            Unspecified::AbsentSource | Unspecified::Unmet(Proviso::IndexInBallot) => {
+                "the id must be less than get_sub_group_size(), and the last sub-group may be smaller than the others"
+            }
+            Unspecified::BeyondRow => "the device clamps to the edge only if a pixel has four bytes",
+            Unspecified::Unmet(Proviso::ClusterFits) => {
+                "it must be a power of two, and at most get_max_sub_group_size()"
+            }
+            Unspecified::Unmet(Proviso::ClusterIsConstant) => {
+                "a compiler may work the size out, but need not: use a macro"
+            }
+            Unspecified::Unmet(Proviso::SameArgument) => "for a source of each work-item's own, use sub_group_shuffle",
             Unspecified::Dangling => "each turn of a loop has variables of its own: declare this one outside the loop",
             Unspecified::WrappedOverflow(_) => {
                 "compilers let this wrap, but need not: use a wider type or an unsigned one"

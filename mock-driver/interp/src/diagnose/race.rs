@@ -28,6 +28,7 @@ impl Writer<'_> {
     fn cure(&self, cure: Cure, object: &Object) -> &'static str {
         match (cure, object.space == AddressSpace::Local, self.module.is_shader) {
             (Cure::DeviceScope, ..) => "atomics that several work-groups share need memory_scope_device",
+            (Cure::SameScope, ..) => "before OpenCL 3.1, the atomics that meet at one variable need the same scope",
             (Cure::Atomic, _, false) => "both update one place: use an atomic function, such as atomic_add, for each",
             (Cure::Atomic, _, true) => "both update one place: use an atomic function, such as atomicAdd, for each",
             (Cure::SeparateGroups, ..) => {
@@ -79,6 +80,7 @@ impl Display for Excuse {
         f.write_str(match self {
             Self::Unused => "these bytes are read and never used",
             Self::Completed => "the read has delivered its value before the barrier",
+            Self::MixedScopes => "each scope holds both work-items, which is enough for every device in use",
             Self::LockStep => "the memory is `volatile`, and this device runs the work-items of a warp in lock-step",
         })
     }

@@ -39,6 +39,10 @@ pub(crate) enum SampleError {
     Unaddressed,
     /// The point is outside the image, and there is no sampler.
     Outside,
+    /// A block is accessed in an image whose pixels have more than four bytes.
+    WidePixels,
+    /// A block is written at a byte that is not a multiple of four.
+    MisalignedBlock,
 }
 
 pub(crate) fn is_filtered(sampler: u32) -> bool {

@@ -208,6 +208,17 @@ impl MaskPool {
         mask
     }
 
+    /// Returns the members of a mask that pass a test, which may be none.
+    pub fn filter(&mut self, original: &Mask, test: impl Fn(usize) -> bool) -> Mask {
+        let mut mask = self.empty();
+        for lane in original.iter().filter(|&lane| test(lane)) {
+            mask.flags[lane] = -1;
+            mask.count += 1;
+        }
+        mask.tighten(original.range());
+        mask
+    }
+
     #[inline]
     pub fn recycle(&mut self, mut mask: Mask) {
         mask.flags[mask.range.clone()].fill(0);

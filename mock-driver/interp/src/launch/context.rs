@@ -27,6 +27,7 @@ pub(crate) struct LaunchContext<'a> {
     pub grid: Grid,
     pub sub_group_size: usize,
     pub warp_size: usize,
+    pub mixes_scopes: bool,
     pub seed: u64,
     pub budget: Budget,
     pub interrupt: &'a AtomicBool,
@@ -38,14 +39,34 @@ const _: fn(&'static LaunchContext) -> &'static dyn Sync = |context| context;
 
 impl<'a> LaunchContext<'a> {
     pub fn new<'launch: 'a>(module: &'a Arc<Module>, plan: &'a Plan, launch: &Launch<'launch>) -> Self {
-        let Launch { kernel, range, sub_group_size, warp_size, seed, budget, interrupt, print_limit, .. } = *launch;
+        let Launch {
+            kernel, range, sub_group_size, warp_size, mixes_scopes, seed, budget, interrupt, print_limit, ..
+        } = *launch;
         let lanes = match plan.independent && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES {
             true if plan.has_loops => LOOPING_LANES,
             true => STRAIGHT_LANES,
             false => 1,
         };
         let grid = Grid::new(range, lanes, seed);
-        Self { module, kernel, plan, grid, sub_group_size, warp_size, seed, budget, interrupt, print_limit }
+        Self {
+            module,
+            kernel,
+            plan,
+            grid,
+            sub_group_size,
+            warp_size,
+            mixes_scopes,
+            seed,
+            budget,
+            interrupt,
+            print_limit,
+        }
+    }
+
+    /// Returns the size of a full sub-group, which is no more than that of a work-group unless the kernel demands it.
+    pub fn max_sub_group_size(&self) -> usize {
+        let fitting = self.sub_group_size.min(self.grid.range.local.iter().product());
+        self.module.kernels[self.kernel].sub_group_size.unwrap_or(fitting)
     }
 
     pub fn analysis(&self) -> Analysis<'a> {

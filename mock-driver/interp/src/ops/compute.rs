@@ -1,5 +1,6 @@
 //! The steps that work on registers alone.
 
+use clrig_compiler::ir::eval::Proviso;
 use clrig_compiler::ir::{Scalar, VariableId};
 
 use crate::alu::{Alu, MAX_ARGUMENTS, bounds, is_nan};
@@ -203,6 +204,30 @@ fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op:
         let mask = worker.origins.insert(result.mask(lane), unspecified, |bits| bits);
         if is_uniform { result.set_uniform_mask(mask) } else { result.set_uninit(lane, mask) }
     }
+}
+
+/// Copies values, and marks them as unspecified in the lanes where the proviso does not hold.
+pub fn provided(worker: &mut Worker, results: &mut [Register], proviso: Proviso, step: &Step) {
+    let (condition, (values, operands)) = (step.inputs[0], step.inputs[1..].split_at(step.outputs.len()));
+    for (result, &slot) in results.iter_mut().zip(values) {
+        result.copy_from(&worker.registers[slot], &worker.control.mask);
+    }
+    if worker.registers[condition].value.list_rule().any(&worker.control.mask, |holds| holds == 0) {
+        worker.control.charge(worker.control.mask.count());
+        for lane in worker.control.mask.range() {
+            let (holds, uninit) = worker.registers[condition].get(lane);
+            if holds != 0 || !worker.control.mask.contains(lane) || !worker.origins.is_reliable(uninit) {
+                continue;
+            }
+            let shown = operands.iter().map(|&slot| (worker.registers[slot].value.get(lane), Scalar::U64)).collect();
+            let origins = worker.unspecified(Unspecified::Unmet(proviso), step.site, lane, || shown);
+            for (result, target) in results.iter_mut().zip(&step.outputs) {
+                let mark = UninitMask { bits: target.ty.mask(), origins };
+                result.set_uninit(lane, worker.origins.insert(result.mask(lane), mark, |bits| bits));
+            }
+        }
+    }
+    worker.commit_all(results, &step.outputs);
 }
 
 /// Checks a subscript of type `ty` against the length of its array.

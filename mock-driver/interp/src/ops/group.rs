@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use clrig_compiler::ir::{Collective, GroupScope, Reduction, Scalar, float_bits, float_value};
+use clrig_compiler::ir::{BinaryOp, Collective, Comparison, GroupScope, Reduction, Scalar, float_bits, float_value};
 
 use crate::access::DeviceMemory;
 use crate::check::propagation::Propagation;
@@ -19,7 +19,7 @@ use crate::worker::{Register, Worker};
 const ZERO: LaneValue = (0, UninitMask::CLEAN);
 
 /// Lists the lanes of each team in which some are running.
-fn teams(worker: &Worker, scope: GroupScope) -> Vec<Range<usize>> {
+pub fn teams(worker: &Worker, scope: GroupScope) -> Vec<Range<usize>> {
     let lanes = worker.control.batch.lanes();
     let size = if scope == GroupScope::WorkGroup { lanes } else { worker.launch.sub_group_size };
     let teams = (0..lanes).step_by(size).map(|first| first..lanes.min(first + size));
@@ -80,51 +80,78 @@ pub fn collective(
     let met = meet(worker, scope, Use::Collective, &step.inputs[1..], step.site);
     result.start(step.outputs[0].is_wide());
     for team in teams(worker, scope) {
-        let (mask, input) = (&worker.control.mask, &worker.registers[step.inputs[0]]);
-        let values: Vec<_> =
-            team.clone().map(|lane| if mask.contains(lane) { input.get(lane) } else { ZERO }).collect();
-        let results = match function {
-            Collective::Broadcast => vec![broadcast(worker, &values, team.start, met, step); values.len()],
-            _ => combine(worker, function, ty, &values, step.site),
-        };
-        for (lane, (bits, uninit)) in team.zip(results) {
-            result.set(lane, bits, uninit);
+        if function == Collective::Broadcast {
+            let (bits, uninit) = broadcast(worker, team.clone(), met, step);
+            team.for_each(|lane| result.set(lane, bits, uninit));
+        } else {
+            combine(worker, result, function, ty, team, step);
         }
     }
     worker.commit(result, step.outputs[0]);
 }
 
-/// Picks the value of the work-item whose local id the team's `first` lane names. A wrong id is reported only if the
+/// Picks the value of the work-item whose local id the team's first lane names. A wrong id is reported only if the
 /// team has `met`, since otherwise there is a defect here already.
-fn broadcast(worker: &mut Worker, values: &[LaneValue], first: usize, met: bool, step: &Step) -> LaneValue {
-    let ids: Vec<_> = step.inputs[1..].iter().map(|&slot| worker.registers[slot].value.get(first)).collect();
-    let extents = if ids.len() == 1 { [values.len(), 1, 1] } else { worker.control.batch.shape };
-    let mut axes = ids.iter().zip(extents).rev();
-    let linear = axes.try_fold(0, |linear, (&id, extent)| (id < extent as u64).then(|| linear * extent + id as usize));
+fn broadcast(worker: &mut Worker, team: Range<usize>, met: bool, step: &Step) -> LaneValue {
+    let ids = step.inputs[1..].iter().map(|&slot| worker.registers[slot].value.get(team.start));
+    let extents = if ids.len() == 1 { [team.len(), 1, 1] } else { worker.control.batch.shape };
+    let mut axes = ids.clone().zip(extents).rev();
+    let linear = axes.try_fold(0, |linear, (id, extent)| (id < extent as u64).then(|| linear * extent + id as usize));
     if linear.is_none() && met {
-        worker.report(DefectKind::OutOfBounds, step.site, first, |_| Cause::Broadcast { ids });
+        let ids = ids.collect();
+        worker.report(DefectKind::OutOfBounds, step.site, team.start, |_| Cause::Broadcast { ids });
     }
-    linear.map_or(ZERO, |lane| values[lane])
+    let source = linear.map(|linear| team.start + linear).filter(|&lane| worker.control.mask.contains(lane));
+    source.map_or(ZERO, |lane| worker.registers[step.inputs[0]].get(lane))
 }
 
-/// Returns each lane's result of a reduction or a scan.
-fn combine(worker: &mut Worker, function: Collective, ty: Scalar, values: &[LaneValue], site: u32) -> Vec<LaneValue> {
-    let (reduction, truth) = match function {
+/// Sets the result of a reduction or a scan over those of these lanes that are running. A broadcast takes the first.
+pub fn combine(
+    worker: &mut Worker,
+    result: &mut Register,
+    function: Collective,
+    ty: Scalar,
+    mut lanes: Range<usize>,
+    step: &Step,
+) {
+    let Some(first) = lanes.clone().find(|&lane| worker.control.mask.contains(lane)) else { return };
+    worker.registers[step.inputs[0]].value.list_rule();
+    lanes.start = first;
+    let (reduction, is_vote) = match function {
         Collective::Reduce(how) | Collective::InclusiveScan(how) | Collective::ExclusiveScan(how) => (how, false),
-        Collective::All => (Reduction::Min, true),
-        Collective::Any | Collective::Broadcast => (Reduction::Max, true),
+        Collective::All => (Reduction::And, true),
+        Collective::Any => (Reduction::Or, true),
+        Collective::Broadcast => {
+            let (bits, uninit) = worker.registers[step.inputs[0]].get(first);
+            return lanes.for_each(|lane| result.set(lane, bits, uninit));
+        }
     };
-    let mut running = vec![(identity(reduction, ty), UninitMask::CLEAN)];
-    for (index, &(bits, uninit)) in values.iter().enumerate() {
-        let (sum, before) = running[index];
-        let bits = if truth { u64::from(bits != 0) } else { bits };
-        let sum = if index == 0 { bits } else { reduce(reduction, ty, sum, bits) };
-        running.push((sum, worker.propagate(Propagation::Whole, &[(sum, before), (bits, uninit)], ty, site)));
+    let rule = match reduction {
+        Reduction::And => Propagation::Binary(BinaryOp::And, ty),
+        Reduction::Or => Propagation::Binary(BinaryOp::Or, ty),
+        Reduction::Xor => Propagation::Binary(BinaryOp::Xor, ty),
+        _ => Propagation::Whole,
+    };
+    let mut total = (identity(reduction, ty), UninitMask::CLEAN);
+    for lane in lanes.clone() {
+        if !worker.control.mask.contains(lane) {
+            continue;
+        }
+        let (before, mut value) = (total, worker.registers[step.inputs[0]].get(lane));
+        if is_vote {
+            let test = Propagation::Compare(Comparison::NotEqual, ty);
+            value = (u64::from(value.0 != 0), worker.propagate(test, &[value, ZERO], ty, step.site));
+        }
+        let bits = if lane == first { value.0 } else { reduce(reduction, ty, before.0, value.0) };
+        total = (bits, worker.propagate(rule, &[before, value], ty, step.site));
+        match function {
+            Collective::InclusiveScan(_) => result.set(lane, total.0, total.1),
+            Collective::ExclusiveScan(_) => result.set(lane, before.0, before.1),
+            _ => {}
+        }
     }
-    match function {
-        Collective::InclusiveScan(_) => running.split_off(1),
-        Collective::ExclusiveScan(_) => running,
-        _ => vec![running[values.len()]; values.len()],
+    if !matches!(function, Collective::InclusiveScan(_) | Collective::ExclusiveScan(_)) {
+        lanes.for_each(|lane| result.set(lane, total.0, total.1));
     }
 }
 
@@ -132,7 +159,10 @@ fn combine(worker: &mut Worker, function: Collective, ty: Scalar, values: &[Lane
 fn identity(reduction: Reduction, ty: Scalar) -> u64 {
     let greatest = ty.mask() >> u32::from(ty.is_signed());
     match reduction {
-        Reduction::Add => 0,
+        Reduction::Add | Reduction::Or | Reduction::Xor => 0,
+        Reduction::And => ty.mask(),
+        Reduction::Multiply if ty.is_float() => float_bits(1.0, ty),
+        Reduction::Multiply => 1,
         Reduction::Min if ty.is_float() => float_bits(f64::INFINITY, ty),
         Reduction::Max if ty.is_float() => float_bits(f64::NEG_INFINITY, ty),
         Reduction::Min => greatest,
@@ -145,13 +175,18 @@ fn reduce(reduction: Reduction, ty: Scalar, x: u64, y: u64) -> u64 {
         let (x, y) = (float_value(x, ty), float_value(y, ty));
         let result = match reduction {
             Reduction::Add => x + y,
+            Reduction::Multiply => x * y,
             Reduction::Min => x.min(y),
-            Reduction::Max => x.max(y),
+            _ => x.max(y),
         };
         return float_bits(result, ty);
     }
     match reduction {
         Reduction::Add => x.wrapping_add(y) & ty.mask(),
+        Reduction::Multiply => x.wrapping_mul(y) & ty.mask(),
+        Reduction::And => x & y,
+        Reduction::Or => x | y,
+        Reduction::Xor => x ^ y,
         Reduction::Min => std::cmp::min_by_key(x, y, |&bits| ty.integer(bits)),
         Reduction::Max => std::cmp::max_by_key(x, y, |&bits| ty.integer(bits)),
     }

@@ -11,6 +11,7 @@ mod group;
 mod image;
 mod load_store;
 mod printf;
+mod sub_group;
 mod work_item;
 
 use clrig_compiler::ir::Op;
@@ -29,8 +30,8 @@ pub(crate) struct Scratch {
     pub result: Register,
     /// A value on its way into or out of memory, for an instruction whose result is something else.
     operand: Register,
-    /// The components of a vector, of which the longest has 16.
-    pub components: [Register; 16],
+    /// The components of a vector, of which the longest has 32.
+    pub components: [Register; 32],
     pixels: image::Pixels,
 }
 
@@ -49,6 +50,7 @@ pub fn run_rare(worker: &mut Worker, memory: &mut DeviceMemory, scratch: &mut Sc
     match *op {
         Op::Declare(variable) => memory.objects.declare(variable, &mut worker.control),
         Op::Repack { from, to } => compute::repack(worker, components, from, to, step),
+        Op::Provided(proviso) => compute::provided(worker, components, proviso, step),
         Op::CheckIndex { index, length } => compute::check_index(worker, index, length, step),
         Op::Copy { size, align, members } => load_store::copy(worker, memory, operand, size, align, members, step)?,
         Op::Zero { size, align } => load_store::copy(worker, memory, operand, size, align, 0, step)?,
@@ -61,10 +63,14 @@ pub fn run_rare(worker: &mut Worker, memory: &mut DeviceMemory, scratch: &mut Sc
         }
         Op::Fence => atomic::fence(worker, memory, step),
         Op::Collective(function, scope, ty) => group::collective(worker, result, function, scope, ty, step),
+        Op::NonUniform(function, ty) => sub_group::non_uniform(worker, result, function, ty, step),
+        Op::Shuffle { has_fallbacks } => sub_group::shuffle(worker, components, has_fallbacks, step),
+        Op::BeginBlock { align } => sub_group::begin_block(worker, memory, align, step),
         Op::AsyncCopy { size } => async_copy::copy(worker, memory, size as usize, step)?,
         Op::WaitEvents => async_copy::wait(worker, memory, operand, step),
         Op::ReadImage { .. } => pixels.read(worker, memory, op, step)?,
         Op::WriteImage { .. } => pixels.write(worker, memory, op, step)?,
+        Op::ReadImageBytes(ty) | Op::WriteImageBytes(ty) => pixels.transfer_bytes(worker, memory, result, ty, step)?,
         Op::ImageInfo(query) => image::info(worker, memory, query, step),
         Op::Printf(ref types) => printf::printf(worker, memory, result, operand, types, step),
         _ => unreachable!("the plan has an action for {op:?}"),

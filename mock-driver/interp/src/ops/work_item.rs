@@ -72,7 +72,7 @@ fn answer(worker: &Worker, query: WorkItemQuery, axis: usize, lane: usize) -> us
         }
         LocalLinearId => linear,
         SubGroupSize => sub_group.min(batch.group_size() - linear / sub_group * sub_group),
-        MaxSubGroupSize => sub_group.min(enqueued),
+        MaxSubGroupSize => worker.launch.max_sub_group_size(),
         NumSubGroups => batch.group_size().div_ceil(sub_group),
         EnqueuedNumSubGroups => enqueued.div_ceil(sub_group),
         SubGroupId => linear / sub_group,

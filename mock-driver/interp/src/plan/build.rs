@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use clrig_compiler::ir::{self, Instruction, Module, Op, Operand, RoutineId, Scalar, VariableId};
-use clrig_compiler::ir::{AddressSpace, ParameterKind, WorkItemQuery};
+use clrig_compiler::ir::{AddressSpace, GroupScope, ParameterKind, WorkItemQuery};
 use clrig_compiler::source::Span;
 use rustc_hash::FxHashMap;
 
@@ -41,10 +41,12 @@ impl Plan {
             spells_infinity: order.iter().any(|id| spells_infinity(&module.routines[id.index()])),
             spare: None,
             independent: true,
+            uses_sub_groups: false,
         };
         let mut routines: Vec<_> = order.iter().rev().map(|&id| builder.routine(id, counters)).collect();
         routines.reverse();
-        let Builder { next, constants, variables, sites, accesses, watches, independent, .. } = builder;
+        let Builder { next, constants, variables, sites, accesses, watches, independent, uses_sub_groups, .. } =
+            builder;
         let declared = |space| {
             let variables = variables.iter().map(|&id| (id, &module.variables[id.index()]));
             variables.filter(move |(_, variable)| variable.space == space)
@@ -61,6 +63,7 @@ impl Plan {
         let local_arguments: Vec<_> = kernel.parameters.iter().enumerate().map(local_origin).collect();
         Self {
             has_loops: routines.iter().flat_map(|routine| &routine.blocks).any(|block| block.loops_back),
+            uses_sub_groups,
             routines,
             slots: next as usize,
             constants: constants.into_iter().map(|((bits, _), slot)| (slot, bits)).collect(),
@@ -100,6 +103,7 @@ struct Builder<'a> {
     /// The first of the slots that hold an operation's arguments once they are flushed.
     spare: Option<Slot>,
     independent: bool,
+    uses_sub_groups: bool,
 }
 
 impl Builder<'_> {
@@ -189,7 +193,8 @@ impl Builder<'_> {
     fn is_meeting(&self, op: &Op) -> bool {
         match op {
             Op::Call(callee) => self.meets[self.positions[callee]],
-            _ => matches!(op, Op::Barrier(_) | Op::Collective(..) | Op::AsyncCopy { .. } | Op::WaitEvents),
+            Op::Barrier(_) | Op::Collective(..) | Op::AsyncCopy { .. } | Op::WaitEvents => true,
+            _ => matches!(op, Op::NonUniform(..) | Op::Shuffle { .. } | Op::BeginBlock { .. }),
         }
     }
 
@@ -216,6 +221,7 @@ impl Builder<'_> {
             self.variables.insert(*variable);
         }
         self.independent &= !self.is_meeting(op) && !shows_groups(op);
+        self.uses_sub_groups |= is_of_sub_group(op);
         Step { action, inputs, outputs, site }
     }
 
@@ -343,4 +349,16 @@ fn is_copy(op: &Op) -> bool {
 fn shows_groups(op: &Op) -> bool {
     use WorkItemQuery::{SubGroupId, SubGroupLocalId, SubGroupSize};
     matches!(op, Op::Atomic(..) | Op::Fence | Op::Printf(_) | Op::WorkItem(SubGroupId | SubGroupLocalId | SubGroupSize))
+}
+
+fn is_of_sub_group(op: &Op) -> bool {
+    use WorkItemQuery::{
+        EnqueuedNumSubGroups, MaxSubGroupSize, NumSubGroups, SubGroupId, SubGroupLocalId, SubGroupSize,
+    };
+    match *op {
+        Op::WorkItem(SubGroupId | SubGroupLocalId | SubGroupSize | MaxSubGroupSize) => true,
+        Op::WorkItem(NumSubGroups | EnqueuedNumSubGroups) => true,
+        Op::Barrier(scope) | Op::Collective(_, scope, _) => scope == GroupScope::SubGroup,
+        _ => matches!(op, Op::NonUniform(..) | Op::Shuffle { .. } | Op::BeginBlock { .. }),
+    }
 }

@@ -22,8 +22,9 @@ fn of_step(step: &Step) -> (u64, u64) {
         Action::Call(_) => (8 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
         Action::Load { .. } | Action::Store { .. } => (8, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
         Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),
-        Action::Other(Op::Atomic(..) | Op::Collective(..)) => (32, 128),
+        Action::Other(Op::Atomic(..) | Op::Collective(..) | Op::NonUniform(..) | Op::Shuffle { .. }) => (32, 128),
         Action::Other(Op::ReadImage { .. } | Op::WriteImage { .. }) => (24, 96),
+        Action::Other(Op::ReadImageBytes(_) | Op::WriteImageBytes(_)) => (32, 256),
         Action::Other(Op::Printf(_)) => (64, 4096),
         Action::Other(_) | Action::Undefined(_) | Action::Renew(_) => (3, 2),
     }

@@ -88,7 +88,9 @@ impl ExitInputs {
     fn pass(&mut self, step: &Step, live: &mut Live) -> bool {
         let uses_memory = match &step.action {
             Action::Compute(_) | Action::Move { .. } | Action::Undefined(_) | Action::Renew(_) => false,
-            Action::Other(op) => !matches!(op, Op::WorkItem(_) | Op::Repack { .. } | Op::CheckIndex { .. }),
+            Action::Other(op) => {
+                !matches!(op, Op::WorkItem(_) | Op::Provided(_) | Op::Repack { .. } | Op::CheckIndex { .. })
+            }
             Action::Load { .. } | Action::Store { .. } | Action::Call(_) => true,
         };
         let mut matters = self.memory && uses_memory && !matches!(step.action, Action::Load { .. });

@@ -57,6 +57,8 @@ pub(crate) struct Plan {
     /// For each of the kernel's parameters, whether the code may write through it.
     pub written: Vec<bool>,
     pub has_loops: bool,
+    /// Whether the code calls any sub-group function.
+    pub uses_sub_groups: bool,
     /// Whether work-items share nothing with their group, so that several groups can run as one batch.
     pub independent: bool,
 }

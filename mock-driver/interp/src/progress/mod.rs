@@ -39,19 +39,40 @@ pub(crate) struct Progress<'a> {
     iteration_cost: u64,
     /// The steps between probes.
     probe_interval: u64,
-    /// The runs that have ended at least one iteration, the innermost last.
-    runs: Vec<Run<'a>>,
+    pub runs: Runs<'a>,
     /// The batch's steps when any loop last ended an iteration.
     latest_iteration: u64,
     /// The batch's steps at which the budget and the interrupt are next looked at.
     next_poll: u64,
     /// Whether comparisons and branches must be shown to [`Self::observe`].
     pub is_probing: bool,
+    /// Whether a loop that would never end is left in `verdict`, since another sub-group may yet end it.
+    pub defers: bool,
+    pub verdict: Option<Verdict>,
     pub reporter: Reporter<'a>,
 }
 
+/// The finding that a loop would never end.
+pub(crate) struct Verdict {
+    site: u32,
+    cause: Cause,
+    /// Whether it is the first about this run of the loop.
+    pub is_new: bool,
+}
+
+impl Verdict {
+    /// Reports every running lane, and ends the launch.
+    pub fn report(self, worker: &mut Worker) -> Result<(), Abort> {
+        worker.report_lanes(DefectKind::NoProgress, self.site, |_, _| Some(self.cause.clone()));
+        Err(Abort::NoProgress)
+    }
+}
+
+/// The runs that have ended at least one iteration, the innermost last.
+pub(crate) type Runs<'a> = Vec<Run<'a>>;
+
 /// One run of a loop.
-struct Run<'a> {
+pub(crate) struct Run<'a> {
     /// How many calls deep the loop is, and the block that ends its iterations.
     position: (usize, usize),
     iterations: u64,
@@ -62,6 +83,14 @@ struct Run<'a> {
     /// What it will have spent when it is next looked at.
     next_look: u64,
     watch: Option<Box<Watch<'a>>>,
+    has_verdict: bool,
+}
+
+impl Run<'_> {
+    fn new(position: (usize, usize), steps: u64, probe_interval: u64) -> Self {
+        let next_look = FIRST_STATE.min(probe_interval);
+        Self { position, iterations: 0, iteration_ended: steps, spent: 0, next_look, watch: None, has_verdict: false }
+    }
 }
 
 impl<'a> Progress<'a> {
@@ -71,7 +100,18 @@ impl<'a> Progress<'a> {
             Budget::Total(_) => (u64::MAX, u64::MAX),
         };
         let ((runs, latest_iteration, next_poll, is_probing), reporter) = (Default::default(), Reporter::new(observer));
-        Self { iteration_cost, probe_interval, runs, latest_iteration, next_poll, is_probing, reporter }
+        let (defers, verdict) = (false, None);
+        Self {
+            iteration_cost,
+            probe_interval,
+            runs,
+            latest_iteration,
+            next_poll,
+            is_probing,
+            defers,
+            verdict,
+            reporter,
+        }
     }
 
     pub fn begin_batch(&mut self, launch: &LaunchContext) -> Result<(), Abort> {
@@ -100,8 +140,7 @@ impl<'a> Progress<'a> {
     fn enter(&mut self, position: (usize, usize), steps: u64) {
         while self.runs.pop_if(|run| run.position.0 == position.0 && run.position.1 < position.1).is_some() {}
         if self.runs.last().is_none_or(|run| run.position != position) {
-            let next_look = FIRST_STATE.min(self.probe_interval);
-            self.runs.push(Run { position, iterations: 0, iteration_ended: steps, spent: 0, next_look, watch: None });
+            self.runs.push(Run::new(position, steps, self.probe_interval));
         }
     }
 
@@ -136,7 +175,7 @@ impl<'a> Progress<'a> {
             Budget::Total(most) => (worker.control.steps, most),
         };
         if taken > steps {
-            return no_progress(worker, site, Cause::OverBudget { steps });
+            return Verdict { site, cause: Cause::OverBudget { steps }, is_new: true }.report(worker);
         }
         self.reporter.poll(worker);
         self.schedule_poll(worker.launch, worker.control.steps)
@@ -151,14 +190,21 @@ impl<'a> Progress<'a> {
             let inputs = block.exit_inputs.get_or_init(|| Box::new(ExitInputs::of(&frame.routine.blocks, frame.block)));
             Box::new(Watch::new(inputs, run.position, worker.control.steps, self.probe_interval))
         });
-        if watch.has_repeated(worker, objects, run.iterations, run.spent) {
-            return no_progress(worker, block.site, Cause::RepeatingLoop);
+        let cause = if watch.has_repeated(worker, objects, run.iterations, run.spent) {
+            Cause::RepeatingLoop
+        } else if watch.has_stalled(worker, run.iterations, run.spent, self.probe_interval, self.iteration_cost) {
+            Cause::StalledLoop { steps: self.probe_interval * 2 }
+        } else {
+            self.is_probing |= watch.is_probing();
+            run.next_look = watch.next_look();
+            return Ok(());
+        };
+        let verdict = Verdict { site: block.site, cause, is_new: !run.has_verdict };
+        if !self.defers {
+            return verdict.report(worker);
         }
-        if watch.has_stalled(worker, run.iterations, run.spent, self.probe_interval, self.iteration_cost) {
-            return no_progress(worker, block.site, Cause::StalledLoop { steps: self.probe_interval * 2 });
-        }
-        self.is_probing |= watch.is_probing();
-        run.next_look = watch.next_look();
+        *run = Run { has_verdict: true, ..Run::new(run.position, worker.control.steps, self.probe_interval) };
+        self.verdict = Some(verdict);
         Ok(())
     }
 
@@ -173,10 +219,4 @@ impl<'a> Progress<'a> {
             }
         }
     }
-}
-
-/// Reports every running lane, and ends the launch.
-fn no_progress(worker: &mut Worker, site: u32, cause: Cause) -> Result<(), Abort> {
-    worker.report_lanes(DefectKind::NoProgress, site, |_, _| Some(cause.clone()));
-    Err(Abort::NoProgress)
 }

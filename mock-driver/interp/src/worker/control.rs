@@ -23,6 +23,26 @@ pub(crate) struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    /// Lists the sets of lanes that wait at some block.
+    pub fn waiting(&self) -> impl Iterator<Item = &Mask> {
+        self.waiting.iter().map(|(_, lanes)| lanes)
+    }
+
+    /// Moves the lanes that pass a test to a frame of their own for the same call.
+    pub fn split_off(&mut self, masks: &mut MaskPool, is_moved: &dyn Fn(usize) -> bool) -> Self {
+        let mut part = |lanes: &mut Mask| {
+            let (moved, kept) = (masks.filter(lanes, is_moved), masks.filter(lanes, |lane| !is_moved(lane)));
+            masks.recycle(std::mem::replace(lanes, kept));
+            moved
+        };
+        let entered = part(&mut self.entered);
+        let mut waiting: Vec<_> = self.waiting.iter_mut().map(|(block, lanes)| (*block, part(lanes))).collect();
+        for list in [&mut self.waiting, &mut waiting] {
+            list.retain(|(_, lanes)| lanes.count() > 0);
+        }
+        Self { entered, waiting, ..*self }
+    }
+
     /// Returns the step with which this frame called the next.
     pub fn call(&self) -> &Step {
         &self.routine.blocks[self.block].steps[self.step - 1]

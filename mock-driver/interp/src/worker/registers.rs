@@ -127,6 +127,13 @@ impl Register {
         self.origins.take(&mut source.origins);
     }
 
+    /// Copies the running lanes of the source. The other lanes may become anything.
+    #[inline(always)]
+    pub fn copy_from(&mut self, source: &Register, mask: &Mask) {
+        self.value.copy_from(&source.value, mask);
+        if source.uninit.is_zero() { self.uninit.set_uniform(0) } else { self.copy_masks(source, mask) }
+    }
+
     /// Copies the masks of the source's running lanes. The other lanes may become anything.
     #[inline(never)]
     fn copy_masks(&mut self, source: &Register, mask: &Mask) {
@@ -136,7 +143,7 @@ impl Register {
 
     /// Copies the running lanes of the source, and keeps the other lanes as they are.
     #[inline(never)]
-    pub(super) fn blend(&mut self, source: &mut Register, mask: &Mask, target: Target) {
+    pub fn blend(&mut self, source: &mut Register, mask: &Mask, target: Target) {
         self.value.blend(&mut source.value, mask, target.is_wide());
         if !source.uninit.is_zero() {
             self.origins.blend(&mut source.origins, mask, false);
@@ -179,9 +186,17 @@ impl<'a> Registers<'a> {
         } else if last_use {
             register.take(source);
         } else {
-            register.value.copy_from(&source.value, mask);
-            if source.uninit.is_zero() { register.uninit.set_uniform(0) } else { register.copy_masks(source, mask) }
+            register.copy_from(source, mask);
         }
+    }
+
+    pub fn to_vec(&self) -> Vec<Register> {
+        self.0.to_vec()
+    }
+
+    /// Swaps all registers with those of a copy.
+    pub fn swap_with(&mut self, copy: &mut [Register]) {
+        self.0.swap_with_slice(copy);
     }
 
     /// Swaps each argument whose bit is set in `lent` with its parameter.

@@ -327,3 +327,18 @@ fn a_buffers_flags_are_a_hazard_only_where_the_device_ignores_them() {
         assert_eq!(found, [(Kind::AccessFlags, grade)], "{profile}: {source}");
     }
 }
+
+#[test]
+fn atomics_of_different_scopes_are_a_hazard_before_opencl_3_1() {
+    let source =
+        "atomic_fetch_add_explicit((global atomic_int *)out + i / 64, 1, memory_order_relaxed, memory_scope_device);
+        atomic_fetch_add_explicit((global atomic_int *)out + i / 64, 1, memory_order_relaxed,
+                                  BAD ? memory_scope_work_group : memory_scope_device);";
+    let grades = |settings, bad| -> Vec<_> {
+        let (_, findings) = run_on(settings, "-cl-std=CL2.0", source, bad, launch);
+        findings.iter().map(|finding| (finding.kind(), finding.grade())).collect()
+    };
+    assert_eq!(grades(Simulator::builder(), true), []);
+    assert_eq!(grades(crate::sub_groups::device(32), false), []);
+    assert_eq!(grades(crate::sub_groups::device(32), true), [(Kind::DataRace, Grade::Hazard)]);
+}

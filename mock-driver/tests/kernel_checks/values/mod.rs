@@ -3,6 +3,7 @@
 mod bits;
 mod divisions;
 mod domains;
+mod fields;
 mod origins;
 mod overflows;
 mod unset;

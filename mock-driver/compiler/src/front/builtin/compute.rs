@@ -46,6 +46,10 @@ impl Lowering<'_> {
                 bytes.reverse();
                 vec![self.code.emit(Op::Repack { from: Scalar::U8, to: element }, &bytes, element)]
             }
+            Builtin::BitReverse => self.each(call, |this, x| this.reversed(element, x[0])),
+            Builtin::BitFieldInsert | Builtin::BitFieldExtract { .. } => self.bit_field(builtin, call),
+            Builtin::IntegerDot { packed_signs, saturates } => vec![self.integer_dot(packed_signs, saturates, call)],
+            Builtin::Media(function) => self.media(function, call),
             Builtin::Dot | Builtin::Cross | Builtin::Length | Builtin::Distance | Builtin::Normalize => {
                 self.geometric(builtin, call)
             }
@@ -71,7 +75,7 @@ impl Lowering<'_> {
     }
 
     /// Makes each component of the result from the same component of each argument.
-    fn each(&mut self, call: &Call, mut make: impl FnMut(&mut Self, &[Operand]) -> Operand) -> Operands {
+    pub(super) fn each(&mut self, call: &Call, mut make: impl FnMut(&mut Self, &[Operand]) -> Operand) -> Operands {
         (0..call.result.width.into()).map(|lane| make(self, &call.lane(lane, call.arguments.len()))).collect()
     }
 
@@ -124,7 +128,7 @@ impl Lowering<'_> {
         self.code.compare(Comparison::Less, element.integer_like(true), value, ZERO)
     }
 
-    fn combine(&mut self, op: BinaryOp, element: Scalar, values: &[Operand]) -> Operand {
+    pub(super) fn combine(&mut self, op: BinaryOp, element: Scalar, values: &[Operand]) -> Operand {
         values[1..].iter().fold(values[0], |total, &value| self.code.binary(op, element, total, value))
     }
 
@@ -133,8 +137,8 @@ impl Lowering<'_> {
         self.is_negative(bits, call.element(0))
     }
 
-    fn bit_select(&mut self, x: &[Operand], bits: Scalar) -> Operand {
-        let inverse = self.code.emit(Op::Unary(UnaryOp::Not, bits), &[x[2]], bits);
+    pub(super) fn bit_select(&mut self, x: &[Operand], bits: Scalar) -> Operand {
+        let inverse = self.folded(Op::Unary(UnaryOp::Not, bits), &[x[2]], bits);
         let kept =
             [(x[0], inverse), (x[1], x[2])].map(|(value, mask)| self.code.binary(BinaryOp::And, bits, value, mask));
         self.combine(BinaryOp::Or, bits, &kept)
@@ -191,7 +195,7 @@ impl Lowering<'_> {
 
     /// Picks one of `values` by the low bits of `index`. Their number is a power of two, and each bit of the index
     /// halves the choice.
-    fn pick(&mut self, values: &[Operand], index: Operand, index_type: Scalar, element: Scalar) -> Operand {
+    pub(super) fn pick(&mut self, values: &[Operand], index: Operand, index_type: Scalar, element: Scalar) -> Operand {
         if let Operand::Constant(index) = index {
             return values[index as usize % values.len()];
         }

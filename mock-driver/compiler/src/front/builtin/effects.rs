@@ -47,11 +47,14 @@ impl Lowering<'_> {
                 Op::Fence
             }
             Builtin::Barrier(group) => return self.barrier(group, &all),
-            Builtin::Collective(collective, scope) => {
-                if collective == Collective::Broadcast {
-                    all[1] = self.code.convert(all[1], call.element(1), Scalar::U64);
-                }
-                Op::Collective(collective, scope, call.element(0))
+            Builtin::Collective(collective, scope) => return self.collective(collective, scope, call),
+            Builtin::SubGroup(function) => return self.sub_group(function, call),
+            Builtin::BlockRead | Builtin::BlockWrite => return self.block(builtin == Builtin::BlockWrite, call),
+            Builtin::ConstantLoad(size) => {
+                let step = call.pointee(0).size.into();
+                all =
+                    Vec::from([0, 1].map(|end| self.code.offset(all[end], all[2 + end], call.element(2 + end), step)));
+                Op::Copy { size: size.into(), align: 1, members: 0 }
             }
             Builtin::WaitEvents => Op::WaitEvents,
             Builtin::WorkItem(query) => Op::WorkItem(query),
@@ -74,6 +77,14 @@ impl Lowering<'_> {
             self.code.effect(Op::Fence, &[flags, Operand::Constant(memory_order::ACQ_REL), scope]);
         }
         Vec::new()
+    }
+
+    /// Lowers a collective function for each component. Any argument after the first is an id of a broadcast.
+    fn collective(&mut self, collective: Collective, scope: GroupScope, call: &Call) -> Operands {
+        let (element, ids) = (call.element(0), 1..call.arguments.len());
+        let ids: Operands = ids.map(|at| self.code.convert(call.scalar(at), call.element(at), Scalar::U64)).collect();
+        let op = Op::Collective(collective, scope, element);
+        call.arguments[0].iter().map(|&x| self.code.emit(op.clone(), &[&[x], &ids[..]].concat(), element)).collect()
     }
 
     /// Emits a copy or a clearing of bytes, and gives its destination, which `memcpy` and `memset` return.

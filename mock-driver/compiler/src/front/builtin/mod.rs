@@ -1,9 +1,14 @@
 //! What OpenCL's builtin functions do, in operations of the IR. OpenCL C and SPIR-V have the same functions under
 //! different names, so each front end works out a [`Builtin`] and a [`Call`], and [`lower`] does the rest.
 
+mod bits;
+mod block;
 mod call;
 mod compute;
 mod effects;
+mod integer;
+mod media;
+mod sub_group;
 
 use crate::ir::builder::Builder;
 use crate::ir::{
@@ -11,6 +16,8 @@ use crate::ir::{
     WorkItemQuery,
 };
 pub use call::{Call, Pointee, Shape};
+pub use media::Media;
+pub use sub_group::{Direction, SubGroup};
 
 /// A value in the IR, with one operand for each component.
 type Operands = Vec<Operand>;
@@ -43,6 +50,22 @@ pub enum Builtin {
     BitSelect,
     Upsample,
     ByteSwap,
+    /// `bit_reverse`
+    BitReverse,
+    /// `bitfield_insert`
+    BitFieldInsert,
+    /// `bitfield_extract_signed` or `bitfield_extract_unsigned`.
+    BitFieldExtract {
+        is_signed: bool,
+    },
+    /// The dot product of two vectors of integers, which is added to a third argument if there is one. A scalar stands
+    /// for its four bytes, and `packed_signs` says for each such argument whether those are signed.
+    IntegerDot {
+        packed_signs: [bool; 2],
+        saturates: bool,
+    },
+    /// A media operation of AMD.
+    Media(Media),
     Dot,
     Cross,
     Length,
@@ -85,6 +108,15 @@ pub enum Builtin {
     WorkItem(WorkItemQuery),
     Barrier(GroupScope),
     Collective(Collective, GroupScope),
+    /// A sub-group function that not all work-items need to reach.
+    SubGroup(SubGroup),
+    /// Intel's read of a block by a sub-group, from a pointer or from a point of an image.
+    BlockRead,
+    /// Intel's write of such a block.
+    BlockWrite,
+    /// Qualcomm's load of this many bytes into constant memory. The arguments are the destination, the source, and an
+    /// index into each.
+    ConstantLoad(u32),
     ReadImage,
     WriteImage,
     ImageInfo(ImageQuery),

@@ -1,6 +1,9 @@
 //! What a version of OpenCL C offers on a device, and the types and constants that it declares.
 
 use super::types::{Image, Space, Type, parse_number_type};
+use crate::extensions::Extension;
+use crate::front::common::token::Names;
+use crate::front::preprocess::Preprocessed;
 use crate::ir::{ImageAccess, ImageKind, Scalar, memory_order, memory_scope};
 use crate::options::Options;
 use crate::target::{Target, Version};
@@ -19,6 +22,10 @@ pub struct Dialect<'a> {
     pub has_long: bool,
     /// Whether a pragma enables `cl_khr_subgroups`, which brings its functions into versions before 2.0.
     pub enables_sub_groups: bool,
+    /// Whether a pragma enables Qualcomm's vectors of 32 components. Without it, `float32` is a name like any other.
+    pub enables_wide_vectors: bool,
+    /// Whether to leave out the builtins that only an extension gives.
+    pub is_core_only: bool,
 }
 
 impl<'a> Dialect<'a> {
@@ -31,26 +38,48 @@ impl<'a> Dialect<'a> {
             target,
             default_space: if generic { Space::Generic } else { Space::Private },
             has_double: target.has_feature("__opencl_c_fp64", version),
-            has_half: target.has_extension("cl_khr_fp16"),
+            has_half: target.has_extension(Extension::Half.name()),
             has_long: target.has_feature("__opencl_c_int64", version),
             enables_sub_groups: false,
+            enables_wide_vectors: false,
+            is_core_only: false,
         }
     }
 
-    /// Whether the program may use this feature or extension.
-    pub fn has(&self, name: &str) -> bool {
-        if name.starts_with("cl_") {
-            self.target.has_extension(name)
-        } else {
-            self.target.has_feature(name, self.version)
-        }
+    /// Adds what the source's pragmas enable anywhere in it.
+    pub fn with_pragmas(self, text: &Preprocessed, names: &Names) -> Self {
+        let [enables_sub_groups, enables_wide_vectors] =
+            [Extension::SubGroups, Extension::QcomWideVectors].map(|wanted| {
+                text.extensions.iter().any(|pragma| pragma.enable && names.text(pragma.name) == wanted.name())
+            });
+        Self { enables_sub_groups, enables_wide_vectors, ..self }
+    }
+
+    /// Whether the program may use this feature, such as `__opencl_c_images`.
+    pub fn has(&self, feature: &str) -> bool {
+        self.target.has_feature(feature, self.version)
+    }
+
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.target.has_extension(extension.name())
+    }
+
+    /// Whether the builtins of an extension exist, since the device has it or the language has taken it in.
+    pub fn offers(&self, extension: Extension) -> bool {
+        (self.version >= Version::V3_1 && extension.is_core_in_3_1())
+            || (!self.is_core_only && self.has_extension(extension))
+    }
+
+    /// Whether the sub-group functions exist. Before OpenCL C 2.0, they need a pragma or Intel's extension.
+    pub fn has_sub_groups(&self) -> bool {
+        self.has("__opencl_c_subgroups") || self.enables_sub_groups || self.has_extension(Extension::IntelSubGroups)
     }
 
     /// The extension or feature that arithmetic on `element` needs and the device lacks.
     pub fn missing_for(&self, element: Scalar) -> Option<&'static str> {
         match element {
-            Scalar::F64 if !self.has_double => Some("cl_khr_fp64"),
-            Scalar::F16 if !self.has_half => Some("cl_khr_fp16"),
+            Scalar::F64 if !self.has_double => Some(Extension::Double.name()),
+            Scalar::F16 if !self.has_half => Some(Extension::Half.name()),
             Scalar::I64 | Scalar::U64 if !self.has_long => Some("__opencl_c_int64"),
             _ => None,
         }
@@ -69,12 +98,15 @@ impl<'a> Dialect<'a> {
             "memory_order" | "memory_scope" if since_2_0 => Type::UINT,
             _ if name.starts_with("image") => Type::Image(self.image(name)?),
             _ if since_2_0 && name.starts_with("atomic_") => Type::Atomic(self.atomic(name)?),
-            _ => return parse_number_type(name),
+            _ => match name.strip_suffix("32").filter(|_| self.enables_wide_vectors).and_then(parse_number_type) {
+                Some(Type::Scalar(element)) => Type::Vector(element, 32),
+                _ => return parse_number_type(name),
+            },
         })
     }
 
     fn image(&self, name: &str) -> Option<Image> {
-        let has_depth = || self.version >= Version::V2_0 || self.has("cl_khr_depth_images");
+        let has_depth = || self.version >= Version::V2_0 || self.has_extension(Extension::DepthImages);
         let (kind, depth) = match name {
             "image1d_t" => (ImageKind::Image1d, false),
             "image1d_buffer_t" => (ImageKind::Image1dBuffer, false),
@@ -99,14 +131,18 @@ impl<'a> Dialect<'a> {
             "atomic_double" => Scalar::F64,
             _ => return None,
         };
-        let has_wide = || self.has("cl_khr_int64_base_atomics") && self.has("cl_khr_int64_extended_atomics");
+        let has_wide =
+            || self.has_extension(Extension::LongBaseAtomics) && self.has_extension(Extension::LongExtendedAtomics);
         (element.size() == 4 || has_wide()).then_some(element)
     }
 
     /// Whether the dialect has this builtin function, of those few that the checker itself describes.
     pub fn has_intrinsic(&self, name: &str) -> bool {
         match name {
-            "printf" => self.version >= Version::V1_2,
+            "printf" => self.version >= Version::V1_2 || self.has_extension(Extension::AmdPrintf),
+            "qcom_sub_group_constant_load4" | "qcom_sub_group_constant_load8" => {
+                self.offers(Extension::QcomConstantLoad)
+            }
             "to_global" | "to_local" | "to_private" => self.default_space == Space::Generic,
             _ => false,
         }
@@ -114,8 +150,13 @@ impl<'a> Dialect<'a> {
 
     /// The value of a predeclared enumerator, such as `memory_order_relaxed`.
     pub fn predeclared_constant(&self, name: &str) -> Option<u64> {
-        if self.version < Version::V2_0 {
-            return None;
+        match name {
+            "CLK_SUB_GROUP_SHUFFLE_WIDTH_WAVE_SIZE_QCOM" => return self.offers(Extension::QcomShuffle).then_some(0),
+            "CLK_SUB_GROUP_SHUFFLE_WIDTH_W4_QCOM" => return self.offers(Extension::QcomShuffle).then_some(4),
+            "CLK_SUB_GROUP_SHUFFLE_WIDTH_W8_QCOM" => return self.offers(Extension::QcomShuffle).then_some(8),
+            "QCOM_CLK_CONST_LOAD_SYNC" => return self.offers(Extension::QcomConstantLoad).then_some(1),
+            _ if self.version < Version::V2_0 => return None,
+            _ => {}
         }
         let (value, feature) = match name {
             "memory_order_relaxed" => (memory_order::RELAXED, None),

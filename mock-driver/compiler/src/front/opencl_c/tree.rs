@@ -96,6 +96,8 @@ pub struct Traits {
     pub must_be_used: bool,
     pub is_deprecated: bool,
     pub is_called: bool,
+    /// Whether it has such a call, or one that follows a label and so may be reached by a backward `goto`.
+    pub needs_definition: bool,
 }
 
 impl Traits {
@@ -112,6 +114,7 @@ impl Traits {
             must_be_used: self.must_be_used || other.must_be_used,
             is_deprecated: self.is_deprecated || other.is_deprecated,
             is_called: self.is_called || other.is_called,
+            needs_definition: self.needs_definition || other.needs_definition,
         }
     }
 }
@@ -129,6 +132,7 @@ impl Function {
 pub struct Kernel {
     pub parameters: Vec<ir::Parameter>,
     pub required_group_size: Option<[usize; 3]>,
+    pub sub_group_size: Option<usize>,
     pub attributes: Vec<String>,
     pub uniform_groups: bool,
 }
@@ -140,6 +144,8 @@ pub struct Body {
     /// function, so that their registers are always written before they are read.
     pub skippable: Vec<Id<Variable>>,
     pub statements: Vec<Statement>,
+    /// The parameters that stand for Qualcomm's constant memory on the chip, each with the size of that.
+    pub on_chip: Vec<(Id<Variable>, u64)>,
     /// The calls that control can reach, apart from those of builtins.
     pub calls: Vec<(Id<Function>, Span)>,
     /// How many labels there are.

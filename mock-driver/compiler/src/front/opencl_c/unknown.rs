@@ -4,6 +4,7 @@
 use super::builtins;
 use super::dialect::Dialect;
 use super::types::parse_number_type;
+use crate::extensions::{Extension, VENDOR_EXTENSIONS};
 use crate::front::preprocess::{predefined_macro, predefined_names};
 use crate::options::Options;
 use crate::target::{Target, Version};
@@ -32,40 +33,26 @@ const ABSENT: &[(&str, &str)] = &[
          release_event create_user_event is_valid_event set_user_event_status capture_event_profiling_info \
          get_kernel_*_size get_kernel_*_multiple get_kernel_*_for_ndrange kernel_enqueue_flags_t CLK_ENQUEUE_FLAGS_*",
     ),
-    ("cl_khr_subgroup_shuffle_relative", "sub_group_shuffle_up sub_group_shuffle_down"),
-    ("cl_khr_subgroup_shuffle", "sub_group_shuffle sub_group_shuffle_xor"),
-    (
-        "cl_khr_subgroup_ballot",
-        "sub_group_ballot* sub_group_inverse_ballot sub_group_broadcast_first sub_group_non_uniform_broadcast \
-         get_sub_group_*_mask",
-    ),
-    ("cl_khr_subgroup_non_uniform_vote", "sub_group_elect sub_group_non_uniform_all* sub_group_non_uniform_any"),
-    ("cl_khr_subgroup_non_uniform_arithmetic", "sub_group_non_uniform_*"),
-    ("cl_khr_subgroup_rotate", "sub_group_rotate sub_group_clustered_rotate"),
-    ("cl_khr_subgroup_clustered_reduce", "sub_group_clustered_*"),
     ("cl_khr_subgroup_named_barrier", "named_barrier_*"),
     ("cl_khr_work_group_uniform_arithmetic", "work_group_*_mul work_group_*_and work_group_*_or work_group_*_xor"),
-    ("cl_khr_integer_dot_product", "dot_acc_sat* dot_4x8packed*"),
-    ("cl_khr_extended_bit_ops", "bitfield_insert bitfield_extract_*signed bit_reverse"),
     ("cl_khr_extended_async_copies", "async_work_group_copy_2D2D async_work_group_copy_3D3D"),
     ("cl_khr_async_work_group_copy_fence", "async_work_group_copy_fence"),
     ("cl_khr_kernel_clock", "clock_read_*"),
     ("cl_khr_gl_msaa_sharing", "image2d_*msaa_t image2d_*msaa_depth_t get_image_num_samples"),
     ("cl_khr_mipmap_image", "get_image_num_mip_levels"),
     ("cl_ext_float_atomics", "atomic_half"),
-    ("cl_intel_subgroups_short", "intel_sub_group_block_read_us* intel_sub_group_block_write_us*"),
-    ("cl_intel_subgroups", "intel_sub_group_*"),
-    ("cl_arm_integer_dot_product_int8", "arm_dot"),
-    ("cl_arm_integer_dot_product_accumulate_saturate_int8", "arm_dot_acc_sat"),
-    ("cl_arm_integer_dot_product_accumulate_int8", "arm_dot_acc"),
-    ("cl_arm_core_id", "arm_get_core_id"),
-    ("cl_amd_media_ops", "amd_pack amd_unpack* amd_bitalign amd_bytealign amd_lerp amd_sad amd_sad4 amd_sadhi"),
+    ("cl_intel_media_block_io", "intel_sub_group_media_block_*"),
+    ("cl_intel_subgroup_2d_block_io", "intel_sub_group_2d_block_*"),
+    ("cl_intel_subgroup_buffer_prefetch", "intel_sub_group_block_prefetch*"),
     (
-        "cl_amd_media_ops2",
-        "amd_bfe amd_bfm amd_max3 amd_median3 amd_min3 amd_mqsad amd_msad amd_qsad amd_sadd amd_sadw",
+        "cl_intel_subgroup_matrix_multiply_accumulate",
+        "intel_sub_group_*_matrix_mad_k8 intel_sub_group_*_matrix_mad_k16 \
+         intel_sub_group_*_matrix_mad_k32 intel_sub_group_*_matrix_mad_k64",
     ),
-    ("cl_qcom_dot_product8", "qcom_dot8_acc qcom_udot8_acc"),
-    ("cl_qcom_subgroup_shuffle", "qcom_sub_group_shuffle*"),
+    ("cl_arm_core_id", "arm_get_core_id"),
+    ("the instruction set of AMD's GPUs", "__builtin_amdgcn_*"),
+    ("the instruction set of NVIDIA's GPUs", "__nvvm_* __builtin_nvvm_*"),
+    ("the instruction set of Intel's GPUs", "__builtin_IB_*"),
     ("the atomics of GNU C", "__sync_* __atomic_*"),
 ];
 
@@ -87,7 +74,16 @@ pub fn type_name<'a>(name: &str, dialect: &Dialect, declared: impl Iterator<Item
         .chain(words(OTHER_TYPES))
         .filter(|own| distance(name, own).is_some() && is_predeclared(own, dialect));
     let candidates = declared.map(String::from).chain(own).chain(words(SPECIFIERS));
-    let remark = || origin(name, dialect).unwrap_or_else(|| suggestion(name, candidates));
+    let remark = || {
+        let (extension, enabled) = (Extension::QcomWideVectors, Dialect { enables_wide_vectors: true, ..*dialect });
+        match enabled.predeclared_type(name).is_some_and(|ty| ty.width() == 32) {
+            true if dialect.has_extension(extension) => {
+                format!("; it needs a pragma that enables {}", extension.name())
+            }
+            true => format!("; as a vector it needs {}, which the device lacks", extension.name()),
+            false => origin(name, dialect).unwrap_or_else(|| suggestion(name, candidates)),
+        }
+    };
     absence(name).unwrap_or_else(|| format!("unknown type name '{name}'{}", remark()))
 }
 
@@ -140,6 +136,12 @@ fn is_predeclared(name: &str, dialect: &Dialect) -> bool {
         || predefined_macro(name, dialect.options, dialect.target).is_some()
 }
 
+/// Gives a device the extensions of every vendor.
+pub fn with_vendors(mut target: Target) -> Target {
+    target.extensions.extend(VENDOR_EXTENSIONS.iter().map(|&name| name.into()));
+    target
+}
+
 /// The end of a message, which says what would give the name a meaning, if anything would.
 fn origin(name: &str, dialect: &Dialect) -> Option<String> {
     // No table says what each name needs. Other versions and devices are tried, so the answer cannot go stale.
@@ -151,7 +153,10 @@ fn origin(name: &str, dialect: &Dialect) -> Option<String> {
         // It is a macro that the source has undefined, or has used without arguments.
         return None;
     }
-    let full = Target::default();
+    // A vendor's extension is named only if nothing portable would do.
+    let portable = Target::default();
+    let is_portable = portable.language_versions.iter().any(|&version| is_known(&portable, version));
+    let full = if is_portable { portable } else { with_vendors(portable) };
     let later = || full.language_versions.iter().copied().filter(|&version| version >= dialect.version);
     let first = later().find(|&version| is_known(&full, version))?;
     let offered = |version: &Version| dialect.target.language_versions.contains(version);
@@ -161,7 +166,8 @@ fn origin(name: &str, dialect: &Dialect) -> Option<String> {
             "; it needs {extension}OpenCL C {first}, and this is {own}: build with -cl-std=CL{version}"
         ));
     }
-    let parts: Vec<_> = full.extensions.iter().chain(&full.features).filter(|part| !dialect.has(part)).collect();
+    let extensions = full.extensions.iter().filter(|extension| !dialect.target.has_extension(extension));
+    let parts: Vec<_> = extensions.chain(full.features.iter().filter(|feature| !dialect.has(feature))).collect();
     // Parts are taken from the full device for as long as the name stays known. Those that remain are needed.
     let (mut least, mut needed) = (full.clone(), Vec::new());
     for &part in parts.iter().rev() {

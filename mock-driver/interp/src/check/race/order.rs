@@ -63,6 +63,8 @@ pub(crate) struct HappensBefore {
     sub_group_size: usize,
     /// How many consecutive work-items of a group the device runs in lock-step, or 0 if it promises that of none.
     warp_size: usize,
+    /// Whether atomics of different scopes may meet at one variable.
+    pub mixes_scopes: bool,
     /// The size of each work-group of the running batch.
     group_size: usize,
     /// The state of each lane. The list is empty until the batch has a fence, a release, an acquire or a sub-group
@@ -87,8 +89,8 @@ pub(crate) struct HappensBefore {
 }
 
 impl HappensBefore {
-    pub fn new(lane_count: usize, sub_group_size: usize, warp_size: usize) -> Self {
-        Self { sub_group_size, warp_size, lane_count, ..Self::default() }
+    pub fn new(lane_count: usize, sub_group_size: usize, warp_size: usize, mixes_scopes: bool) -> Self {
+        Self { sub_group_size, warp_size, mixes_scopes, lane_count, ..Self::default() }
     }
 
     /// Lets atomics give order. It must be called before the first batch, if the kernel uses the result of an atomic.
@@ -165,7 +167,11 @@ impl HappensBefore {
         let forgotten = self.forgotten + self.starts.len() - 1;
         let Self { group_size, has_listened, .. } = *self;
         let (has_fenced, follows_atomics) = (self.follows_fence(Space::Global), self.releases.is_some());
-        *self = Self { forgotten, has_fenced, ..Self::new(self.lane_count, self.sub_group_size, self.warp_size) };
+        *self = Self {
+            forgotten,
+            has_fenced,
+            ..Self::new(self.lane_count, self.sub_group_size, self.warp_size, self.mixes_scopes)
+        };
         if follows_atomics {
             self.follow_atomics();
         }

@@ -76,7 +76,9 @@ impl Judge<'_> {
             return;
         }
         let reader = if self.access.writes { read } else { Some(self.traits) };
-        let excuse = if reader.is_some_and(|reader| reader.used_within(offset % TRACKED_BYTES, 1 << self.shift) == 0) {
+        let excuse = if self.mixes_scopes(earlier) {
+            Some(Excuse::MixedScopes)
+        } else if reader.is_some_and(|reader| reader.used_within(offset % TRACKED_BYTES, 1 << self.shift) == 0) {
             Some(Excuse::Unused)
         } else if read.is_some_and(|read| read.completes) && self.order.has_met_since(earlier) {
             Some(Excuse::Completed)
@@ -84,6 +86,16 @@ impl Judge<'_> {
             self.is_in_step(earlier, lane, read, is_spilled).then_some(Excuse::LockStep)
         };
         self.found.push(Conflict { lane, offset, earlier, earlier_wrote, excuse });
+    }
+
+    /// Whether both accesses are atomics of one work-group on global memory, only one of which has the device's scope,
+    /// and the device does not allow that.
+    fn mixes_scopes(&self, earlier: AccessRecord) -> bool {
+        let now = self.access.record;
+        !self.order.mixes_scopes
+            && (self.space == Space::Global && earlier.time() >= self.order.start())
+            && (now.has(Flag::Atomic) && earlier.has(Flag::Atomic))
+            && now.has(Flag::GroupScoped) != earlier.has(Flag::GroupScoped)
     }
 
     /// Whether this lane runs in lock-step with all the accesses that an earlier record stands for.
@@ -103,8 +115,8 @@ impl Judge<'_> {
     fn conflicts(&self, earlier: AccessRecord, earlier_wrote: bool) -> bool {
         let now = self.access.record;
         if now.has(Flag::Atomic) && earlier.has(Flag::Atomic) {
-            return earlier.time() < self.order.start()
-                && (now.has(Flag::GroupScoped) || earlier.has(Flag::GroupScoped));
+            let is_narrow = now.has(Flag::GroupScoped) || earlier.has(Flag::GroupScoped);
+            return is_narrow && earlier.time() < self.order.start() || self.mixes_scopes(earlier);
         }
         // OpenCL 1.x has no atomic load, so a compare-and-exchange loop must start from a plain one.
         let reader_and_writer = earlier_wrote != self.access.writes;

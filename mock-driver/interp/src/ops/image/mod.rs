@@ -4,6 +4,7 @@
 //! A linear filter blends the pixels at the *corners* of the line, square or cube that lies around a point. A read
 //! without a filter, and a write, have only one corner.
 
+mod bytes;
 mod read;
 mod write;
 
@@ -39,21 +40,35 @@ impl<'a> Image<'a> {
     /// Decodes a read or a write. The step's inputs are the image, a sampler if there is one, the coordinates, and for
     /// a write the colour. An image or a sampler cannot be chosen at run time, so all lanes name the same.
     fn of(worker: &mut Worker, memory: &DeviceMemory, op: &Op, step: &'a Step) -> Option<Self> {
-        let position = memory.objects.find(worker.first(step.inputs[0]))?;
-        let object = memory.objects.list[position];
-        let layout = object.image?;
-        let (mode, sampler, axes, floating, texel) = match *op {
+        match *op {
             Op::ReadImage { sampled, coordinate, texel } => {
                 let (sampler, axes) = step.inputs[1..].split_at(sampled.into());
+                let image = Self::new(worker, memory, step, Mode::Read, axes, texel)?;
                 worker.require_all_initialised(sampler, step.site, Use::Sampler);
                 let sampler = sampler.first().map(|&slot| worker.first(slot) as u32);
-                (Mode::Read, sampler, axes, coordinate == Scalar::F32, texel)
+                Some(Self { sampler, floating: coordinate == Scalar::F32, ..image })
             }
-            Op::WriteImage { texel } => (Mode::Write, None, &step.inputs[1..=layout.kind.coordinates()], false, texel),
-            _ => return None,
-        };
+            Op::WriteImage { texel } => {
+                Self::new(worker, memory, step, Mode::Write, &step.inputs[1..step.inputs.len() - 4], texel)
+            }
+            _ => None,
+        }
+    }
+
+    /// Describes an access without a sampler to the image that is the step's first input.
+    fn new(
+        worker: &Worker,
+        memory: &DeviceMemory,
+        step: &Step,
+        mode: Mode,
+        axes: &'a [Slot],
+        texel: Scalar,
+    ) -> Option<Self> {
+        let position = memory.objects.find(worker.first(step.inputs[0]))?;
+        let object = memory.objects.list[position];
+        let layout = object.image.filter(|layout| layout.kind.coordinates() == axes.len())?;
         let request = Request { mode, size: layout.format.pixel_size(), align: 1, site: step.site };
-        Some(Self { position, object, layout, request, sampler, axes, floating, texel })
+        Some(Self { position, object, layout, request, sampler: None, axes, floating: false, texel })
     }
 
     /// Returns how many pixels go into one colour.

@@ -195,7 +195,7 @@ impl Walk<'_> {
                 !matches!(self.pointee(calls, at, instruction, 0).root, Root::Private(_) | Root::Local)
             }
             // An image may be made from a buffer.
-            Op::WriteImage { .. } => true,
+            Op::WriteImage { .. } | Op::WriteImageBytes(_) => true,
             _ => false,
         }
     }
@@ -243,7 +243,8 @@ impl Walk<'_> {
             Op::Copy { size, .. } | Op::Zero { size, .. } => size,
             Op::Atomic(_, ty) => ty.size() as u64,
             Op::AsyncCopy { .. } => 0,
-            Op::WriteImage { .. } | Op::Printf(_) | Op::Collective(..) => return state.use_value(depends),
+            Op::WriteImage { .. } | Op::WriteImageBytes(_) | Op::Printf(_) => return state.use_value(depends),
+            Op::Collective(..) | Op::NonUniform(..) | Op::Shuffle { .. } => return state.use_value(depends),
             _ => return Ok(()),
         };
         let target = self.pointee(calls, at, instruction, 0);

@@ -5,6 +5,7 @@ use super::form::{
     ANY_WIDTH, Form, INT, NUMBERS, Pointee, READABLE, SIZE, Slot, UINT, VOID, WRITABLE, only, strip_rounding,
 };
 use super::{Builtin, Overloads};
+use crate::extensions::Extension;
 use crate::front::opencl_c::dialect::Dialect;
 use crate::front::opencl_c::types::{Space, Type, parse_width};
 use crate::ir::Scalar::{self, F16, F32, F64, I32, I64, U32, U64};
@@ -110,9 +111,9 @@ fn legacy_atomic(key: &str, of_extension: bool, dialect: &Dialect) -> Option<Ove
         _ => (modification(key)?, 1),
     };
     let is_extended = matches!(key, "min" | "max" | "and" | "or" | "xor");
-    let wide = if is_extended { "cl_khr_int64_extended_atomics" } else { "cl_khr_int64_base_atomics" };
+    let wide = if is_extended { Extension::LongExtendedAtomics } else { Extension::LongBaseAtomics };
     let elements: &[Scalar] = match op {
-        _ if of_extension && dialect.has(wide) => &[I32, U32, I64, U64],
+        _ if of_extension && dialect.has_extension(wide) => &[I32, U32, I64, U64],
         AtomicOp::Exchange if !of_extension => &[I32, U32, F32],
         _ => &[I32, U32],
     };

@@ -4,12 +4,14 @@
 //! for the builtins that it uses. It gives a [`Builtin`], which [`builtin`](crate::front::builtin) turns into
 //! operations of the IR, and the [`Form`]s from which the checker chooses an overload.
 
+mod extended;
 mod form;
 mod group;
 mod image;
 mod memory;
 mod names;
 mod numeric;
+mod sub_group;
 
 use super::dialect::Dialect;
 use super::types::{Signature, Type, Types};
@@ -32,6 +34,7 @@ impl Builtin {
             Self::Map(_) | Self::Approximate(..) | Self::Divide(_) | Self::Convert { .. } => true,
             Self::Test(_) | Self::Compare(_) | Self::LessOrGreater | Self::Ordered(_) | Self::SignBits { .. } => true,
             Self::Select | Self::BitSelect | Self::Upsample | Self::ByteSwap | Self::Shuffle => true,
+            Self::BitReverse | Self::BitFieldInsert | Self::BitFieldExtract { .. } | Self::IntegerDot { .. } => true,
             Self::Dot | Self::Cross | Self::Length | Self::Distance | Self::Normalize => true,
             Self::VectorLoad { .. } | Self::ReadImage | Self::ImageInfo(_) | Self::ImageDimensions => true,
             _ => false,
@@ -60,11 +63,13 @@ impl Overloads {
     }
 }
 
-/// The builtin of this name, if the dialect has one. The overloads of an image function depend on the type of its first
-/// argument.
+/// The builtin of this name, if the dialect has one. The overloads of some, such as the image functions, depend on the
+/// type of the first argument.
 pub fn find(name: &str, first_argument: Option<Type>, dialect: &Dialect) -> Option<Overloads> {
     group::find(name, dialect)
+        .or_else(|| extended::find(name, first_argument, dialect))
         .or_else(|| numeric::find(name, dialect))
         .or_else(|| memory::find(name, dialect))
         .or_else(|| image::find(name, first_argument, dialect))
+        .or_else(|| sub_group::find(name, first_argument, dialect))
 }

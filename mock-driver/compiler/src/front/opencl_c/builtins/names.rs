@@ -21,6 +21,24 @@ const FAMILIES: &[&[&str]] = &[
     ],
     &["work_group_ sub_group_", "barrier all any broadcast"],
     &["work_group_ sub_group_", "reduce_ scan_inclusive_ scan_exclusive_", "add min max"],
+    &[
+        "sub_group_",
+        "shuffle shuffle_xor shuffle_up shuffle_down rotate clustered_rotate elect non_uniform_all non_uniform_any \
+       non_uniform_all_equal non_uniform_broadcast broadcast_first ballot inverse_ballot",
+    ],
+    &["sub_group_ballot_", "bit_extract bit_count inclusive_scan exclusive_scan find_lsb find_msb"],
+    &["get_sub_group_", "eq ge gt le lt", "_mask"],
+    &[
+        "sub_group_",
+        "non_uniform_reduce_ non_uniform_scan_inclusive_ non_uniform_scan_exclusive_ clustered_reduce_",
+        "add mul min max and or xor logical_and logical_or logical_xor",
+    ],
+    &["bit_reverse bitfield_insert bitfield_extract_signed bitfield_extract_unsigned dot_acc_sat"],
+    &["dot_ dot_acc_sat_", "4x8packed_", "uu_uint ss_int us_int su_int"],
+    &["arm_", "dot dot_acc dot_acc_sat matrix_multiply"],
+    &["intel_ qcom_", "sub_group_shuffle_", "up down xor"],
+    &["intel_sub_group_block_", "read write", "- _ui _uc _us _ul", "- 2 4 8"],
+    &["amd_", "pack bitalign bytealign lerp sad sadhi sad4 msad sadw sadd qsad mqsad bfm bfe min3 median3 max3"],
     &["atomic_ atom_", "add sub xchg inc dec cmpxchg min max and or xor"],
     &[
         "atomic_",
@@ -39,7 +57,8 @@ const FAMILIES: &[&[&str]] = &[
 const WIDTHS: &str = "- 2 3 4 8 16";
 const ROUNDINGS: &str = "- _rte _rtz _rtp _rtn";
 
-/// The name of each function that [`find`](super::find) knows in some dialect, apart from those of GNU C.
+/// The name of each function that [`find`](super::find) knows in some dialect, apart from those of GNU C and the rarer
+/// ones of vendors.
 pub fn names() -> impl Iterator<Item = String> {
     FAMILIES.iter().flat_map(|parts| {
         parts.iter().fold(vec![String::new()], |starts, part| {
@@ -51,12 +70,12 @@ pub fn names() -> impl Iterator<Item = String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::front::opencl_c::{builtins, dialect::Dialect};
+    use crate::front::opencl_c::{builtins, dialect::Dialect, unknown::with_vendors};
     use crate::{options::Options, target::Target};
 
     #[test]
     fn every_listed_name_is_that_of_a_builtin() {
-        let (options, target) = (Options::parse("-cl-std=CL3.0").unwrap(), Target::default());
+        let (options, target) = (Options::parse("-cl-std=CL3.0").unwrap(), with_vendors(Target::default()));
         let dialect = Dialect::new(&options, &target);
         let unknown: Vec<_> = super::names().filter(|name| builtins::find(name, None, &dialect).is_none()).collect();
         assert_eq!(unknown, [""; 0]);

@@ -41,6 +41,10 @@ pub struct Flow {
     pub is_noreturn: bool,
     /// The parameters that were written as arrays.
     pub array_parameters: Vec<Id<Variable>>,
+    /// The parameters that have the attribute `max_constant_size`, each with that size.
+    pub constant_sizes: Vec<(Id<Variable>, u64)>,
+    /// Those of them that the function loads data into.
+    pub on_chip: Vec<(Id<Variable>, u64)>,
     pub statements: Vec<Statement>,
     pub calls: Vec<(Id<Function>, Span)>,
     /// Whether control cannot reach the next statement. Only forward jumps are followed, so code that only a backward
@@ -98,6 +102,11 @@ impl Flow {
         let label = self.new_label();
         self.place(label);
         label
+    }
+
+    /// Whether the function has defined a named label so far.
+    pub fn has_labels(&self) -> bool {
+        self.named.values().any(|(_, region)| region.is_some())
     }
 
     pub fn note_variable(&mut self, variable: Id<Variable>) {
@@ -173,6 +182,7 @@ impl Checker<'_> {
             parameters,
             skippable: skippable.map(|entry| entry.0).collect(),
             statements: flow.statements,
+            on_chip: flow.on_chip,
             calls: flow.calls,
             labels: flow.targeted.len() as u32,
             end,

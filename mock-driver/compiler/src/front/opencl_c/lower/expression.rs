@@ -222,8 +222,11 @@ impl Lowering<'_, '_> {
         if let Some(result) = result {
             self.code.effect(Op::Declare(result), &[]);
         }
-        let op = self.objects.routine(function, span).map_or(Op::Undefined("".into()), Op::Call);
-        let results = self.code.emit_many(op, &operands, ty.element(), result_count(ty));
+        let (op, operands) = match self.objects.callee(function, span) {
+            Some(routine) => (Op::Call(routine), &operands[..]),
+            None => (Op::Undefined("".into()), &[][..]),
+        };
+        let results = self.code.emit_many(op, operands, ty.element(), result_count(ty));
         result.map_or(results, |result| vec![Operand::Address(result)])
     }
 }

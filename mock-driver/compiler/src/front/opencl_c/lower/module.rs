@@ -66,6 +66,12 @@ impl<'a> Objects<'a> {
         }))
     }
 
+    /// The same for a call. As in clang, a function needs no definition if control can reach none of its calls.
+    pub fn callee(&mut self, declared: Id<Function>, used_at: Span) -> Option<RoutineId> {
+        let is_needed = self.program.functions[declared].traits.needs_definition;
+        (is_needed || self.symbols.function(declared).is_ok()).then(|| self.routine(declared, used_at))?
+    }
+
     /// The number of a variable in memory. If no unit defines the variable, this reports an error at `used_at`.
     pub fn variable(&mut self, declared: Id<Variable>, used_at: Span) -> VariableId {
         if let Some(&id) = self.variable_ids.get(&declared) {

@@ -34,7 +34,7 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
                 routine,
                 parameters: kernel.parameters.clone(),
                 required_group_size: kernel.required_group_size,
-                sub_group_size: None,
+                sub_group_size: kernel.sub_group_size,
                 attributes: kernel.attributes.join(" "),
                 uniform_groups: kernel.uniform_groups,
             });
@@ -75,6 +75,9 @@ impl Lowering<'_, '_> {
         let mut parameters = Vec::from_iter(self.result_pointer);
         for &parameter in &body.parameters {
             parameters.extend(self.parameter(parameter));
+        }
+        for &(parameter, size) in &body.on_chip {
+            self.point_on_chip(parameter, size);
         }
         for &variable in &body.skippable {
             self.declare(variable);
@@ -127,6 +130,15 @@ impl Lowering<'_, '_> {
             (self.variable_location(id, span), Access { alias: alias_type(ty.ty), ..self.code.access });
         self.with_access(access, |lowering| lowering.write(&location, ty.ty, values, 1));
         registers
+    }
+
+    /// Points a parameter at a stand-in for Qualcomm's constant memory on the chip. A load fills that for a whole
+    /// sub-group, whichever of its work-items are active, so each work-item gets a private copy that it fills itself.
+    fn point_on_chip(&mut self, parameter: Id<Variable>, size: u64) {
+        let Variable { ty, span, .. } = self.program.variables[parameter];
+        let (copy, location) = (self.objects.temporary(size, span), self.variable_location(parameter, span));
+        self.code.effect(Op::Declare(copy), &[]);
+        self.write(&location, ty.ty, vec![Operand::Address(copy)], 1);
     }
 
     pub(super) fn statements(&mut self, statements: &[Statement]) {

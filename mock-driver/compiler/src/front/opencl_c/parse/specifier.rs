@@ -86,7 +86,7 @@ impl Parser<'_> {
                 Subject::Type(ty) => into.base = Base::Atomic(ty),
                 Subject::Expression(_) => return self.fail("expected a type"),
             },
-            Specifier::Attribute => self.attributes(&mut into.attributes)?,
+            Specifier::Attribute => self.qualifying_attributes(&mut into.attributes, &mut into.qualifiers)?,
             Specifier::AlignAs => {
                 let name = self.word()?;
                 self.position -= 1;
@@ -156,12 +156,24 @@ impl Parser<'_> {
     pub(super) fn qualifiers(&mut self, attributes: &mut Vec<Attribute>) -> Parsed<Qualifiers> {
         let mut qualifiers = Qualifiers::default();
         loop {
-            self.attributes(attributes)?;
+            self.qualifying_attributes(attributes, &mut qualifiers)?;
             match self.keyword() {
                 Some(Keyword::Specifier(specifier)) if self.qualifier(specifier, &mut qualifiers) => self.advance(),
                 _ => return Ok(qualifiers),
             };
         }
+    }
+
+    /// Parses attributes among qualifiers, where those such as `opencl_global` stand for an address space.
+    fn qualifying_attributes(&mut self, into: &mut Vec<Attribute>, qualifiers: &mut Qualifiers) -> Parsed<()> {
+        self.attributes(into)?;
+        into.retain(|attribute| {
+            let name = self.names.text(attribute.name.symbol).trim_matches('_').strip_prefix("opencl_");
+            let mut spaces = [Space::Private, Space::Local, Space::Global, Space::Constant, Space::Generic].into_iter();
+            let space = spaces.find(|space| space.name().strip_prefix("__") == name);
+            space.is_none_or(|space| !self.qualifier(Specifier::Space(space), qualifiers))
+        });
+        Ok(())
     }
 
     /// Parses a keyword that is followed by a type or an expression in parentheses.

@@ -135,7 +135,8 @@ impl Parser<'_> {
     fn assembly(&mut self) -> Parsed<StatementKind> {
         let open = 1 + usize::from(self.class_at(1) == Some(Class::Keyword(Keyword::Specifier(Specifier::Volatile))));
         if self.peek_at(open + 1).text(self.names) != "\"\"" || matches!(self.peek_at(open + 2), TokenKind::String(_)) {
-            return self.fail("inline assembly is not supported");
+            return self
+                .fail("inline assembly is not supported: the simulator lacks PTX and every other instruction set");
         }
         self.position += open;
         self.skip_group();

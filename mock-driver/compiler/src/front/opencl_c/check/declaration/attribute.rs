@@ -1,7 +1,8 @@
 //! Checks GNU attributes, and the attributes of kernels such as `reqd_work_group_size`.
 
+use crate::extensions::Extension;
 use crate::front::common::limits;
-use crate::front::opencl_c::ast::{Attribute, Subject};
+use crate::front::opencl_c::ast::{Attribute, ExpressionKind, Subject};
 use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker};
 use crate::front::opencl_c::tree::Traits;
@@ -23,6 +24,16 @@ const KNOWN: &str = "aligned _Alignas packed overloadable weak ext_vector_type v
     opencl_unroll_hint fallthrough gnu_inline internal_linkage align_value assume_aligned noescape no_sanitize nomerge \
     minsize unused";
 
+/// The attributes of vendors, each with the extension that shows a device to know it.
+const OF_VENDORS: [(&str, Extension); 6] = [
+    ("intel_reqd_sub_group_size", Extension::IntelRequiredSize),
+    ("qcom_reqd_sub_group_size", Extension::QcomRequiredSize),
+    ("qcom_wave_pair_mode", Extension::QcomRequiredSize),
+    ("qcom_max_concurrent_subgroups", Extension::QcomConstantLoad),
+    ("max_constant_size", Extension::QcomConstantLoad),
+    ("sub_group_uniform", Extension::QcomUniformLoad),
+];
+
 /// What the attributes of a declaration ask for.
 #[derive(Default)]
 pub struct Attributes {
@@ -35,6 +46,7 @@ pub struct Attributes {
     pub traits: Traits,
     pub vector: Option<VectorShape>,
     pub required_group_size: Option<[usize; 3]>,
+    pub sub_group_size: Option<usize>,
     /// The attributes that only a kernel may have, spelt as `CL_KERNEL_ATTRIBUTES` reports them.
     pub of_kernel: Vec<String>,
 }
@@ -61,15 +73,27 @@ impl<'a> Checker<'a> {
         name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
     }
 
-    /// Says whether clang knows an attribute, and warns if it does not.
+    /// Says whether the device's compiler knows an attribute, and warns if it does not.
     pub fn is_known_attribute(&mut self, attribute: &Attribute) -> bool {
         let name = self.attribute_name(attribute);
-        let is_known = KNOWN.split(' ').any(|known| known == name);
-        if !is_known {
-            let message = format!("unknown attribute '{name}' ignored{}", unknown::suggestion(name, KNOWN.split(' ')));
-            self.warn(Warning::UnknownAttributes, attribute.name.span, message);
-        }
-        is_known
+        let remark = match OF_VENDORS.iter().find(|row| row.0 == name) {
+            Some(&(_, extension)) if self.dialect.has_extension(extension) => return true,
+            Some((_, extension)) => format!("; it needs {}, which the device lacks", extension.name()),
+            None if KNOWN.split(' ').any(|known| known == name) => return true,
+            None => unknown::suggestion(name, KNOWN.split(' ')),
+        };
+        self.warn(
+            Warning::UnknownAttributes,
+            attribute.name.span,
+            format!("unknown attribute '{name}' ignored{remark}"),
+        );
+        false
+    }
+
+    /// The size that Qualcomm's `max_constant_size` gives a parameter, if it is among these attributes.
+    pub fn constant_size(&mut self, lists: [&[Attribute]; 2]) -> Option<u64> {
+        let found = lists.into_iter().flatten().find(|found| self.attribute_name(found) == "max_constant_size")?;
+        self.dialect.has_extension(Extension::QcomConstantLoad).then(|| self.counts(found).ok())?.map(|[size]| size)
     }
 
     /// Checks the attributes of a variable or a typedef, to which those of functions and members do not apply.
@@ -128,6 +152,24 @@ impl<'a> Checker<'a> {
                     into.required_group_size = Some([x, y, z].map(|size| size as usize));
                 }
             }
+            "intel_reqd_sub_group_size" if self.dialect.has_extension(Extension::IntelRequiredSize) => {
+                let [size] = self.counts(attribute)?.map(|size| size as usize);
+                let sizes = &self.dialect.target.sub_group_sizes;
+                if !sizes.contains(&size) {
+                    return self.fail(span, format!("the device has no sub-groups of {size}: its sizes are {sizes:?}"));
+                }
+                into.of_kernel.push(format!("{name}({size})"));
+                into.sub_group_size = Some(size);
+            }
+            "qcom_reqd_sub_group_size" if self.dialect.has_extension(Extension::QcomRequiredSize) => {
+                let (width, size) = match self.text_argument(attribute) {
+                    Some(width @ "\"half\"") => (width, 64),
+                    Some(width @ "\"full\"") => (width, 128),
+                    _ => return self.fail(span, format!("'{name}' attribute requires \"half\" or \"full\"")),
+                };
+                into.of_kernel.push(format!("{name}({width})"));
+                into.sub_group_size = Some(size);
+            }
             "vec_type_hint" => {
                 let ty = self.hinted_type(attribute)?;
                 into.of_kernel.push(format!("{name}({})", self.program.types.describe(ty)));
@@ -162,6 +204,13 @@ impl<'a> Checker<'a> {
             *count = value as u64;
         }
         Ok(counts)
+    }
+
+    /// The argument of an attribute that takes one string literal, with its quotes.
+    fn text_argument(&self, attribute: &Attribute) -> Option<&'a str> {
+        let [Subject::Expression(argument)] = attribute.arguments[..] else { return None };
+        let ExpressionKind::String(parts) = self.form(argument) else { return None };
+        if let [text] = parts[..] { Some(self.names.text(text)) } else { None }
     }
 
     fn alignment(&mut self, attribute: &Attribute) -> Checked<u32> {

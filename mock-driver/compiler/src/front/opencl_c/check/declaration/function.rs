@@ -8,6 +8,7 @@ use crate::front::opencl_c::ast::{self, Base, Derivation, Name, Specifiers, Stat
 use crate::front::opencl_c::builtins;
 use crate::front::opencl_c::check::flow::Flow;
 use crate::front::opencl_c::check::{Checked, Checker, Entity, Reported};
+use crate::front::opencl_c::dialect::Dialect;
 use crate::front::opencl_c::tree::{Function, Kernel, Linkage, Traits};
 use crate::front::opencl_c::types::{Qualified, Signature, Space, Type, parse_number_type};
 use crate::ir::{self, ParameterKind};
@@ -63,9 +64,11 @@ impl<'a> Checker<'a> {
         kernel
     }
 
-    /// The result of the builtin that has this name and exactly these parameters, if there is one.
+    /// The result of the builtin that has this name and exactly these parameters, if there is one. A program may
+    /// have functions of its own under the names that only an extension takes, such as `bit_reverse`.
     fn builtin_result(&mut self, name: Name, parameters: &[Type]) -> Option<Type> {
-        let overloads = builtins::find(self.text(name), parameters.first().copied(), &self.dialect)?;
+        let core = Dialect { is_core_only: true, ..self.dialect };
+        let overloads = builtins::find(self.text(name), parameters.first().copied(), &core)?;
         let candidates = overloads.candidates(parameters, &self.dialect, &mut self.program.types);
         candidates.iter().find(|candidate| candidate.parameters == parameters).map(|candidate| candidate.result)
     }
@@ -249,7 +252,7 @@ impl<'a> Checker<'a> {
             self.require_complete(self.flow.result, "function result has", name.span)?;
         }
         let mut variables = Vec::new();
-        for Parameter { syntax: TypeName { declarator, .. }, ty } in parameters {
+        for Parameter { syntax: TypeName { specifiers, declarator }, ty } in parameters {
             let variable = ty.and_then(|ty| {
                 self.require_complete(ty.ty, "parameter has", declarator.span)?;
                 Ok(self.new_variable(declarator.name.map(|name| name.symbol), ty, declarator.span))
@@ -268,6 +271,8 @@ impl<'a> Checker<'a> {
             if let Some(Derivation::Array(_)) = declarator.derivations.last() {
                 self.flow.array_parameters.extend(variable.ok());
             }
+            let size = self.constant_size([&specifiers.attributes, &declarator.attributes]);
+            self.flow.constant_sizes.extend(variable.ok().zip(size));
             variables.extend(variable.ok());
         }
         self.statements(statements);
@@ -309,12 +314,15 @@ impl<'a> Checker<'a> {
             kernel.parameters = described.into_iter().collect::<Checked<_>>()?;
         }
         kernel.required_group_size = attributes.required_group_size.or(kernel.required_group_size);
+        kernel.sub_group_size = attributes.sub_group_size.or(kernel.sub_group_size);
         for attribute in attributes.of_kernel {
             let name = |text: &str| text.split('(').next().map(str::to_owned);
             kernel.attributes.retain(|earlier| name(earlier) != name(&attribute));
             kernel.attributes.push(attribute);
         }
-        kernel.uniform_groups = self.dialect.version < Version::V2_0 || self.dialect.options.uniform_work_group_size;
+        let Dialect { version, options, .. } = self.dialect;
+        kernel.uniform_groups =
+            (version < Version::V2_0 && !options.non_uniform_work_group_size) || options.uniform_work_group_size;
         self.program.functions[id].kernel = Some(kernel);
         Ok(())
     }

@@ -99,6 +99,7 @@ impl Checker<'_> {
         if traits.is_deprecated {
             self.warn(Warning::DeprecatedDeclarations, span, format!("'{name}' is deprecated"));
         }
+        self.program.functions[id].traits.needs_definition |= self.is_reached() || self.flow.has_labels();
         if self.is_reached() {
             self.program.functions[id].traits.is_called = true;
             self.flow.calls.push((id, span));

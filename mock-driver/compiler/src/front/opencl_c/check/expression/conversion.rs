@@ -4,8 +4,8 @@ use crate::front::common::arena::Id;
 use crate::front::opencl_c::ast::{ExpressionKind as Form, TypeName};
 use crate::front::opencl_c::check::facts::Constness;
 use crate::front::opencl_c::check::{Checked, Checker, Meaning, Syntax, Value};
-use crate::front::opencl_c::tree::ExpressionKind;
-use crate::front::opencl_c::types::{Qualified, Type};
+use crate::front::opencl_c::tree::{ExpressionKind, LvalueKind, Part};
+use crate::front::opencl_c::types::{Qualified, Record, Space, Type};
 use crate::ir::{Scalar, UnaryOp};
 use crate::source::Span;
 use crate::warning::Warning;
@@ -189,7 +189,20 @@ impl Checker<'_> {
             },
             _ => self.value(operand)?,
         };
-        self.explicit(value, to.ty, span).map(Meaning::Value)
+        self.cast_to_union(value, to.ty, span).unwrap_or_else(|| self.explicit(value, to.ty, span)).map(Meaning::Value)
+    }
+
+    /// Checks GNU's cast to a union that has a member of the value's type, or gives `None` for any other cast.
+    fn cast_to_union(&mut self, value: Value, to: Type, span: Span) -> Option<Checked<Value>> {
+        let (Type::Record(id), from, types) = (to, self.type_of(value), &self.program.types) else { return None };
+        let Record { is_union, members, .. } = &types.records[id];
+        let is_member = *is_union && members.iter().any(|member| types.compatible(member.ty.ty, from));
+        (is_member && self.flow.function.is_some()).then(|| {
+            let ty = Qualified::from(to).in_space(Space::Private);
+            let literal = LvalueKind::Literal(self.new_variable(None, ty, span), vec![(0, Part::Value(value))]);
+            let literal = self.lvalue(literal, ty, span);
+            self.read(Meaning::Lvalue(literal))
+        })
     }
 
     fn explicit(&mut self, value: Value, to: Type, span: Span) -> Checked<Value> {

@@ -19,6 +19,9 @@ impl Checker<'_> {
             "to_global" if is_offered => self.cast_to_space(Space::Global, arguments, span),
             "to_local" if is_offered => self.cast_to_space(Space::Local, arguments, span),
             "to_private" if is_offered => self.cast_to_space(Space::Private, arguments, span),
+            "qcom_sub_group_constant_load4" | "qcom_sub_group_constant_load8" if is_offered => {
+                self.constant_load(arguments, span)
+            }
             text => match text.strip_prefix("as_") {
                 Some(ty) => {
                     let ty = parse_number_type(ty)
@@ -84,6 +87,26 @@ impl Checker<'_> {
         };
         let ty = self.program.types.pointer_to(pointee.in_space(space));
         Ok(self.make(ExpressionKind::Builtin(Builtin::ToSpace(space.of_object()), vec![pointer]), ty, span))
+    }
+
+    /// Checks Qualcomm's load into constant memory. It takes a destination, a source, an index into each, and a count.
+    fn constant_load(&mut self, arguments: &[Subject], span: Span) -> Checked<Value> {
+        let [to, from, to_index, from_index, count] = self.exactly(arguments, span)?;
+        let named = self.facts.origin(to).and_then(|syntax| self.named_variable(syntax));
+        let memory = self.flow.constant_sizes.iter().copied().find(|&(parameter, _)| Some(parameter) == named);
+        let element = self.program.types.pointee(self.type_of(to)).map(|to| self.program.types.size(to.ty));
+        let size = (self.program.integer(count).zip(element))
+            .and_then(|(count, element)| u32::try_from(count * i128::from(element)).ok());
+        let (Some(memory), Some(size), true) = (memory, size, self.type_of(from).is_pointer()) else {
+            let form = "a constant number of elements from a pointer to a parameter with 'max_constant_size'";
+            return self.fail(span, format!("this load is not supported: the simulator can only load {form}"));
+        };
+        if !self.flow.on_chip.contains(&memory) {
+            self.flow.on_chip.push(memory);
+        }
+        let indices = [to_index, from_index].map(|index| self.implicit(index, Type::INT, Context::Passing));
+        let arguments = vec![to, from, indices[0]?, indices[1]?];
+        Ok(self.make(ExpressionKind::Builtin(Builtin::ConstantLoad(size), arguments), Type::Void, span))
     }
 
     fn value_and_type(&mut self, arguments: &[Subject], span: Span) -> Checked<(Value, Type)> {

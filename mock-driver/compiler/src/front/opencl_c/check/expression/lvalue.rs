@@ -270,7 +270,9 @@ impl Checker<'_> {
             ("hi", _) => return Ok((half..2 * half).collect()),
             ("even", _) => return Ok((0..half).map(|lane| 2 * lane).collect()),
             ("odd", _) => return Ok((0..half).map(|lane| 2 * lane + 1).collect()),
-            (_, Some(digits)) => digits.chars().map(|digit| digit.to_digit(16).map(|lane| lane as u8)).collect(),
+            (_, Some(digits)) => {
+                digits.chars().map(|digit| digit.to_digit(width.max(16).into()).map(|lane| lane as u8)).collect()
+            }
             _ => by_letter("xyzw").or_else(|| by_letter("rgba")),
         };
         if by_letter("rgba").is_some() && self.dialect.version < Version::V3_0 {

@@ -3,6 +3,8 @@
 //! It joins the parts of the state, which know nothing of it: the [`Worker`], the [`DeviceMemory`], the [`Progress`]
 //! check and the [`Scratch`] registers. Each step goes to a function in [`ops`], with the parts that it needs.
 
+mod strands;
+
 use clrig_compiler::ir::{Comparison, Kernel, Op, ParameterKind};
 use smallvec::SmallVec;
 
@@ -15,6 +17,7 @@ use crate::ops::{self, Scratch, compute, load, store};
 use crate::plan::{Action, Block, Exit, Routine, Step};
 use crate::progress::{Progress, Test};
 use crate::worker::{Control, Frame, Register, Registers, Worker};
+use strands::{State, Strands};
 
 /// The most lanes, over all registers, that are kept between launches. They take a quarter of a MiB.
 const MOST_KEPT_LANES: usize = 1 << 15;
@@ -58,6 +61,7 @@ pub(crate) fn run(
         memory: DeviceMemory::new(context, cache, accesses),
         progress: Progress::new(context.budget, observer),
         scratch,
+        strands: Strands::default(),
     };
     let memories = launch.memories.len();
     let abort = interpreter.run_batches(launch).err();
@@ -91,15 +95,27 @@ struct Interpreter<'a> {
     memory: DeviceMemory<'a>,
     progress: Progress<'a>,
     scratch: &'a mut Scratch,
+    strands: Strands<'a>,
+}
+
+/// Why the running lanes cannot go straight on to the next step.
+enum Break<'a> {
+    Call(&'a Routine),
+    /// The step needs the whole work-group, which has been split into strands.
+    Meeting,
 }
 
 impl<'a> Interpreter<'a> {
     fn run_batches<'launch: 'a>(&mut self, launch: Launch<'launch>) -> Result<(), Abort> {
         let LaunchContext { module, plan, grid, .. } = self.worker.launch;
-        let (kernel, arguments) = (&module.kernels[launch.kernel], launch.arguments);
+        let Launch { arguments, independent_sub_groups, .. } = launch;
+        let kernel = &module.kernels[launch.kernel];
         self.memory.objects.bind(plan, launch)?;
         if self.worker.launch.analysis().uses_an_atomic_result() {
             self.memory.order.follow_atomics();
+            // Only an atomic can tell a sub-group that another has acted. A kernel that knows nothing of sub-groups
+            // cannot count on two work-items being in different ones.
+            self.progress.defers = independent_sub_groups && plan.uses_sub_groups;
         }
         let values = parameter_values(kernel, arguments, &self.memory.objects);
         for turn in 0..grid.batches() {
@@ -126,33 +142,41 @@ impl<'a> Interpreter<'a> {
             }
             let mut steps = block.steps[frame.step..].iter();
             while let Some(step) = steps.next() {
-                if let Some(callee) = self.execute(step)? {
-                    frame.step = block.steps.len() - steps.len();
+                let Some(reason) = self.execute(step)? else { continue };
+                frame.step = block.steps.len() - steps.len();
+                if let Break::Call(callee) = reason {
                     self.progress.check_budget(&mut self.worker, step.site)?;
                     let inner = self.call(callee, step);
                     self.worker.control.callers.push(std::mem::replace(&mut frame, inner));
-                    continue 'blocks;
+                } else {
+                    self.pass_turn(&mut frame, State::Meeting)?;
                 }
+                continue 'blocks;
             }
             if block.loops_back {
                 self.progress.end_iteration(&mut self.worker, &self.memory.objects, &frame)?;
             }
             frame.step = 0;
             if !self.leave(block, &mut frame) && !self.worker.control.resume(&mut frame) {
-                let Some(caller) = self.worker.control.callers.pop() else {
+                if let Some(caller) = self.worker.control.callers.pop() {
+                    let finished = std::mem::replace(&mut frame, caller);
+                    self.return_to(&frame, finished);
+                } else if self.strands.is_split() {
+                    self.pass_turn(&mut frame, State::Ended)?;
+                } else {
                     self.worker.control.masks.recycle(frame.entered);
                     return Ok(());
-                };
-                let finished = std::mem::replace(&mut frame, caller);
-                self.return_to(&frame, finished);
+                }
+            } else if block.loops_back && self.progress.defers {
+                self.count_turn(&mut frame)?;
             }
         }
     }
 
-    /// Runs a step, unless it is a call. For a call it returns the routine that is to be entered.
+    /// Runs a step, or else returns the reason why the main loop must see to it.
     #[inline(always)]
-    fn execute(&mut self, step: &Step) -> Result<Option<&'a Routine>, Abort> {
-        let Self { worker, memory, progress, scratch } = self;
+    fn execute(&mut self, step: &Step) -> Result<Option<Break<'a>>, Abort> {
+        let Self { worker, memory, progress, scratch, strands } = self;
         match step.action {
             Action::Compute(ref op) => compute::compute(worker, progress, &mut scratch.result, op, step),
             Action::Load { size, align } => {
@@ -169,13 +193,14 @@ impl<'a> Interpreter<'a> {
             }
             Action::Undefined(ref origin) => compute::undefined(worker, origin, step),
             Action::Renew(variable) => compute::renew(worker, variable, step),
-            Action::Call(routine) => return Ok(Some(&worker.launch.plan.routines[routine])),
+            Action::Call(routine) => return Ok(Some(Break::Call(&worker.launch.plan.routines[routine]))),
             Action::Other(ref op @ (Op::Copy { size, .. } | Op::Zero { size, .. })) => {
                 for (input, mode) in [Mode::Write, Mode::Read].into_iter().enumerate().take(step.inputs.len()).rev() {
                     memory.watch_input(worker, step, input, mode, size as usize)?;
                 }
                 ops::run_rare(worker, memory, scratch, op, step)?;
             }
+            Action::Other(ref op) if strands.must_meet(op) => return Ok(Some(Break::Meeting)),
             Action::Other(ref op) => ops::run_rare(worker, memory, scratch, op, step)?,
         }
         Ok(None)
