@@ -102,3 +102,28 @@ fn an_opencl_1_2_device_makes_a_throttled_queue_through_the_extension() {
         }
     });
 }
+
+#[test]
+fn a_demanded_sub_group_size_holds_in_every_query_and_in_the_launch() {
+    let source = "__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *out) {
+        if (get_global_id(0) == 19)
+            vstore3((int3)(get_max_sub_group_size(), get_num_sub_groups(), get_sub_group_size()), 0, out);
+    }";
+    Rig::run(profile("intel"), |rig| {
+        let (device, buffer) = (rig.devices[0], rig.buffer());
+        let (kernel, plain) = (rig.kernel(source, &[buffer]), rig.increment(buffer));
+        let ask = |kernel, name, input: usize| {
+            let (size, mut answer) = (size_of::<usize>(), 99usize);
+            let (input, out) = (pointer(&input), (&raw mut answer).cast());
+            ok!(rig.get_kernel_sub_group_info_khr(kernel, device, name, size, input, size, out, null_mut()));
+            answer
+        };
+        assert_eq!([kernel, plain].map(|kernel| ask(kernel, CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0)), [8, 0]);
+        assert_eq!([4, 20].map(|local| ask(kernel, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, local)), [8, 8]);
+        assert_eq!(ask(kernel, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 20), 3);
+        assert_eq!(ask(kernel, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 3), 24);
+        assert_eq!(query!(rig.get_kernel_work_group_info(kernel, device, CL_KERNEL_SPILL_MEM_SIZE_INTEL) as u64), [0]);
+        enqueue!(rig.enqueue_nd_range_kernel(rig.queue, kernel, 1, null(), &20, &20));
+        assert_eq!(rig.read(buffer)[..3], [8, 3, 4]);
+    });
+}
