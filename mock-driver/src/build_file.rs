@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use clrig::raw::sys::{CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE};
-use clrig_compiler::options::Options;
-use clrig_compiler::unit::Unit;
+use clrig_compiler::options::{Options, require_offered};
+use clrig_compiler::unit::{Il, Unit};
 use clrig_compiler::{Goal, ir, text};
 use clrig_interp::MAX_GROUP_SIZE;
 
@@ -12,7 +12,7 @@ use crate::core::object::build_for_device;
 use crate::profile::{DeviceProfile, Profile};
 
 impl DeviceProfile {
-    /// Builds the text of the file at `path` as `clBuildProgram` would. It gives the program, which displays as its IR,
+    /// Builds the source or the SPIR-V in the file at `path` as `clBuildProgram` would. It gives the program, which displays as its IR,
     /// unless the build failed or has a defect. It also gives the log, followed by any finding. It is an error if the
     /// options are not valid.
     #[doc(hidden)]
@@ -22,8 +22,13 @@ impl DeviceProfile {
         source: &[u8],
         options: &[u8],
     ) -> Result<(Option<impl Display>, String), String> {
-        let unit = Unit { name: text::decode(path).into(), ..Unit::new(source, &text::decode(options)) };
-        Options::parse(&unit.options).map_err(|error| text::readable(&error.to_string()).into_owned())?;
+        let il =
+            clrig_spirv::has_magic_number(source).then(|| Il { bytes: source.into(), specialisations: Vec::new() });
+        let source = if il.is_some() { &[] } else { source };
+        let unit = Unit { name: text::decode(path).into(), il, ..Unit::new(source, &text::decode(options)) };
+        require_offered(&unit.options, self.profile.target())
+            .and_then(|()| Options::parse(&unit.options))
+            .map_err(|error| text::readable(&error.to_string()).into_owned())?;
         let (built, program) = build_for_device(vec![unit], Goal::Executable, &self.profile);
         let finding = program.as_ref().and_then(|program| built.finding(program.module()));
         let program = program.filter(|_| !finding.as_ref().is_some_and(|finding| finding.is_defect()));

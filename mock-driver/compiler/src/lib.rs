@@ -19,14 +19,16 @@ mod front;
 pub mod interface;
 pub mod ir;
 pub mod options;
+pub mod part;
 pub mod source;
 pub mod target;
 pub mod text;
 pub mod unit;
 mod warning;
 
-pub use front::common::{literal, token};
+pub use front::builtin;
+pub use front::common::{limits, literal, token};
 #[cfg(feature = "glsl")]
 pub use front::glsl;
-pub use front::opencl_c::{Build, Goal, InlineCall, build, describe};
+pub use front::opencl_c::{Build, Goal, InlineCall, build, build_part, builtin_named, describe};
 pub use front::preprocess;

@@ -13,6 +13,15 @@ pub struct Header {
     pub text: Arc<str>,
 }
 
+/// A module in SPIR-V.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Il {
+    /// The module, as the host gave it.
+    pub bytes: Arc<[u8]>,
+    /// The `SpecId` and the bits of each specialisation constant that the host has set.
+    pub specialisations: Vec<(u32, u64)>,
+}
+
 /// All that is needed to compile one source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unit {
@@ -27,6 +36,8 @@ pub struct Unit {
     /// Whether `headers` holds every file that the source includes, so that the disk is left alone.
     /// Preprocessing sets it.
     pub self_contained: bool,
+    /// The module, if the unit is SPIR-V. It then has no source and no headers.
+    pub il: Option<Il>,
 }
 
 impl Unit {
@@ -38,6 +49,7 @@ impl Unit {
             options: options.into(),
             headers: Vec::new(),
             self_contained: false,
+            il: None,
         }
     }
 

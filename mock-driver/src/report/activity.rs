@@ -8,6 +8,7 @@ use clrig::raw::Entry;
 use clrig_compiler::text;
 use clrig_compiler::unit::Unit;
 
+use super::source_name;
 /// Something that a simulator has done, as [`Builder::on_activity`](crate::Builder::on_activity) tells it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -61,7 +62,7 @@ pub struct ProgramSource {
     /// The name by which findings and coverage refer to the source, such as `source-8f3a60c1d2e4b597.cl`. It depends on
     /// the text alone, so it is the same in every run, and it is safe to use as the name of a file.
     pub name: String,
-    /// The bytes that the program gave.
+    /// The bytes that the program gave, or for SPIR-V the listing of its instructions.
     pub text: Vec<u8>,
     /// The options with which the source was compiled.
     pub options: String,
@@ -69,11 +70,11 @@ pub struct ProgramSource {
 
 impl ProgramSource {
     fn of(unit: &Unit) -> Self {
-        Self {
-            name: super::source_name::of_text(&unit.source),
-            text: text::encode(&unit.source).into(),
-            options: text::readable(&unit.options).into(),
-        }
+        let (name, text) = match unit.il.as_ref().and_then(|il| clrig_spirv::Outline::new(&il.bytes).ok()) {
+            Some(outline) => (source_name::of_listing(&outline.listing), outline.listing.into()),
+            None => (source_name::of_text(&unit.source), text::encode(&unit.source).into()),
+        };
+        Self { name, text, options: text::readable(&unit.options).into() }
     }
 }
 

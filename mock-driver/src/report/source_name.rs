@@ -15,6 +15,11 @@ pub fn of_text(text: &str) -> String {
     unique(UNNAMED, lines.filter(|(_, line)| !line.trim_end().is_empty()).map(|(number, line)| (number, trimmed(line))))
 }
 
+/// Names the listing of a SPIR-V module, such as `module-8f3a60c1d2e4b597.spvasm`.
+pub fn of_listing(listing: &str) -> String {
+    unique("module.spvasm", (1..).zip(listing.lines()))
+}
+
 /// Tells whether [`of_text`] could have given this name.
 pub fn is_derived(name: &str) -> bool {
     let hash = name.strip_prefix("source-").and_then(|rest| rest.strip_suffix(".cl"));

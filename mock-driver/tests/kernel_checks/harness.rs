@@ -8,14 +8,11 @@ use clrig::{Context, Kernel, Local, NdRange, Queue, Result};
 use clrig_mock::{Builder, Finding, Grade, Kind, Simulator};
 
 /// Defines a test for each source. The macro `BAD` chooses between a defect, on the line marked `//!`, and a legal
-/// kernel.
+/// kernel. A second test, `as_spirv`, compiles the same source with clang.
 macro_rules! twins {
-    ($($kind:ident $name:ident $source:literal)*) => {$(
-        #[test]
-        fn $name() {
-            crate::harness::assert_twins(clrig_mock::Kind::$kind, $source, crate::harness::launch);
-        }
-    )*};
+    ($($cases:tt)*) => {
+        graded_twins!(Defect "": $($cases)*);
+    };
 }
 
 /// Does as `twins!` does, for findings of this grade in kernels that are built with these options.
@@ -26,7 +23,21 @@ macro_rules! graded_twins {
             use clrig_mock::{Grade, Kind};
             crate::harness::assert_graded_twins(Kind::$kind, Grade::$grade, $options, $source, crate::harness::launch);
         }
+
+        as_spirv!($name crate::spirv::assert_twins(module_path!(), clrig_mock::Kind::$kind, clrig_mock::Grade::$grade, $options, $source));
     )*};
+}
+
+macro_rules! as_spirv {
+    ($name:ident $check:expr) => {
+        mod $name {
+            #[test]
+            #[ignore = "needs clang and llvm-spirv"]
+            fn as_spirv() {
+                $check;
+            }
+        }
+    };
 }
 
 /// Defines a test for each legal kernel, which comes with a function that gives what it must leave in `out[i]`.
@@ -36,6 +47,8 @@ macro_rules! legal {
         fn $name() {
             crate::harness::assert_legal($source, $expected);
         }
+
+        as_spirv!($name crate::spirv::assert_legal(module_path!(), "", $source));
     )*};
 }
 
@@ -54,7 +67,7 @@ pub fn launch(context: &Context, queue: &Queue, kernel: &Kernel) -> Result<Vec<i
 }
 
 /// Wraps a body in the standard kernel. A source that has a kernel of its own is left as it is.
-fn whole_source(source: &str) -> String {
+pub fn whole_source(source: &str) -> String {
     if source.contains("kernel void") {
         return source.into();
     }

@@ -4,6 +4,9 @@
 #[macro_use]
 mod harness;
 
+#[path = "../support/clang.rs"]
+mod clang;
+
 mod addresses;
 mod algorithms;
 mod arguments;
@@ -15,5 +18,6 @@ mod mistakes;
 mod progress;
 mod races;
 mod reports;
+mod spirv;
 mod sub_groups;
 mod values;

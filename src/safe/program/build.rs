@@ -1,4 +1,4 @@
-//! Creates programs: by building source or binaries, and by compiling parts and linking them.
+//! Creates programs: by building source, SPIR-V or binaries, and by compiling parts and linking them.
 
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
@@ -61,16 +61,59 @@ impl Context {
     #[doc(alias = "clCompileProgram", alias = "clLinkProgram")]
     #[track_caller]
     pub unsafe fn build_with_headers(&self, source: &str, headers: &[(&str, &str)], options: &str) -> Result<Program> {
-        match self.link(&[&self.compile_exactly(source, headers, &self.asking_for_arg_info(options)?)?], "") {
+        match self.link(
+            &[&self.compile_exactly(self.with_source(source)?, headers, &self.asking_for_arg_info(options)?)?],
+            "",
+        ) {
             // Where NVIDIA's compiler would fail in `Program::build`, its linker fails here, and gives no log.
             Err(error)
                 if error.is(CL_LINK_PROGRAM_FAILURE)
                     && !matches!(&error, Error::Build { log, .. } if !log.is_empty()) =>
             {
-                self.link(&[&self.compile_exactly(source, headers, &c_string(options)?)?], "")
+                self.link(&[&self.compile_exactly(self.with_source(source)?, headers, &c_string(options)?)?], "")
             }
             outcome => outcome,
         }
+    }
+
+    /// Builds a module in an intermediate language, which on today's devices is SPIR-V. `constants` has the `SpecId` and
+    /// the bytes of each specialisation constant that is not to keep its default; a Boolean takes one byte.
+    ///
+    /// A module does not keep the types of its kernels' parameters, so a launch cannot check its arguments against them.
+    ///
+    /// # Errors
+    /// Fails with `CL_INVALID_OPERATION` or [`Error::MissingExtension`] if a device takes no IL, and with `CL_INVALID_VALUE` if the bytes are no module
+    /// that it takes, or if a constant has the wrong size. Fails with `CL_INVALID_SPEC_ID` if the module lacks a
+    /// constant, and with [`Error::Build`] if the driver cannot build it.
+    ///
+    /// # Safety
+    /// The caller makes [the promise](Program#the-promise).
+    ///
+    /// # Examples
+    /// ```no_run
+    /// # let context = clrig::Cl::system()?.context()?;
+    /// let module = std::fs::read("blur.spv")?;
+    /// // SAFETY: the kernels stay within their buffers, which the tests on the simulator show.
+    /// let program = unsafe { context.build_il(&module, &[(0, &5u32.to_ne_bytes())], "") }?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "clCreateProgramWithIL", alias = "clSetProgramSpecializationConstant", alias = "spirv")]
+    #[track_caller]
+    pub unsafe fn build_il(&self, il: &[u8], constants: &[(u32, &[u8])], options: &str) -> Result<Program> {
+        self.with_il(il, constants)?.build_exactly(&c_options(options)?)
+    }
+
+    /// Compiles a module to an object, to give to [`link`](Self::link). The arguments are those of [`Self::build_il`].
+    ///
+    /// # Errors
+    /// Fails as [`Self::build_il`] does.
+    ///
+    /// # Safety
+    /// The caller makes [the promise](Program#the-promise).
+    #[doc(alias = "clCompileProgram")]
+    #[track_caller]
+    pub unsafe fn compile_il(&self, il: &[u8], constants: &[(u32, &[u8])], options: &str) -> Result<Program> {
+        self.compile_exactly(self.with_il(il, constants)?, &[], &c_options(options)?)
     }
 
     /// Builds a program from what [`Program::binaries`] returned: one binary for each of the context's devices.
@@ -143,12 +186,11 @@ impl Context {
     #[doc(alias = "clCompileProgram")]
     #[track_caller]
     pub unsafe fn compile(&self, source: &str, headers: &[(&str, &str)], options: &str) -> Result<Program> {
-        self.compile_exactly(source, headers, &self.asking_for_arg_info(options)?)
+        self.compile_exactly(self.with_source(source)?, headers, &self.asking_for_arg_info(options)?)
     }
 
     #[track_caller]
-    fn compile_exactly(&self, source: &str, headers: &[(&str, &str)], options: &CStr) -> Result<Program> {
-        let program = self.with_source(source)?;
+    fn compile_exactly(&self, program: Program, headers: &[(&str, &str)], options: &CStr) -> Result<Program> {
         let mut loaded = Vec::new();
         for (name, text) in headers {
             loaded.push((c_string(name)?, self.with_source(text)?));
@@ -210,6 +252,36 @@ impl Context {
             })
         }?;
         Ok(Program::new(self, object))
+    }
+
+    #[track_caller]
+    fn with_il(&self, il: &[u8], constants: &[(u32, &[u8])]) -> Result<Program> {
+        let is_core = self.device().platform().version() >= Version::new(2, 1);
+        if !is_core {
+            self.require_extension("cl_khr_il_program")?;
+        }
+        let (start, len) = (il.as_ptr().cast(), il.len());
+        // SAFETY: the module has that length.
+        let object = unsafe {
+            Owned::create(self.api(), Api::release_program, |api, status| {
+                // Before OpenCL 2.1, only an extension has the function.
+                if is_core {
+                    api.create_program_with_il(self.as_raw(), start, len, status)
+                } else {
+                    api.create_program_with_il_khr(self.as_raw(), start, len, status)
+                }
+            })
+        }?;
+        let program = Program::new(self, object);
+        for &(id, value) in constants {
+            // SAFETY: the program is live, and the value has that size.
+            unsafe {
+                self.api().status(|api| {
+                    api.set_program_specialization_constant(program.as_raw(), id, value.len(), value.as_ptr().cast())
+                })
+            }?;
+        }
+        Ok(program)
     }
 
     /// Adds `-cl-kernel-arg-info` to the options where the platform knows it. Without it, drivers do not keep the

@@ -44,3 +44,12 @@ pub enum Cast {
     /// The result is an integer, from which the program may learn how the pointer is aligned.
     Exposes,
 }
+
+/// Gives the `members` of an [`Op::Copy`](super::Op::Copy), from the offset and the size of each scalar or vector.
+pub fn member_words(parts: impl IntoIterator<Item = (u64, usize)>) -> u64 {
+    let mut is_member = [false; 256];
+    for (offset, size) in parts {
+        is_member.iter_mut().skip(offset as usize).take(size).for_each(|byte| *byte = true);
+    }
+    is_member.chunks(4).rev().fold(0, |words, bytes| words << 1 | u64::from(bytes == [true; 4]))
+}

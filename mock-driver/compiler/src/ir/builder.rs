@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Access, BinaryOp, Block, BlockId, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding, Rules,
-    Scalar,
+    Access, BinaryOp, Block, BlockId, Cast, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding,
+    Rules, Scalar,
 };
 use crate::source::Span;
 
@@ -214,6 +214,14 @@ impl Builder {
             return pointer;
         }
         self.emit(Op::Offset { index: index_type, scale }, &[pointer, index], Scalar::U64)
+    }
+
+    /// Passes a pointer through a move that stands for a cast.
+    pub fn cast(&mut self, pointer: Operand, cast: Cast) -> Operand {
+        self.access.cast = Some(cast);
+        let result = self.emit(Op::Move, &[pointer], Scalar::U64);
+        self.access.cast = None;
+        result
     }
 
     pub fn offset_bytes(&mut self, pointer: Operand, bytes: u64) -> Operand {

@@ -22,7 +22,8 @@
 //! one copy of each register and each variable.
 
 mod access;
-pub(crate) mod builder;
+#[allow(missing_docs)] // Each method without a comment emits the operation of its name.
+pub mod builder;
 mod builtin;
 pub(crate) mod calls;
 pub mod eval;
@@ -36,7 +37,7 @@ mod scalar;
 mod signature;
 mod validate;
 
-pub use access::{Access, AliasType, Cast};
+pub use access::{Access, AliasType, Cast, member_words};
 pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Reduction, WorkItemQuery};
 pub use builtin::{fence_flags, memory_order, memory_scope};
 pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
@@ -82,7 +83,7 @@ indices! {
 }
 
 /// A linked program.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Module {
     /// Every function that has a body, kernels included.
     pub routines: Vec<Routine>,

@@ -22,7 +22,7 @@ pub struct Rules {
 
 impl Rules {
     /// Returns the rules of OpenCL C under these build options.
-    pub(crate) fn of_opencl_c(options: &Options) -> Self {
+    pub fn of_opencl_c(options: &Options) -> Self {
         Self {
             is_opencl_c: true,
             is_finite: options.finite_math_only,

@@ -10,6 +10,7 @@ pub struct Listing<'a> {
     /// The file's name, after any `#line` directive.
     pub name: &'a str,
     /// The number and the text of each line. Blank lines and the `#line` directives themselves are left out.
+    /// The text is empty if it is not at hand, as for a source that was compiled elsewhere.
     pub lines: Vec<(u32, &'a str)>,
 }
 
@@ -52,7 +53,9 @@ impl SourceMap {
             let mut latest = FxHashMap::<&str, (usize, u32)>::default();
             for (index, &offset) in (0..).zip(file.line_starts()) {
                 let text = file.line_text(offset as usize).trim_end();
-                let is_directive = file.renumberings.binary_search_by_key(&(index + 1), |next| next.from_line).is_ok();
+                let is_stand_in = file.renumbering(index).is_some_and(|renumbering| renumbering.column.is_some());
+                let is_directive =
+                    !is_stand_in && file.renumberings.binary_search_by_key(&(index + 1), |next| next.from_line).is_ok();
                 let skipped = &file.skipped[..file.skipped.partition_point(|next| next.0.from_line <= index + 1)];
                 let (name, line) = match skipped.last() {
                     _ if text.is_empty() || is_directive => continue,
@@ -61,6 +64,8 @@ impl SourceMap {
                     _ => file.presumed(index),
                 };
                 let listing = match latest.get(&**name) {
+                    // Several instructions stand in for one line, which is listed once.
+                    Some(&(_, last)) if last == line && is_stand_in => continue,
                     Some(&(listing, last)) if last < line => listing,
                     _ => {
                         listings.all.push(Listing { name, lines: Vec::new() });
@@ -68,7 +73,7 @@ impl SourceMap {
                     }
                 };
                 latest.insert(name, (listing, line));
-                listings.all[listing].lines.push((line, text));
+                listings.all[listing].lines.push((line, if is_stand_in { "" } else { text }));
                 listings.starts.push((file.base + offset, listing, line));
             }
         }

@@ -4,6 +4,7 @@
 //! turns a span back into a file, a line and a column.
 
 mod listing;
+mod placed;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -144,6 +145,8 @@ struct Renumbering {
     from_line: u32,
     line: u32,
     name: Arc<str>,
+    /// The column in that file, if the one physical line only stands in for text that is not at hand.
+    column: Option<u32>,
 }
 
 impl Renumbering {
@@ -191,8 +194,11 @@ impl File {
 
     /// The file name and the line number that a physical line has after any `#line` directive.
     fn presumed(&self, line_index: u32) -> (&Arc<str>, u32) {
-        let applied = self.renumberings.partition_point(|renumbering| renumbering.from_line <= line_index);
-        self.renumberings[..applied].last().map_or((&self.name, line_index + 1), |last| last.apply(line_index))
+        self.renumbering(line_index).map_or((&self.name, line_index + 1), |last| last.apply(line_index))
+    }
+
+    fn renumbering(&self, line_index: u32) -> Option<&Renumbering> {
+        self.renumberings[..self.renumberings.partition_point(|renumbering| renumbering.from_line <= line_index)].last()
     }
 }
 
@@ -218,7 +224,7 @@ impl SourceMap {
         let file = &mut self.files[index];
         let (current, _) = file.line_of(directive.end);
         let name = name.unwrap_or_else(|| file.presumed(current).0.clone());
-        file.renumberings.push(Renumbering { from_line: current + 1, line, name });
+        file.renumberings.push(Renumbering { from_line: current + 1, line, name, column: None });
     }
 
     /// Notes the `#line` directives of some skipped text, which ends at `end`.
@@ -227,7 +233,7 @@ impl SourceMap {
         let file = &mut self.files[index];
         for (directive, line, name) in directives {
             let from_line = file.line_of(directive.end).0 + 1;
-            file.skipped.push((Renumbering { from_line, line, name }, file.line_of(end.start).0));
+            file.skipped.push((Renumbering { from_line, line, name, column: None }, file.line_of(end.start).0));
         }
     }
 
@@ -270,7 +276,8 @@ impl SourceMap {
         let line_text = file.line_text(line_start);
         let offset = line_text.floor_char_boundary((span.start - file.base) as usize - line_start);
         let length = ((span.end - span.start) as usize).min(line_text.len() - offset);
-        let column = text::encode(&line_text[..offset]).len() as u32 + 1;
+        let stated = file.renumbering(index).and_then(|renumbering| renumbering.column);
+        let column = stated.unwrap_or_else(|| text::encode(&line_text[..offset]).len() as u32 + 1);
         Some(Location { file: text::readable(name), line, column, line_text, offset, length })
     }
 

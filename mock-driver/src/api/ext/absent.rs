@@ -10,8 +10,6 @@ use crate::core::base::{ClResult, Handle, Rejection, rejection};
 use crate::core::object::{Context, Device, Mem, Program, Queue};
 use crate::core::run::Session;
 
-const INTERMEDIATE_LANGUAGES: &str = "SPIR-V or any other intermediate language";
-
 impl Session<'_> {
     pub fn create_sub_devices(
         &mut self,
@@ -57,16 +55,6 @@ impl Session<'_> {
         let label = self.objects.label(self.objects.find::<Mem>(pipe, "pipe")?);
         // No pipe can have been created, so whatever this object is, it gives `CL_INVALID_MEM_OBJECT`.
         Err(rejection!(CL_INVALID_MEM_OBJECT, "`pipe` is {label}, and must be a pipe"))
-    }
-
-    pub fn create_program_with_il(&mut self, context: Handle, _il: Bytes) -> ClResult<Handle> {
-        self.objects.find::<Context>(context, "context")?;
-        Err(Rejection::unsupported(CL_INVALID_OPERATION, INTERMEDIATE_LANGUAGES))
-    }
-
-    pub fn set_program_specialization_constant(&mut self, program: Handle, _id: cl_uint, _value: Bytes) -> ClResult {
-        self.objects.find::<Program>(program, "program")?;
-        Err(Rejection::unsupported(CL_INVALID_OPERATION, INTERMEDIATE_LANGUAGES))
     }
 
     pub fn set_program_release_callback(&mut self, program: Handle, _: ProgramNotify, _: Pointer) -> ClResult {

@@ -6,7 +6,7 @@
 
 use clrig::raw::sys::*;
 use clrig_compiler::binary::BinaryKind;
-use clrig_compiler::options::{LinkOptions, OptionError, Options};
+use clrig_compiler::options::{LinkOptions, OptionError, Options, require_offered};
 use clrig_compiler::text::{decode, readable};
 use clrig_compiler::unit::Unit;
 
@@ -20,8 +20,8 @@ use crate::report::Finding;
 type Input = (Id<Device>, Vec<Unit>);
 
 impl ObjectTable {
-    /// Gives a program's source. Only a program that was created from source can be compiled or serve as a header, and
-    /// any other gives `CL_INVALID_OPERATION`.
+    /// Gives a program's source. Only a program that was created from source can serve as a header, and any other
+    /// gives `CL_INVALID_OPERATION`.
     fn source_of(&self, program: Id<Program>, argument: &str) -> ClResult<&[u8]> {
         let label = self.label(program);
         let source = self[program].source();
@@ -75,11 +75,12 @@ impl Session<'_> {
             .map(|device| Ok(self.objects.build_of(id, device, "device_list")?.device))
             .collect::<ClResult<Vec<_>>>()?;
         let (program, label) = (&self.objects[id], self.objects.label(id));
-        // Source needs a compiler, which a device may lack. A binary can be built without one.
+        // Source and IL need a compiler, which a device may lack. A binary can be built without one.
         require!(
-            program.source().is_none() || self.profile().has(CL_DEVICE_COMPILER_AVAILABLE),
+            matches!(program.origin, ProgramOrigin::Binaries | ProgramOrigin::Link)
+                || self.profile().has(CL_DEVICE_COMPILER_AVAILABLE),
             CL_COMPILER_NOT_AVAILABLE,
-            "{label} was created from source, and CL_DEVICE_COMPILER_AVAILABLE is false"
+            "{label} must be compiled, and CL_DEVICE_COMPILER_AVAILABLE is false"
         );
         // A build would replace the code of the program's kernel objects, so it gives `CL_INVALID_OPERATION` while any
         // exist.
@@ -104,9 +105,9 @@ impl Session<'_> {
         code: cl_int,
     ) -> ClResult<(String, T)> {
         let text = decode(&options.c_string().unwrap_or_default());
-        let parsed = parse(&text).map_err(|error| {
+        let parsed = require_offered(&text, self.profile().target()).and_then(|()| parse(&text)).map_err(|error| {
             let reason = readable(&error.to_string()).into_owned();
-            let unit = program.and_then(|id| self.objects[id].source()).map(|source| Unit::new(source, &text));
+            let unit = program.and_then(|id| self.objects[id].unit(&text));
             self.observer().tell_of_build(self.call.entry, unit.as_slice(), &text, Err(&format!("error: {reason}\n")));
             rejection!(code, "`options` is not valid: {reason}")
         })?;
@@ -165,15 +166,20 @@ impl Session<'_> {
         let id = self.objects.find::<Program>(program, "program")?;
         callbacks::require_function_for_data(&notify, user_data)?;
         let devices = self.devices_to_build(id, devices)?;
-        let (options, _) = self.build_options(Some(id), options, Options::parse, CL_INVALID_BUILD_OPTIONS)?;
+        let (options, parsed) = self.build_options(Some(id), options, Options::parse, CL_INVALID_BUILD_OPTIONS)?;
         let (program, label) = (&self.objects[id], self.objects.label(id));
-        // Only a program that was created from source or from binaries can be built. One that a link made gives
+        // Only a program that was created from source, IL or binaries can be built. One that a link made gives
         // `CL_INVALID_OPERATION`.
         let is_linked = matches!(program.origin, ProgramOrigin::Link);
         require!(!is_linked, CL_INVALID_OPERATION, "{label} came from clLinkProgram, and cannot be built again");
+        require!(
+            !(parsed.allocates_registers && matches!(program.origin, ProgramOrigin::Binaries)),
+            CL_INVALID_BUILD_OPTIONS,
+            "-fregister-allocation does not apply to {label}, which was created from a binary"
+        );
         let binary_for = |device| program.build_for(device)?.binary.as_ref();
-        let units = |device| match program.source() {
-            Some(source) => vec![Unit::new(source, &options)],
+        let units = |device| match program.unit(&options) {
+            Some(unit) => vec![unit],
             None => binary_for(device).map(|binary| binary.units.clone()).unwrap_or_default(),
         };
         let inputs = devices.into_iter().map(|device| (device, units(device))).collect();
@@ -197,7 +203,12 @@ impl Session<'_> {
         let header_names = header_names.optional_list()?;
         let devices = self.devices_to_build(id, devices)?;
         let (options, _) = self.build_options(Some(id), options, Options::parse, CL_INVALID_COMPILER_OPTIONS)?;
-        let mut unit = Unit::new(self.objects.source_of(id, "program")?, &options);
+        let label = self.objects.label(id);
+        let mut unit = self.objects[id].unit(&options).ok_or_else(|| {
+            rejection!(CL_INVALID_OPERATION, "`program` names {label}, which was not created from source or IL")
+        })?;
+        // The headers are ignored for IL.
+        let headers = if unit.il.is_some() { Vec::new() } else { headers };
         for (header, name) in headers.into_iter().zip(header_names) {
             let header = self.objects.find::<Program>(header, "input_headers")?;
             let context = self.objects[id].context;

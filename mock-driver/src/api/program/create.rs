@@ -83,8 +83,10 @@ impl Session<'_> {
                 answer.list(&self.objects.device_handles(&devices))
             }
             CL_PROGRAM_SOURCE => answer.text(program.source().unwrap_or_default()),
-            // A device without an intermediate language answers with no bytes.
-            CL_PROGRAM_IL => answer.list::<u8>(&[]),
+            // A program that was not created from IL answers with no bytes.
+            CL_PROGRAM_IL => {
+                answer.list(program.unit("").and_then(|unit| unit.il).as_ref().map_or(&[][..], |il| &il.bytes))
+            }
             CL_PROGRAM_BINARY_SIZES => answer.list(&binaries().map(|binary| binary.len()).collect::<Vec<_>>()),
             // Here `param_value` is an input: it has a pointer for each device, and a null pointer skips that device.
             CL_PROGRAM_BINARIES => {

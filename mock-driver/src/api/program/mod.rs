@@ -2,6 +2,7 @@
 
 mod build;
 mod create;
+mod il;
 mod kernel;
 mod kernel_arguments;
 mod launch;

@@ -43,7 +43,8 @@ impl BuildRequest {
     }
 
     fn size(&self) -> usize {
-        self.texts().map(str::len).sum()
+        let modules = self.units.iter().flat_map(|unit| &unit.il).map(|il| il.bytes.len());
+        self.texts().map(str::len).chain(modules).sum()
     }
 
     /// Tells whether the build read files from the disk or looked for some, so that the next one could differ.
@@ -67,7 +68,7 @@ pub fn build(units: Vec<Unit>, goal: Goal, target: &Target) -> BuildOutput {
     for unit in units.iter_mut().filter(|unit| *unit.name == *source_name::UNNAMED) {
         unit.name = source_name::of_text(&unit.source).into();
     }
-    let clrig_compiler::Build { log, succeeded, module, inline_call } = clrig_compiler::build(&mut units, goal, target);
+    let clrig_compiler::Build { log, succeeded, module, inline_call } = clrig_spirv::build(&mut units, goal, target);
     let built = BuildOutput { succeeded, log, units, module: module.map(Arc::new), inline_call };
     let is_worth_keeping = succeeded && request.size() <= MOST_BYTES && !request.depends_on_disk(&built);
     if is_worth_keeping && let Ok(mut cache) = CACHE.try_lock() {

@@ -19,6 +19,8 @@ use crate::report::{Finding, Kind, Location};
 /// Says what a program was created from.
 pub enum ProgramOrigin {
     Source(Vec<u8>),
+    /// A module without options, and the `SpecId` and the size of each of its specialisation constants.
+    Il(Unit, Vec<(u32, usize)>),
     Binaries,
     Link,
 }
@@ -77,10 +79,12 @@ impl DeviceBuild {
         built.succeeded
     }
 
-    /// Tells whether `-cl-kernel-arg-info` was given. The specification promises information on arguments only then.
+    /// Tells whether `-cl-kernel-arg-info` was given. The specification promises information on arguments only then,
+    /// and never for SPIR-V, whose integers do not say whether they are signed.
     pub fn has_argument_info(&self) -> bool {
         let asked = |options: &str| Options::parse(options).is_ok_and(|options| options.kernel_arg_info);
-        asked(&self.options) || self.binary.iter().flat_map(|binary| &binary.units).any(|unit| asked(&unit.options))
+        let units = || self.binary.iter().flat_map(|binary| &binary.units);
+        (asked(&self.options) || units().any(|unit| asked(&unit.options))) && units().all(|unit| unit.il.is_none())
     }
 }
 
@@ -136,6 +140,15 @@ impl Program {
 
     pub fn source(&self) -> Option<&[u8]> {
         if let ProgramOrigin::Source(source) = &self.origin { Some(source) } else { None }
+    }
+
+    /// Gives what a compiler starts from, if the program was created from source or from IL.
+    pub fn unit(&self, options: &str) -> Option<Unit> {
+        match &self.origin {
+            ProgramOrigin::Source(source) => Some(Unit::new(source, options)),
+            ProgramOrigin::Il(unit, _) => Some(Unit { options: options.into(), ..unit.clone() }),
+            ProgramOrigin::Binaries | ProgramOrigin::Link => None,
+        }
     }
 
     pub fn devices(&self) -> Vec<Id<Device>> {

@@ -56,7 +56,7 @@ impl Source {
         [PathBuf::from(&self.name)].into_iter().chain(above).find(|file| self.is_in(file))
     }
 
-    /// Whether `file` has each of the source's lines, at the same number.
+    /// Whether `file` has each of the source's lines, at the same number. A line that is not at hand matches any.
     fn is_in(&self, file: &Path) -> bool {
         // Reading a device or a pipe might never end.
         let Some(Ok(bytes)) = file.is_file().then(|| fs::read(file)) else { return false };
@@ -66,7 +66,7 @@ impl Source {
         self.lines.iter().all(|(number, line)| {
             theirs
                 .find(|(theirs, _)| theirs == number)
-                .is_some_and(|(_, theirs)| trimmed(theirs) == text::readable(line))
+                .is_some_and(|(_, theirs)| line.is_empty() || trimmed(theirs) == text::readable(line))
         })
     }
 

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 type Key = (Symbol, Vec<String>);
 
 #[derive(Clone, Copy)]
-enum Entity {
+pub enum Entity {
     Function(Id<Function>),
     Variable(Id<Variable>),
 }
@@ -30,12 +30,14 @@ pub struct Symbols<'a> {
     program: &'a Program,
     names: &'a Names,
     exports: FxHashMap<Key, Export>,
+    /// Whether units in another language may define symbols, and use them.
+    is_open: bool,
 }
 
 impl<'a> Symbols<'a> {
     /// Gathers the definitions, and reports each symbol that is defined twice.
     pub fn collect(program: &'a Program, names: &'a Names, diagnostics: &mut Diagnostics) -> Self {
-        let mut symbols = Self { program, names, exports: FxHashMap::default() };
+        let mut symbols = Self { program, names, exports: FxHashMap::default(), is_open: false };
         for (id, function @ &Function { linkage, span, .. }) in program.functions.iter() {
             if function.body.is_some() && linkage != Linkage::Internal && !function.is_inline_only() {
                 symbols.export(
@@ -51,6 +53,27 @@ impl<'a> Symbols<'a> {
             }
         }
         symbols
+    }
+
+    /// Lets the first declaration of each undefined symbol stand for a definition that another language may give.
+    pub fn open(mut self) -> Self {
+        let program = self.program;
+        let functions =
+            program.functions.iter().filter(|(_, function)| function.body.is_none() && !function.is_overloadable);
+        let functions = functions.map(|(id, it)| (Some(it.name), Entity::Function(id), it.linkage, it.span));
+        let variables = program.variables.iter().map(|(id, it)| (it.name, Entity::Variable(id), it.linkage, it.span));
+        for (name, entity, linkage, span) in functions.chain(variables) {
+            if let Some(name) = name.filter(|_| linkage != Linkage::Internal) {
+                self.exports.entry((name, Vec::new())).or_insert(Export { entity, linkage, span });
+            }
+        }
+        Self { is_open: true, ..self }
+    }
+
+    /// Lists the symbols that another language can name, each with its linkage and its place in the source.
+    pub fn shared(&self) -> impl Iterator<Item = (&'a str, Entity, Linkage, Span)> {
+        let shared = self.exports.iter().filter(|((_, parameters), _)| self.is_open && parameters.is_empty());
+        shared.map(|(&(name, _), export)| (self.names.text(name), export.entity, export.linkage, export.span))
     }
 
     fn key(&self, function: &Function) -> Key {

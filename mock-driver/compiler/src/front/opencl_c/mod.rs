@@ -24,12 +24,17 @@ mod tree;
 mod types;
 mod unknown;
 
+use std::sync::LazyLock;
+
+use super::builtin::Builtin;
 use super::common::{stack, token::Names};
 use super::preprocess;
 use crate::diagnostic::Diagnostics;
+use crate::extensions::VENDOR_EXTENSIONS;
 use crate::interface::Interface;
 use crate::ir::{self, calls::find_forbidden_call};
 use crate::options::Options;
+use crate::part::Part;
 use crate::source::{SourceMap, Span};
 use crate::target::Target;
 use crate::unit::Unit;
@@ -68,13 +73,28 @@ pub struct Build {
 /// disk.
 pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
     let mut session = Session::default();
-    for unit in units {
-        session.compile(unit, target, false);
-    }
-    let module = if session.diagnostics.has_errors() { None } else { session.with_stack(|session| session.link(goal)) };
+    let module = session.build(units.iter_mut(), goal, target).map(|part| part.module);
     let (log, succeeded) = (session.diagnostics.render(&session.sources), !session.diagnostics.has_errors());
     let module = module.filter(|_| succeeded).map(|module| ir::Module { sources: session.sources, ..module });
     Build { log, succeeded, module: module.inspect(ir::debug_validate), inline_call: session.inline_call }
+}
+
+/// Compiles units and links them with each other, leaving open what they do not define.
+pub fn build_part<'a>(units: impl Iterator<Item = &'a mut Unit>, target: &Target) -> (Part, Diagnostics) {
+    let mut session = Session { is_open: true, ..Session::default() };
+    let mut part = session.build(units, Goal::Executable, target).unwrap_or_default();
+    part.module.sources = session.sources;
+    (part, session.diagnostics)
+}
+
+/// Finds a builtin function by its name, among all that the simulator implements for any device.
+pub fn builtin_named(name: &str) -> Option<Builtin> {
+    static FULLEST: LazyLock<(Options, Target)> = LazyLock::new(|| {
+        let mut target = Target::default();
+        target.extensions.extend(VENDOR_EXTENSIONS.iter().map(|&name| name.into()));
+        (Options { standard: Some(target.device_version), ..Options::default() }, target)
+    });
+    Some(builtins::find(name, None, &Dialect::new(&FULLEST.0, &FULLEST.1))?.builtin)
 }
 
 /// Checks a unit, and lists what it offers to the host. It gives nothing if the options or the preprocessor fail.
@@ -91,9 +111,18 @@ struct Session {
     program: tree::Program,
     tokens: usize,
     inline_call: Option<InlineCall>,
+    /// Whether units in another language will be linked with these.
+    is_open: bool,
 }
 
 impl Session {
+    fn build<'a>(&mut self, units: impl Iterator<Item = &'a mut Unit>, goal: Goal, target: &Target) -> Option<Part> {
+        for unit in units {
+            self.compile(unit, target, false);
+        }
+        if self.diagnostics.has_errors() { None } else { self.with_stack(|session| session.link(goal)) }
+    }
+
     fn compile(&mut self, unit: &mut Unit, target: &Target, describes: bool) -> Option<Interface> {
         let parsed = Options::parse(&unit.options);
         let mut options = parsed.map_err(|error| self.diagnostics.error(Span::default(), error.to_string())).ok()?;
@@ -113,16 +142,17 @@ impl Session {
         })
     }
 
-    fn link(&mut self, goal: Goal) -> Option<ir::Module> {
+    fn link(&mut self, goal: Goal) -> Option<Part> {
         let symbols = (goal != Goal::Object)
             .then(|| link::Symbols::collect(&self.program, &self.names, &mut self.diagnostics))?;
-        let module = (goal == Goal::Executable)
+        let symbols = if self.is_open { symbols.open() } else { symbols };
+        let part = (goal == Goal::Executable)
             .then(|| lower::lower(&self.program, &self.names, &symbols, &mut self.diagnostics))?;
-        if let Some((call, message)) = find_forbidden_call(&module.routines) {
+        if let Some((call, message)) = find_forbidden_call(&part.module.routines) {
             self.diagnostics.error(call.span, message);
         }
         self.inline_call = inline::find(&self.program, &self.names, &symbols);
-        Some(module)
+        Some(part)
     }
 
     fn with_stack<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {

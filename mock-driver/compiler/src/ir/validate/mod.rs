@@ -7,6 +7,7 @@ use super::signature::{MAX_COMPONENTS, own_type, signature};
 use super::{
     AddressSpace, Block, Exit, Instruction, Kernel, Module, Operand, ParameterKind, Register, Routine, Scalar, Variable,
 };
+use crate::source::Span;
 
 /// The first rule that a module breaks, and where. The numbers are those that [`print`](fn@super::print) shows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +15,8 @@ use super::{
 pub struct InvalidModule {
     location: String,
     problem: String,
+    /// The source of the instruction at fault, or else of what holds it.
+    pub span: Span,
 }
 
 /// Nothing, or the problem in words.
@@ -52,19 +55,23 @@ macro_rules! ensure {
 /// order, and that an operand used as an image is an image with that many coordinates. Where a pointer points is not
 /// checked either, since a bad access is a defect of the kernel, which the interpreter reports.
 pub fn validate(module: &Module) -> Result<(), InvalidModule> {
-    let invalid = |location, problem| InvalidModule { location, problem };
+    let invalid = |location, problem, span| InvalidModule { location, problem, span };
     for (index, variable) in module.variables.iter().enumerate() {
-        check_variable(module, variable).map_err(|problem| invalid(format!("variable @{index}"), problem))?;
+        check_variable(module, variable)
+            .map_err(|problem| invalid(format!("variable @{index}"), problem, variable.span))?;
     }
     for routine in &module.routines {
-        let checked = RoutineChecker { module, routine }.check();
-        checked.map_err(|problem| invalid(format!("routine '{}'", routine.name), problem))?;
+        let mut at = routine.span;
+        let checked = RoutineChecker { module, routine }.check(&mut at);
+        checked.map_err(|problem| invalid(format!("routine '{}'", routine.name), problem, at))?;
     }
     // These follow indices, so they come after the checks of every routine.
     for kernel in &module.kernels {
-        check_kernel(module, kernel).map_err(|problem| invalid(format!("kernel '{}'", kernel.name), problem))?;
+        check_kernel(module, kernel)
+            .map_err(|problem| invalid(format!("kernel '{}'", kernel.name), problem, Span::default()))?;
     }
-    find_forbidden_call(&module.routines).map_or(Ok(()), |(_, problem)| Err(invalid("a call".into(), problem)))
+    find_forbidden_call(&module.routines)
+        .map_or(Ok(()), |(call, problem)| Err(invalid("a call".into(), problem, call.span)))
 }
 
 /// Under debug assertions, panics if a front end has made an invalid module. Every test thereby validates what it builds.
@@ -120,18 +127,22 @@ struct RoutineChecker<'a> {
 }
 
 impl RoutineChecker<'_> {
-    fn check(&self) -> Verdict {
+    /// Leaves `span` at the source of what it has checked last.
+    fn check(&self, span: &mut Span) -> Verdict {
         let Routine { parameters, blocks, .. } = self.routine;
         ensure!(!blocks.is_empty(), "it has no blocks");
         let types = parameters.iter().map(|&parameter| self.type_of(parameter)).collect::<Result<Vec<_>, _>>()?;
         self.targets("parameter", parameters, &types)?;
-        for (at, Block { instructions, exit, .. }) in blocks.iter().enumerate() {
+        for (at, Block { instructions, exit, span: end }) in blocks.iter().enumerate() {
             for (position, instruction) in instructions.iter().enumerate() {
+                *span = instruction.span;
                 let checked = self.instruction(instruction);
                 checked.map_err(|problem| format!("b{at}, instruction {position}, {:?}: {problem}", instruction.op))?;
             }
+            *span = *end;
             self.exit(exit).map_err(|problem| format!("the exit of b{at}: {problem}"))?;
         }
+        *span = self.routine.span;
         match unwritten::find_unwritten_read(self.routine) {
             Some((at, Register(register))) => Err(format!("b{at} may read r{register} before it is written")),
             None => Ok(()),

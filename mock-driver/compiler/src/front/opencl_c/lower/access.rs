@@ -4,7 +4,7 @@ use super::{Lowering, Operands};
 use crate::front::common::arena::Id;
 use crate::front::opencl_c::tree::{Lvalue, LvalueKind, Variable};
 use crate::front::opencl_c::types::{Space, Type};
-use crate::ir::{Access, AliasType, Cast, Op, Operand, Scalar};
+use crate::ir::{Access, AliasType, Cast, member_words};
 
 /// How the rules of aliasing see a type, unless it may alias any other.
 pub(super) fn alias_type(ty: Type) -> Option<AliasType> {
@@ -63,7 +63,7 @@ impl Lowering<'_, '_> {
     /// Returns a bit for each of the first 64 words of an aggregate that its members fill. A union may be larger than
     /// the member in use, so it counts as padding.
     pub(super) fn member_words(&self, ty: Type) -> u64 {
-        let (types, mut is_member) = (&self.program.types, [false; 256]);
+        let (types, mut members) = (&self.program.types, Vec::new());
         let mut parts = vec![(ty, 0)];
         while let Some((ty, offset)) = parts.pop() {
             let children = match (ty, types.array(ty)) {
@@ -72,7 +72,7 @@ impl Lowering<'_, '_> {
                 (_, Some((_, length))) => length.unwrap_or(0),
                 _ => {
                     let size = ty.element().size() * usize::from(ty.width());
-                    is_member.iter_mut().skip(offset as usize).take(size).for_each(|byte| *byte = true);
+                    members.push((offset, size));
                     continue;
                 }
             };
@@ -80,7 +80,7 @@ impl Lowering<'_, '_> {
             let all = (0..children.min(256)).map(|index| types.child(ty, index)).map(|(ty, at)| (ty, offset + at));
             parts.extend(all.take_while(|&(_, at)| at < 256).filter(|&(ty, _)| types.size(ty) > 0));
         }
-        is_member.chunks(4).rev().fold(0, |words, bytes| words << 1 | u64::from(bytes == [true; 4]))
+        member_words(members)
     }
 
     /// Says what a conversion between these types does to a pointer, if a check must know of it.
@@ -92,12 +92,6 @@ impl Lowering<'_, '_> {
             [Some(_), None] => (to != Type::Bool).then_some(Cast::Exposes),
             [None, None] => None,
         }
-    }
-
-    /// Passes a pointer through a move that stands for a cast.
-    pub(super) fn cast(&mut self, pointer: Operand, cast: Cast) -> Operand {
-        let access = Access { cast: Some(cast), ..self.code.access };
-        self.with_access(access, |lowering| lowering.code.emit(Op::Move, &[pointer], Scalar::U64))
     }
 
     pub(super) fn open_scope(&mut self) {

@@ -54,17 +54,17 @@ impl Lowering<'_, '_> {
             Kind::Load(lvalue) => self.load(lvalue),
             Kind::AddressOf(lvalue) => {
                 let pointer = self.address(lvalue, false);
-                vec![if self.is_in_union(lvalue) { self.cast(pointer, Cast::Retypes) } else { pointer }]
+                vec![if self.is_in_union(lvalue) { self.code.cast(pointer, Cast::Retypes) } else { pointer }]
             }
             Kind::Convert(value) => {
                 let (mut values, from) = (self.operand(value, span), self.type_of(value));
                 match self.cast_between(from, ty) {
                     Some(Cast::Retypes) => {
                         let pointer = self.convert(&values, from, ty)[0];
-                        vec![self.cast(pointer, Cast::Retypes)]
+                        vec![self.code.cast(pointer, Cast::Retypes)]
                     }
                     cast => {
-                        values[0] = cast.map_or(values[0], |cast| self.cast(values[0], cast));
+                        values[0] = cast.map_or(values[0], |cast| self.code.cast(values[0], cast));
                         self.convert(&values, from, ty)
                     }
                 }

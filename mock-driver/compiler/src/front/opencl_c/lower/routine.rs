@@ -7,16 +7,17 @@ use crate::diagnostic::Diagnostics;
 use crate::front::common::arena::Id;
 use crate::front::common::stack;
 use crate::front::common::token::Names;
-use crate::front::opencl_c::link::Symbols;
+use crate::front::opencl_c::link::{Entity, Symbols};
 use crate::front::opencl_c::tree::{Body, Expression, ExpressionKind, Function, Linkage, Program, Statement, Variable};
 use crate::front::opencl_c::types::{Space, Type};
 use crate::ir::builder::{Builder, Label, target};
 use crate::ir::{self, Access, BinaryOp, Comparison, Exit, Op, Operand, Register, Routine, Scalar};
-use crate::source::{SourceMap, Span};
+use crate::part::{Part, Place, Symbol};
+use crate::source::Span;
 
 /// Lowers the kernels, the functions with external linkage and the global variables, with all that they use. The caller
 /// must still give the module its sources.
-pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &mut Diagnostics) -> ir::Module {
+pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &mut Diagnostics) -> Part {
     let mut objects = Objects::new(program, names, symbols, diagnostics);
     for (id, variable) in program.variables.iter() {
         if variable.ty.space() == Space::Global && variable.is_defined() {
@@ -40,10 +41,19 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
             });
         }
     }
-    let mut routines = Vec::new();
-    while let Some(function @ Function { body: Some(body), .. }) =
-        objects.function(routines.len()).map(|id| &program.functions[id])
-    {
+    let shared = symbols.shared().filter_map(|(name, entity, linkage, span)| {
+        let (place, is_defined) = match entity {
+            Entity::Function(id) => (Place::Routine(objects.routine(id, span)?), program.functions[id].body.is_some()),
+            Entity::Variable(id) => (Place::Variable(objects.variable(id, span)), program.variables[id].is_defined()),
+        };
+        Some((name.into(), Symbol { place, span, is_defined, is_weak: linkage == Linkage::Weak }))
+    });
+    let (symbols, mut routines) = (shared.collect(), Vec::new());
+    while let Some(function) = objects.function(routines.len()).map(|id| &program.functions[id]) {
+        let Some(body) = &function.body else {
+            routines.push(stand_in(names.text(function.name), function));
+            continue;
+        };
         let mut code = Builder::new(body.labels, function.span);
         code.flushes_denormals = body.flushes_denormals;
         code.rules = body.rules;
@@ -53,18 +63,24 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
         let lowering = Lowering { program, objects: &mut objects, code, registers, result_pointer, scopes };
         routines.push(lowering.routine(function, body));
     }
-    ir::Module {
-        routines,
-        variables: objects.into_variables(),
-        kernels,
-        sources: SourceMap::default(),
-        is_shader: false,
-    }
+    let scopes = objects.open_scope();
+    let module = ir::Module { routines, variables: objects.into_variables(), kernels, ..ir::Module::default() };
+    Part { module, symbols, scopes }
 }
 
 /// How many registers a function's result of this type takes.
 pub(super) fn result_count(ty: Type) -> usize {
     ty.register().map_or(0, |_| ty.width().into())
+}
+
+/// Makes a routine that has the signature of a function which is only declared, and that does nothing.
+fn stand_in(name: &str, function: &Function) -> Routine {
+    let (mut code, result) = (Builder::new(0, function.span), function.signature.result);
+    let types = result.is_aggregate().then_some(&result).into_iter().chain(&function.signature.parameters);
+    let parameters = types.flat_map(|ty| code.new_registers(ty.element(), ty.width().into())).collect();
+    code.end(Exit::Return(vec![Operand::Constant(0); result_count(result)]), Span::default());
+    let (results, (registers, blocks)) = (vec![result.element(); result_count(result)], code.finish());
+    Routine { name: name.into(), span: function.span, registers, parameters, results, blocks }
 }
 
 impl Lowering<'_, '_> {
