@@ -81,7 +81,9 @@ impl Operation {
             Unspecified::Unmet(Proviso::ClusterIsConstant) => {
                 "a compiler may work the size out, but need not: use a macro"
             }
-            Unspecified::Unmet(Proviso::SameArgument) => "for a source of each work-item's own, use sub_group_shuffle",
+            Unspecified::Unmet(Proviso::SameArgument) => {
+                "give the same in every work-item; sub_group_shuffle lets each name a source of its own"
+            }
             Unspecified::Dangling => "each turn of a loop has variables of its own: declare this one outside the loop",
             Unspecified::WrappedOverflow(_) => {
                 "compilers let this wrap, but need not: use a wider type or an unsigned one"
