@@ -72,6 +72,7 @@ extensions! {
         ArmDot "cl_arm_integer_dot_product_int8"
         ArmMatrixMultiply "cl_arm_matrix_multiply"
         ArmNonUniformGroups "cl_arm_non_uniform_work_group_size"
+        ArmPrintf "cl_arm_printf"
         IntelRequiredSize "cl_intel_required_subgroup_size"
         IntelSubGroups "cl_intel_subgroups"
         IntelChar "cl_intel_subgroups_char"

@@ -16,7 +16,7 @@ use crate::text;
 /// How many of a variable's initial bytes go on one line.
 const BYTES_PER_LINE: usize = 32;
 
-/// Writes out a module. It need not be valid, so that a module that [`validate`](fn@super::validate) rejects can be read.
+/// Writes out a module. It need not be valid, so that one that [`validate`](fn@super::validate) rejects can be read.
 pub fn print(module: &Module) -> String {
     let text = fmt::from_fn(|out| {
         for (index, variable) in module.variables.iter().enumerate() {

@@ -76,6 +76,16 @@ fn a_name_that_the_device_lacks_says_what_it_needs() {
 }
 
 #[test]
+fn vendors_have_printf_before_opencl_c_1_2() {
+    let source = kernel("{ printf(\"here\"); }");
+    for extension in ["cl_amd_printf", "cl_arm_printf"] {
+        let target = Target { extensions: vec![extension.into()], ..Target::default() };
+        assert!(build_for(&target, &source, "-cl-std=CL1.1").module.is_some(), "{extension}");
+    }
+    assert_fails(build_for(&Target::default(), &source, "-cl-std=CL1.1"), "it needs OpenCL C 1.2");
+}
+
+#[test]
 fn a_name_that_the_simulator_lacks_names_its_extension() {
     for (name, extension) in [
         ("work_group_reduce_mul", "cl_khr_work_group_uniform_arithmetic"),

@@ -46,7 +46,7 @@ struct Strand<'a> {
 /// Why a strand gives up its turn.
 pub(super) enum State {
     Ready,
-    Stuck(Verdict),
+    Stuck(Box<Verdict>),
     /// Its latest step is an operation of the work-group, which has not run yet.
     Meeting,
     Ended,
@@ -84,7 +84,7 @@ impl<'a> Interpreter<'a> {
             return Ok(());
         }
         self.strands.has_news |= verdict.as_ref().is_some_and(|verdict| verdict.is_new);
-        let state = verdict.map_or(State::Ready, State::Stuck);
+        let state = verdict.map(Box::new).map_or(State::Ready, State::Stuck);
         match self.split(frame) {
             Some(rest) => {
                 self.switch(frame, rest, state);

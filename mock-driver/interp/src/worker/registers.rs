@@ -10,7 +10,7 @@ use crate::plan::{Plan, Slot, Target};
 #[derive(Clone, Debug)]
 pub(crate) struct Register {
     pub value: Value,
-    /// The [undefined bits](UninitMask::bits) of each lane. They are nearly always a uniform zero, which costs one test.
+    /// The [undefined bits](UninitMask::bits) of each lane. They are mostly a uniform zero, which costs one test.
     pub uninit: Value,
     /// The [origins](UninitMask::origins) of each lane. They may be anything in a lane that has no undefined bits.
     origins: Value,

@@ -15,7 +15,8 @@ fn a_block_in_a_buffer_is_strided_by_the_size_of_the_sub_group() {
     let bytes = results("out[i] = intel_sub_group_block_read_uc2((global uchar *)data + 4).y;", launch);
     assert_eq!(bytes, Vec::from_iter((0..128).map(|i| if i % 4 == 0 { 5 + i % 16 / 4 } else { 0 })));
     let written = results(
-        "if (i < 16) intel_sub_group_block_write8((global uint *)out, (uint8)(0, 1, 2, 3, 4, 5, 6, 7) * 100 + (uint)i);",
+        "if (i < 16)
+            intel_sub_group_block_write8((global uint *)out, (uint8)(0, 1, 2, 3, 4, 5, 6, 7) * 100 + (uint)i);",
         launch,
     );
     assert_eq!(written, Vec::from_iter((0..128).map(|at| at / 16 * 100 + at % 16)));
@@ -68,7 +69,9 @@ fn on_images<const N: usize>(context: &Context, queue: &Queue, kernel: &Kernel) 
 
 fn with_images(body: &str) -> String {
     format!(
-        "kernel void k(read_only image2d_t in, write_only image2d_t out, global int *got) {{ int i = get_global_id(0); {body} }}"
+        "kernel void k(read_only image2d_t in, write_only image2d_t out, global int *got) {{
+            int i = get_global_id(0); {body}
+        }}"
     )
 }
 

@@ -131,7 +131,8 @@ legal! {
         out[i] = sub_group_ballot_bit_count(sub_group_ballot(1));" |_| 32;
 
     work_items_that_leave_a_loop_apart_are_active_apart "
-        for (;;) if (sub_group_broadcast_first(l % 3) == l % 3) { out[i] = sub_group_non_uniform_reduce_add(1); break; }"
+        for (;;)
+            if (sub_group_broadcast_first(l % 3) == l % 3) { out[i] = sub_group_non_uniform_reduce_add(1); break; }"
         |i| (i % 64 / 32 * 32..).take(32).filter(|other| other % 3 == i % 64 % 3).count() as i32;
 
     work_items_join_again_after_a_goto "

@@ -54,7 +54,11 @@ fn sub_groups_may_pass_a_turn_back_and_forth_in_a_loop() {
 fn a_sub_group_may_wait_for_one_that_works_for_long_or_has_ended() {
     let body = "
         if (l == 0) { await(row, 1); out[i] = 1; }
-        if (l == 63) { uint hash = 1; for (int j = 0; j < 60000; j++) hash = hash * 3 + j; atomic_xchg(row, !!(hash | 1)); }";
+        if (l == 63) {
+            uint hash = 1;
+            for (int j = 0; j < 60000; j++) hash = hash * 3 + j;
+            atomic_xchg(row, !!(hash | 1));
+        }";
     assert_gives(body, |i, _| (i % 64 == 0).into());
 }
 

@@ -139,7 +139,10 @@ impl<'a> Dialect<'a> {
     /// Whether the dialect has this builtin function, of those few that the checker itself describes.
     pub fn has_intrinsic(&self, name: &str) -> bool {
         match name {
-            "printf" => self.version >= Version::V1_2 || self.has_extension(Extension::AmdPrintf),
+            "printf" => {
+                let extensions = [Extension::AmdPrintf, Extension::ArmPrintf];
+                self.version >= Version::V1_2 || extensions.into_iter().any(|extension| self.has_extension(extension))
+            }
             "qcom_sub_group_constant_load4" | "qcom_sub_group_constant_load8" => {
                 self.offers(Extension::QcomConstantLoad)
             }

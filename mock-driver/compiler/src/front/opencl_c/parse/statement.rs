@@ -127,7 +127,8 @@ impl Parser<'_> {
     /// Whether inline assembly starts here. Plain `asm` is not a keyword, so it counts only if the source has not
     /// declared that name.
     fn at_assembly(&mut self) -> bool {
-        let is_free_asm = matches!(self.peek(), TokenKind::Identifier(word) if self.names.text(word) == "asm" && self.declared.get(word).is_none());
+        let is_free_asm = matches!(self.peek(), TokenKind::Identifier(word)
+            if self.names.text(word) == "asm" && self.declared.get(word).is_none());
         is_free_asm || self.keyword() == Some(Keyword::Asm)
     }
 

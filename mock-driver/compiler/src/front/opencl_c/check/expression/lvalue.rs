@@ -182,7 +182,8 @@ impl Checker<'_> {
         if let Some(lane) = self.program.integer(index).filter(|lane| (0..ty.width().into()).contains(lane)) {
             return Ok(self.components(vector, vec![lane as u8], span));
         }
-        if matches!(vector, Meaning::Lvalue(lvalue) if matches!(self.program.lvalues[lvalue].kind, LvalueKind::Components(..)))
+        if let Meaning::Lvalue(lvalue) = vector
+            && matches!(self.program.lvalues[lvalue].kind, LvalueKind::Components(..))
         {
             vector = Meaning::Value(self.read(vector)?);
         }
