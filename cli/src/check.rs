@@ -19,7 +19,7 @@ pub struct Options {
     /// Print the program to stdout as the simulator runs it, in a form that may change in any release
     #[arg(long, value_name = "FORM", value_parser = ["ir"])]
     emit: Option<String>,
-    /// An OpenCL C source, whose folder is searched for includes before the working directory, or a GLSL compute shader
+    /// An OpenCL C source, whose folder is searched first for includes, a SPIR-V module, or a GLSL compute shader
     #[arg(value_name = "FILE")]
     file: OsString,
     /// More files, each built on its own, and then options for clBuildProgram, such as -D N=4 or -cl-std=CL3.0

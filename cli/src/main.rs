@@ -33,7 +33,7 @@ enum Command {
     Sweep(sweep::Options),
     /// Runs a program on many legal devices and schedules, and names the choice that makes it fail
     Vary(vary::Options),
-    /// Compiles OpenCL C files as clBuildProgram would, and GLSL compute shaders
+    /// Compiles OpenCL C and SPIR-V files as clBuildProgram would, and GLSL compute shaders
     Check(check::Options),
     /// Shows which OpenCL library loads and why, and its platforms and devices
     Info,

@@ -4,6 +4,7 @@ mod built_in;
 mod by_hand;
 mod clinfo;
 mod planted;
+mod vendors;
 
 use clrig::{Context, Kernel};
 use clrig_mock::{DeviceProfile, Simulator};

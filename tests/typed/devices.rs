@@ -15,6 +15,7 @@ fn a_kernel_that_a_device_lacks_fails_only_when_it_is_launched(cl: &Cl) -> Resul
     kernels.single(&queue, 1, &single)?;
     assert_eq!(queue.read(&single)?, [devices::SHARED as f32]);
 
+    assert_eq!(kernels.fallback.is_none(), context.device().has_extension("cl_intel_subgroups")?);
     assert_eq!(kernels.twofold.is_some(), context.device().has_extension("cl_khr_fp64")?);
     match kernels.twofold(&queue, 1, &total) {
         Ok(_) => assert_eq!(queue.read(&total)?, [devices::Total { sum: 8.0 }]),

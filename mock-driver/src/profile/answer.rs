@@ -61,6 +61,7 @@ impl<'a> AnswerText<'a> {
                 (is_valid && !text.contains('\0')).then(|| Value::Text(text.into()))?
             }
             Value::Names(_) => Value::Names(self.names()?),
+            Value::Texts(_) => return None,
             Value::Bytes(_) => Value::Bytes(extension_queries::read_bytes(query, text)?),
         })
     }

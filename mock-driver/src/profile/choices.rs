@@ -11,6 +11,7 @@ use std::ops::RangeInclusive;
 use clrig::raw::sys::*;
 use clrig_interp::MAX_GROUP_SIZE;
 
+use super::extension_queries;
 use super::model::{LocalShape, Profile};
 
 /// The bits of a `float`'s significand. A `native_` function that has them all right is exact.
@@ -140,6 +141,7 @@ pub static SETTINGS: [Setting; 19] = [
             let sides = device.work_item_sizes().map(|side| if side >= old { new } else { side.min(new) });
             device.set(CL_DEVICE_MAX_WORK_GROUP_SIZE, size);
             device.set_work_item_sizes(sides);
+            extension_queries::derive(device);
             device.count_sub_groups();
         },
     },

@@ -275,7 +275,10 @@ impl DeviceReport {
             };
             let line = self.lines[&query];
             shortfalls.extend(sizes.iter().max().filter(|&&most| most > MAX_GROUP_SIZE).map(|most| {
-                format!("line {line} of the profile allows {most} work-items, and a simulated work-group has at most {MAX_GROUP_SIZE}")
+                format!(
+                    "line {line} of the profile allows {most} work-items, and a simulated work-group has at most \
+                     {MAX_GROUP_SIZE}"
+                )
             }));
             for size in sizes {
                 *size = MAX_GROUP_SIZE.min(*size);

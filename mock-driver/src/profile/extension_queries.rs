@@ -8,10 +8,11 @@ use clrig::raw::sys::*;
 use super::model::Profile;
 use super::model::Value::{self, Bytes, Size, Sizes, Text, Uint, Ulong};
 
-/// The extensions that only add queries, or options of the compiler. A device has them if its profile lists them.
+/// The extensions that add no function to the API or to OpenCL C. A device has them if its profile lists them.
 pub(super) const OF_VENDORS: &[&str] = &[
     "cl_amd_device_attribute_query",
     "cl_intel_device_attribute_query",
+    "cl_intel_spirv_subgroups",
     "cl_khr_pci_bus_info",
     "cl_nv_compiler_options",
     "cl_nv_device_attribute_query",
@@ -152,7 +153,12 @@ pub(super) fn derive(device: &mut Profile) {
     // The free memory and its largest block are counted in KiB.
     let free = [CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE].map(|query| device.size(query) >> 10);
     device.set_sizes(CL_DEVICE_GLOBAL_FREE_MEMORY_AMD, &free);
-    device.set(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD, device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE));
+    let group = device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    device.set(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD, group);
+    device.set(
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD,
+        device.number(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD).min(group),
+    );
 }
 
 fn uuid(text: &str) -> Value {

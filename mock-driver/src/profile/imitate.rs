@@ -44,6 +44,7 @@ pub(super) fn imitate(mut report: DeviceReport) -> Profile {
 
     values.extend(standard::extension_lists(&extensions));
     values.extend(standard::il_lists(&Vec::from_iter(reported.listed_il_versions())));
+    values.extend(standard::spirv_lists(&target));
     values.insert(CL_DEVICE_NUMERIC_VERSION, Value::Uint(packed_version(target.device_version)));
     // Programs look for the space that the specification puts after the number, which the end of a line loses.
     for query in [CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION] {
@@ -100,8 +101,10 @@ fn add_what_3_1_requires(values: &mut Values) {
 /// Divides the reported extensions into those that are simulated and those that are not, each in alphabetical order.
 fn sort_extensions(reported: &Profile) -> (Vec<&str>, Vec<&str>) {
     let simulated = BTreeSet::from_iter(standard::simulated_extensions());
-    let is_simulated =
-        |name: &&str| simulated.contains(name) && (*name != "cl_khr_il_program" || !reported.il_versions().is_empty());
+    let has_spir_v = !reported.il_versions().is_empty();
+    let is_simulated = |name: &&str| {
+        simulated.contains(name) && (has_spir_v || !(*name == "cl_khr_il_program" || name.contains("_spirv_")))
+    };
     BTreeSet::from_iter(reported.text(CL_DEVICE_EXTENSIONS).split_whitespace()).into_iter().partition(is_simulated)
 }
 
@@ -129,8 +132,7 @@ fn target(reported: &Profile, extensions: &[&str], vendor: Option<Vendor>) -> Ta
                 names(CL_DEVICE_OPENCL_C_FEATURES).iter().any(|row| row.0 == *feature)
             }
     };
-    let unlisted = vendor::unlisted_extensions(vendor).iter().filter(|&name| !extensions.contains(name));
-    let unlisted = unlisted.filter(|&&name| standard::simulated_extensions().any(|simulated| simulated == name));
+    let unlisted = vendor::unlisted_extensions(vendor, reported).iter().filter(|&name| !extensions.contains(name));
     let sub_group_sizes = match reported.value(CL_DEVICE_SUB_GROUP_SIZES_INTEL) {
         Some(Value::Sizes(sizes)) if extensions.contains(&"cl_intel_required_subgroup_size") => sizes.clone(),
         _ => Vec::new(),
@@ -191,6 +193,9 @@ fn clear_what_is_absent(values: &mut Values, target: &Target) {
 fn is_known(query: cl_device_info, target: &Target) -> bool {
     let early = match query {
         CL_DEVICE_HALF_FP_CONFIG => return target.has_extension("cl_khr_fp16"),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS..=CL_DEVICE_SPIRV_CAPABILITIES => {
+            return target.has_extension("cl_khr_spirv_queries");
+        }
         CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => "cl_khr_image2d_from_buffer",
         CL_DEVICE_IL_VERSION => "cl_khr_il_program",
         CL_DEVICE_NUMERIC_VERSION..=CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => "cl_khr_extended_versioning",

@@ -31,7 +31,9 @@ pub enum Value {
     /// An array of `size_t`, or of properties.
     Sizes(Vec<usize>),
     Text(String),
-    /// An array of bytes, or a struct.
+    /// An array of pointers to C strings.
+    Texts(Vec<&'static str>),
+    /// Any other array, or a struct.
     Bytes(Vec<u8>),
     /// An array of `cl_name_version`.
     Names(Vec<(String, cl_version)>),

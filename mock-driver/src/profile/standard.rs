@@ -8,7 +8,7 @@ use clrig::raw::sys::*;
 use clrig_compiler::extensions::{EXTENSIONS, VENDOR_EXTENSIONS};
 use clrig_compiler::target::{Target, Version};
 
-use super::model::Value::{self, Names, Size, Sizes, Text, Uint, Ulong};
+use super::model::Value::{self, Bytes, Names, Size, Sizes, Text, Texts, Uint, Ulong};
 use super::model::{Profile, SPIR_V, SUB_GROUP_SIZE, packed_version};
 use super::{api_extensions, extension_queries};
 
@@ -143,6 +143,7 @@ fn values(target: &Target) -> BTreeMap<cl_device_info, Value> {
         .chain(others)
         .chain(extension_lists(&extensions))
         .chain(il_lists(&SPIR_V))
+        .chain(spirv_lists(target))
         .chain(widths)
         .chain(extension_queries::answers(|name| extensions.contains(&name)))
         .collect()
@@ -164,6 +165,16 @@ pub(super) fn il_lists(versions: &[Version]) -> [(cl_device_info, Value); 2] {
     let text = Vec::from_iter(versions.iter().map(|version| format!("SPIR-V_{version}"))).join(" ");
     let with_versions = versions.iter().map(|&version| ("SPIR-V".into(), packed_version(version))).collect();
     [(CL_DEVICE_IL_VERSION, Text(text)), (CL_DEVICE_ILS_WITH_VERSION, Names(with_versions))]
+}
+
+/// Gives the three answers that say what a module of SPIR-V may use.
+pub(super) fn spirv_lists(target: &Target) -> [(cl_device_info, Value); 3] {
+    let capabilities = clrig_spirv::capabilities(target).into_iter().flat_map(u32::to_ne_bytes);
+    [
+        (CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS, Texts(clrig_spirv::INSTRUCTION_SETS.into())),
+        (CL_DEVICE_SPIRV_EXTENSIONS, Texts(clrig_spirv::extensions(target))),
+        (CL_DEVICE_SPIRV_CAPABILITIES, Bytes(capabilities.collect())),
+    ]
 }
 
 /// Lists every extension that the simulator implements: those of the default device, and those of vendors.

@@ -82,13 +82,24 @@ fn release(version: &str) -> &str {
 }
 
 /// Lists the extensions that a vendor's driver has, whether or not it lists them.
-pub(super) fn unlisted_extensions(driver: Option<Vendor>) -> &'static [&'static str] {
+pub(super) fn unlisted_extensions(driver: Option<Vendor>, device: &Profile) -> &'static [&'static str] {
+    const QUALCOMM: &[&str] = &[
+        "cl_khr_subgroup_extended_types",
+        "cl_qcom_extra_vector_types",
+        "cl_qcom_subgroup_constant_load",
+        "cl_qcom_subgroup_uniform_load",
+    ];
+    // Qualcomm's driver ends its version with its compiler's, such as `E031.47.18.42`, or `DX.17.75.00` on Windows.
+    let has_compiler = |(series, least): (&str, u32)| {
+        let (_, rest) = device.text(CL_DRIVER_VERSION).split_once(series).unwrap_or_default();
+        rest.split('.').next().and_then(|major| major.parse().ok()) >= Some(least)
+    };
     match driver {
         Some(Vendor::Amd) => &["cl_amd_device_attribute_query"],
         Some(Vendor::Nvidia) => &["cl_nv_device_attribute_query"],
-        Some(Vendor::Qualcomm) => {
-            &["cl_qcom_extra_vector_types", "cl_qcom_subgroup_constant_load", "cl_qcom_subgroup_uniform_load"]
-        }
+        // From these versions on, programs count on the compiler to broadcast vectors in a sub-group.
+        Some(Vendor::Qualcomm) if [("E031.", 47), ("DX.", 17)].into_iter().any(has_compiler) => QUALCOMM,
+        Some(Vendor::Qualcomm) => &QUALCOMM[1..],
         _ => &[],
     }
 }

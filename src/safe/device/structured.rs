@@ -1,5 +1,5 @@
-//! The queries of a device whose answers are structs, identifiers or lists of pointers. They are core in OpenCL 3.1, and
-//! an older device knows them if it has their extension.
+//! The queries of a device whose answers are structs, identifiers or lists of pointers. They are core in OpenCL 3.1,
+//! and an older device knows them if it has their extension.
 
 use std::ffi::CStr;
 use std::ptr::with_exposed_provenance;

@@ -1,5 +1,8 @@
 //! The entry points that list and query the platform and its devices.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use clrig::raw::simulated::{CallbackPanic, PLATFORM_CALLBACK_PANICKED};
 use clrig::raw::sys::*;
 
@@ -28,6 +31,14 @@ fn require_outputs(list: Out<Handle>, count: Out<cl_uint>, name: &str) -> ClResu
 fn names_with_versions(names: &[(impl AsRef<str>, cl_version)]) -> Vec<u8> {
     let padded = |name: &str| name.bytes().take(63).chain(std::iter::repeat(0)).take(64).collect::<Vec<_>>();
     names.iter().flat_map(|(name, version)| [version.to_ne_bytes().into(), padded(name.as_ref())].concat()).collect()
+}
+
+/// Gives the addresses of C strings with these texts. The host keeps them as long as it likes, so they are never freed.
+fn lasting_c_strings(texts: &[&'static str]) -> Vec<usize> {
+    static MADE: Mutex<BTreeMap<&str, String>> = Mutex::new(BTreeMap::new());
+    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    let address = |&text| made.entry(text).or_insert_with(|| format!("{text}\0")).as_ptr().expose_provenance();
+    texts.iter().map(address).collect()
 }
 
 impl ObjectTable {
@@ -151,6 +162,7 @@ impl Session<'_> {
             Some(&Value::Ulong(number)) => answer.value(number),
             Some(&Value::Size(number)) => answer.value(number),
             Some(Value::Sizes(numbers)) => answer.list(numbers),
+            Some(Value::Texts(texts)) => answer.list(&lasting_c_strings(texts)),
             Some(Value::Bytes(bytes)) => answer.list(bytes),
             Some(Value::Text(text)) => answer.text(text),
             Some(Value::Names(names)) => answer.list(&names_with_versions(names)),
