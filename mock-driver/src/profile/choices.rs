@@ -54,11 +54,10 @@ const fn powers_of_two(range: RangeInclusive<u64>, tried: &'static [u64], clause
 /// The name of the setting for a kernel's largest work-group, and that of the device's, which lowers it too.
 pub const KERNEL_GROUP_SIZE: &str = "kernel-group-size";
 pub const GROUP_SIZE: &str = "group-size";
-const SUB_GROUP_SIZE: &str = "sub-group-size";
 
 pub static SETTINGS: [Setting; 19] = [
     Setting {
-        name: SUB_GROUP_SIZE,
+        name: "sub-group-size",
         values: powers_of_two(GROUP_SIZES, &[32, 16, 64, 8, 128, 4], "sub-groups have {} work-item{s}"),
         cure: "ask get_sub_group_size() and get_num_sub_groups(), since the size differs between devices and kernels",
         get: |device| device.has_sub_groups().then_some(device.sub_group_size() as u64),
@@ -248,13 +247,6 @@ impl Setting {
                 None => format!("`{name:.80}` is not a setting; the settings are {}", names.join(", ")),
             }
         })
-    }
-
-    /// Gives the values that `vary` tries on a device. A program that knows a vendor by name may count on the sizes
-    /// that its sub-groups have.
-    pub fn tried(&self, device: &Profile) -> impl Iterator<Item = u64> {
-        let [least, most] = if self.name == SUB_GROUP_SIZE { device.choices.sub_group_range } else { [0, usize::MAX] };
-        self.values.tried().into_iter().filter(move |&value| (least..=most).contains(&(value as usize)))
     }
 
     /// Gives the key of the setting in a profile's file, such as `CLRIG_SUB_GROUP_SIZE`.

@@ -33,17 +33,14 @@ pub(super) struct StatedHardware {
 impl StatedHardware {
     /// Gives `device` what is stated, and fills in the rest from what is known of the vendor's GPUs.
     pub fn complete(self, device: &mut Profile) {
-        let (warp_size, ignores_buffer_flags, fuses, sub_group_range) = match vendor::of_gpu(device) {
-            Some(Vendor::Nvidia) => (32, true, true, Some([32, 32])),
+        let (warp_size, ignores_buffer_flags, fuses) = match vendor::of_gpu(device) {
             // A wavefront has 32 or 64 work-items, depending on the model.
-            Some(Vendor::Amd) => (32, true, true, Some([32, 64])),
-            Some(Vendor::Intel) => (0, true, true, Some([8, 32])),
-            Some(Vendor::Apple) => (32, false, true, Some([32, 32])),
-            Some(Vendor::Arm) => (0, false, true, Some([4, 16])),
-            Some(Vendor::Qualcomm) => (0, false, false, Some([64, 128])),
-            None => (0, false, false, None),
+            Some(Vendor::Nvidia | Vendor::Amd) => (32, true, true),
+            Some(Vendor::Intel) => (0, true, true),
+            Some(Vendor::Apple) => (32, false, true),
+            Some(Vendor::Arm) => (0, false, true),
+            Some(Vendor::Qualcomm) | None => (0, false, false),
         };
-        device.choices.sub_group_range = sub_group_range.unwrap_or(device.choices.sub_group_range);
         device.hardware = Hardware {
             warp_size: self.warp_size.unwrap_or(warp_size),
             ignores_buffer_flags: self.ignores_buffer_flags.unwrap_or(ignores_buffer_flags),

@@ -104,8 +104,6 @@ impl LocalShape {
 #[derive(Clone, Copy, Debug)]
 pub struct Choices {
     pub sub_group_size: usize,
-    /// The least and the largest size of a sub-group on the vendor's GPUs. `vary` stays between them.
-    pub sub_group_range: [usize; 2],
     /// The multiple that kernels prefer for the size of a work-group, if it is not the size of a sub-group.
     pub preferred_multiple: Option<usize>,
     /// The size of the largest work-group of a kernel that does not require one.
@@ -157,7 +155,6 @@ impl Profile {
         let stated = size(CL_DEVICE_MAX_WORK_GROUP_SIZE).checked_div(size(CL_DEVICE_MAX_NUM_SUB_GROUPS));
         let choices = Choices {
             sub_group_size: stated.unwrap_or(SUB_GROUP_SIZE),
-            sub_group_range: [1, MAX_SUB_GROUP_SIZE],
             preferred_multiple: None,
             kernel_group_size: usize::MAX,
             local_size: LOCAL_SIZE,

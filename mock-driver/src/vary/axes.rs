@@ -57,7 +57,7 @@ pub fn axes(profile: &Profile, seed: u64, Scope { only, skip }: &Scope) -> Resul
         let is_in = |names: &[String]| names.iter().any(|listed| listed == name);
         (only.is_empty() || is_in(only)) && !is_in(skip) && !profile.chosen.contains(&name)
     };
-    let of_settings = SETTINGS.iter().filter_map(|setting @ Setting { name, values, cure, get, set }| {
+    let of_settings = SETTINGS.iter().filter_map(|Setting { name, values, cure, get, set }| {
         let base = get(profile)?;
         // A value is left out if it gives way to one of the device's limits.
         let takes_effect = |&value: &u64| {
@@ -65,7 +65,7 @@ pub fn axes(profile: &Profile, seed: u64, Scope { only, skip }: &Scope) -> Resul
             set(&mut changed, value);
             value != base && get(&changed) == Some(value)
         };
-        Some(Axis { name, values, cure, base, tried: setting.tried(profile).filter(takes_effect).collect() })
+        Some(Axis { name, values, cure, base, tried: values.tried().into_iter().filter(takes_effect).collect() })
     });
     let of_seed = Axis {
         name: SEED,

@@ -55,10 +55,8 @@ fn every_built_in_profile_can_be_varied() {
 }
 
 #[test]
-fn a_vendors_device_is_tried_only_with_sub_groups_that_its_gpus_have() {
-    for (profile, expected) in
-        [("default", &[4, 8, 16, 32, 64, 128][..]), ("intel", &[8, 16, 32]), ("adreno-750", &[64, 128])]
-    {
+fn sub_groups_from_4_to_128_are_tried_whatever_the_base_device_has() {
+    for profile in ["default", "intel", "adreno-750"] {
         let sizes = Mutex::new(std::collections::BTreeSet::new());
         let base = Simulator::builder().profile(DeviceProfile::load(profile).unwrap());
         Vary::new().base(base).only("sub-group-size").run(|cl| {
@@ -66,7 +64,7 @@ fn a_vendors_device_is_tried_only_with_sub_groups_that_its_gpus_have() {
             sizes.lock().unwrap().insert(device.max_work_group_size()? as u32 / device.max_num_sub_groups()?);
             Ok::<_, clrig::Error>(())
         });
-        assert_eq!(Vec::from_iter(sizes.into_inner().unwrap()), expected);
+        assert_eq!(Vec::from_iter(sizes.into_inner().unwrap()), [4, 8, 16, 32, 64, 128]);
     }
 }
 
