@@ -13,7 +13,7 @@ pub fn small() -> DeviceProfile {
     static SMALL: LazyLock<DeviceProfile> = LazyLock::new(|| {
         let extensions = Simulator::new().cl().device().unwrap().extensions().unwrap().join(" ");
         let text = format!(
-            "CL_DEVICE_NAME small\nCL_DEVICE_VERSION OpenCL 3.0\nCL_DEVICE_MAX_MEM_ALLOC_SIZE {MAX_ALLOCATION}\n\
+            "CL_DEVICE_NAME small\nCL_DEVICE_VERSION OpenCL 3.1\nCL_DEVICE_MAX_MEM_ALLOC_SIZE {MAX_ALLOCATION}\n\
              CL_DEVICE_MEM_BASE_ADDR_ALIGN 64\nCL_DEVICE_EXTENSIONS {extensions}"
         );
         DeviceProfile::from_clinfo(&text).unwrap().remove(0)

@@ -6,6 +6,6 @@ mod programs;
 mod raw;
 mod safe;
 
-pub use programs::{binary, compile_and_run, compiler, profile};
+pub use programs::{binary, compile_and_run, compiler, profile, spirv};
 pub use raw::raw_api;
 pub use safe::safe_api;

@@ -1,10 +1,10 @@
-//! The targets whose input is a file: a source, a program binary or a profile.
+//! The targets whose input is a file: a source, a SPIR-V module, a program binary or a profile.
 
 use arbitrary::Unstructured;
 use clrig::raw::sys::{CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, CL_DEVICE_TYPE};
-use clrig::{AddressSpace, Addressing, Arg, Context, Filter, ImageFormat, ImageShape, Local, NdRange, Param, Program};
+use clrig::{AddressSpace, Addressing, Arg, Context, Filter, ImageFormat, ImageShape, Kernel, Local, NdRange, Program};
 use clrig_compiler::target::Target;
-use clrig_compiler::unit::Unit;
+use clrig_compiler::unit::{Il, Unit};
 use clrig_compiler::{Build, Goal, build, ir};
 use clrig_mock::{DeviceProfile, Kind};
 
@@ -45,6 +45,29 @@ pub fn compile_and_run(input: &[u8]) {
         launch_all(&program, range);
     }
     judge(simulator, &[Kind::Leak], || source.clone());
+}
+
+/// A SPIR-V module. If it builds, its kernels are launched.
+pub fn spirv(input: &[u8]) {
+    let il = Some(Il { bytes: input.into(), specialisations: Vec::new() });
+    let built = clrig_spirv::build(&mut [Unit { il, ..Unit::new(&[], "") }], Goal::Executable, &Target::default());
+    validate(&built);
+    assert!(built.succeeded || built.log.contains("error"), "a build failed with this log: {}", built.log);
+    let Some(module) = built.module else { return };
+    let simulator = impatient(small()).coverage(input.len().is_multiple_of(8)).build();
+    // SAFETY: the simulator contains whatever a kernel does.
+    if let Ok(program) = unsafe { simulator.cl().context().unwrap().build_il(input, &[], "") } {
+        // The driver does not tell the types of a module's parameters.
+        for (kernel, described) in program.kernels().unwrap_or_default().iter().zip(&module.kernels).take(4) {
+            let parameters = described.parameters.iter().map(|parameter| match parameter.kind {
+                ir::ParameterKind::Pointer(ir::AddressSpace::Local) => (AddressSpace::LOCAL, &*parameter.type_name),
+                ir::ParameterKind::Pointer(_) => (AddressSpace::GLOBAL, &*parameter.type_name),
+                _ => (AddressSpace::PRIVATE, &*parameter.type_name),
+            });
+            launch(program.context(), kernel, NdRange::new(16).local(8), parameters);
+        }
+    }
+    judge(simulator, &[Kind::Leak], String::new);
 }
 
 /// A program binary, as it is and with a checksum after it, so that damage reaches past that check.
@@ -106,21 +129,30 @@ fn options(source: &str) -> &str {
 
 fn launch_all(program: &Program, range: NdRange) {
     let context = program.context();
-    let Ok(queue) = context.queue() else { return };
     for kernel in program.kernels().unwrap_or_default().iter().take(4) {
-        _ = (kernel.local_mem_size(context.device()), kernel.max_sub_group_size(context.device(), 8));
-        let arguments = kernel.params().unwrap_or_default().iter().map(|param| argument(context, param));
-        if let Ok(arguments) = arguments.collect::<clrig::Result<Vec<_>>>() {
-            let arguments: Vec<&dyn Arg> = arguments.iter().map(|argument| &**argument).collect();
-            _ = queue.launch(kernel, range, &arguments[..]).and_then(|launch| launch.wait());
-        }
+        let params = kernel.params().unwrap_or_default();
+        launch(context, kernel, range, params.iter().map(|param| (param.address_space, &*param.type_name)));
     }
 }
 
-fn argument(context: &Context, param: &Param) -> clrig::Result<Box<dyn Arg>> {
+fn launch<'a>(
+    context: &Context,
+    kernel: &Kernel,
+    range: NdRange,
+    parameters: impl Iterator<Item = (AddressSpace, &'a str)>,
+) {
+    _ = (kernel.local_mem_size(context.device()), kernel.max_sub_group_size(context.device(), 8));
+    let arguments = parameters.map(|parameter| argument(context, parameter)).collect::<clrig::Result<Vec<_>>>();
+    if let (Ok(queue), Ok(arguments)) = (context.queue(), arguments) {
+        let arguments: Vec<&dyn Arg> = arguments.iter().map(|argument| &**argument).collect();
+        _ = queue.launch(kernel, range, &arguments[..]).and_then(|launch| launch.wait());
+    }
+}
+
+fn argument(context: &Context, (space, type_name): (AddressSpace, &str)) -> clrig::Result<Box<dyn Arg>> {
     macro_rules! of {
         ($T:ty) => {
-            match param.address_space {
+            match space {
                 AddressSpace::PRIVATE => Box::new(3 as $T),
                 AddressSpace::LOCAL => Box::new(Local::<$T>::new(64)),
                 _ => Box::new(context.buffer_from(&(0..64).map(|n| (n % 11) as $T).collect::<Vec<_>>())?),
@@ -130,7 +162,7 @@ fn argument(context: &Context, param: &Param) -> clrig::Result<Box<dyn Arg>> {
     let image = |shape: ImageShape| {
         context.image_from(ImageFormat::RGBA8, shape, &vec![[9u8; 4]; shape.size().iter().product()]).map(Box::new)
     };
-    Ok(match param.type_name.trim_end_matches(|c: char| c == '*' || c.is_ascii_digit()) {
+    Ok(match type_name.trim_end_matches(|c: char| c == '*' || c.is_ascii_digit()) {
         "sampler_t" => Box::new(context.sampler(Addressing::CLAMP, Filter::NEAREST)?),
         "image1d_t" => image(4.into())?,
         "image2d_t" => image([4, 4].into())?,

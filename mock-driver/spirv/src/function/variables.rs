@@ -6,7 +6,7 @@ use rspirv::spirv::{BuiltIn, FunctionParameterAttribute, Op};
 
 use super::memory::is_volatile;
 use super::{Lowered, Lowering, Parts, ZERO, numbers, scalar};
-use crate::module::Kind;
+use crate::module::{Kind, Type};
 use crate::parse::Operands;
 use crate::{Id, Result};
 
@@ -100,24 +100,31 @@ impl Lowering<'_> {
             return Ok(None);
         }
         let (id, ty) = (it.result(), self.module.ty(self.module.pointer(it.ty())?.1)?);
-        let pointer = match (self.register_of(it), &ty.kind) {
-            (Some(element), _) => {
-                self.cells.insert(id, self.code.new_registers(element, ty.count as usize));
-                self.forget(id);
-                ZERO
-            }
-            // An optimiser that takes a struct apart keeps its padding in an array of bytes.
-            (None, &Kind::Array(element, _)) if !self.is_unoptimised && self.module.ty(element)?.size == 1 => {
-                let object = self.new_object(it)?;
-                self.code.cast(object, Cast::Retypes)
-            }
-            (None, _) => self.new_object(it)?,
+        let pointer = if let Some(element) = self.register_of(it) {
+            self.cells.insert(id, self.code.new_registers(element, ty.count as usize));
+            self.forget(id);
+            ZERO
+        } else {
+            let object = self.new_object(it)?;
+            if self.may_be_padding(id, ty)? { self.code.cast(object, Cast::Retypes) } else { object }
         };
         if let Ok(initial) = it.id(1) {
             self.define(it, vec![pointer])?;
             self.store(id, initial, None)?;
         }
         Ok(Some(vec![pointer]))
+    }
+
+    /// Tells whether a variable is such as an optimiser leaves of a struct's padding when it takes the struct apart: an
+    /// array of bytes, or a number that nothing sets. It may then be copied anywhere.
+    fn may_be_padding(&self, id: Id, ty: &Type) -> Result<bool> {
+        let is_set = || self.uses_of(id).iter().any(|(user, _)| matches!(user.op(), Op::Store | Op::FunctionCall));
+        Ok(!self.is_unoptimised
+            && match ty.kind {
+                Kind::Array(element, _) => self.module.ty(element)?.size == 1,
+                Kind::Number(_) => !is_set(),
+                _ => false,
+            })
     }
 
     /// Marks a variable of this function as having no value.
