@@ -76,7 +76,8 @@ impl Builder {
     /// # Panics
     /// Panics if the answer is a code that is not an error. It also panics if the answer is a value, and the safe API
     /// relies on the query to keep memory safe. Those queries are `CL_EVENT_COMMAND_EXECUTION_STATUS`,
-    /// `CL_IMAGE_FORMAT`, `CL_IMAGE_ELEMENT_SIZE`, `CL_PROGRAM_BINARIES` and `CL_PROGRAM_BINARY_SIZES`.
+    /// `CL_IMAGE_FORMAT`, `CL_IMAGE_ELEMENT_SIZE`, `CL_PROGRAM_BINARIES`, `CL_PROGRAM_BINARY_SIZES`,
+    /// `CL_DEVICE_SPIRV_EXTENSIONS` and `CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS`.
     #[track_caller]
     pub fn answer(mut self, query: u32, answer: impl Into<QueryAnswer>) -> Self {
         Arc::make_mut(&mut self.answers).insert(query, answer.into());

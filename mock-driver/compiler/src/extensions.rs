@@ -48,7 +48,6 @@ extensions! {
         IntegerDot "cl_khr_integer_dot_product"
         LocalBaseAtomics "cl_khr_local_int32_base_atomics"
         LocalExtendedAtomics "cl_khr_local_int32_extended_atomics"
-        SpirvDebugInfo "cl_khr_spirv_extended_debug_info"
         SpirvLinkOnce "cl_khr_spirv_linkonce_odr"
         SpirvNoWrap "cl_khr_spirv_no_integer_wrap_decoration"
         Ballot "cl_khr_subgroup_ballot"

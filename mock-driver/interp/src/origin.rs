@@ -7,8 +7,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use clrig_compiler::ir::eval::Proviso;
-use clrig_compiler::ir::{Module, Scalar, VariableId};
+use clrig_compiler::ir::{Module, Proviso, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
 /// A span of some program's source. It keeps its module alive, since uninitialised data in a buffer can outlive the

@@ -41,16 +41,16 @@ const CAPABILITIES: &[(&[&str], &[Capability])] = {
     ]
 };
 
-/// The extensions of SPIR-V that the simulator has, each with the extension of OpenCL that brings it.
-const EXTENSIONS: [(&str, &str); 8] = [
-    ("SPV_INTEL_subgroups", "cl_intel_subgroups"),
-    ("SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"),
-    ("SPV_KHR_expect_assume", "cl_khr_expect_assume"),
-    ("SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"),
-    ("SPV_KHR_linkonce_odr", "cl_khr_spirv_linkonce_odr"),
-    ("SPV_KHR_no_integer_wrap_decoration", "cl_khr_spirv_no_integer_wrap_decoration"),
-    ("SPV_KHR_non_semantic_info", "cl_khr_spirv_extended_debug_info"),
-    ("SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"),
+/// The extensions of SPIR-V that the simulator has, each with the extension of OpenCL that brings it, if one must.
+const EXTENSIONS: [(&str, &[&str]); 8] = [
+    ("SPV_INTEL_subgroups", &["cl_intel_subgroups"]),
+    ("SPV_KHR_bit_instructions", &["cl_khr_extended_bit_ops"]),
+    ("SPV_KHR_expect_assume", &["cl_khr_expect_assume"]),
+    ("SPV_KHR_integer_dot_product", &["cl_khr_integer_dot_product"]),
+    ("SPV_KHR_linkonce_odr", &["cl_khr_spirv_linkonce_odr"]),
+    ("SPV_KHR_no_integer_wrap_decoration", &["cl_khr_spirv_no_integer_wrap_decoration"]),
+    ("SPV_KHR_non_semantic_info", &[]),
+    ("SPV_KHR_subgroup_rotate", &["cl_khr_subgroup_rotate"]),
 ];
 
 fn has_any(target: &Target, needs: &[&str]) -> bool {
@@ -66,7 +66,7 @@ pub fn capabilities(target: &Target) -> Vec<u32> {
 
 /// The answer to `CL_DEVICE_SPIRV_EXTENSIONS`.
 pub fn extensions(target: &Target) -> Vec<&'static str> {
-    EXTENSIONS.into_iter().filter(|(_, needs)| target.has_extension(needs)).map(|(name, _)| name).collect()
+    EXTENSIONS.into_iter().filter(|(_, needs)| has_any(target, needs)).map(|(name, _)| name).collect()
 }
 
 /// Tells whether the instructions of an extended set only describe the source.
@@ -87,7 +87,7 @@ pub(crate) fn check(instruction: &Instruction, target: &Target) -> Result {
         }
         (Op::Extension, _) => {
             let name = instruction.text(0)?;
-            let needs = EXTENSIONS.iter().find(|row| row.0 == name).map(|row| std::slice::from_ref(&row.1));
+            let needs = EXTENSIONS.iter().find(|row| row.0 == name).map(|row| row.1);
             (format!("the extension {name}"), needs)
         }
         (Op::ExtInstImport, _) => {

@@ -38,7 +38,7 @@ mod signature;
 mod validate;
 
 pub use access::{Access, AliasType, Cast, member_words};
-pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Reduction, WorkItemQuery};
+pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Proviso, Reduction, WorkItemQuery};
 pub use builtin::{fence_flags, memory_order, memory_scope};
 pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
 pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};

@@ -1,8 +1,8 @@
 //! The operations that an instruction can do.
 
-use super::builtin::Proviso;
 use super::{
-    AddressSpace, AtomicOp, Collective, Function, GroupScope, ImageQuery, RoutineId, Scalar, VariableId, WorkItemQuery,
+    AddressSpace, AtomicOp, Collective, Function, GroupScope, ImageQuery, Proviso, RoutineId, Scalar, VariableId,
+    WorkItemQuery,
 };
 
 /// An operation. The comment on each variant starts with its operands, as `(arguments) -> results`. Square brackets

@@ -3,8 +3,7 @@
 mod aliasing;
 mod race;
 
-use clrig_compiler::ir::eval::Proviso;
-use clrig_compiler::ir::{AliasType, GroupScope, Scalar};
+use clrig_compiler::ir::{AliasType, GroupScope, Proviso, Scalar};
 use clrig_compiler::source::Span;
 
 pub(crate) use aliasing::*;

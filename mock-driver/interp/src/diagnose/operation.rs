@@ -1,7 +1,6 @@
 //! The words for an operation whose result is unspecified.
 
-use clrig_compiler::ir::eval::Proviso;
-use clrig_compiler::ir::{Scalar, float_value};
+use clrig_compiler::ir::{Proviso, Scalar, float_value};
 
 use crate::origin::{Operation, Unspecified};
 

@@ -1,7 +1,6 @@
 //! The steps that work on registers alone.
 
-use clrig_compiler::ir::eval::Proviso;
-use clrig_compiler::ir::{Scalar, VariableId};
+use clrig_compiler::ir::{Proviso, Scalar, VariableId};
 
 use crate::alu::{Alu, MAX_ARGUMENTS, bounds, is_nan};
 use crate::check::domain::Domain;

@@ -4,8 +4,7 @@
 use super::{Builtin, Call, Lowering, Operands};
 use crate::ir::BinaryOp::{Add, And, Multiply, Or, ShiftLeft, ShiftRight, Subtract};
 use crate::ir::Scalar::{self, U32, U64};
-use crate::ir::eval::Proviso;
-use crate::ir::{Comparison, Function, Operand};
+use crate::ir::{Comparison, Function, Operand, Proviso};
 
 const ZERO: Operand = Operand::Constant(0);
 

@@ -4,8 +4,8 @@
 //! Sums and products here are unsigned, since the interpreter reports an overflow of signed ones.
 
 use super::{Call, Lowering, Operands};
-use crate::ir::eval::{self, Proviso};
-use crate::ir::{BinaryOp, Comparison, Function, Op, Operand, Rounding, Scalar};
+use crate::ir::eval;
+use crate::ir::{BinaryOp, Comparison, Function, Op, Operand, Proviso, Rounding, Scalar};
 
 impl Lowering<'_> {
     /// Emits a pure operation, or gives its value if the arguments are constants.

@@ -5,8 +5,7 @@ use super::{Call, Lowering, Operands};
 use crate::ir::BinaryOp::{Add, And, Multiply, Or, Remainder, ShiftLeft, ShiftRight, Subtract, Xor};
 use crate::ir::Scalar::{self, I32, I64, U32, U64};
 use crate::ir::WorkItemQuery::{self, MaxSubGroupSize, SubGroupLocalId, SubGroupSize};
-use crate::ir::eval::Proviso;
-use crate::ir::{Collective, Comparison, Function, Op, Operand, Reduction};
+use crate::ir::{Collective, Comparison, Function, Op, Operand, Proviso, Reduction};
 
 const ZERO: Operand = Operand::Constant(0);
 const ONE: Operand = Operand::Constant(1);

@@ -133,10 +133,7 @@ impl Session {
             return None;
         }
         self.tokens += text.tokens.len();
-        let mut enabled =
-            text.extensions.iter().filter(|pragma| pragma.enable).map(|pragma| self.names.text(pragma.name));
-        let enables_sub_groups = enabled.any(|name| name == "cl_khr_subgroups");
-        let dialect = Dialect { enables_sub_groups, ..Dialect::new(&options, target) };
+        let dialect = Dialect::new(&options, target).with_pragmas(&text, &self.names);
         self.with_stack(|Self { sources, names, program, diagnostics, .. }| {
             check::check(&parse::parse(&text, names, dialect), &text, sources, names, dialect, program, diagnostics)
         })

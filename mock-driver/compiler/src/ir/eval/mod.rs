@@ -20,7 +20,6 @@ mod special;
 #[cfg(test)]
 mod tests;
 
-pub use super::builtin::Proviso;
 pub use convert::{convert, integral};
 pub use operator::{binary, compare, holds, maximum, minimum, narrow_binary, unary};
 pub use series::Series;

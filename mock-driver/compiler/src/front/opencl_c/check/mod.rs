@@ -117,7 +117,7 @@ pub fn check(
     program: &mut Program,
     diagnostics: &mut Diagnostics,
 ) -> Option<Interface> {
-    let (earlier_functions, dialect) = (program.functions.count(), dialect.with_pragmas(preprocessed, names));
+    let earlier_functions = program.functions.count();
     let mut checker = Checker {
         ast,
         preprocessed,

@@ -62,7 +62,7 @@ struct Parser<'a> {
 
 /// Parses a translation unit, whose last token is [`TokenKind::End`].
 pub fn parse(text: &Preprocessed, names: &Names, dialect: Dialect) -> Ast {
-    let (tokens, dialect) = (&text.tokens, dialect.with_pragmas(text, names));
+    let tokens = &text.tokens;
     let mut parser = Parser {
         text,
         tokens,
