@@ -68,12 +68,12 @@ gives! {
 twins! {
     SignedOverflow only_a_decorated_sum_overflows "OpDecorate %result NoSignedWrap --- %top = OpConstant %int 0x7fffffff ---
         %wraps = OpIAdd %int %top %n1 %back = OpISub %int %wraps %n1 %result = OpIAdd %int %back BAD"
-    Uninitialised a_shift_by_the_width "--- --- %count = OpIAdd %int %i BAD %result = OpShiftLeftLogical %int %n1 %count"
-    Uninitialised unreachable_code_is_reached "--- --- %last = OpIAdd %int %i BAD OpSwitch %last %end 32 %never
+    OutOfDomain a_shift_by_the_width "--- --- %count = OpIAdd %int %i BAD %result = OpShiftLeftLogical %int %n1 %count"
+    OutOfDomain unreachable_code_is_reached "--- --- %last = OpIAdd %int %i BAD OpSwitch %last %end 32 %never
         %never = OpLabel OpUnreachable %end = OpLabel %result = OpCopyObject %int %i"
-    Uninitialised an_assumption_is_false "--- --- %holds = OpUGreaterThanEqual %bool %i BAD OpAssumeTrueKHR %holds
+    OutOfDomain an_assumption_is_false "--- --- %holds = OpUGreaterThanEqual %bool %i BAD OpAssumeTrueKHR %holds
         %result = OpCopyObject %int %i"
-    Uninitialised the_distance_between_two_objects "--- %to_own = OpTypePointer Function %int ---
+    OutOfDomain the_distance_between_two_objects "--- %to_own = OpTypePointer Function %int ---
         %a = OpVariable %to_own Function %b = OpVariable %to_own Function %is_bad = OpIEqual %bool BAD %n1
         %other = OpSelect %to_own %is_bad %b %a %result = OpPtrDiff %int %a %other"
     Uninitialised a_variable_is_read_after_its_lifetime "--- %to_own = OpTypePointer Function %int ---

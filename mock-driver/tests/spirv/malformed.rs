@@ -37,6 +37,16 @@ fn no_damaged_word_makes_the_simulator_fail() {
 
 #[test]
 #[ignore = "needs spirv-as"]
+fn a_private_array_that_would_exhaust_the_host_is_refused_at_the_launch() {
+    let module = kernel(
+        "--- %big = OpConstant %int 0x8000000 %huge = OpTypeArray %int %big %to_huge = OpTypePointer Function %huge ---
+        %array = OpVariable %to_huge Function %result = OpCopyObject %int %i",
+    );
+    assert!(run(&module).0.unwrap_err().is(CL_OUT_OF_RESOURCES));
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
 fn an_invalid_module_fails_to_build_with_the_reason() {
     for (text, reason) in [
         ("--- --- %result = OpIAdd %int %i %id", "must have the type"),

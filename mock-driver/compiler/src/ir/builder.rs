@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{
-    Access, BinaryOp, Block, BlockId, Cast, Comparison, Exit, Function, Instruction, Op, Operand, Register, Rounding,
-    Rules, Scalar,
+    Access, BinaryOp, Block, BlockId, Cast, Comparison, Exit, Function, Instruction, Op, Operand, Proviso, Register,
+    Rounding, Rules, Scalar, eval,
 };
 use crate::source::Span;
 
@@ -157,6 +157,34 @@ impl Builder {
         let [exponent, sign] = [f32::INFINITY, -0.0]
             .map(|mask| self.binary(BinaryOp::And, Scalar::U32, value, Operand::Constant(mask.to_bits().into())));
         self.select(exponent, value, sign, Scalar::F32)
+    }
+
+    /// Emits a pure operation, or gives its value if the arguments are constants.
+    pub fn folded(&mut self, op: Op, arguments: &[Operand], result: Scalar) -> Operand {
+        if let (Op::Select, &[Operand::Constant(condition), x, y]) = (&op, arguments) {
+            return if condition != 0 { x } else { y };
+        }
+        let mut bits = [0; 4];
+        for (bits, argument) in bits.iter_mut().zip(arguments) {
+            let Operand::Constant(constant) = *argument else { return self.emit(op, arguments, result) };
+            *bits = constant;
+        }
+        eval::fold(&op, bits).map_or_else(|| self.emit(op, arguments, result), Operand::Constant)
+    }
+
+    /// Gives the values, which are undefined unless the proviso `holds`. A finding quotes the `operands`.
+    pub fn provided(
+        &mut self,
+        proviso: Proviso,
+        holds: Operand,
+        operands: &[Operand],
+        values: Vec<Operand>,
+        element: Scalar,
+    ) -> Vec<Operand> {
+        if matches!(holds, Operand::Constant(1..)) {
+            return values;
+        }
+        self.emit_many(Op::Provided(proviso), &[&[holds], &values[..], operands].concat(), element, values.len())
     }
 
     pub fn move_into(&mut self, registers: &[Register], values: &[Operand]) {

@@ -211,7 +211,7 @@ pub enum Reduction {
     Xor,
 }
 
-/// A condition without which a builtin function has no defined result.
+/// A condition without which a builtin function or an instruction has no defined result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Proviso {
     /// A bit-field lies within its integer. The operands are its offset and its number of bits.
@@ -226,6 +226,14 @@ pub enum Proviso {
     ClusterIsConstant,
     /// The active work-items of a sub-group all give the same argument.
     SameArgument,
+    /// The count of a shift in SPIR-V, which is the operand, is less than the width.
+    ShiftFits,
+    /// A vector has the component whose index is the operand.
+    ComponentExists,
+    /// Two pointers that are subtracted point into one object.
+    SameObject,
+    /// What a module says is so: that some code is never reached, or that a condition is true.
+    AssumptionHolds,
 }
 
 /// A `get_image_*` function.

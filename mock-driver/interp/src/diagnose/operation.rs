@@ -32,6 +32,10 @@ impl Operation {
             Unspecified::Unmet(Proviso::BallotHasBit) => "a search in an empty ballot",
             Unspecified::Unmet(Proviso::ClusterFits) => "a clustered function with an invalid size",
             Unspecified::Unmet(Proviso::ClusterIsConstant) => "a clustered function whose size is not a constant",
+            Unspecified::Unmet(Proviso::ShiftFits) => "a shift by the width or more",
+            Unspecified::Unmet(Proviso::ComponentExists) => "an access to a component that the vector lacks",
+            Unspecified::Unmet(Proviso::SameObject) => "a subtraction of pointers into different objects",
+            Unspecified::Unmet(Proviso::AssumptionHolds) => "a false assumption",
             Unspecified::Unmet(Proviso::SameArgument) => {
                 "a sub-group function whose work-items disagree on an argument"
             }
@@ -59,6 +63,8 @@ impl Operation {
             Unspecified::Unmet(Proviso::FieldFits) => format!("the field has {} bits from bit {}", shown[1], shown[0]),
             Unspecified::Unmet(Proviso::BallotHasBit) => "no bit of the sub-group is set".into(),
             Unspecified::Unmet(Proviso::SameArgument) => "the argument differs within the sub-group".into(),
+            Unspecified::Unmet(Proviso::SameObject) => "the pointers are into different objects".into(),
+            Unspecified::Unmet(Proviso::AssumptionHolds) => "the module says that this cannot happen".into(),
             _ => given,
         }
     }
@@ -66,9 +72,6 @@ impl Operation {
     /// Says what would mend the operation, if that needs saying.
     pub(super) fn cure(&self) -> Option<&'static str> {
         Some(match self.reason {
-            Unspecified::DivisionByZero | Unspecified::Unmet(Proviso::FieldFits | Proviso::BallotHasBit) => {
-                return None;
-            }
             Unspecified::IdleSource => "call the function before the branch or the return that parts the work-items",
             Unspecified::AbsentSource | Unspecified::Unmet(Proviso::IndexInBallot) => {
                 "the id must be less than get_sub_group_size(), and the last sub-group may be smaller than the others"
@@ -83,6 +86,7 @@ impl Operation {
             Unspecified::Unmet(Proviso::SameArgument) => {
                 "give the same in every work-item; sub_group_shuffle lets each name a source of its own"
             }
+            Unspecified::DivisionByZero | Unspecified::Unmet(_) => return None,
             Unspecified::Dangling => "each turn of a loop has variables of its own: declare this one outside the loop",
             Unspecified::WrappedOverflow(_) => {
                 "compilers let this wrap, but need not: use a wider type or an unsigned one"

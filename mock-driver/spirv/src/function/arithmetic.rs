@@ -1,7 +1,7 @@
 //! Lowers the operators, the comparisons and the other pure functions of the core instruction set.
 
 use clrig_compiler::builtin::{Builtin, Shape};
-use clrig_compiler::ir::{self, BinaryOp, Comparison, Function, Operand, Rules, Scalar, UnaryOp};
+use clrig_compiler::ir::{self, BinaryOp, Comparison, Function, Operand, Proviso, Rules, Scalar, UnaryOp};
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Decoration, FPFastMathMode, Op};
 
@@ -217,7 +217,7 @@ impl Lowering<'_> {
         let (bytes, size) = (self.code.binary(BinaryOp::Subtract, Scalar::U64, x, y), self.module.ty(to)?.size);
         let count = self.code.binary(BinaryOp::Divide, Scalar::I64, bytes, Operand::Constant(size));
         let reach = self.code.binary(BinaryOp::Add, Scalar::U64, bytes, Operand::Constant(FAR));
-        let count = self.if_below(reach, 2 * FAR, count, Scalar::I64, "the distance between two different objects");
+        let count = self.if_below(Proviso::SameObject, [reach, Operand::Constant(2 * FAR)], count, Scalar::I64);
         Ok(self.code.convert(count, Scalar::I64, self.element(it.ty(), Signed)?))
     }
 
@@ -236,7 +236,7 @@ impl Lowering<'_> {
             Vec::from_iter(values.into_iter().zip(counts).map(|(x, by)| self.code.binary(op, element, x, by)));
         if !is_masked {
             for (value, count) in shifted.iter_mut().zip(self.integers(count, Scalar::U64)?.0) {
-                *value = self.if_below(count, width, *value, element, "the result of a shift by the width or more");
+                *value = self.if_below(Proviso::ShiftFits, [count, Operand::Constant(width)], *value, element);
             }
         }
         Ok(shifted)
@@ -257,28 +257,19 @@ impl Lowering<'_> {
         Ok([low, high].concat())
     }
 
-    /// Lowers a dot product of integers. An operand that is a scalar holds four packed bytes.
+    /// Lowers a dot product of integers, whose two vectors are read in these ways.
     fn integer_dot(&mut self, it: &Instruction, readings: [Reading; 2]) -> Result<Parts> {
-        let (result, mut vectors) = (self.element(it.ty(), Unsigned)?, Vec::new());
-        for (index, reading) in readings.into_iter().enumerate() {
-            let (mut element, mut parts) =
-                (self.element(self.type_of(it.id(index)?)?, reading)?, self.value(it.id(index)?)?);
-            if parts.len() == 1 {
-                let (from, to) = (element, Scalar::integer_of_size(1, reading == Signed));
-                (parts, element) = (self.code.emit_many(ir::Op::Repack { from, to }, &parts, to, from.size()), to);
-            }
-            vectors.push(Vec::from_iter(parts.into_iter().map(|part| self.code.convert(part, element, result))));
+        let (signs, ids) = (readings.map(|reading| reading == Signed), it.ids(0));
+        let (mut arguments, result) = (Vec::new(), numbers(self.element(it.ty(), readings[0])?, 1));
+        for (&id, reading) in ids.iter().zip(readings) {
+            let (parts, element) =
+                (self.value_like(id, self.type_of(ids[0])?)?, self.element(self.type_of(id)?, reading)?);
+            let shape = numbers(element, parts.len() as u8);
+            arguments.push((parts, shape));
         }
-        let mut sum = ZERO;
-        for (&x, &y) in vectors[0].iter().zip(&vectors[1]) {
-            let product = self.code.binary(BinaryOp::Multiply, result, x, y);
-            sum = self.code.binary(BinaryOp::Add, result, sum, product);
+        if let Some(&accumulator) = ids.get(2) {
+            arguments.push((self.value_like(accumulator, it.ty())?, result));
         }
-        if let Ok(accumulator) = it.id(2) {
-            let (arguments, element) =
-                ([sum, self.value_like(accumulator, it.ty())?[0]], self.element(it.ty(), readings[0])?);
-            sum = self.code.emit(ir::Op::Function(Function::AddSat, element), &arguments, element);
-        }
-        Ok(vec![sum])
+        Ok(self.call(Builtin::IntegerDot { packed_signs: signs, saturates: true }, arguments, result))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use clrig_compiler::ir::{self, Comparison, Operand, Scalar};
+use clrig_compiler::ir::{self, Comparison, Operand, Proviso, Scalar};
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
 
@@ -75,11 +75,9 @@ impl Lowering<'_> {
     }
 
     fn if_equal(&mut self, index: Operand, lane: u64, then: Operand, otherwise: Operand, element: Scalar) -> Operand {
-        if let Operand::Constant(index) = index {
-            return if index == lane { then } else { otherwise };
-        }
-        let is_equal = self.code.compare(Comparison::Equal, Scalar::U64, index, Operand::Constant(lane));
-        self.code.select(is_equal, then, otherwise, element)
+        let is_equal =
+            self.code.folded(ir::Op::Compare(Comparison::Equal, Scalar::U64), &[index, Operand::Constant(lane)], BOOL);
+        self.code.folded(ir::Op::Select, &[is_equal, then, otherwise], element)
     }
 
     /// Gives the component of a vector that an index chooses at run time.
@@ -103,7 +101,7 @@ impl Lowering<'_> {
     /// that guards it, and the value is then only marked.
     fn if_inside(&mut self, index: Operand, length: u64, value: Operand, element: Scalar) -> Operand {
         if !self.is_unoptimised {
-            return self.if_below(index, length, value, element, "a component whose index is out of range");
+            return self.if_below(Proviso::ComponentExists, [index, Operand::Constant(length)], value, element);
         }
         self.code.effect(ir::Op::CheckIndex { index: Scalar::U64, length }, &[index]);
         value

@@ -48,7 +48,8 @@ fn run(op: &Op, arguments: &[Leaf], position: usize) -> Result<Leaf> {
     };
     let bits = arguments.iter().map(|&leaf| if let Bits(bits) = leaf { Some(bits) } else { None });
     Ok(match (op, arguments, bits.collect::<Option<Vec<_>>>()) {
-        (Op::Move, &[value], _) => value,
+        (Op::Move, &[value], _) | (Op::Provided(_), &[Bits(1..), value, ..], _) => value,
+        (Op::Provided(_), ..) => Undefined,
         (Op::Select, &[Bits(condition), x, y], _) => [y, x][usize::from(condition != 0)],
         (&Op::Offset { index, scale }, &[pointer, Bits(count)], _) => {
             moved(pointer, (index.integer(count) as i64).wrapping_mul(scale) as u64)

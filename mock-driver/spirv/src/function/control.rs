@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use clrig_compiler::ir::builder::{Builder, Label, target};
-use clrig_compiler::ir::{self, Exit, Operand, Register, Routine, Variable};
+use clrig_compiler::ir::{self, Exit, Operand, Proviso, Register, Routine, Variable};
 use clrig_compiler::source::Span;
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
@@ -190,18 +190,17 @@ impl<'a> Lowering<'a> {
                 results.into_iter().map(Operand::Register).collect()
             }
             Op::AssumeTrueKHR => {
-                let (holds, broken) =
-                    (self.integer(it.id(0)?, BOOL)?, self.undefined("an assumption that is false", BOOL));
-                let condition = self.code.select(holds, ONE, broken, BOOL);
-                self.depend_on(condition);
+                let holds = self.integer(it.id(0)?, BOOL)?;
+                self.assume(holds);
                 Vec::new()
             }
             _ => return Ok(None),
         }))
     }
 
-    /// Branches on a value and goes on either way, so that it is reported if it is undefined.
-    fn depend_on(&mut self, condition: Operand) {
+    /// Reports an assumption that does not hold, by a branch that then depends on an undefined value.
+    fn assume(&mut self, holds: Operand) {
+        let condition = self.code.provided(Proviso::AssumptionHolds, holds, &[], vec![ONE], BOOL)[0];
         let [then, otherwise] = [(); 2].map(|()| self.code.new_label());
         self.code.end(Exit::Branch { condition, then: target(then), otherwise: target(otherwise) }, self.code.span);
         self.code.place(then);
@@ -226,8 +225,7 @@ impl<'a> Lowering<'a> {
             Op::Return => Exit::Return(Vec::new()),
             Op::ReturnValue => Exit::Return(self.value_like(it.id(0)?, result)?),
             Op::Unreachable => {
-                let reached = self.undefined("code that the module declares unreachable", BOOL);
-                self.depend_on(reached);
+                self.assume(ZERO);
                 Exit::Return(vec![ZERO; self.module.registers(result)?.len()])
             }
             _ => fail!("a block cannot end with Op{}", it.class.opname),

@@ -21,7 +21,7 @@ mod variables;
 
 use clrig_compiler::builtin::{self, Builtin, Call, Shape};
 use clrig_compiler::ir::builder::Builder;
-use clrig_compiler::ir::{self, Cast, Comparison, Operand, Register, Scalar, Variable, VariableId};
+use clrig_compiler::ir::{self, Cast, Comparison, Operand, Proviso, Register, Scalar, Variable, VariableId};
 use clrig_compiler::source::Span;
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
@@ -199,27 +199,24 @@ impl<'a> Lowering<'a> {
         Ok(self.call(builtin, arguments, result))
     }
 
-    /// Makes a value that is reported, in these words, if anything depends on it.
-    fn undefined(&mut self, phrase: &str, element: Scalar) -> Operand {
-        self.code.emit(ir::Op::Undefined(phrase.into()), &[], element)
-    }
-
     /// Makes the scalar at this position in a value of the type `ty`, which the module leaves undefined. Compilers
     /// store a vector of three as one of four, so an undefined fourth component is taken for padding.
     fn left_undefined(&mut self, ty: Id, position: usize, element: Scalar) -> Result<Operand> {
         Ok(match (&self.module.ty(ty)?.kind, position) {
             (Kind::Vector(_, 4), 3) => self.code.emit(ir::Op::Padding, &[], element),
-            _ => self.undefined("a value that the module leaves undefined", element),
+            _ => self.code.emit(ir::Op::Undefined("a value that the module leaves undefined".into()), &[], element),
         })
     }
 
-    /// Gives `value` if `index` is below `limit`, and otherwise an undefined value.
-    fn if_below(&mut self, index: Operand, limit: u64, value: Operand, element: Scalar, phrase: &str) -> Operand {
-        if matches!(index, Operand::Constant(index) if index < limit) {
-            return value;
-        }
-        let is_below = self.code.compare(Comparison::Less, Scalar::U64, index, Operand::Constant(limit));
-        let undefined = self.undefined(phrase, element);
-        self.code.select(is_below, value, undefined, element)
+    /// Gives a value that is defined only if `number`, a `ulong`, is below `limit`.
+    fn if_below(
+        &mut self,
+        proviso: Proviso,
+        [number, limit]: [Operand; 2],
+        value: Operand,
+        element: Scalar,
+    ) -> Operand {
+        let holds = self.code.folded(ir::Op::Compare(Comparison::Less, Scalar::U64), &[number, limit], Scalar::I32);
+        self.code.provided(proviso, holds, &[number], vec![value], element)[0]
     }
 }

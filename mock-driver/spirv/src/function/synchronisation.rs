@@ -1,7 +1,7 @@
 //! Lowers atomics, barriers and fences.
 
 use clrig_compiler::builtin::Builtin;
-use clrig_compiler::ir::{self, AtomicOp, BinaryOp, Comparison, GroupScope, Operand, Scalar, eval};
+use clrig_compiler::ir::{self, AtomicOp, BinaryOp, Comparison, GroupScope, Operand, Scalar};
 use clrig_compiler::ir::{fence_flags, memory_order, memory_scope};
 use rspirv::dr::Instruction;
 use rspirv::spirv::{MemorySemantics as Semantics, Op, Scope};
@@ -104,13 +104,7 @@ impl Lowering<'_> {
 
     /// Emits an operation on a scope or a mask, unless it is constant. It nearly always is, and the checks need to see so.
     fn folded(&mut self, op: ir::Op, arguments: &[Operand]) -> Operand {
-        match (&op, arguments) {
-            (ir::Op::Select, &[Operand::Constant(condition), x, y]) => [y, x][usize::from(condition != 0)],
-            (_, &[Operand::Constant(x), Operand::Constant(y)]) => {
-                Operand::Constant(eval::fold(&op, [x, y, 0, 0]).unwrap_or(0))
-            }
-            _ => self.code.emit(op, arguments, Scalar::U32),
-        }
+        self.code.folded(op, arguments, Scalar::U32)
     }
 
     fn scope(&mut self, id: Id) -> Result<Operand> {

@@ -78,9 +78,16 @@ impl ObjectTable {
 }
 
 impl Profile {
-    /// Checks a launch against the device's limits on local memory, on the size and number of arguments, and on the
-    /// size of each constant buffer. These limits have no codes of their own, so each gives `CL_OUT_OF_RESOURCES`.
-    fn require_resources(&self, kernel: &Kernel, entry: &KernelEntry, arguments: &[BoundArgument]) -> ClResult {
+    /// Checks a launch against the device's limits on local and private memory, on the size and number of arguments,
+    /// and on the size of each constant buffer. These limits have no codes of their own, so each gives
+    /// `CL_OUT_OF_RESOURCES`. The work-groups have `group` work-items.
+    fn require_resources(
+        &self,
+        kernel: &Kernel,
+        entry: &KernelEntry,
+        group: usize,
+        arguments: &[BoundArgument],
+    ) -> ClResult {
         let name = &entry.kernel().name;
         let kinds = entry.kernel().parameters.iter().map(|parameter| parameter.kind);
         let require_within = |needed: u64, limit: cl_device_info, what: std::fmt::Arguments<'_>| {
@@ -94,6 +101,13 @@ impl Profile {
         };
         let local_bytes = kernel.local_memory_size(entry);
         require_within(local_bytes, CL_DEVICE_LOCAL_MEM_SIZE, format_args!("bytes of local memory"))?;
+        // No query gives this limit, and a driver keeps private memory in an allocation of its own.
+        let private_bytes = entry.executable.private_memory_size(entry.index).saturating_mul(group as u64);
+        require_within(
+            private_bytes,
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+            format_args!("bytes of private memory for a work-group"),
+        )?;
         let bytes: usize = kinds.clone().map(|kind| kind.value_size().unwrap_or(size_of::<usize>())).sum();
         require_within(bytes as u64, CL_DEVICE_MAX_PARAMETER_SIZE, format_args!("bytes of arguments"))?;
         for (is_counted, limit, sort) in ARGUMENT_LIMITS {
@@ -209,7 +223,7 @@ impl Session<'_> {
         }
         // `KernelEntry::range` has the rules for the global size, the offset and the local size.
         let range = entry.range(self.profile(), extent)?;
-        self.profile().require_resources(kernel, &entry, &arguments)?;
+        self.profile().require_resources(kernel, &entry, range.local.iter().product(), &arguments)?;
         Ok(KernelLaunch { entry, context: kernel.context, device, range, arguments, indirect })
     }
 }

@@ -37,7 +37,7 @@ impl Lowering<'_> {
                 this.bit_select(&[x[0], inserted, mask], ty)
             })
         };
-        self.provided(Proviso::FieldFits, fits, &place, values, call.result.element)
+        self.code.provided(Proviso::FieldFits, fits, &place, values, call.result.element)
     }
 
     /// Extracts a field that lies within the value, and extends it as the type's signedness says.

@@ -138,7 +138,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn bit_select(&mut self, x: &[Operand], bits: Scalar) -> Operand {
-        let inverse = self.folded(Op::Unary(UnaryOp::Not, bits), &[x[2]], bits);
+        let inverse = self.code.folded(Op::Unary(UnaryOp::Not, bits), &[x[2]], bits);
         let kept =
             [(x[0], inverse), (x[1], x[2])].map(|(value, mask)| self.code.binary(BinaryOp::And, bits, value, mask));
         self.combine(BinaryOp::Or, bits, &kept)

@@ -97,7 +97,7 @@ impl Lowering<'_> {
             SubGroup::BallotBit => {
                 let (index, size) = (self.unsigned(call, 1, U32), self.ask(SubGroupSize));
                 let (bit, is_inside) = (self.ballot_bit(call, index), self.compare(Comparison::Less, U32, index, size));
-                self.provided(Proviso::IndexInBallot, is_inside, &[index], vec![bit], U32)[0]
+                self.code.provided(Proviso::IndexInBallot, is_inside, &[index], vec![bit], U32)[0]
             }
             SubGroup::BallotCount(comparison) => {
                 let counts = self.counted(call, comparison).map(|word| self.function(Function::Popcount, U32, &[word]));
@@ -149,9 +149,9 @@ impl Lowering<'_> {
         let tests = [(Comparison::Equal, bits, ONE), (Comparison::LessOrEqual, size, most)];
         let [is_power, is_small] = tests.map(|(comparison, x, y)| self.compare(comparison, U32, x, y));
         let fits = self.binary(And, I32, is_power, is_small);
-        let values = self.provided(Proviso::ClusterFits, fits, &[size], values, ty);
+        let values = self.code.provided(Proviso::ClusterFits, fits, &[size], values, ty);
         let is_constant = Operand::Constant(matches!(size, Operand::Constant(_)).into());
-        self.provided(Proviso::ClusterIsConstant, is_constant, &[size], values, ty)
+        self.code.provided(Proviso::ClusterIsConstant, is_constant, &[size], values, ty)
     }
 
     /// Gives an `int` that is 1 if all active work-items have equal values, and otherwise 0.
@@ -171,7 +171,7 @@ impl Lowering<'_> {
             return values;
         }
         let agrees = self.agree(call.element(argument), &call.arguments[argument]);
-        self.provided(Proviso::SameArgument, agrees, &[], values, ty)
+        self.code.provided(Proviso::SameArgument, agrees, &[], values, ty)
     }
 
     /// The ballot that has its lowest `count` bits set.
@@ -227,7 +227,7 @@ impl Lowering<'_> {
             self.select(words[at], index, found, U32)
         });
         let any = self.combine(Or, U32, &words);
-        self.provided(Proviso::BallotHasBit, any, &[], vec![found], U32)[0]
+        self.code.provided(Proviso::BallotHasBit, any, &[], vec![found], U32)[0]
     }
 
     /// The id that an argument names, by itself or as a distance from the work-item. It may be negative.
