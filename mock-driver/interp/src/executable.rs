@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use clrig_compiler::ir::{AddressSpace, Module, Operand, Variable};
+use clrig_compiler::ir::{AddressSpace, Module, Op, Operand, Variable, VariableId};
 
 use crate::access::ObjectCache;
 use crate::coverage::{Counters, Coverage};
@@ -96,14 +96,20 @@ impl Executable {
 
     fn measure_variables(&self, kernel: usize) -> [u64; 2] {
         let module = &*self.module;
-        let named: BTreeSet<_> = (reachable(module, module.kernels[kernel].routine).into_iter())
-            .flat_map(|routine| &module.routines[routine.index()].blocks)
-            .flat_map(|block| block.instructions.iter().flat_map(|step| &step.arguments).chain(block.exit.operands()))
-            .filter_map(|operand| match operand {
-                Operand::Address(variable) => Some(variable),
-                _ => None,
-            })
-            .collect();
+        let routines = reachable(module, module.kernels[kernel].routine);
+        let mut named = BTreeSet::<&VariableId>::new();
+        for block in routines.iter().flat_map(|routine| &module.routines[routine.index()].blocks) {
+            let operands = block.instructions.iter().flat_map(|step| &step.arguments).chain(block.exit.operands());
+            named.extend(
+                operands.filter_map(|operand| if let Operand::Address(id) = operand { Some(id) } else { None }),
+            );
+            named.extend(
+                block
+                    .instructions
+                    .iter()
+                    .filter_map(|step| if let Op::Declare(id) = &step.op { Some(id) } else { None }),
+            );
+        }
         [AddressSpace::Local, AddressSpace::Private].map(|space| {
             let variables = named.iter().map(|variable| &module.variables[variable.index()]);
             variables.filter(|variable| variable.space == space).map(|variable| variable.size).sum()

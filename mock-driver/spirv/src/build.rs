@@ -5,7 +5,7 @@ use clrig_compiler::options::Options;
 use clrig_compiler::part::Part;
 use clrig_compiler::source::Span;
 use clrig_compiler::target::Target;
-use clrig_compiler::unit::{Il, Unit};
+use clrig_compiler::unit::Unit;
 use clrig_compiler::{Build, Goal};
 use rspirv::dr::Instruction;
 use rspirv::spirv::{LinkageType, Op};
@@ -14,18 +14,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::link::Linker;
 use crate::module::{Constant, Function, Module};
 use crate::parse::{Operands, Parsed};
-use crate::{Id, Result, environment, function, kernel};
+use crate::{Id, Result, environment, function, kernel, library};
 
 /// Does as [`clrig_compiler::build`] does, but takes units in SPIR-V too.
 pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
     if units.iter().all(|unit| unit.il.is_none()) {
         return clrig_compiler::build(units, goal, target);
     }
+    let (modules, sources): (Vec<_>, Vec<_>) = units.iter_mut().partition(|unit| unit.il.is_some());
+    let modules =
+        Vec::from_iter(modules.iter().filter_map(|unit| Some((&**unit, Parsed::new(&unit.il.as_ref()?.bytes)))));
+    let mut library = library::unit(modules.iter().flat_map(|(_, parsed)| parsed), &modules[0].0.options, target);
     let (Part { module, symbols, scopes }, mut diagnostics) =
-        clrig_compiler::build_part(units.iter_mut().filter(|unit| unit.il.is_none()), target);
+        clrig_compiler::build_part(sources.into_iter().chain(&mut library), target);
     let mut program = Program { linker: Linker::new(module, symbols), scopes, at: Span::default() };
-    for (unit, il) in units.iter().filter_map(|unit| Some((unit, unit.il.as_ref()?))) {
-        if let Err(message) = program.add(unit, il, target) {
+    for (unit, parsed) in modules {
+        program.at = Span::default();
+        if let Err(message) = parsed.and_then(|parsed| program.add(unit, &parsed, target)) {
             diagnostics.error(program.at, message);
         }
     }
@@ -55,11 +60,10 @@ struct Program {
 }
 
 impl Program {
-    fn add(&mut self, unit: &Unit, il: &Il, target: &Target) -> Result {
-        self.at = Span::default();
-        let (parsed, options) =
-            (Parsed::new(&il.bytes)?, Options::parse(&unit.options).map_err(|error| error.to_string())?);
-        let mut module = Module::new(&unit.name, &parsed, &options, &mut self.linker.module.sources)?;
+    fn add(&mut self, unit: &Unit, parsed: &Parsed, target: &Target) -> Result {
+        let options = Options::parse(&unit.options).map_err(|error| error.to_string())?;
+        let given = unit.il.as_ref().map_or(&[][..], |il| &il.specialisations);
+        let mut module = Module::new(&unit.name, parsed, &options, &mut self.linker.module.sources)?;
         ensure!(parsed.instructions.iter().any(|it| it.op() == Op::MemoryModel), "the module has no OpMemoryModel");
         let mut functions = Vec::new();
         let mut position = 0;
@@ -69,7 +73,7 @@ impl Program {
                 functions.push(module.read_function(&mut position)?);
             } else {
                 environment::check(instruction, target)?;
-                self.declare(&mut module, instruction, il)?;
+                self.declare(&mut module, instruction, given)?;
             }
             position += 1;
         }
@@ -87,11 +91,11 @@ impl Program {
     }
 
     /// Takes in an instruction that is outside all functions.
-    fn declare(&mut self, module: &mut Module, it: &Instruction, il: &Il) -> Result {
+    fn declare(&mut self, module: &mut Module, it: &Instruction, specialisations: &[(u32, u64)]) -> Result {
         match it.op() {
             Op::Variable => module.declare_variable(it, &mut self.linker),
             op if op.is_type() || it.class.opname.starts_with("Type") => module.declare_type(it),
-            op if op.is_constant() || op == Op::Undef => module.declare_constant(it, &il.specialisations),
+            op if op.is_constant() || op == Op::Undef => module.declare_constant(it, specialisations),
             // These have no value, and `Module::new` has read those that matter.
             _ if it.result_type.is_none() || module.notes.is_debug(it) => Ok(()),
             _ => {

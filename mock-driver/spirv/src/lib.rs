@@ -6,6 +6,7 @@
 //! | where | what |
 //! |---|---|
 //! | `build` | takes the modules of a program through the stages below, one after another |
+//! | `library` | the builtins that a module imports instead of using instructions |
 //! | `kernel` | what the host sees of an entry point |
 //! | `function` | lowers the instructions of a function, and works out those of a constant expression |
 //! | `module` | what a module declares: names, decorations, places in the source, types and constants |
@@ -35,6 +36,7 @@ mod build;
 mod environment;
 mod function;
 mod kernel;
+mod library;
 mod link;
 mod module;
 mod parse;

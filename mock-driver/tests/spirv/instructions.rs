@@ -60,6 +60,11 @@ gives! {
         %to_own = OpTypePointer Function %int --- %from = OpVariable %to_own Function %ones %to = OpVariable %to_own Function %n0
         %size = OpUMod %int %i %n5 OpCopyMemorySized %to %from %size %result = OpLoad %int %to"
         |i| (0x01010101_i64 >> (32 - 8 * (i % 5))) as i32;
+    a_builtin_may_be_imported_by_its_mangled_name r#"OpDecorate %smaller LinkageAttributes "_Z3minii" Import ---
+        %takes = OpTypeFunction %int %int %int %smaller = OpFunction %int None %takes
+        %a = OpFunctionParameter %int %b = OpFunctionParameter %int OpFunctionEnd ---
+        %x = OpISub %int %i %n16 %result = OpFunctionCall %int %smaller %x %n3"#
+        |i| (i - 16).min(3);
     a_packed_dot_product_saturates "--- %bytes = OpConstant %int 0x0102fe80 %top = OpConstant %int 0x80000100 ---
         %result = OpSUDotAccSat %int %bytes %i %top PackedVectorFormat4x8Bit"
         |i| (i32::MIN + 256).saturating_add(-128 * i);

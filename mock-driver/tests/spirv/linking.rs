@@ -3,8 +3,8 @@
 use clrig::{Context, Program, Result};
 use clrig_mock::Simulator;
 
-use crate::clang::to_spirv;
-use crate::{each, launch};
+use crate::clang::{LEVELS, to_spirv};
+use crate::{each, launch, result_of};
 
 const MAIN: &str = "typedef struct { int a; long b; } Pair; Pair swapped(Pair); extern constant int gain;
     int offset(void) { return 100; }
@@ -56,5 +56,19 @@ fn a_symbol_must_be_defined_once_and_with_its_type() {
             let error = linked(&sources).unwrap_err().to_string();
             assert!(error.contains(reason), "{error}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs clang and llvm-spirv"]
+fn cpp_for_opencl_runs() {
+    let source = "template <typename F> int twice(F f, int x) { return f(f(x)); }
+        struct Counter { int value = 3; int next() { return ++value; } };
+        kernel void k(global int *x) { Counter c; int i = get_global_id(0); x[i] = twice([&](int y) { return y * c.next(); }, i); }";
+    for level in LEVELS {
+        assert_eq!(
+            result_of(&to_spirv(source, &format!("-x clcpp -cl-std=clc++2021 {level}")).unwrap()),
+            each(|i| 20 * i)
+        );
     }
 }

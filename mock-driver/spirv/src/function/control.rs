@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use clrig_compiler::builtin::Builtin;
 use clrig_compiler::ir::builder::{Builder, Label, target};
 use clrig_compiler::ir::{self, Exit, Operand, Proviso, Register, Routine, Variable};
 use clrig_compiler::source::Span;
@@ -14,6 +15,8 @@ use super::{Lowered, Lowering, ONE, ZERO};
 use crate::module::{BOOL, Function, Module};
 use crate::parse::Operands;
 use crate::{Id, Result};
+
+const MANGLED_PRINTF: &str = "_Z6printfPU3AS2Kcz";
 
 /// Tells whether all the work-items of a group must come to an instruction together.
 fn is_meeting(instruction: &Instruction, functions: &FxHashSet<Id>) -> bool {
@@ -180,6 +183,12 @@ impl<'a> Lowering<'a> {
         Ok(Some(match it.op() {
             Op::Nop | Op::LoopMerge | Op::SelectionMerge => Vec::new(),
             Op::Phi => self.snapshot(&self.phis[&it.result()].clone(), it.ty())?,
+            // No definition could pass the arguments of `printf` on.
+            Op::FunctionCall if matches!(self.module.notes.linkage(it.id(0)?), Some((MANGLED_PRINTF, _))) => {
+                let arguments = self.arguments(&it.ids(1), true)?;
+                ensure!(!arguments.is_empty(), "printf needs a format");
+                self.call(Builtin::Printf, arguments, self.module.shape(it.ty(), true)?)
+            }
             Op::FunctionCall => {
                 let callee = it.id(0)?;
                 let routine =

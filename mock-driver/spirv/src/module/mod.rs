@@ -20,7 +20,7 @@ use crate::parse::Parsed;
 use crate::{Id, Result};
 pub use constants::{Constant, Leaf};
 pub use functions::Function;
-use notes::Notes;
+pub use notes::Notes;
 pub use outline::Outline;
 
 pub use types::{BOOL, Kind, POINTER, Type, space};
