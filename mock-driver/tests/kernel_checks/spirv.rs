@@ -32,8 +32,8 @@ fn assert_expected(case: &str, heading: &str, outcome: Result<(), String>) {
     let has = |group: &str, word| group.split_whitespace().any(|listed| listed == word);
     let is_listed = include_str!("spirv.txt").split("\n\n").any(|group| has(group, heading) && has(group, name));
     match outcome {
-        Err(difference) if !is_listed => eprintln!("DIFF {heading} {name}: {difference}"),
-        Ok(()) if is_listed => eprintln!("DIFF {heading} {name}: it is listed, and does not differ"),
+        Err(difference) if !is_listed => panic!("{heading} differs: {difference}"),
+        Ok(()) if is_listed => panic!("{heading} does not differ, so take it out of spirv.txt"),
         _ => {}
     }
 }
