@@ -16,8 +16,8 @@ use crate::source::describe_text;
 
 /// How the names of the macros begin that only some devices define.
 const DEVICE_MACROS: &str = "cl_ cles_ __opencl_c_ __OPENCL_VERSION__ __IMAGE_SUPPORT__ __EMBEDDED_PROFILE__ \
-    FP_FAST_FMA __NV_CL __NVPTX__ __PTX__ __AMD __amd __gfx __GFX __APPLE__ __SPIR __x86_64__ __aarch64__ __GPU__ __CPU__ \
-    CL_VERSION_3_1 POCL_ __clang __llvm__ __GNUC__";
+    FP_FAST_FMA __NV_CL __NVPTX__ __PTX__ __AMD __amd __gfx __GFX __APPLE__ __SPIR __x86_64__ __aarch64__ \
+    __GPU__ __CPU__ CL_VERSION_3_1 POCL_ __clang __llvm__ __GNUC__";
 
 /// Gives the start of the name of a vendor's extension, such as `cl_intel_`, if the simulator has that extension.
 fn vendor_prefix(word: &str) -> Option<&str> {

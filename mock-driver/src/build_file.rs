@@ -12,9 +12,9 @@ use crate::core::object::build_for_device;
 use crate::profile::{DeviceProfile, Profile};
 
 impl DeviceProfile {
-    /// Builds the source or the SPIR-V in the file at `path` as `clBuildProgram` would. It gives the program, which displays as its IR,
-    /// unless the build failed or has a defect. It also gives the log, followed by any finding. It is an error if the
-    /// options are not valid.
+    /// Builds the source or the SPIR-V in the file at `path` as `clBuildProgram` would. It gives the program, which
+    /// displays as its IR, unless the build failed or has a defect. It also gives the log, followed by any finding. It
+    /// is an error if the options are not valid.
     #[doc(hidden)]
     pub fn build_file(
         &self,

@@ -1,8 +1,8 @@
 //! Defines the builtins of OpenCL C that a module imports by their mangled names, as a driver's library does.
 //!
 //! llvm-spirv leaves a builtin that it does not know as such an import, and some of its versions leave every builtin of
-//! C++ for OpenCL so. Each gets a definition in OpenCL C that only passes its arguments on, so the compiler checks their
-//! types, and whether the device has the function.
+//! C++ for OpenCL so. Each gets a definition in OpenCL C that only passes its arguments on, so the compiler checks
+//! their types, and whether the device has the function.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,8 @@ const LONGEST: usize = 200;
 
 const SPACES: [&str; 5] = ["private", "global", "constant", "local", "generic"];
 
-/// Gives the unit that these modules need, if they need one. It is built with `options`, in the device's newest language.
+/// Gives the unit that these modules need, if they need one. It is built with `options`, in the device's newest
+/// language.
 pub fn unit<'a>(modules: impl Iterator<Item = &'a Parsed>, options: &str, target: &Target) -> Option<Unit> {
     let definitions = String::from_iter(BTreeSet::from_iter(modules.flat_map(definitions)));
     let newest = target.language_versions.last().filter(|_| !definitions.is_empty())?;

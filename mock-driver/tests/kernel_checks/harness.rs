@@ -24,7 +24,10 @@ macro_rules! graded_twins {
             crate::harness::assert_graded_twins(Kind::$kind, Grade::$grade, $options, $source, crate::harness::launch);
         }
 
-        as_spirv!($name crate::spirv::assert_twins(module_path!(), clrig_mock::Kind::$kind, clrig_mock::Grade::$grade, $options, $source));
+        as_spirv!($name {
+            use clrig_mock::{Grade, Kind};
+            crate::spirv::assert_twins(module_path!(), Kind::$kind, Grade::$grade, $options, $source);
+        });
     )*};
 }
 

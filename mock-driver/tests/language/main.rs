@@ -56,7 +56,8 @@ macro_rules! files {
             #[test]
             fn on_the_simulator() {
                 for folding in [" -D FOLDED", ""] {
-                    crate::assert_passes(&crate::Simulator::new().cl(), crate::from_source, SOURCE, &[$options, folding].concat());
+                    let options = [$options, folding].concat();
+                    crate::assert_passes(&crate::Simulator::new().cl(), crate::from_source, SOURCE, &options);
                 }
             }
 

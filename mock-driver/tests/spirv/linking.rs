@@ -64,7 +64,9 @@ fn a_symbol_must_be_defined_once_and_with_its_type() {
 fn cpp_for_opencl_runs() {
     let source = "template <typename F> int twice(F f, int x) { return f(f(x)); }
         struct Counter { int value = 3; int next() { return ++value; } };
-        kernel void k(global int *x) { Counter c; int i = get_global_id(0); x[i] = twice([&](int y) { return y * c.next(); }, i); }";
+        kernel void k(global int *x) {
+            Counter c; int i = get_global_id(0);
+            x[i] = twice([&](int y) { return y * c.next(); }, i); }";
     for level in LEVELS {
         assert_eq!(
             result_of(&to_spirv(source, &format!("-x clcpp -cl-std=clc++2021 {level}")).unwrap()),

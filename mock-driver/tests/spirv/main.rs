@@ -1,5 +1,5 @@
-//! Tests of SPIR-V that need no compiler of OpenCL C, or that ask for what no such compiler writes. The `as_spirv` tests
-//! of `language` and `kernel_checks` cover the rest.
+//! Tests of SPIR-V that need no compiler of OpenCL C, or that ask for what no such compiler writes. The `as_spirv`
+//! tests of `language` and `kernel_checks` cover the rest.
 
 #[path = "../support/clang.rs"]
 mod clang;

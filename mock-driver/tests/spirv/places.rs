@@ -33,8 +33,8 @@ fn without_debug_information_a_finding_shows_the_instruction() {
 #[test]
 #[ignore = "needs spirv-as"]
 fn a_source_that_the_module_carries_is_quoted() {
-    let source = "OpName %data \"data\" %file = OpString \"scale.cl\" OpSource OpenCL_C 120 %file \"// one\n  x = data\" \
-                  OpSourceContinued \"[i];\"";
+    let source = "OpName %data \"data\" %file = OpString \"scale.cl\" \
+                  OpSource OpenCL_C 120 %file \"// one\n  x = data\" OpSourceContinued \"[i];\"";
     let text = include_str!("sample.spvasm")
         .replace("OpName %data \"data\"", source)
         .replace("%old =", "OpLine %file 2 7 %old =");

@@ -1,19 +1,18 @@
-//! Records launches with `cl_qcom_recordable_queues` or `cl_khr_command_buffer`. `recording.rs` replays them.
+//! Records launches with `cl_qcom_recordable_queues` or `cl_khr_command_buffer`. `recording.rs` ends and replays them.
 
 use std::fmt;
 use std::ptr::{null, null_mut};
 
 use super::captured_arg::CapturedArg;
-use super::recorded_launch::{RecordedLaunch, Replay};
-use super::recording::Recording;
+use super::recorded_launch::RecordedLaunch;
 use crate::raw::sys::*;
-use crate::safe::argument::{Arg, Args, Same};
-use crate::safe::base::{Api, Owned, QueueFlags, Result, lock};
+use crate::safe::argument::{Args, Same};
+use crate::safe::base::{Api, Owned, QueueFlags, Result};
 use crate::safe::command::{EventArgs, Queue};
 use crate::safe::device::{Capability, Context, Device};
 use crate::safe::program::{Kernel, NdRange};
 
-/// Captures launches without running them, to make a [`Recording`].
+/// Captures launches without running them, to make a [`Recording`](crate::Recording).
 ///
 /// # Examples
 /// ```
@@ -36,9 +35,9 @@ use crate::safe::program::{Kernel, NdRange};
 /// # Ok::<(), clrig::Error>(())
 /// ```
 pub struct Recorder {
-    object: Owned,
-    queue: Queue,
-    launches: Vec<RecordedLaunch>,
+    pub(super) object: Owned,
+    pub(super) queue: Queue,
+    pub(super) launches: Vec<RecordedLaunch>,
     /// In a command buffer, the latest launch. The next one waits for it, since the queue may be out of order.
     sync_point: Option<cl_sync_point_khr>,
 }
@@ -83,21 +82,6 @@ impl Recorder {
         Ok(Self { object, queue, launches: Vec::new(), sync_point: None })
     }
 
-    /// Records the launches that run in a replay, with its overrides, and ends the recording.
-    #[inline]
-    #[track_caller]
-    pub(super) fn copy(mut self, replay: &Replay) -> Result<Recording> {
-        for number in replay.running() {
-            let RecordedLaunch { kernel, indirect, .. } = &replay.launches[number];
-            let args: Vec<_> = replay.args_of(number).map(|arg| arg as &dyn Arg).collect();
-            // The memory that the kernel reaches indirectly may have been replaced since it was recorded.
-            let reaches_none = indirect.is_empty() && lock(&kernel.0.indirect).is_empty();
-            let kernel = if reaches_none { kernel.clone() } else { kernel.anew(indirect.clone())? };
-            self.launch(&kernel, *replay.range(number), &args[..])?;
-        }
-        self.finish()
-    }
-
     /// Records the launch that [`Queue::launch`] would start, and returns its number, by which
     /// [`Overrides`](crate::Overrides) refer to it. The recording keeps the arguments alive.
     ///
@@ -132,19 +116,6 @@ impl Recorder {
         let dispatch = self.launches.last().map_or(0, |last| last.dispatch + cl_uint::from(!last.range.is_empty()));
         self.launches.push(RecordedLaunch { kernel: kernel.clone(), range, args, indirect, dispatch });
         Ok(self.launches.len() - 1)
-    }
-
-    /// Ends the recording, which can then be [replayed](Queue::replay).
-    ///
-    /// # Errors
-    /// Fails with [`Error::Call`](crate::Error::Call) if the driver refuses to end it.
-    #[doc(alias = "clEndRecordingQCOM", alias = "clFinalizeCommandBufferKHR")]
-    #[track_caller]
-    pub fn finish(self) -> Result<Recording> {
-        let end = if self.queue.is_recordable() { Api::end_recording } else { Api::finalize_command_buffer };
-        // SAFETY: the recording is live.
-        unsafe { self.queue.api().status(|api| end(api, self.object.raw())) }?;
-        Ok(Recording::new(self.object, self.queue, self.launches))
     }
 }
 

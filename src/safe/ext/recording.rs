@@ -1,4 +1,4 @@
-//! Replays the launches that `recorder.rs` recorded, with other arguments or ranges if need be.
+//! Ends a recording that `recorder.rs` made, and replays it, with other arguments or ranges if need be.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
@@ -10,7 +10,7 @@ use super::recorded_launch::{RecordedLaunch, Replay};
 use super::recorder::Recorder;
 use crate::raw::sys::*;
 use crate::safe::argument::{Arg, AsArg, Same, boxed};
-use crate::safe::base::{Error, Owned, Result, identified_by_handle, lock};
+use crate::safe::base::{Api, Error, Owned, Result, identified_by_handle, lock};
 use crate::safe::command::{Event, Queue};
 use crate::safe::device::{Context, Device};
 use crate::safe::program::NdRange;
@@ -81,9 +81,39 @@ impl fmt::Debug for Overrides<'_> {
     }
 }
 
+impl Recorder {
+    /// Ends the recording, which can then be [replayed](Queue::replay).
+    ///
+    /// # Errors
+    /// Fails with [`Error::Call`](crate::Error::Call) if the driver refuses to end it.
+    #[doc(alias = "clEndRecordingQCOM", alias = "clFinalizeCommandBufferKHR")]
+    #[track_caller]
+    pub fn finish(self) -> Result<Recording> {
+        let end = if self.queue.is_recordable() { Api::end_recording } else { Api::finalize_command_buffer };
+        // SAFETY: the recording is live.
+        unsafe { self.queue.api().status(|api| end(api, self.object.raw())) }?;
+        Ok(Recording::new(self.object, self.queue, self.launches))
+    }
+
+    /// Records the launches that run in a replay, with its overrides, and ends the recording.
+    #[inline]
+    #[track_caller]
+    fn copy(mut self, replay: &Replay) -> Result<Recording> {
+        for number in replay.running() {
+            let RecordedLaunch { kernel, indirect, .. } = &replay.launches[number];
+            let args: Vec<_> = replay.args_of(number).map(|arg| arg as &dyn Arg).collect();
+            // The memory that the kernel reaches indirectly may have been replaced since it was recorded.
+            let reaches_none = indirect.is_empty() && lock(&kernel.0.indirect).is_empty();
+            let kernel = if reaches_none { kernel.clone() } else { kernel.anew(indirect.clone())? };
+            self.launch(&kernel, *replay.range(number), &args[..])?;
+        }
+        self.finish()
+    }
+}
+
 impl Recording {
     /// Wraps a finished recording of Qualcomm's or, if `queue` is not a recordable one, a finalized command buffer.
-    pub(super) fn new(object: Owned, queue: Queue, launches: Vec<RecordedLaunch>) -> Self {
+    fn new(object: Owned, queue: Queue, launches: Vec<RecordedLaunch>) -> Self {
         let (context, device, launches) = (queue.context().clone(), queue.device().clone(), Arc::new(launches));
         let mechanism = match queue.is_recordable() {
             true => Mechanism::RecordableQueue(RecordableQueue::new(queue)),

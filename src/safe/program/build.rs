@@ -76,15 +76,16 @@ impl Context {
         }
     }
 
-    /// Builds a module in an intermediate language, which on today's devices is SPIR-V. `constants` has the `SpecId` and
-    /// the bytes of each specialisation constant that is not to keep its default; a Boolean takes one byte.
+    /// Builds a module in an intermediate language, which on today's devices is SPIR-V. `constants` has the `SpecId`
+    /// and the bytes of each specialisation constant that is not to keep its default; a Boolean takes one byte.
     ///
-    /// A module does not keep the types of its kernels' parameters, so a launch cannot check its arguments against them.
+    /// A module does not keep the types of its kernels' parameters, so a launch cannot check its arguments against
+    /// them.
     ///
     /// # Errors
-    /// Fails with `CL_INVALID_OPERATION` or [`Error::MissingExtension`] if a device takes no IL, and with `CL_INVALID_VALUE` if the bytes are no module
-    /// that it takes, or if a constant has the wrong size. Fails with `CL_INVALID_SPEC_ID` if the module lacks a
-    /// constant, and with [`Error::Build`] if the driver cannot build it.
+    /// Fails with `CL_INVALID_OPERATION` or [`Error::MissingExtension`] if a device takes no IL, and with
+    /// `CL_INVALID_VALUE` if the bytes are no module that it takes, or if a constant has the wrong size. Fails with
+    /// `CL_INVALID_SPEC_ID` if the module lacks a constant, and with [`Error::Build`] if the driver cannot build it.
     ///
     /// # Safety
     /// The caller makes [the promise](Program#the-promise).

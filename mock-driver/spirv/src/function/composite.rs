@@ -97,8 +97,8 @@ impl Lowering<'_> {
         Ok(self.if_inside(index, width, chosen, shape.element))
     }
 
-    /// Gives `value`, and checks the index of a component. An optimiser may have moved the instruction out of the branch
-    /// that guards it, and the value is then only marked.
+    /// Gives `value`, and checks the index of a component. An optimiser may have moved the instruction out of the
+    /// branch that guards it, and the value is then only marked.
     fn if_inside(&mut self, index: Operand, length: u64, value: Operand, element: Scalar) -> Operand {
         if !self.is_unoptimised {
             return self.if_below(Proviso::ComponentExists, [index, Operand::Constant(length)], value, element);

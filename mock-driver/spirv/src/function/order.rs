@@ -89,8 +89,8 @@ fn outermost(holders: &mut [usize], mut block: usize) -> usize {
 
 /// Orders the blocks. `meets` tells of each whether it has a barrier or the like. `spend` is told of the work.
 ///
-/// If the blocks `follow_the_source`, a loop keeps the ways out of it that stand within its text, such as the block of a
-/// `break`. Work-items that leave in different turns then run those apart, as they do in OpenCL C.
+/// If the blocks `follow_the_source`, a loop keeps the ways out of it that stand within its text, such as the block of
+/// a `break`. Work-items that leave in different turns then run those apart, as they do in OpenCL C.
 pub fn order(
     successors: &[Vec<usize>],
     mut meets: Vec<bool>,

@@ -102,7 +102,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Emits an operation on a scope or a mask, unless it is constant. It nearly always is, and the checks need to see so.
+    /// Emits an operation on a scope or a mask, unless it is constant. It nearly always is, and the checks need to see
+    /// so.
     fn folded(&mut self, op: ir::Op, arguments: &[Operand]) -> Operand {
         self.code.folded(op, arguments, Scalar::U32)
     }

@@ -1,8 +1,8 @@
 //! Gives each instruction the place that findings about it point to.
 //!
 //! That is its line in the source if the module has debug information, and otherwise its line in the module's listing.
-//! Source files are never read from the disk, since they may have changed. Unless the module carries the text, a finding
-//! shows the instruction under the source's file name and line number.
+//! Source files are never read from the disk, since they may have changed. Unless the module carries the text, a
+//! finding shows the instruction under the source's file name and line number.
 
 use clrig_compiler::source::{SourceMap, Span};
 use rspirv::dr::Instruction;

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
 
-use super::recording::NewStep;
 use crate::api::decode::{Events, Out};
 use crate::core::base::{AnyId, ClResult, Handle, Id, ObjectTable, Region, Rejection, require};
 use crate::core::host_memory::{Direction, HostRegion, TransferId};
@@ -28,6 +27,14 @@ pub struct Submission {
     event: Out<Handle>,
     /// The command's place in a recording or a command buffer, if it is being recorded and not enqueued.
     pub step: Option<NewStep>,
+}
+
+/// The checked arguments of a command that is being recorded.
+pub struct NewStep {
+    /// The open recording or command buffer.
+    pub(super) owner: AnyId,
+    pub(super) after: Vec<usize>,
+    pub(super) sync_point: Out<cl_sync_point_khr>,
 }
 
 /// Tells whether this function makes an event from a fence of GL or EGL.

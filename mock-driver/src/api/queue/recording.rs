@@ -9,21 +9,13 @@ use std::sync::Arc;
 use clrig::raw::Entry;
 use clrig::raw::sys::*;
 
-use super::enqueue::Submission;
+use super::enqueue::{NewStep, Submission};
 use crate::api::decode::{Events, Out, Recorded};
 use crate::core::base::{AnyId, ClResult, Handle, Id, Object, ObjectTable, Rejection, rejection, require};
 use crate::core::object::{Action, CommandBuffer, MOST_LAUNCHES, MemOperand, Queue, Step, Svm};
 use crate::core::order::{Command, QueuePlacement};
 use crate::core::run::{Job, Session};
 use crate::report::HostCall;
-
-/// The checked arguments of a command that is being recorded.
-pub struct NewStep {
-    /// The open recording or command buffer.
-    owner: AnyId,
-    after: Vec<usize>,
-    sync_point: Out<cl_sync_point_khr>,
-}
 
 /// A step that is ready to be enqueued: its work, the call that recorded it, and the steps that it waits for.
 pub struct CheckedStep(Job, HostCall, Vec<usize>);
