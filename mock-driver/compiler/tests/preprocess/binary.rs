@@ -38,5 +38,5 @@ fn every_truncation_and_every_changed_byte_is_refused() {
         assert!(Binary::decode(&changed).is_err(), "changed at {at}");
     }
     assert_eq!(Binary::decode(b"\x7fELF"), Err(BinaryError::Foreign));
-    assert_eq!(Binary::decode(b"clrigbin\x03\0\0\0"), Err(BinaryError::Newer(3)));
+    assert_eq!(Binary::decode(b"clrigbin\x04\0\0\0"), Err(BinaryError::Newer(4)));
 }

@@ -88,7 +88,7 @@ fn only_a_different_redefinition_draws_a_warning() {
 fn predefined_macros_have_the_specified_values() {
     gives(
         "__OPENCL_VERSION__ __OPENCL_C_VERSION__ __FILE__\n__LINE__ __COUNTER__ __COUNTER__",
-        "300 120 \"<source>\" 2 0 1",
+        "310 120 \"<source>\" 2 0 1",
     );
     gives(
         "M_PI M_1_PI_F M_E_H HALF_DIG DBL_MIN_EXP",

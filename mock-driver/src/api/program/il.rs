@@ -6,7 +6,7 @@ use clrig_compiler::unit::{Il, Unit};
 use clrig_spirv::Outline;
 
 use crate::api::decode::Bytes;
-use crate::core::base::{ClResult, Handle, Rejection, rejection, require};
+use crate::core::base::{ClResult, Handle, rejection, require};
 use crate::core::object::{Context, DeviceBuild, Program, ProgramOrigin};
 use crate::core::run::Session;
 use crate::report::source_name;
@@ -15,7 +15,12 @@ impl Session<'_> {
     /// Gives the versions of SPIR-V that the device takes. If there are none, the code is `CL_INVALID_OPERATION`.
     fn il_versions(&self) -> ClResult<Vec<Version>> {
         let versions = self.profile().il_versions();
-        if versions.is_empty() { Err(Rejection::unsupported(CL_INVALID_OPERATION, "SPIR-V")) } else { Ok(versions) }
+        require!(
+            !versions.is_empty(),
+            CL_INVALID_OPERATION,
+            "the device takes no SPIR-V: CL_DEVICE_IL_VERSION is empty"
+        );
+        Ok(versions)
     }
 
     pub fn create_program_with_il(&mut self, context: Handle, il: Bytes) -> ClResult<Handle> {

@@ -12,7 +12,7 @@ legal! {
             create_program_with_binary(context, 1, device, &4, &mut b"junk".as_ptr(), null_mut()) -> CL_INVALID_BINARY;
             create_program_with_binary(context, 1, device, &0, &mut b"junk".as_ptr(), null_mut()) -> CL_INVALID_VALUE;
             create_program_with_built_in_kernels(context, 1, device, c"k".as_ptr()) -> CL_INVALID_VALUE;
-            create_program_with_il(context, pointer(&0), 4) -> CL_INVALID_OPERATION;
+            create_program_with_il(context, pointer(&0), 4) -> CL_INVALID_VALUE;
             build_program(unbuilt, 1, null(), null(), None, NONE) => CL_INVALID_VALUE;
             build_program(unbuilt, 1, &context, null(), None, NONE) => CL_INVALID_DEVICE;
             build_program(unbuilt, 0, null(), null(), None, context) => CL_INVALID_VALUE;
