@@ -98,7 +98,7 @@ kinds! {
     Internal "internal",
     /// A Rust callback panicked, and the program never collected the panic with `Cl::take_deferred_errors`.
     CallbackPanic "callback-panic",
-    /// A call was given a value that the specification does not allow, and that drivers accept. This is a hazard.
+    /// A call was given a value that the device accepts, and that another may refuse. This is a hazard.
     InvalidArgument "invalid-argument",
     /// Signed integer arithmetic overflowed, and its result was used.
     SignedOverflow "signed-overflow",

@@ -12,6 +12,7 @@ use crate::api::decode::{Bytes, Pointer};
 use crate::core::base::{ClResult, Handle, Id, ObjectTable, Rejection, rejection, require};
 use crate::core::object::{ArgumentValue, Context, Kernel, Sampler, SvmPointer};
 use crate::core::run::Session;
+use crate::report::{Finding, Kind};
 
 /// Gives the handle that `value` points to, or null if `value` is null. The size must be that of a handle, or the code
 /// is `CL_INVALID_ARG_SIZE`.
@@ -122,6 +123,14 @@ impl Session<'_> {
     pub fn set_kernel_arg(&mut self, kernel: Handle, index: cl_uint, value: Bytes) -> ClResult {
         let id = self.objects.find::<Kernel>(kernel, "kernel")?;
         let (value, call) = (self.argument_value(&self.objects[id], index, value)?, self.call);
+        // A device of no vendor stands for every device in use, and nearly all of those are older.
+        if matches!(value, ArgumentValue::Local(0)) && self.profile().target().vendor.is_none() {
+            let argument = self.objects[id].describe_argument(index as usize);
+            let message = format!("{argument} is given 0 bytes of local memory, which needs OpenCL 3.1");
+            let why = "an older device refuses the call with CL_INVALID_ARG_SIZE, so give it at least one byte";
+            self.log
+                .add(Finding::on_host(Kind::InvalidArgument, &argument, message).hazard().called_by(call).note(why));
+        }
         self.objects[id].set_argument(index, value, call);
         Ok(())
     }

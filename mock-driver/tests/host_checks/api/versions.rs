@@ -45,7 +45,7 @@ fn a_local_argument_may_be_empty_from_opencl_3_1_on() {
     Rig::run(device_with("3.0", "cl_khr_icd"), |rig| {
         refused! { rig: set_kernel_arg(rig.kernel(SOURCE, &[]), 1, 0, NONE) => CL_INVALID_ARG_SIZE; }
     });
-    for (is_used, expected) in [(0, &[][..]), (1, &[Kind::OutOfBounds])] {
+    for (is_used, expected) in [(0, &[Kind::InvalidArgument][..]), (1, &[Kind::InvalidArgument, Kind::OutOfBounds])] {
         let rig = Rig::new(Simulator::builder());
         let kernel = rig.kernel(SOURCE, &[rig.buffer_with(CL_MEM_COPY_HOST_PTR, 4, pointer(&is_used))]);
         ok!(rig.set_kernel_arg(kernel, 1, 0, NONE));
