@@ -100,6 +100,7 @@ impl Info for Vec<NameVersion> {
 /// A type that can be the element of an answer that is an array.
 pub(crate) trait ArrayElement: Pod {}
 impl ArrayElement for u8 {}
+impl ArrayElement for u32 {}
 impl ArrayElement for u64 {}
 impl ArrayElement for usize {}
 impl ArrayElement for isize {}

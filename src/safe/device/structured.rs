@@ -100,8 +100,7 @@ impl Device {
     #[inline]
     #[track_caller]
     pub fn spirv_capabilities(&self) -> Result<Vec<u32>> {
-        let bytes = self.info_bytes(CL_DEVICE_SPIRV_CAPABILITIES)?;
-        Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect())
+        self.info(CL_DEVICE_SPIRV_CAPABILITIES)
     }
 
     /// Asks a query whose answer is an array of pointers to C strings.

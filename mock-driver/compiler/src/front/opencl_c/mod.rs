@@ -30,7 +30,6 @@ use super::builtin::Builtin;
 use super::common::{stack, token::Names};
 use super::preprocess;
 use crate::diagnostic::Diagnostics;
-use crate::extensions::VENDOR_EXTENSIONS;
 use crate::interface::Interface;
 use crate::ir::{self, calls::find_forbidden_call};
 use crate::options::Options;
@@ -90,8 +89,7 @@ pub fn build_part<'a>(units: impl Iterator<Item = &'a mut Unit>, target: &Target
 /// Finds a builtin function by its name, among all that the simulator implements for any device.
 pub fn builtin_named(name: &str) -> Option<Builtin> {
     static FULLEST: LazyLock<(Options, Target)> = LazyLock::new(|| {
-        let mut target = Target::default();
-        target.extensions.extend(VENDOR_EXTENSIONS.iter().map(|&name| name.into()));
+        let target = unknown::with_vendors(Target::default());
         (Options { standard: Some(target.device_version), ..Options::default() }, target)
     });
     Some(builtins::find(name, None, &Dialect::new(&FULLEST.0, &FULLEST.1))?.builtin)
