@@ -152,6 +152,10 @@ pub struct Settings {
     pub seed: Option<u64>,
     /// The steps that a kernel may take before it counts as stuck.
     pub step_budget: Option<u64>,
+    /// The most threads for one launch.
+    pub threads: Option<usize>,
+    /// Whether to interpret every kernel.
+    pub no_jit: bool,
     /// How long a wait may last before it counts as a deadlock.
     pub deadlock_timeout: Option<Duration>,
     /// Whether to send [`Message::Coverage`].

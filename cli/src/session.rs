@@ -2,6 +2,7 @@
 //! carried library.
 
 use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
@@ -45,6 +46,12 @@ pub struct Options {
     /// Steps that a kernel may take before it counts as stuck
     #[arg(long, value_name = "STEPS", conflicts_with = "real")]
     step_budget: Option<u64>,
+    /// The most threads that one launch may use [default: the cores that are free]
+    #[arg(long, value_name = "N", conflicts_with = "real")]
+    threads: Option<NonZeroUsize>,
+    /// Interpret every kernel, and compile none to machine code
+    #[arg(long, conflicts_with = "real")]
+    no_jit: bool,
     /// How long a wait may last before it counts as a deadlock
     #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "real")]
     deadlock_timeout: Option<Duration>,
@@ -76,6 +83,8 @@ impl Options {
             choices: self.choose.clone(),
             seed: self.seed,
             step_budget: self.step_budget,
+            threads: self.threads.map(NonZeroUsize::get),
+            no_jit: self.no_jit,
             deadlock_timeout: self.deadlock_timeout,
             ..Settings::default()
         }

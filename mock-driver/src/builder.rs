@@ -142,6 +142,30 @@ impl Builder {
         self
     }
 
+    /// Sets the most threads that one launch may run on, where 0 counts as 1. Results and findings are the same for any
+    /// number.
+    ///
+    /// By default a long launch takes the cores that no other launch of the process is using, so tests that run in
+    /// parallel do not compete with each other's threads.
+    pub fn threads(mut self, most: usize) -> Self {
+        self.settings.effort.threads = Some(most.max(1));
+        self
+    }
+
+    /// Sets whether kernels that run long are compiled to machine code. They are by default, if the feature `jit` is on
+    /// and the processor is an x86-64 with AVX2. Results and findings are the same either way.
+    pub fn jit(mut self, is_on: bool) -> Self {
+        self.settings.compiles = is_on;
+        self
+    }
+
+    /// Makes even the smallest launch use its threads and be compiled. It lets clrig's own tests try those paths quickly.
+    #[doc(hidden)]
+    pub fn eager(mut self) -> Self {
+        self.settings.effort.is_eager = true;
+        self
+    }
+
     /// Sets how long a wait or a callback gives other threads to set a user event or signal a semaphore, before it is
     /// ended as [`Kind::Deadlock`]. The default is ten minutes. On Linux it is ended sooner if every thread is waiting.
     pub fn deadlock_timeout(mut self, timeout: Duration) -> Self {

@@ -54,6 +54,10 @@ pub fn simulator(settings: &Settings) -> Result<Builder, Box<dyn Error>> {
     if let Some(steps) = settings.step_budget {
         builder = builder.step_budget(steps);
     }
+    if let Some(threads) = settings.threads {
+        builder = builder.threads(threads);
+    }
+    builder = builder.jit(!settings.no_jit);
     if let Some(timeout) = settings.deadlock_timeout {
         builder = builder.deadlock_timeout(timeout);
     }

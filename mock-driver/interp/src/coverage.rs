@@ -17,15 +17,16 @@ pub struct Coverage {
 /// The counts as launches keep them, in one array. A routine has a count of its calls, and each of its blocks has one
 /// of its runs and one for each way out of it.
 #[derive(Debug)]
-pub(crate) struct Counters {
+pub struct Counters {
     /// The position in `counts` at which each block of each routine starts. A routine's calls are just before its first
     /// block.
     starts: Vec<Vec<usize>>,
+    /// The counts.
     pub counts: Vec<u64>,
 }
 
 impl Counters {
-    pub fn new(module: &Module) -> Self {
+    pub(crate) fn new(module: &Module) -> Self {
         let mut total = 0;
         let mut take = |count: usize| {
             total += count;
@@ -40,11 +41,12 @@ impl Counters {
         Self { starts, counts: vec![0; total] }
     }
 
+    /// Returns the position of a block's first count.
     pub fn of_block(&self, routine: RoutineId, block: usize) -> usize {
         self.starts[routine.index()][block]
     }
 
-    pub fn coverage(&self, module: &Module) -> Coverage {
+    pub(crate) fn coverage(&self, module: &Module) -> Coverage {
         let mut coverage = Coverage::default();
         for (routine, starts) in module.routines.iter().zip(&self.starts) {
             let calls = self.counts[starts[0] - 1];

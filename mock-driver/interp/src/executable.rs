@@ -7,11 +7,12 @@ use clrig_compiler::ir::{AddressSpace, Module, Op, Operand, Variable, VariableId
 
 use crate::access::ObjectCache;
 use crate::coverage::{Counters, Coverage};
-use crate::interpreter::{self, Workspace};
+use crate::interpreter::{self, Kept};
 use crate::launch::{Launch, LaunchContext, Observer, Outcome};
 use crate::memory::{Memory, OutOfMemory, zeroed};
 use crate::plan::{Plan, reachable};
 use crate::pointer;
+use crate::tier::Tier;
 
 /// A module with its program-scope variables. Launches of one executable take turns.
 pub struct Executable {
@@ -24,8 +25,8 @@ pub struct Executable {
 }
 
 struct State {
-    /// Each kernel's plan, which is made at its first launch, and the workspace that its last launch left.
-    plans: Vec<Option<(Plan, Option<Box<Workspace>>)>>,
+    /// Each kernel's plan, which is made at its first launch, and what its launches have left.
+    plans: Vec<Option<(Plan, Kept)>>,
     cache: ObjectCache,
     counters: Counters,
 }
@@ -55,14 +56,15 @@ impl Executable {
         self.positions.get(name).copied()
     }
 
-    /// Runs a kernel to its end, with every check on.
-    pub fn launch(&self, launch: Launch<'_>, observer: Observer<'_>) -> Outcome {
+    /// Runs a kernel to its end, with every check on. At its first launch, `tier` may make it a faster way to run.
+    pub fn launch(&self, launch: Launch<'_>, tier: Option<fn() -> Box<dyn Tier>>, observer: Observer<'_>) -> Outcome {
         let State { plans, cache, counters } = &mut *self.state();
         let kernel = &self.module.kernels[launch.kernel];
-        let (plan, workspace) = plans[launch.kernel]
-            .get_or_insert_with(|| (Plan::new(&self.module, kernel, launch.arithmetic, counters), None));
+        let (plan, kept) = plans[launch.kernel]
+            .get_or_insert_with(|| (Plan::new(&self.module, kernel, launch.arithmetic, counters), Kept::default()));
+        kept.tier = kept.tier.take().or_else(|| tier.map(|make| make()));
         let context = LaunchContext::new(&self.module, plan, &launch);
-        interpreter::run(&context, launch, cache, workspace, &mut counters.counts, observer)
+        interpreter::run(&context, launch, cache, kept, counters, observer)
     }
 
     /// Returns the size of the local variables that a kernel declares, without its `local` arguments.

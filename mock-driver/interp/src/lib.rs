@@ -27,12 +27,13 @@
 //! | `object`, `defect`, `memory` | what a pointer may reach; what the checks find; the bytes of an allocation |
 //! | `check` | the records and rules of the checks for races, types and undefined values |
 //! | `coverage`, `plan` | the counts of what ran; a kernel's IR, made ready to run |
-//! | `launch` | what goes in and comes out, and the context that all work-groups share and never change |
+//! | `launch` | what goes in and comes out, the context that all work-groups share, and the threads that run them |
 //! | `worker` | what one thread of execution owns: control flow, registers, and the defects that it has found |
 //! | `access` | the way from a pointer to bytes, on which bounds, flags and races are checked |
 //! | `progress` | the check for loops that never end, and the status that a long launch gives |
 //! | `ops` | what each instruction does |
-//! | `interpreter`, `executable` | the main loop; a built program and what its launches keep |
+//! | `tier` | the seam through which compiled code may run a launch instead |
+//! | `interpreter`, `executable` | the main loop, on one thread or several; a built program and what its launches keep |
 //! | `diagnose` | the words of every defect. No other module imports it |
 //!
 //! # What it misses
@@ -69,6 +70,7 @@ mod plan;
 mod pointer;
 mod printf;
 mod progress;
+pub mod tier;
 mod worker;
 
 pub use arithmetic::Arithmetic;
@@ -77,6 +79,8 @@ pub use defect::{Defect, DefectKind};
 pub use diagnose::Description;
 pub use executable::Executable;
 pub use lanes::MAX_GROUP_SIZE;
-pub use launch::{Abort, Argument, Budget, Footprint, Launch, NdRange, Observer, Outcome, Status, ValueBytes, View};
+pub use launch::{
+    Abort, Argument, Budget, Effort, Footprint, Launch, NdRange, Observer, Outcome, Status, ValueBytes, View,
+};
 pub use memory::{Exposure, HostBytes, Memory, OutOfMemory, POISON};
 pub use origin::{HostObject, Origin, SourceSpan};

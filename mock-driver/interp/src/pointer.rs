@@ -16,12 +16,13 @@ pub(crate) fn to_object(object: usize) -> u64 {
     (FIRST_OBJECT + object as u64) << OFFSET_BITS | 1 << (OFFSET_BITS - 1)
 }
 
-pub(crate) fn to_variable(variable: VariableId) -> u64 {
+/// Returns a pointer to the start of a variable.
+pub fn to_variable(variable: VariableId) -> u64 {
     to_object(variable.index())
 }
 
 /// Returns the number of the object that a pointer came from, if it came from one.
 #[inline]
-pub(crate) fn object(pointer: u64) -> Option<usize> {
+pub fn object(pointer: u64) -> Option<usize> {
     (pointer >> OFFSET_BITS).checked_sub(FIRST_OBJECT).map(|object| object as usize)
 }

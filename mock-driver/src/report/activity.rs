@@ -52,6 +52,10 @@ pub enum Activity<'a> {
     Finished {
         /// The kernel's name.
         kernel: &'a str,
+        /// Whether it ran as machine code, which needs the feature `jit`.
+        compiled: bool,
+        /// How many threads it ran on.
+        threads: usize,
     },
 }
 

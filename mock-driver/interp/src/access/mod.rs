@@ -11,6 +11,7 @@
 
 mod address;
 mod aliases;
+mod copied;
 mod copies;
 mod declared;
 mod objects;
@@ -23,6 +24,7 @@ mod words;
 use clrig_compiler::ir::AddressSpace;
 
 pub(crate) use address::{Accesses, ResolvedAccess};
+pub(crate) use copied::Touches;
 pub(crate) use copies::{Elements, PendingCopy};
 pub(crate) use objects::{ObjectCache, Objects};
 pub(crate) use transfer::{Source, is_defined, read_one, write_one};

@@ -1,5 +1,6 @@
 //! The table of the objects that a launch's pointers can lead to, and of the allocations that hold them.
 
+use std::borrow::Cow;
 use std::mem::take;
 use std::ops::{Deref, DerefMut};
 
@@ -41,6 +42,18 @@ pub(crate) enum HeldMemory<'a> {
     Lent(&'a mut Memory),
     /// The memory is that of the program-scope variable with this number, and goes back to the [`ObjectCache`].
     Static(usize, Box<Memory>),
+    /// The memory stands for that of another thread, and is copied at the latest when it is first written.
+    Copied(Cow<'a, Memory>),
+}
+
+impl HeldMemory<'_> {
+    /// Does as [`Memory::settle`] does, but copies nothing for it.
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        if self.is_unsettled() && !matches!(self, Self::Copied(Cow::Borrowed(_))) {
+            self.deref_mut().settle();
+        }
+    }
 }
 
 impl Deref for HeldMemory<'_> {
@@ -52,6 +65,7 @@ impl Deref for HeldMemory<'_> {
             Self::Own(memory) => memory,
             Self::Lent(memory) => memory,
             Self::Static(_, memory) => memory,
+            Self::Copied(memory) => memory,
         }
     }
 }
@@ -63,6 +77,7 @@ impl DerefMut for HeldMemory<'_> {
             Self::Own(memory) => memory,
             Self::Lent(memory) => memory,
             Self::Static(_, memory) => memory,
+            Self::Copied(memory) => memory.to_mut(),
         }
     }
 }
@@ -142,7 +157,7 @@ impl<'a> Objects<'a> {
     pub fn bind<'launch: 'a>(&mut self, plan: &Plan, launch: Launch<'launch>) -> Result {
         let memories = launch.memories.len();
         self.numbered.resize(self.first_argument + launch.arguments.len(), None);
-        self.allocations.reserve_exact(memories + plan.variables.len());
+        self.allocations.reserve_exact(memories + plan.variables.len() + plan.statics.len());
         for memory in launch.memories {
             let touched = launch.footprints.then(|| Box::new(Touched::new(memory.size())));
             let added = self.add_allocation(HeldMemory::Lent(memory), AddressSpace::Global);
@@ -157,6 +172,7 @@ impl<'a> Objects<'a> {
             let memory = Memory::fresh(usize::try_from(bytes).map_err(|_| OutOfMemory)?, origin.clone())?;
             self.add_variable(*id, HeldMemory::Own(memory));
         }
+        plan.statics.iter().for_each(|&id| self.admit_static(pointer::to_variable(id)));
         for index in 0..launch.arguments.len() {
             self.add_argument(plan, launch.arguments, ParameterId { kernel: launch.kernel, index })?;
         }
@@ -178,6 +194,18 @@ impl<'a> Objects<'a> {
         Ok(())
     }
 
+    /// Takes over another table's objects, and leaves their allocations to the caller.
+    pub(super) fn copy_table(&mut self, other: &Objects) {
+        (self.list, self.numbered, self.shared) = (other.list.clone(), other.numbered.clone(), other.shared.clone());
+        (self.null_arguments, self.addresses) = (other.null_arguments.clone(), other.addresses.clone());
+        self.image_writes = other.image_writes.as_ref().map(|_| Box::default());
+    }
+
+    /// Whether the arguments call for no more than the checks that every access gets.
+    pub fn are_plain(&self) -> bool {
+        self.shared.is_empty() && self.addresses.is_empty() && self.aliases.is_none() && self.image_writes.is_none()
+    }
+
     /// Whether the kernel has any local memory.
     pub fn has_local(&self) -> bool {
         self.allocations.iter().any(|allocation| allocation.space == AddressSpace::Local)
@@ -196,7 +224,7 @@ impl<'a> Objects<'a> {
         }
     }
 
-    fn add_allocation(&mut self, memory: HeldMemory<'a>, space: AddressSpace) -> usize {
+    pub(super) fn add_allocation(&mut self, memory: HeldMemory<'a>, space: AddressSpace) -> usize {
         let history = Space::of(space).map(|space| {
             let mut history = self.cache.histories.pop().unwrap_or_default();
             history.reset(space, memory.size());
@@ -334,8 +362,8 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// Ends the launch, and gives back to the cache what came from it. Returns the footprints of the launch's own
-    /// `memories`, if those were asked for.
+    /// Ends the launch, and gives back to the cache what came from it. Returns the footprints of those of the
+    /// launch's own `memories` that have one.
     #[inline]
     pub fn finish(&mut self, memories: usize) -> Vec<Footprint> {
         let mut footprints = Vec::new();

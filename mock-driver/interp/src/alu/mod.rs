@@ -17,7 +17,7 @@ mod tests;
 
 use std::ops::Range;
 
-use clrig_compiler::ir::{Op, Scalar, eval};
+use clrig_compiler::ir::{Op, Scalar, eval, float_bits};
 
 pub(crate) use clrig_compiler::ir::eval::narrow::{half_from_f32, half_to_f32, low_bits};
 pub(crate) use linear::{Linear, bounds};
@@ -40,7 +40,7 @@ pub(crate) struct Loop {
     pub arity: u8,
     /// For each argument, whether the loop reads it as 64-bit words and not as 32-bit ones.
     pub wide: [bool; 3],
-    /// Whether the loop handles only some values. It gives a `float` NaN for the others, and the caller must compute
+    /// Whether the loop handles only some values. It gives a NaN for the others, and the caller must compute
     /// those lanes again with [`Alu::one`].
     pub partial: bool,
 }
@@ -80,9 +80,10 @@ impl Alu {
         Self { one, all: Some(Loop { run, arity: widths.len() as u8, wide, partial: false }), linear: None }
     }
 
-    /// Falls back on `whole` for the arguments for which this operation gives a `float` NaN.
-    fn or_else(self, whole: eval::Implementation) -> Self {
+    /// Falls back on `whole` for the arguments for which this operation gives a NaN of this type.
+    fn or_else(self, whole: eval::Implementation, ty: Scalar) -> Self {
         let (usual, all) = (self.one, self.all.map(|all| Loop { partial: true, ..all }));
+        let is_nan = nan_test(ty);
         let one = move |x, y, z, w| {
             Some(usual(x, y, z, w)).filter(|&bits| !is_nan(bits)).unwrap_or_else(|| whole([x, y, z, w]))
         };
@@ -90,8 +91,9 @@ impl Alu {
     }
 }
 
-/// Whether these bits are a `float` NaN.
+/// Returns a test of whether some bits are a NaN of a floating type.
 #[inline(always)]
-pub(crate) fn is_nan(bits: u64) -> bool {
-    f32::from_bits(bits as u32).is_nan()
+pub(crate) fn nan_test(ty: Scalar) -> impl Fn(u64) -> bool + Copy + Send + Sync {
+    let (magnitude, infinity) = (ty.mask() >> 1, float_bits(f64::INFINITY, ty));
+    move |bits| (bits & magnitude).cast_signed() > infinity.cast_signed()
 }

@@ -12,7 +12,7 @@ const LEAST_RANGES: usize = 16;
 const BYTES_PER_RANGE: usize = 1024;
 
 /// The bytes of one memory that a launch has touched so far, by whether the access was atomic and whether it wrote.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Touched([[ByteSet; 2]; 2]);
 
 impl Touched {
@@ -27,6 +27,18 @@ impl Touched {
         self.0[usize::from(is_atomic)][usize::from(writes)].insert_all(offsets, size)
     }
 
+    pub fn has_atomic_writes(&self) -> bool {
+        let set = &self.0[1][1];
+        !set.listed.is_empty() || set.used.is_some()
+    }
+
+    /// Adds what was touched elsewhere.
+    pub fn include(&mut self, Footprint { read, written, atomically_read, atomically_written }: Footprint) {
+        for (set, ranges) in self.0.iter_mut().flatten().zip([read, written, atomically_read, atomically_written]) {
+            ranges.into_iter().for_each(|bytes| set.insert(bytes));
+        }
+    }
+
     pub fn into_footprint(self) -> Footprint {
         let [[read, written], [atomically_read, atomically_written]] =
             self.0.map(|sets| sets.map(ByteSet::into_ranges));
@@ -36,7 +48,7 @@ impl Touched {
 
 /// A set of bytes. It is a list of ranges while that list is short, so that a small launch costs little however large
 /// its buffers are. After that it has a bit for each byte.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ByteSet {
     size: usize,
     listed: Vec<Range<usize>>,

@@ -5,8 +5,10 @@ use std::ops::Range;
 use crate::alu::{half_from_f32, half_to_f32};
 use crate::lanes::vectorise;
 
+/// How the bits of a channel stand for a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Encoding {
+#[allow(missing_docs)] // Each is named as the channel types are.
+pub enum Encoding {
     Snorm,
     Unorm,
     /// Like `Unorm`, but with the sRGB gamma curve.
@@ -19,12 +21,15 @@ pub(super) enum Encoding {
 
 /// Where one channel lies in a pixel, and how its bits are read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Field {
+pub struct Field {
     /// The position of the pixel's word that holds the channel.
     pub word: usize,
-    pub(super) shift: u32,
-    pub(super) width: u32,
-    pub(super) encoding: Encoding,
+    /// The channel's lowest bit in that word.
+    pub shift: u32,
+    /// The number of its bits.
+    pub width: u32,
+    /// What those bits stand for.
+    pub encoding: Encoding,
     /// What the channel holds: `r`, `g`, `b` or `a` for a component, `i` for intensity, `l` for luminance, `x` for
     /// nothing, or `p` for padding. A read ignores padding, and a write stores alpha in it, which is what Khronos's
     /// conformance suite expects after a fill of `CL_sRGBx`.
@@ -55,7 +60,8 @@ impl Field {
         u64::from(self.greatest()) << self.shift
     }
 
-    fn greatest(self) -> u32 {
+    /// Returns the greatest number that the channel's bits can hold.
+    pub fn greatest(self) -> u32 {
         u32::MAX >> (32 - self.width)
     }
 

@@ -9,7 +9,7 @@ use super::field::{Encoding, Field};
 pub struct Format {
     order: u32,
     channel_type: u32,
-    /// What each [channel](Field::channel) holds, from the lowest address or bit.
+    /// What each channel holds, from the lowest address or bit.
     channels: &'static [u8],
     /// The width of each channel in bits.
     widths: [u8; 4],
@@ -145,23 +145,24 @@ impl Format {
     }
 
     /// Returns what a read gives for the components that the format lacks.
-    pub(crate) fn opaque_black(self) -> [u32; 4] {
+    pub fn opaque_black(self) -> [u32; 4] {
         [0, 0, 0, if self.texel() == Scalar::F32 { 1f32.to_bits() } else { 1 }]
     }
 
     /// Returns the colour outside the image under `CLK_ADDRESS_CLAMP`.
-    pub(crate) fn border(self) -> [u32; 4] {
+    pub fn border(self) -> [u32; 4] {
         if matches!(self.order, CL_R | CL_RG | CL_RGB | CL_SRGB | CL_LUMINANCE) { self.opaque_black() } else { [0; 4] }
     }
 
     /// Returns the size and the number of the words as which a pixel is accessed. A packed pixel is one word, and any
     /// other has a word for each channel.
-    pub(crate) fn words(self) -> (usize, usize) {
+    pub fn words(self) -> (usize, usize) {
         let packed = !self.widths[0].is_multiple_of(8);
         if packed { (self.pixel_size(), 1) } else { (usize::from(self.widths[0] / 8), self.channels.len()) }
     }
 
-    pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
+    /// Lists the channels, from the lowest address or bit.
+    pub fn fields(self) -> impl Iterator<Item = Field> {
         let word_bits = self.words().0 as u32 * 8;
         self.channels.iter().zip(self.widths).scan(0, move |next, (&channel, width)| {
             let (bit, width) = (*next, u32::from(width));
@@ -173,7 +174,7 @@ impl Format {
     }
 
     /// Returns the channel from which a component of a colour is read.
-    pub(crate) fn field_of(self, component: usize) -> Option<Field> {
+    pub fn field_of(self, component: usize) -> Option<Field> {
         self.fields().find(|field| field.components().contains(&component))
     }
 

@@ -25,7 +25,7 @@ impl Layout {
     }
 
     /// Returns the answer of a `get_image_*` function.
-    pub(crate) fn query(&self, query: ImageQuery) -> u32 {
+    pub fn query(&self, query: ImageQuery) -> u32 {
         match query {
             ImageQuery::Width => self.size[0] as u32,
             ImageQuery::Height => self.size[1] as u32,
@@ -38,12 +38,12 @@ impl Layout {
 
     /// Returns the bytes from one value of a coordinate to the next.
     #[inline]
-    pub(crate) fn step(&self, axis: usize) -> usize {
+    pub fn step(&self, axis: usize) -> usize {
         if axis == 0 { self.format.pixel_size() } else { self.pitch[axis - 1] }
     }
 
     /// Returns how many coordinates a sampler's modes apply to, which is all but an array's index.
-    pub(crate) fn sampled_axes(&self) -> usize {
+    pub fn sampled_axes(&self) -> usize {
         self.kind.coordinates() - usize::from(matches!(self.kind, ImageKind::Image1dArray | ImageKind::Image2dArray))
     }
 }

@@ -7,7 +7,8 @@ mod sampler;
 #[cfg(test)]
 mod tests;
 
+pub use field::{Encoding, Field};
 pub use format::Format;
 pub use layout::Layout;
-pub use sampler::sampler_bits;
-pub(crate) use sampler::{Axis, Located, SampleError, check_sampler, is_filtered};
+pub(crate) use sampler::Located;
+pub use sampler::{Addressing, Axis, SampleError, check_sampler, is_filtered, sampler_bits};

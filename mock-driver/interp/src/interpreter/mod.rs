@@ -3,6 +3,7 @@
 //! It joins the parts of the state, which know nothing of it: the [`Worker`], the [`DeviceMemory`], the [`Progress`]
 //! check and the [`Scratch`] registers. Each step goes to a function in [`ops`], with the parts that it needs.
 
+mod shares;
 mod strands;
 
 use clrig_compiler::ir::{Comparison, Kernel, Op, ParameterKind};
@@ -10,12 +11,14 @@ use smallvec::SmallVec;
 
 use crate::access::{Accesses, DeviceMemory, ObjectCache, Objects, little_endian};
 use crate::check::uninit::UninitMask;
+use crate::coverage::Counters;
 use crate::lanes::MaskPool;
-use crate::launch::{Abort, Argument, Launch, LaunchContext, Observer, Outcome};
+use crate::launch::{Abort, Argument, Backoff, Launch, LaunchContext, Observer, Outcome, Running};
 use crate::object::Mode;
 use crate::ops::{self, Scratch, compute, load, store};
 use crate::plan::{Action, Block, Exit, Routine, Step};
 use crate::progress::{Progress, Test};
+use crate::tier::{Attempt, Prospect, Success, Tier};
 use crate::worker::{Control, Frame, Register, Registers, Worker};
 use strands::{State, Strands};
 
@@ -24,7 +27,7 @@ const MOST_KEPT_LANES: usize = 1 << 15;
 
 /// One worker's storage. A kernel's launches take it over from each other, so that a small launch allocates next to
 /// nothing, but nothing in it keeps a meaning from one launch to the next.
-pub(crate) struct Workspace {
+struct Workspace {
     lanes: usize,
     registers: Vec<Register>,
     masks: MaskPool,
@@ -40,37 +43,42 @@ impl Workspace {
     }
 }
 
-/// Runs a launch on one worker. `kept` holds the workspace of the kernel's last launch, and `counts` the coverage.
+/// What the launches of one kernel take over from each other.
+#[derive(Default)]
+pub(crate) struct Kept {
+    workspace: Option<Box<Workspace>>,
+    /// The steps of all the launches that were interpreted.
+    steps: u64,
+    sharing: Backoff,
+    pub tier: Option<Box<dyn Tier>>,
+}
+
+/// Runs a launch: by the kernel's tier if that can, and otherwise here.
 pub(crate) fn run(
     context: &LaunchContext,
     launch: Launch,
     cache: &mut ObjectCache,
-    kept: &mut Option<Box<Workspace>>,
-    counts: &mut [u64],
+    kept: &mut Kept,
+    counters: &mut Counters,
     observer: Observer,
 ) -> Outcome {
-    let lanes = context.grid.lanes();
+    let (lanes, _running) = (context.grid.lanes(), Running::begin());
     // The old workspace serves if it has room for this many lanes, and not for many more.
-    let workspace = kept.take().filter(|workspace| (lanes..=2 * lanes.max(32)).contains(&workspace.lanes));
+    let workspace = kept.workspace.take().filter(|workspace| (lanes..=2 * lanes.max(32)).contains(&workspace.lanes));
     let mut workspace = workspace.unwrap_or_else(|| Workspace::new(context.plan.slots, lanes));
-    let Workspace { registers, masks, scratch, accesses, .. } = &mut *workspace;
-    let (control, registers) = (Control::new(masks, counts), Registers::new(registers, context.plan));
-    let (origins, defects, printed) = Default::default();
-    let mut interpreter = Interpreter {
-        worker: Worker { launch: context, control, registers, origins, defects, printed },
-        memory: DeviceMemory::new(context, cache, accesses),
-        progress: Progress::new(context.budget, observer),
-        scratch,
-        strands: Strands::default(),
-    };
+    let mut interpreter = Interpreter::new(context, &mut workspace, cache, &mut [], observer);
     let memories = launch.memories.len();
-    let abort = interpreter.run_batches(launch).err();
+    let ended = interpreter.run_launch(launch, kept, counters);
+    kept.steps = kept.steps.saturating_add(interpreter.progress.reporter.steps_done());
     interpreter.memory.objects.note_writers(context);
-    let footprints = interpreter.memory.objects.finish(memories);
+    let own_footprints = interpreter.memory.objects.finish(memories);
     interpreter.worker.control.replace_mask(Default::default());
-    let Worker { defects, printed, .. } = interpreter.worker;
-    *kept = (workspace.registers.len() * workspace.lanes <= MOST_KEPT_LANES).then_some(workspace);
-    Outcome { defects: defects.into_defects(), printed, footprints, abort }
+    let Interpreter { worker: Worker { defects, printed, .. }, threads, .. } = interpreter;
+    kept.workspace = (workspace.registers.len() * workspace.lanes <= MOST_KEPT_LANES).then_some(workspace);
+    let (abort, compiled) = (ended.as_ref().err().copied(), ended.ok().flatten());
+    let was_compiled = compiled.is_some();
+    let Success { footprints, threads } = compiled.unwrap_or(Success { footprints: own_footprints, threads });
+    Outcome { defects: defects.into_defects(), printed, footprints, abort, was_compiled, threads }
 }
 
 /// Returns what each parameter register of the kernel starts with.
@@ -96,6 +104,9 @@ struct Interpreter<'a> {
     progress: Progress<'a>,
     scratch: &'a mut Scratch,
     strands: Strands<'a>,
+    /// Whether the batches that are left may yet be [shared](shares) among threads.
+    may_share: bool,
+    threads: usize,
 }
 
 /// Why the running lanes cannot go straight on to the next step.
@@ -106,29 +117,106 @@ enum Break<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    fn run_batches<'launch: 'a>(&mut self, launch: Launch<'launch>) -> Result<(), Abort> {
-        let LaunchContext { module, plan, grid, .. } = self.worker.launch;
-        let Launch { arguments, independent_sub_groups, .. } = launch;
-        let kernel = &module.kernels[launch.kernel];
-        self.memory.objects.bind(plan, launch)?;
-        if self.worker.launch.analysis().uses_an_atomic_result() {
-            self.memory.order.follow_atomics();
+    #[inline(always)]
+    fn new(
+        launch: &'a LaunchContext<'a>,
+        Workspace { registers, masks, scratch, accesses, .. }: &'a mut Workspace,
+        cache: &'a mut ObjectCache,
+        counts: &'a mut [u64],
+        observer: Observer<'a>,
+    ) -> Self {
+        let (control, registers) = (Control::new(masks, counts), Registers::new(registers, launch.plan));
+        let (origins, defects, printed, strands) = Default::default();
+        let worker = Worker { launch, control, registers, origins, defects, printed };
+        let (mut memory, mut progress) =
+            (DeviceMemory::new(launch, cache, accesses), Progress::new(launch.budget, observer));
+        if launch.analysis().uses_an_atomic_result() {
+            memory.order.follow_atomics();
             // Only an atomic can tell a sub-group that another has acted. A kernel that knows nothing of sub-groups
             // cannot count on two work-items being in different ones.
-            self.progress.defers = independent_sub_groups && plan.uses_sub_groups;
+            progress.defers = launch.independent_sub_groups && launch.plan.uses_sub_groups;
         }
-        let values = parameter_values(kernel, arguments, &self.memory.objects);
-        for turn in 0..grid.batches() {
-            self.progress.begin_batch(self.worker.launch)?;
-            self.worker.control.begin_batch(turn, grid.batch(turn));
-            self.memory.begin_batch(self.worker.control.batch.group_size());
-            for (parameter, &bits) in plan.routines[0].parameters.iter().zip(&values) {
-                self.worker.registers[parameter.slot].set_uniform(bits, UninitMask::CLEAN);
+        Self { worker, memory, progress, scratch, strands, may_share: false, threads: 1 }
+    }
+
+    /// Binds the arguments, and runs all the batches. If the kernel's tier does that, it returns what the tier says.
+    fn run_launch<'launch: 'a>(
+        &mut self,
+        launch: Launch<'launch>,
+        kept: &mut Kept,
+        counters: &'a mut Counters,
+    ) -> Result<Option<Success>, Abort> {
+        let context @ &LaunchContext { module, plan, grid, seed, budget, effort, interrupt, .. } = self.worker.launch;
+        let Launch { arguments, arithmetic, coverage, range, .. } = launch;
+        let (kernel, footprints) =
+            (&module.kernels[launch.kernel], launch.memories.len() * usize::from(launch.footprints));
+        let objects = &mut self.memory.objects;
+        objects.bind(plan, launch)?;
+        let parameters = &parameter_values(kernel, arguments, objects)[..];
+
+        let items = range.global.iter().fold(1, |items: usize, &size| items.saturating_mul(size));
+        let prospect = Prospect { items, has_loops: plan.has_loops, interpreted: kept.steps, budget, effort };
+        if let Some(tier) = &mut kept.tier
+            && (objects.are_plain() && plan.watches.is_empty() && tier.wants(prospect))
+            && let Some(success) = tier.run(Attempt {
+                prospect,
+                module,
+                kernel,
+                range,
+                arithmetic,
+                seed,
+                interrupt,
+                parameters,
+                objects: &objects.list,
+                memories: objects.allocations.iter_mut().map(|allocation| &mut *allocation.memory).collect(),
+                footprints,
+                counters,
+                coverage,
+                tell_progress: &mut |done| self.progress.reporter.tell_part(context, done),
+            })
+        {
+            return Ok(Some(success));
+        }
+
+        self.worker.control.counts = &mut counters.counts;
+        self.may_share = grid.batches() > 2 && effort.threads != Some(1);
+        if self.may_share {
+            objects.note_touches();
+        }
+        let ended = self.run_batches(parameters, footprints, &mut kept.sharing);
+        self.memory.objects.forget_touches(footprints);
+        ended.map(|()| None)
+    }
+
+    /// Runs all the batches. The first show how long the launch will take, and so whether to share the rest.
+    fn run_batches(&mut self, parameters: &[u64], footprints: usize, backoff: &mut Backoff) -> Result<(), Abort> {
+        let batches = self.worker.launch.grid.batches();
+        for turn in 0..batches {
+            if self.may_share && turn.is_power_of_two() {
+                if self.share(turn, parameters, backoff) {
+                    break;
+                }
+                self.may_share &= turn < batches / 8;
+                if !self.may_share {
+                    self.memory.objects.forget_touches(footprints);
+                }
             }
-            self.run_kernel(&plan.routines[0])?;
-            self.memory.copies.end_batch(&mut self.worker);
-            self.progress.reporter.end_batch(&self.worker);
+            self.run_batch(turn, parameters)?;
         }
+        Ok(())
+    }
+
+    fn run_batch(&mut self, turn: usize, parameters: &[u64]) -> Result<(), Abort> {
+        let LaunchContext { plan, grid, .. } = self.worker.launch;
+        self.progress.begin_batch(self.worker.launch)?;
+        self.worker.control.begin_batch(turn, grid.batch(turn));
+        self.memory.begin_batch(self.worker.control.batch.group_size());
+        for (parameter, &bits) in plan.routines[0].parameters.iter().zip(parameters) {
+            self.worker.registers[parameter.slot].set_uniform(bits, UninitMask::CLEAN);
+        }
+        self.run_kernel(&plan.routines[0])?;
+        self.memory.copies.end_batch(&mut self.worker);
+        self.progress.reporter.end_batch(&self.worker);
         Ok(())
     }
 
@@ -176,7 +264,7 @@ impl<'a> Interpreter<'a> {
     /// Runs a step, or else returns the reason why the main loop must see to it.
     #[inline(always)]
     fn execute(&mut self, step: &Step) -> Result<Option<Break<'a>>, Abort> {
-        let Self { worker, memory, progress, scratch, strands } = self;
+        let Self { worker, memory, progress, scratch, strands, .. } = self;
         match step.action {
             Action::Compute(ref op) => compute::compute(worker, progress, &mut scratch.result, op, step),
             Action::Load { size, align } => {

@@ -16,5 +16,6 @@ pub use mask::MAX_GROUP_SIZE;
 pub(crate) use mask::{Lane, Mask, MaskPool};
 pub(crate) use offsets::{Bounds, Offsets};
 pub(crate) use value::Value;
-pub(crate) use vectorised::{prefetch, vectorise, vectorised};
+pub use vectorised::vectorised;
+pub(crate) use vectorised::{prefetch, vectorise};
 pub(crate) use word::Word;

@@ -17,9 +17,9 @@ macro_rules! vectorise {
 pub(crate) use vectorise;
 
 /// Runs a closure that is compiled three times: for any processor of the target, for those with AVX2, and for those
-/// with AVX-512. [`vectorise`] says what the closure must be like.
+/// with AVX-512. The closure must be inlined, and must move what it uses.
 #[inline(always)]
-pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use clrig_compiler::ir::Module;
 use clrig_compiler::source::Span;
 
-use super::{Budget, Grid, Launch};
+use super::{Budget, Effort, Grid, Launch};
 use crate::plan::{Analysis, Plan};
 
 /// With more private memory than this in each work-item, a wider batch would only overflow the cache.
@@ -27,39 +27,39 @@ pub(crate) struct LaunchContext<'a> {
     pub grid: Grid,
     pub sub_group_size: usize,
     pub warp_size: usize,
+    pub independent_sub_groups: bool,
     pub mixes_scopes: bool,
     pub seed: u64,
     pub budget: Budget,
+    pub effort: Effort,
     pub interrupt: &'a AtomicBool,
+    /// A second flag that ends the work, which is set when that of several threads is going to be thrown away.
+    pub abandoned: &'a AtomicBool,
     pub print_limit: usize,
 }
 
-/// This compiles only while workers on several threads could share one context.
-const _: fn(&'static LaunchContext) -> &'static dyn Sync = |context| context;
-
 impl<'a> LaunchContext<'a> {
     pub fn new<'launch: 'a>(module: &'a Arc<Module>, plan: &'a Plan, launch: &Launch<'launch>) -> Self {
-        let Launch {
-            kernel, range, sub_group_size, warp_size, mixes_scopes, seed, budget, interrupt, print_limit, ..
-        } = *launch;
         let lanes = match plan.independent && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES {
             true if plan.has_loops => LOOPING_LANES,
             true => STRAIGHT_LANES,
             false => 1,
         };
-        let grid = Grid::new(range, lanes, seed);
         Self {
             module,
-            kernel,
+            kernel: launch.kernel,
             plan,
-            grid,
-            sub_group_size,
-            warp_size,
-            mixes_scopes,
-            seed,
-            budget,
-            interrupt,
-            print_limit,
+            grid: Grid::new(launch.range, lanes, launch.seed),
+            sub_group_size: launch.sub_group_size,
+            warp_size: launch.warp_size,
+            independent_sub_groups: launch.independent_sub_groups,
+            mixes_scopes: launch.mixes_scopes,
+            seed: launch.seed,
+            budget: launch.budget,
+            effort: launch.effort,
+            interrupt: launch.interrupt,
+            abandoned: launch.interrupt,
+            print_limit: launch.print_limit,
         }
     }
 

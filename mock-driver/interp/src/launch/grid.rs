@@ -11,7 +11,7 @@ pub(crate) struct Grid {
     pub groups: [usize; 3],
     /// The dimension along which a batch has several groups: the first that has more than one.
     pub batched_axis: usize,
-    groups_per_batch: usize,
+    pub groups_per_batch: usize,
     /// The number of batches along each dimension.
     cuts: [usize; 3],
     /// The seed shuffles the batches: the one whose *turn* is `n` is number `(first + n * stride) % batches`.

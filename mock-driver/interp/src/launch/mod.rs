@@ -1,9 +1,10 @@
 //! What goes into a kernel launch, and what comes out.
 //!
 //! The simulator fills in a [`Launch`] and gets back an [`Outcome`]. While the launch runs, the facts that never change
-//! are in a [`LaunchContext`], which any number of workers could share.
+//! are in a [`LaunchContext`], which its workers share.
 
 mod context;
+mod crew;
 mod grid;
 mod observer;
 
@@ -13,6 +14,8 @@ use std::sync::atomic::AtomicBool;
 use smallvec::SmallVec;
 
 pub(crate) use context::LaunchContext;
+pub(crate) use crew::Running;
+pub use crew::{Backoff, Crew, Effort};
 pub(crate) use grid::{Batch, Grid, scramble};
 pub use observer::{Observer, Status};
 
@@ -121,6 +124,10 @@ pub struct Launch<'a> {
     pub print_limit: usize,
     /// Whether to work out [`Outcome::footprints`], which takes time.
     pub footprints: bool,
+    /// Whether [`Executable::coverage`](crate::Executable::coverage) must count this launch.
+    pub coverage: bool,
+    /// How much of the host the launch may use.
+    pub effort: Effort,
 }
 
 /// The bytes of one memory that a launch touched, as sorted ranges with gaps between them.
@@ -167,4 +174,8 @@ pub struct Outcome {
     pub footprints: Vec<Footprint>,
     /// The reason, if the launch was cut short.
     pub abort: Option<Abort>,
+    /// Whether the kernel's [tier](crate::tier) ran the launch.
+    pub was_compiled: bool,
+    /// How many threads the launch ran on.
+    pub threads: usize,
 }

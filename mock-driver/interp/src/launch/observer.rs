@@ -16,6 +16,5 @@ pub struct Status<'a> {
 
 /// A function that a launch calls several times a second, even within one long work-group.
 ///
-/// The calls are spaced by the work that has been done and not by the clock, so they fall at the same points in every
-/// run. A short launch makes none.
+/// The calls are spaced by the work that has been done, so a short launch makes none.
 pub type Observer<'a> = &'a mut dyn FnMut(Status<'_>);

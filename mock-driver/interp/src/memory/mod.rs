@@ -24,9 +24,9 @@ use crate::origin::{KernelArgument, Origin, UninitOrigin};
 pub const POISON: u8 = 0xCD;
 
 /// The mark of a byte that nothing has written.
-pub(crate) const FRESH: u8 = 0;
+pub const FRESH: u8 = 0;
 /// The mark of an initialised byte.
-pub(crate) const DEFINED: u8 = 1;
+pub const DEFINED: u8 = 1;
 
 /// The host refused an allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,6 +64,12 @@ pub struct Memory {
     unwritten: ByteState,
     /// Whether nothing has written the data or the marks.
     is_untouched: bool,
+}
+
+impl Clone for Memory {
+    fn clone(&self) -> Self {
+        self.try_clone().expect("the host has memory for a copy")
+    }
 }
 
 impl Memory {
@@ -104,6 +110,13 @@ impl Memory {
     fn initialised(storage: Storage<u8>) -> Self {
         let (defined_to, (marks, unwritten)) = (storage.len(), Default::default());
         Self { storage, marks, defined_to, states: None, unwritten, is_untouched: false }
+    }
+
+    /// Makes a copy, in which the same bits are undefined.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        let (storage, marks) = (self.storage.try_clone()?, self.marks.try_clone()?);
+        let (states, unwritten) = (self.states.clone(), self.unwritten.clone());
+        Ok(Self { storage, marks, defined_to: self.defined_to, states, unwritten, is_untouched: false })
     }
 
     /// Returns the size in bytes.
@@ -230,10 +243,16 @@ impl Memory {
         self.set_marks(range, FRESH);
     }
 
+    /// Whether [`Self::settle`] has anything to do.
+    #[inline(always)]
+    pub(crate) fn is_unsettled(&self) -> bool {
+        self.marks.get(self.defined_to) == Some(&DEFINED)
+    }
+
     /// Moves `defined_to` up past the bytes that have been written, so that later accesses can skip their marks.
     #[inline(always)]
     pub(crate) fn settle(&mut self) {
-        if self.marks.get(self.defined_to) == Some(&DEFINED) {
+        if self.is_unsettled() {
             self.pass_defined();
         }
     }
@@ -255,10 +274,10 @@ impl Memory {
         }
     }
 
-    /// Whether every byte is known to be initialised. After the last byte is written, this needs [`Self::settle`] to
-    /// become true.
+    /// Whether every byte is known to be initialised. It may stay false until the launch that writes the last byte has
+    /// ended.
     #[inline]
-    pub(crate) fn is_initialised(&self) -> bool {
+    pub fn is_initialised(&self) -> bool {
         self.defined_to == self.size()
     }
 
@@ -279,9 +298,9 @@ impl Memory {
         if range.end <= self.defined_to { &[] } else { &self.marks[range] }
     }
 
-    /// Returns the data, and the marks unless every byte is initialised. The caller may only set marks to [`DEFINED`].
+    /// Returns the data, and the marks unless every byte is initialised. The caller may only set marks to `DEFINED`.
     #[inline]
-    pub(crate) fn parts_mut(&mut self) -> (&mut [u8], Option<&mut [u8]>) {
+    pub fn parts_mut(&mut self) -> (&mut [u8], Option<&mut [u8]>) {
         let doubtful = !self.is_initialised();
         (&mut self.storage, doubtful.then_some(&mut self.marks[..]))
     }

@@ -32,6 +32,12 @@ fn is_hazard(origin: &UninitOrigin) -> bool {
 }
 
 impl Memory {
+    /// Whether some of these bytes hold an undefined value that is more than a copy, so that the host may not have it.
+    pub(crate) fn has_undefined_result(&self, range: Range<usize>) -> bool {
+        let mut origins = self.undefined_runs(range).flat_map(|(_, id)| &self.state(id).shares);
+        origins.any(|(origin, _)| Exposure::Read.reports(origin))
+    }
+
     /// Returns the defects in letting the host have these bytes, one for each root of the undefined values in them.
     pub fn check_results(&self, ranges: impl IntoIterator<Item = Range<usize>>, exposure: Exposure) -> Vec<Defect> {
         let states = self.states.iter().flat_map(|states| &states.list);

@@ -43,7 +43,7 @@ impl ByteState {
 }
 
 /// The states of the bytes into which undefined values have been stored.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct States {
     pub list: Vec<ByteState>,
     known: FxHashMap<ByteState, StateId>,

@@ -61,6 +61,14 @@ impl<T: Pod> Storage<T> {
         Ok(Self { start, len, owner: Owner::Pages(pages) })
     }
 
+    /// Copies the items into storage of its own.
+    pub fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        let mut copy = Self::zeroed(self.len, HUGE_PAGES_FROM)?;
+        copy.expect_dense_use();
+        copy.copy_from_slice(self);
+        Ok(copy)
+    }
+
     /// Readies untouched zeros for being used all over, since taking a fault for each page would be slow. Small storage
     /// moves to the heap, whose pages are likely to be mapped already, and large storage asks for huge pages.
     pub fn expect_dense_use(&mut self) {

@@ -152,7 +152,9 @@ impl Atomic<'_> {
             Some((Stage::Stored, SourceSpan::new(worker.launch.module, worker.launch.span(self.step.site))));
         let mut lanes: Vec<_> = offsets.iter().collect();
         if worker.launch.seed != 0 {
-            let salt = scramble(worker.launch.seed ^ u64::from(device.order.now()) << 32);
+            // The order depends on nothing that earlier batches did, so it is the same on any thread.
+            let moment = u64::from(device.order.now() - device.order.start()) << 32 | worker.control.turn as u64;
+            let salt = scramble(worker.launch.seed ^ scramble(moment));
             for last in 1..lanes.len() {
                 lanes.swap(last, scramble(salt ^ last as u64) as usize % (last + 1));
             }
@@ -207,7 +209,7 @@ impl Atomic<'_> {
 
 /// Returns what memory holds after an operation that needs only these two values.
 #[inline(always)]
-fn combine(op: AtomicOp, ty: Scalar, old: u64, operand: u64) -> u64 {
+pub fn combine(op: AtomicOp, ty: Scalar, old: u64, operand: u64) -> u64 {
     match op {
         AtomicOp::Store | AtomicOp::Exchange => operand,
         AtomicOp::Add => old.wrapping_add(operand),

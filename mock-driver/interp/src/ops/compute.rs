@@ -2,7 +2,7 @@
 
 use clrig_compiler::ir::{Proviso, Scalar, VariableId};
 
-use crate::alu::{Alu, MAX_ARGUMENTS, bounds, is_nan};
+use crate::alu::{Alu, MAX_ARGUMENTS, bounds, nan_test};
 use crate::check::domain::Domain;
 use crate::check::propagation::Propagation;
 use crate::check::uninit::UninitMask;
@@ -84,7 +84,7 @@ fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, s
             }
             let input = |index: usize| &worker.registers[arguments[index]].value;
             (all.run)(&mut result.value, input(0), input(1), input(2), &worker.control.mask.range());
-            if all.partial && result.value.any(&worker.control.mask, is_nan) {
+            if all.partial && result.value.any(&worker.control.mask, nan_test(float_type(step))) {
                 compute_each(worker, &mut result.value, alu, step, true);
             }
         }
@@ -101,6 +101,15 @@ fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, s
     worker.commit(result, step.outputs[0]);
 }
 
+/// Returns the floating type that is as large as a step's result.
+fn float_type(step: &Step) -> Scalar {
+    match step.outputs[0].ty.size() {
+        2 => Scalar::F16,
+        4 => Scalar::F32,
+        _ => Scalar::F64,
+    }
+}
+
 /// Computes one lane at a time. When `mending`, it computes only the lanes in which a partial loop left a NaN.
 #[inline(never)]
 fn compute_each(worker: &mut Worker, result: &mut Value, alu: &Alu, step: &Step, mending: bool) {
@@ -108,7 +117,7 @@ fn compute_each(worker: &mut Worker, result: &mut Value, alu: &Alu, step: &Step,
         worker.registers[slot].value.list_rule();
     }
     result.start(step.outputs[0].is_wide());
-    let mut bits = [0; MAX_ARGUMENTS];
+    let (mut bits, is_nan) = ([0; MAX_ARGUMENTS], nan_test(float_type(step)));
     for lane in worker.control.mask.range() {
         if worker.control.mask.contains(lane) && (!mending || is_nan(result.get(lane))) {
             for (bits, &slot) in bits.iter_mut().zip(&step.inputs) {
@@ -158,7 +167,7 @@ fn propagate(worker: &mut Worker, result: &mut Register, rule: Propagation, step
 /// Whether the result for arguments that all lanes share is unspecified.
 #[inline(never)]
 fn is_outside(op: &Computation, arguments: [u64; MAX_ARGUMENTS], result: u64) -> bool {
-    op.domain.as_ref().is_some_and(|domain| domain.fault(arguments, result).is_some())
+    op.domain.as_ref().is_some_and(|domain| !domain.holds(arguments, result))
 }
 
 /// Marks the result as unspecified in the lanes whose arguments are outside the domain.

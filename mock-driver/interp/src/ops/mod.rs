@@ -16,6 +16,7 @@ mod work_item;
 
 use clrig_compiler::ir::Op;
 
+pub use atomic::combine;
 pub(crate) use load_store::{load, store};
 
 use crate::access::DeviceMemory;

@@ -9,7 +9,7 @@ use clrig_compiler::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{AccessSites, Place};
-use super::choices::Departure;
+use super::choices::{Departure, Substitute, Truncation};
 use super::flow::{Loops, reachable};
 use super::slots::{Point, Slots, constant_parameters};
 use super::watch::Escapee;
@@ -73,6 +73,7 @@ impl Plan {
             variables: (declared(AddressSpace::Private).chain(declared(AddressSpace::Local)))
                 .map(|(id, _)| (id, origin(id)))
                 .collect(),
+            statics: declared(AddressSpace::Global).chain(declared(AddressSpace::Constant)).map(|(id, _)| id).collect(),
             local_arguments,
             private_bytes: declared(AddressSpace::Private).map(|(_, variable)| variable.size).sum(),
             sites,
@@ -163,7 +164,8 @@ impl Builder<'_> {
     fn push(&mut self, steps: &mut Vec<Step>, mut step: Step, instruction: &Instruction) {
         let Action::Compute(computation) = &mut step.action else { return append(steps, step) };
         let Instruction { op, arguments, rules, .. } = instruction;
-        let Departure { alu, flushed_arguments, finish } = Departure::of(op, arguments.len(), *rules, self.arithmetic);
+        let Departure { substitute, flushed_arguments, finish } =
+            Departure::of(op, arguments.len(), *rules, self.arithmetic);
         let (zero, site) = (self.constant(0, false), step.site);
         let adjust = |alu, from: Slot, to: Target| {
             let (propagation, arguments) = (Propagation::Whole, [from, zero, zero, zero]);
@@ -171,6 +173,10 @@ impl Builder<'_> {
                 Computation { alu, propagation, arguments, domain: None, safe_below: u64::MAX, comparison: None };
             Step { action: Action::Compute(adjustment), inputs: [from].into(), outputs: [to].into(), site }
         };
+        let alu = substitute.and_then(|substitute| match substitute {
+            Substitute::Fused(ty) => Alu::for_op(&Op::Function(ir::Function::Fma, ty), ty, ty),
+            Substitute::ByReciprocal => Some(Alu::by_reciprocal()),
+        });
         if let Some(alu) = alu {
             computation.alu = alu;
         }
@@ -187,7 +193,10 @@ impl Builder<'_> {
         }
         let result = step.outputs[0];
         steps.push(step);
-        steps.extend(finish.map(|alu| adjust(alu, result.slot, result)));
+        steps.extend(
+            finish
+                .map(|Truncation { ty, bits, flushes }| adjust(Alu::truncate(ty, bits, flushes), result.slot, result)),
+        );
     }
 
     fn is_meeting(&self, op: &Op) -> bool {

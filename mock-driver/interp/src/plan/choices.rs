@@ -3,37 +3,55 @@
 use clrig_compiler::ir::Scalar::{F32, F64};
 use clrig_compiler::ir::{Accuracy, BinaryOp, Function, Op, Rules, Scalar};
 
-use crate::alu::Alu;
 use crate::arithmetic::Arithmetic;
 
 /// How a device's result for one operation departs from the exact one.
 #[derive(Default)]
-pub(super) struct Departure {
+pub struct Departure {
     /// What computes the result, if the usual operation does not.
-    pub alu: Option<Alu>,
+    pub substitute: Option<Substitute>,
     /// How many of the leading arguments are taken for zero if they are subnormal.
     pub flushed_arguments: usize,
     /// What is then done to the result.
-    pub finish: Option<Alu>,
+    pub finish: Option<Truncation>,
+}
+
+/// Another way of computing an operation.
+#[derive(Clone, Copy)]
+pub enum Substitute {
+    /// `mad` on this type rounds only once.
+    Fused(Scalar),
+    /// A quotient of `float`s is the product with the reciprocal, if both of those are normal numbers.
+    ByReciprocal,
+}
+
+/// The clearing of a result's lowest bits.
+#[derive(Clone, Copy)]
+pub struct Truncation {
+    /// The type of the result, which is `float` or `double`.
+    pub ty: Scalar,
+    /// How many bits are cleared.
+    pub bits: u32,
+    /// Whether a subnormal `float` also becomes zero.
+    pub flushes: bool,
 }
 
 impl Departure {
+    /// Works out the departure for an operation with this many arguments.
     pub fn of(op: &Op, arity: usize, rules: Rules, arithmetic: Arithmetic) -> Self {
         if arithmetic == Arithmetic::default() {
             return Self::default();
         }
         let is_loose = arithmetic.uses_error_bounds && !rules.rounds_correctly;
-        let alu = match *op {
-            Op::Function(Function::Mad, ty) if arithmetic.fuses_multiply_add => {
-                Alu::for_op(&Op::Function(Function::Fma, ty), ty, ty)
-            }
-            Op::Binary(BinaryOp::Divide, F32) if is_loose => Some(Alu::by_reciprocal()),
+        let substitute = match *op {
+            Op::Function(Function::Mad, ty) if arithmetic.fuses_multiply_add => Some(Substitute::Fused(ty)),
+            Op::Binary(BinaryOp::Divide, F32) if is_loose => Some(Substitute::ByReciprocal),
             _ => None,
         };
         let (flushed_arguments, flushes) = if arithmetic.flushes_subnormals { flushing(op, arity) } else { (0, false) };
         let dropped = dropped_bits(op, rules, arithmetic).or(flushes.then_some((F32, 0)));
-        let finish = dropped.map(|(ty, bits)| Alu::truncate(ty, bits, flushes));
-        Self { alu, flushed_arguments, finish }
+        let finish = dropped.map(|(ty, bits)| Truncation { ty, bits, flushes });
+        Self { substitute, flushed_arguments, finish }
     }
 }
 

@@ -29,6 +29,11 @@ pub(crate) fn reachable(module: &Module, root: RoutineId) -> Vec<RoutineId> {
     order
 }
 
+/// Whether the loops of a routine nest as those of `for` and `while` do, and are entered only at their first blocks.
+pub fn has_nested_loops(routine: &Routine) -> bool {
+    Loops::of(routine).is_some()
+}
+
 /// The loops of a routine, if they nest as those of `for` and `while` do.
 pub(super) struct Loops {
     /// The blocks of each loop, and the loop around it.

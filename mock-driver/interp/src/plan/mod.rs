@@ -22,7 +22,9 @@ use clrig_compiler::ir::{Comparison, Op, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
 pub(crate) use accesses::{AccessSites, Analysis, Arms};
+pub use choices::{Departure, Substitute, Truncation};
 pub(crate) use exit_inputs::{ExitInputs, TestId};
+pub use flow::has_nested_loops;
 pub(crate) use flow::reachable;
 pub(crate) use watch::{Watch, Watches, local_alignment};
 
@@ -45,6 +47,8 @@ pub(crate) struct Plan {
     /// The private and local variables that the code names, each with the origin that its bytes have until they are
     /// written.
     pub variables: Vec<(VariableId, UninitOrigin)>,
+    /// The variables at program scope that the code names.
+    pub statics: Vec<VariableId>,
     /// The total size of the private variables.
     pub private_bytes: u64,
     /// For each of the kernel's parameters that points to local memory, the origin that its bytes have until they are

@@ -150,6 +150,11 @@ impl Watches {
         Self { points_to: None, ..self }
     }
 
+    /// Whether no access needs any of the checks, and no pointer may outlast its variable.
+    pub fn is_empty(&self) -> bool {
+        self.sites.is_empty() && self.escapees.is_empty()
+    }
+
     /// Returns the checks that the access at this site needs, if it needs any.
     #[inline(always)]
     pub fn at(&self, site: u32) -> Option<&Watch> {

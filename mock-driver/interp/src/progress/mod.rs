@@ -131,7 +131,8 @@ impl<'a> Progress<'a> {
             Budget::Stalling(_) => steps + POLL_INTERVAL,
             Budget::Total(most) => most.min(steps + POLL_INTERVAL),
         };
-        if launch.interrupt.load(Ordering::Relaxed) { Err(Abort::Interrupted) } else { Ok(()) }
+        let is_ended = launch.interrupt.load(Ordering::Relaxed) || launch.abandoned.load(Ordering::Relaxed);
+        if is_ended { Err(Abort::Interrupted) } else { Ok(()) }
     }
 
     /// Makes the run at this position the innermost. Lanes can enter a loop again only by the backward edge of a later

@@ -61,6 +61,8 @@ pub(crate) struct Control<'a> {
     pub batch: Batch,
     /// The steps that each work-group of the batch has been charged, against the launch's budget.
     pub steps: u64,
+    /// The steps of work on the lanes that the other work-groups of the batch have been charged for.
+    pub shared_steps: u64,
     /// Work on the lanes is shared among `1 << sharing` work-groups, which is at least as many as the batch has.
     sharing: u32,
     /// The lanes that are running.
@@ -71,18 +73,18 @@ pub(crate) struct Control<'a> {
     pub callers: Vec<Frame<'a>>,
     pub masks: &'a mut MaskPool,
     /// The coverage counts.
-    counts: &'a mut [u64],
+    pub counts: &'a mut [u64],
 }
 
 impl<'a> Control<'a> {
     pub fn new(masks: &'a mut MaskPool, counts: &'a mut [u64]) -> Self {
         let (batch, mask, callers) = Default::default();
-        Self { turn: 0, batch, steps: 0, sharing: 0, mask, horizon: u32::MAX, callers, masks, counts }
+        Self { turn: 0, batch, steps: 0, shared_steps: 0, sharing: 0, mask, horizon: u32::MAX, callers, masks, counts }
     }
 
     /// Sets all the lanes of a batch running.
     pub fn begin_batch(&mut self, turn: usize, batch: Batch) {
-        (self.turn, self.batch, self.steps) = (turn, batch, 0);
+        (self.turn, self.batch, self.steps, self.shared_steps) = (turn, batch, 0, 0);
         self.sharing = batch.groups.next_power_of_two().ilog2();
         let all = self.masks.leading(batch.lanes());
         self.replace_mask(all);
@@ -91,7 +93,8 @@ impl<'a> Control<'a> {
     /// Charges each work-group of the batch its share of some work on the lanes.
     #[inline(always)]
     pub fn charge(&mut self, steps: usize) {
-        self.steps += (steps as u64) >> self.sharing;
+        let own = (steps as u64) >> self.sharing;
+        (self.steps, self.shared_steps) = (self.steps + own, self.shared_steps + steps as u64 - own);
     }
 
     #[inline(always)]

@@ -58,6 +58,10 @@ pub(crate) struct DefectLog {
 }
 
 impl DefectLog {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// Returns the position of the defect with this key, if it has been seen.
     pub fn find(&mut self, key: DefectKey) -> Option<usize> {
         let key = key.folded();

@@ -80,12 +80,18 @@ impl<'a> LaunchSetup<'a> {
             interrupt,
             print_limit: self.print_limit,
             footprints: self.footprints,
+            coverage: settings.coverage,
+            effort: settings.effort,
         };
+        #[cfg(feature = "jit")]
+        let tier = clrig_jit::tier().filter(|_| settings.compiles);
+        #[cfg(not(feature = "jit"))]
+        let tier = None;
         observer.tell(Activity::Launched { kernel: name });
         let began = observer.is_listening().then(Instant::now);
         // For each defect that was logged early, this says whether its finding was new.
         let mut were_new = Vec::new();
-        let outcome = executable.launch(launch, &mut |Status { groups_done, groups, defects }| {
+        let outcome = executable.launch(launch, tier, &mut |Status { groups_done, groups, defects }| {
             for finding in defects.iter().map(describe) {
                 were_new.push(!log.has(&finding));
                 log.add(finding);
@@ -94,7 +100,7 @@ impl<'a> LaunchSetup<'a> {
                 observer.tell(Activity::Progress { kernel: name, groups_done, groups, elapsed: began.elapsed() });
             }
         });
-        observer.tell(Activity::Finished { kernel: name });
+        observer.tell(Activity::Finished { kernel: name, compiled: outcome.was_compiled, threads: outcome.threads });
         for (index, defect) in outcome.defects.iter().enumerate() {
             match were_new.get(index) {
                 Some(true) => log.revise(describe(defect)),

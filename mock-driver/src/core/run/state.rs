@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clrig::raw::Entry;
 use clrig::raw::sys::CL_DEVICE_GLOBAL_MEM_SIZE;
-use clrig_interp::Budget;
+use clrig_interp::{Budget, Effort};
 
 use super::callbacks::Callbacks;
 use super::completion::Completions;
@@ -28,6 +28,8 @@ pub struct Settings {
     pub devices: usize,
     pub seed: u64,
     pub budget: Budget,
+    pub effort: Effort,
+    pub compiles: bool,
     pub deadlock_timeout: Option<Duration>,
     pub coverage: bool,
     pub capture_printf: bool,
@@ -45,6 +47,8 @@ impl Default for Settings {
             devices: 1,
             seed: 0,
             budget: Budget::default(),
+            effort: Effort::default(),
+            compiles: true,
             deadlock_timeout: None,
             coverage: false,
             capture_printf: false,

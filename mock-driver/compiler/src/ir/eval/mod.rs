@@ -49,7 +49,7 @@ macro_rules! dispatch {
 }
 
 /// The general implementation of a builtin function for one type. It gives 0 if the type does not have the function.
-/// Where `float` has a [`Series`] for the function, this is only the fallback.
+/// Where the type has a [`Series`] for the function, this is only the fallback.
 pub fn function(function: Function, ty: Scalar) -> Implementation {
     dispatch!(function, ty, integer: I8 U8 I16 U16 I32 U32 I64 U64; float: F16 F32 F64;)
 }
@@ -66,9 +66,8 @@ pub fn fold(op: &Op, arguments: [u64; 4]) -> Option<u64> {
         Op::Compare(comparison, ty) => compare(comparison, ty, x, y).into(),
         Op::Convert { from, to, saturate, rounding } => convert(x, from, to, saturate, rounding),
         Op::Function(called, ty) => {
-            let series = Series::of(called).filter(|_| ty == Scalar::F32);
-            let sum = series.map_or(f32::NAN, |series| series.at(f32::from_bits(x as u32), f32::from_bits(y as u32)));
-            if sum.is_nan() { function(called, ty)(arguments) } else { sum.to_bits().into() }
+            let sum = Series::of(called, ty).and_then(|series| series.of_bits(ty, x, y));
+            sum.unwrap_or_else(|| function(called, ty)(arguments))
         }
         _ => return None,
     })

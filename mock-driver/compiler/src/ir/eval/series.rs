@@ -1,13 +1,14 @@
-//! The commonest transcendental functions of `float`, as series in `double` that have no branches, so that a loop over
-//! work-items vectorises.
+//! The commonest transcendental functions, as series in `double` that have no branches, so that a loop over work-items
+//! vectorises.
 //!
-//! Each series is accurate to about 1e-11, so its result is almost always correctly rounded, and is the same on every
-//! machine. Outside the range where it is accurate, a series gives NaN, and [`function`](super::function) takes over.
+//! A series for `float` or `half` is accurate to about 1e-11, so its result is almost always correctly rounded. One for
+//! `double` errs by at most about one unit in the last place. All give the same on every machine. Outside the range
+//! where it is accurate, a series gives NaN, and [`function`](super::function) takes over.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_10, LOG2_E, LOG10_2, PI, SQRT_2};
 
 use super::narrow::ROUNDER;
-use crate::ir::Function;
+use crate::ir::{Function, Scalar, float_bits, float_value};
 
 /// A series. Functions that differ only by a constant share a variant, and so share one loop in the interpreter.
 #[derive(Clone, Copy)]
@@ -26,41 +27,119 @@ pub enum Series {
     Atan,
     /// The arc tangent of `x / y`, in the right quadrant.
     Atan2,
+    /// The tangent of `x`.
+    Tan,
+    /// The arc sine of `x`, or else its arc cosine.
+    Arc(bool),
+    /// The hyperbolic sine of `x`, or else its hyperbolic cosine.
+    Hyperbolic(bool),
+    /// The cube root of `x`.
+    Cbrt,
+    /// The length of the vector `(x, y)`.
+    Hypot,
+    /// For `double`, `e` to the power of `x`.
+    ExactExp,
+    /// For `double`, the natural logarithm of `x`.
+    ExactLog,
+    /// For `double`, the sine of `x` plus this many right angles.
+    ExactSine(u64),
+}
+
+/// Evaluates an expression for a [`Series`]. The expression is repeated for each variant, and sees the series under a
+/// name of its choice, so that the match in [`Series::at`] is settled at compile time and not within a loop. The
+/// name is that of a function, which gives the series. In the second form, the caller lists the variants that can occur.
+#[macro_export]
+macro_rules! for_series {
+    ($series:expr, |$settled:ident| $body:expr) => {
+        $crate::for_series!($series, $settled, $body, Exp(it) Log(it) Pow Sine(it) Tanh Atan Atan2 Tan Arc(it)
+            Hyperbolic(it) Cbrt Hypot ExactExp ExactLog ExactSine(it))
+    };
+    ($series:expr, $settled:ident, $body:expr, $($variant:ident $(($field:ident))?)*) => {
+        match $series {
+            $($crate::ir::eval::Series::$variant $(($field))? => {
+                let $settled = move || $crate::ir::eval::Series::$variant $(($field))?;
+                $body
+            })*
+            #[allow(unreachable_patterns)]
+            _ => unreachable!("the caller has listed the series"),
+        }
+    };
 }
 
 impl Series {
-    /// The series that computes a function for `float`, if there is one.
-    pub fn of(function: Function) -> Option<Self> {
-        Some(match function {
-            Function::Exp => Self::Exp(LOG2_E),
-            Function::Exp2 => Self::Exp(1.0),
-            Function::Exp10 => Self::Exp(LOG2_10),
-            Function::Log => Self::Log(LN_2),
-            Function::Log2 => Self::Log(1.0),
-            Function::Log10 => Self::Log(LOG10_2),
-            Function::Pow | Function::Powr => Self::Pow,
-            Function::Sin => Self::Sine(0.0),
-            Function::Cos => Self::Sine(0.5),
-            Function::Tanh => Self::Tanh,
-            Function::Atan => Self::Atan,
-            Function::Atan2 => Self::Atan2,
+    /// The series that computes a function for a floating type, if there is one.
+    pub fn of(function: Function, ty: Scalar) -> Option<Self> {
+        Some(match (function, ty) {
+            (Function::Exp, Scalar::F64) => Self::ExactExp,
+            (Function::Log, Scalar::F64) => Self::ExactLog,
+            (Function::Sin | Function::Cos, Scalar::F64) => Self::ExactSine((function == Function::Cos).into()),
+            _ if !matches!(ty, Scalar::F16 | Scalar::F32) => return None,
+            (Function::Exp, _) => Self::Exp(LOG2_E),
+            (Function::Exp2, _) => Self::Exp(1.0),
+            (Function::Exp10, _) => Self::Exp(LOG2_10),
+            (Function::Log, _) => Self::Log(LN_2),
+            (Function::Log2, _) => Self::Log(1.0),
+            (Function::Log10, _) => Self::Log(LOG10_2),
+            (Function::Pow | Function::Powr, _) => Self::Pow,
+            (Function::Sin, _) => Self::Sine(0.0),
+            (Function::Cos, _) => Self::Sine(0.5),
+            (Function::Tanh, _) => Self::Tanh,
+            (Function::Atan, _) => Self::Atan,
+            (Function::Atan2, _) => Self::Atan2,
+            (Function::Tan, _) => Self::Tan,
+            (Function::Asin | Function::Acos, _) => Self::Arc(function == Function::Asin),
+            (Function::Sinh | Function::Cosh, _) => Self::Hyperbolic(function == Function::Sinh),
+            (Function::Cbrt, _) => Self::Cbrt,
+            (Function::Hypot, _) => Self::Hypot,
             _ => return None,
         })
     }
 
-    /// Sums the series. A function of one argument ignores `y`.
+    /// Whether the series is for `double`.
     #[inline(always)]
-    pub fn at(self, x: f32, y: f32) -> f32 {
-        let x = f64::from(x);
-        (match self {
+    pub const fn is_exact(self) -> bool {
+        matches!(self, Self::ExactExp | Self::ExactLog | Self::ExactSine(_))
+    }
+
+    /// The number of arguments.
+    #[inline(always)]
+    pub const fn arity(self) -> usize {
+        if matches!(self, Self::Pow | Self::Atan2 | Self::Hypot) { 2 } else { 1 }
+    }
+
+    /// Sums the series. A function of one argument ignores `y`. A `half` is rounded from the nearest `float`.
+    #[inline(always)]
+    pub fn at(self, x: f64, y: f64) -> f64 {
+        match self {
             Self::Exp(factor) => exp2(x * factor),
             Self::Log(factor) => log2(x) * factor,
-            Self::Pow => exp2(f64::from(y) * log2(x)),
+            Self::Pow => exp2(y * log2(x)),
             Self::Sine(phase) => sine(x, phase),
             Self::Tanh => tanh(x),
             Self::Atan => atan2(x, 1.0),
-            Self::Atan2 => atan2(x, y.into()),
-        }) as f32
+            Self::Atan2 => atan2(x, y),
+            Self::Tan => sine(x, 0.0) / sine(x, 0.5),
+            Self::Arc(is_sine) => {
+                let other = ((1.0 - x) * (1.0 + x)).sqrt();
+                atan2(choose(is_sine, x, other), choose(is_sine, other, x))
+            }
+            Self::Hyperbolic(is_sine) => {
+                let power = exp2(x * LOG2_E);
+                let small = x * sum(const { terms::<4>(1.0, 1, 2, true) }, x * x);
+                choose(is_sine & (x.abs() < 0.125), small, 0.5 * power + choose(is_sine, -0.5, 0.5) / power)
+            }
+            Self::Cbrt => exp2(log2(x.abs()) / 3.0).copysign(x),
+            Self::Hypot => (x * x + y * y).sqrt(),
+            Self::ExactExp => exact_exp(x),
+            Self::ExactLog => exact_log(x),
+            Self::ExactSine(right_angles) => exact_sine(x, right_angles),
+        }
+    }
+
+    /// Gives the bits of the sum for the bits of arguments of a type, unless they are outside the series' range.
+    pub fn of_bits(self, ty: Scalar, x: u64, y: u64) -> Option<u64> {
+        let sum = Some(self.at(float_value(x, ty), float_value(y, ty))).filter(|sum| !sum.is_nan())?;
+        Some(float_bits(if self.is_exact() { sum } else { (sum as f32).into() }, ty))
     }
 }
 
@@ -144,4 +223,50 @@ fn atan2(y: f64, x: f64) -> f64 {
     let angle = choose(turned, FRAC_PI_4, 0.0) + ratio * sum(const { terms::<14>(-1.0, 1, 2, false) }, ratio * ratio);
     let angle = choose(steep, FRAC_PI_2 - angle, angle);
     choose(x < 0.0, PI - angle, angle).copysign(y)
+}
+
+/// The natural logarithm of 2 in two parts. The first has so few bits that its product with an exponent is exact.
+const LN_2_HEAD: f64 = f64::from_bits(LN_2.to_bits() & !0xFFF);
+const LN_2_TAIL: f64 = LN_2 - LN_2_HEAD + 2.319_046_813_846_299_6e-17;
+
+#[inline(always)]
+fn exact_exp(x: f64) -> f64 {
+    let rounded = x * LOG2_E + ROUNDER;
+    let (whole, power) = (rounded - ROUNDER, f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52));
+    let (head, tail) = (x - whole * LN_2_HEAD, whole * LN_2_TAIL);
+    let rest = head - tail;
+    let beyond_linear = rest * rest * sum(const { terms::<12>(1.0, 2, 1, true) }, rest);
+    choose(x.abs() < 700.0, power * (1.0 + (head + (beyond_linear - tail))), f64::NAN)
+}
+
+#[inline(always)]
+fn exact_log(x: f64) -> f64 {
+    let exponent = (x * SQRT_2).to_bits() >> 52;
+    let excess = f64::from_bits(x.to_bits().wrapping_sub(exponent.wrapping_sub(1023) << 52)) - 1.0;
+    let whole = f64::from_bits(ROUNDER.to_bits() + exponent) - (ROUNDER + 1023.0);
+    // The logarithm is twice the inverse hyperbolic tangent of `ratio`. Its leading term is written in terms of
+    // `excess`, which is exact.
+    let (ratio, half_square) = (excess / (2.0 + excess), 0.5 * excess * excess);
+    let rest = 2.0 * ratio * ratio * sum(const { terms::<10>(1.0, 3, 2, false) }, ratio * ratio);
+    let small = half_square - (ratio * (half_square + rest) + whole * LN_2_TAIL);
+    choose((x > 1e-300) & (x < 1e300), whole * LN_2_HEAD - (small - excess), f64::NAN)
+}
+
+#[inline(always)]
+fn exact_sine(x: f64, right_angles: u64) -> f64 {
+    /// A right angle in three parts, of which the first two have exact products with the number of right angles.
+    const HEAD: f64 = f64::from_bits(FRAC_PI_2.to_bits() & !0xF_FFFF);
+    const MIDDLE: f64 = FRAC_PI_2 - HEAD;
+    const TAIL: f64 = 6.123_233_995_736_766e-17;
+    let rounded = x * (2.0 * FRAC_1_PI) + ROUNDER;
+    let (turns, quadrant) = (rounded - ROUNDER, rounded.to_bits().wrapping_add(right_angles));
+    let (head, tail) = (x - turns * HEAD - turns * MIDDLE, turns * TAIL);
+    let (rest, square) = (head - tail, (head - tail) * (head - tail));
+    let lost = head - rest - tail;
+    let sine = rest - (rest * square * sum(const { terms::<8>(-1.0, 3, 2, true) }, square) - lost);
+    let cosine =
+        1.0 - (0.5 * square - (square * square * sum(const { terms::<8>(-1.0, 4, 2, true) }, square) - rest * lost));
+    let result = f64::from_bits(choose(quadrant & 1 == 0, sine, cosine).to_bits() ^ quadrant >> 1 << 63);
+    // Very near a multiple of a right angle, the three parts are too few.
+    choose((x.abs() < 1e5) & (rest.abs() > 1e-9), result, f64::NAN)
 }

@@ -31,17 +31,18 @@ const LARGEST_HALF_ANGLE: f64 = 65536.0;
 
 /// What limits the arguments of one operation.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Domain {
-    limit: Option<Limit>,
+pub struct Domain {
+    /// The rule for the operation itself, if it has one.
+    pub limit: Option<Limit>,
     /// The type of the first argument.
-    ty: Scalar,
+    pub ty: Scalar,
     arity: u8,
     /// How many of the leading arguments have that type. Any other is an `int`.
-    typed: u8,
+    pub typed: u8,
     /// Whether those arguments must be finite.
-    takes_finite: bool,
+    pub takes_finite: bool,
     /// Whether the result must be finite.
-    gives_finite: bool,
+    pub gives_finite: bool,
     /// Whether the operation only compares or chooses, and no compiler can know that an argument is an infinity.
     orders_infinities: bool,
     /// Whether the faults that are only hazards are let pass.
@@ -50,8 +51,10 @@ pub(crate) struct Domain {
     wraps: bool,
 }
 
+/// The rule that limits the arguments of one kind of operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Limit {
+#[allow(missing_docs)] // Each is named for its operation.
+pub enum Limit {
     /// The quotient must have a divisor, and if it `may_overflow`, it must also fit.
     Quotient {
         may_overflow: bool,
@@ -147,22 +150,27 @@ impl Domain {
     }
 
     /// Returns the domain that also takes the arguments which are only a hazard.
-    pub fn lenient(self) -> Self {
+    pub(crate) fn lenient(self) -> Self {
         Self { is_lenient: true, ..self }
     }
 
-    pub fn is_division(&self) -> bool {
+    pub(crate) fn is_division(&self) -> bool {
         matches!(self.limit, Some(Limit::Quotient { .. }))
     }
 
     /// Gives each of the arguments its type.
-    pub fn typed(&self, arguments: [u64; MAX_ARGUMENTS]) -> Vec<(u64, Scalar)> {
+    pub(crate) fn typed(&self, arguments: [u64; MAX_ARGUMENTS]) -> Vec<(u64, Scalar)> {
         let ty = |index| if index < self.typed { self.ty } else { Scalar::I32 };
         (0..self.arity).map(|index| (arguments[usize::from(index)], ty(index))).collect()
     }
 
+    /// Whether the result for these arguments is defined.
+    pub fn holds(&self, arguments: [u64; MAX_ARGUMENTS], result: u64) -> bool {
+        self.fault(arguments, result).is_none()
+    }
+
     /// Says why the result for these arguments is unspecified, if it is.
-    pub fn fault(&self, arguments: [u64; MAX_ARGUMENTS], result: u64) -> Option<Unspecified> {
+    pub(crate) fn fault(&self, arguments: [u64; MAX_ARGUMENTS], result: u64) -> Option<Unspecified> {
         if !self.ty.is_float() {
             return self.fault_of_integers(self.limit?, arguments).filter(|reason| self.minds(*reason));
         }
@@ -207,7 +215,7 @@ impl Domain {
 
 /// Whether a routine that is compiled for finite maths has an infinity among its constants, which a compiler may take
 /// for a value that cannot occur.
-pub(crate) fn spells_infinity(routine: &Routine) -> bool {
+pub fn spells_infinity(routine: &Routine) -> bool {
     let is_infinite = |operand: &Operand| {
         let Operand::Constant(bits) = *operand else { return false };
         let is_of = |ty: Scalar| bits <= ty.mask() && float_value(bits, ty).is_infinite();

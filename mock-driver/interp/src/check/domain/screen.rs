@@ -56,7 +56,7 @@ impl Window {
 
 impl Domain {
     /// Returns a number such that arguments are fine if none has a bit that is as high.
-    pub fn safe_below(&self) -> u64 {
+    pub(crate) fn safe_below(&self) -> u64 {
         match self.limit {
             _ if self.ty.is_float() => 0,
             Some(Limit::Sum | Limit::Difference | Limit::Negation) => 1 << (self.ty.bits() - 2),
@@ -68,7 +68,7 @@ impl Domain {
 
     /// Whether the operation is sure to be defined for two integers that have these formulas.
     #[inline]
-    pub fn admits(&self, x: &Affine, y: &Affine) -> bool {
+    pub(crate) fn admits(&self, x: &Affine, y: &Affine) -> bool {
         let magnitude = |value: &Affine| {
             let (low, high) = value.reach();
             self.ty.integer(value.base).unsigned_abs() + u128::from(low.unsigned_abs().max(high.unsigned_abs()))
@@ -86,12 +86,12 @@ impl Domain {
     /// Whether a look at the result alone shows that no running lane is outside the domain. That is so for most
     /// arithmetic under finite maths.
     #[inline]
-    pub fn is_cleared_by(&self, result: &Value, lanes: &Mask) -> bool {
+    pub(crate) fn is_cleared_by(&self, result: &Value, lanes: &Mask) -> bool {
         self.limit.is_none() && !self.takes_finite && !Window::finite(self.ty).misses(result, lanes)
     }
 
     /// Whether the operation may be undefined in some running lane. Each value must be uniform or spread.
-    pub fn doubts(&self, arguments: [&Value; MAX_ARGUMENTS], result: &Value, lanes: &Mask) -> bool {
+    pub(crate) fn doubts(&self, arguments: [&Value; MAX_ARGUMENTS], result: &Value, lanes: &Mask) -> bool {
         let has_special = |count: u8, may_be_infinite: bool| {
             let Window { span, .. } = Window::finite(self.ty);
             let window = Window::magnitudes(self.ty, span + u64::from(may_be_infinite));

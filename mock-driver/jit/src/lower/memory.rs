@@ -1,0 +1,311 @@
+//! Loads, stores and copies.
+//!
+//! The code tries the access in each object that the pointer may lead to, in the way that suits the pointer's form. If
+//! none of those ways applies, it asks the thread to do the access.
+
+use clrig_compiler::ir::AddressSpace::Private;
+use clrig_compiler::ir::Scalar;
+
+use super::Emitter;
+use super::rows::{Address, Rows, Values};
+use super::shadow::Shadowed;
+use super::value::{Line, SMALL, Value, Words};
+use crate::code::Operand::{self, Context, Number, Splat};
+use crate::code::{ALL, Condition, GIVE_UP, Label, Op, ScalarOp, vex};
+use crate::context::{Access, Input, LANES, Request};
+use crate::placement::Place;
+
+/// The most objects that the code tries by itself for one access.
+const MOST_TRIED: usize = 3;
+/// The most cells that the code looks at by itself for one lane.
+const MOST_CELLS: u32 = 16;
+/// A copy is done by the code up to this size, in pieces of [`PIECE`] bytes.
+const LONGEST_COPY: u32 = 256;
+const PIECE: u32 = 64;
+
+/// What a store writes.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub rows: &'a [Operand],
+    /// The rows' bits that are undefined, which only a private variable may be given.
+    pub undefined: Option<&'a [Operand]>,
+}
+
+impl Emitter<'_> {
+    fn permits(&self, object: u16, writes: bool) -> bool {
+        if writes { self.shape(object).writable } else { self.shape(object).readable }
+    }
+
+    /// Returns the object of a uniform pointer that can lead only to one, and that one is not private.
+    fn sole_shared(&self, access: &Access, pointer: Value, writes: bool) -> Option<u16> {
+        let [object] = access.objects[..] else { return None };
+        let has_few_cells = self.granule(object).is_none_or(|shift| access.size >> shift <= MOST_CELLS);
+        let is_shared = self.shape(object).space != Private && self.permits(object, writes);
+        (pointer.is_uniform() && is_shared && has_few_cells && !self.may_be_idle).then_some(object)
+    }
+
+    pub fn load(&mut self, access: &Access, pointer: Value, element: Scalar, count: usize) -> Values {
+        let size = element.size() as u32;
+        let Some(object) = self.sole_shared(access, pointer, false) else {
+            let rows = self.transfer(access, pointer, None);
+            return self.unpack(&rows, size as usize, count);
+        };
+        let at = self.reach_uniform(access, object, pointer, None);
+        let load = |at| match element {
+            Scalar::F32 => Value::Words(Words::narrow(self.load_vector(vex::REPEAT_WORD, at), u64::MAX, true)),
+            Scalar::F64 => Value::Doubles([self.load_vector(vex::REPEAT_PAIR, at); 2], true),
+            _ => Value::Line(Line::uniform(self.load_scalar(size, at), element.mask())),
+        };
+        (0..count as u32).map(|index| at.plus(index * size)).map(load).collect()
+    }
+
+    /// Stores values that are all defined.
+    pub fn store(&mut self, access: &Access, pointer: Value, element: Scalar, values: &[Value]) {
+        let Some(object) = self.sole_shared(access, pointer, true).filter(|_| self.teams.width == 1) else {
+            let rows = self.pack(values, element.size());
+            self.transfer(access, pointer, Some(Stored { rows: &rows, undefined: None }));
+            return;
+        };
+        let (at, size) = (self.reach_uniform(access, object, pointer, Some((element, values))), element.size() as u32);
+        for (index, &value) in (0..).zip(values) {
+            let scalar = self.scalar_of(value);
+            self.store_scalar(size, at.plus(index * size), scalar);
+        }
+    }
+
+    /// Checks and admits an access at a uniform pointer, and returns its address.
+    fn reach_uniform(
+        &mut self,
+        access: &Access,
+        object: u16,
+        pointer: Value,
+        stored: Option<(Scalar, &[Value])>,
+    ) -> Address {
+        let line = self.line_of_first(pointer);
+        let offset = self.offset_within(object, line, access.size, access.align, GIVE_UP);
+        if self.granule(object).is_some() {
+            let otherwise = self.code.label();
+            self.admit_uniform(Shadowed { access, object, writes: stored.is_some(), otherwise }, offset);
+            self.code.begin_cold(otherwise);
+            let rows = stored.map(|(element, values)| self.pack(values, element.size()));
+            self.ask(access, pointer, rows.as_deref());
+            self.code.end_cold();
+        }
+        self.address(object, offset)
+    }
+
+    /// Returns the number of offsets at which this many bytes fit in an object.
+    pub fn room(&mut self, object: u16, size: u32) -> Operand {
+        match self.placement.places[usize::from(object)] {
+            Place::Global { .. } => self.input(Input::Room(object, size)),
+            _ => Number((self.shape(object).size + 1).saturating_sub(size).into()),
+        }
+    }
+
+    fn address(&mut self, object: u16, offset: Operand) -> Address {
+        match self.placement.places[usize::from(object)] {
+            Place::Local { data, .. } => Address(Context, offset, data as i32),
+            _ => Address(self.input(Input::Data(object)), offset, 0),
+        }
+    }
+
+    /// Returns the offset in an object of a line's first lane. It jumps away unless that is aligned, and this many bytes
+    /// from there are within the object.
+    pub fn offset_within(&mut self, object: u16, pointer: Line, size: u32, align: u32, otherwise: Label) -> Operand {
+        let line = Line { plus: pointer.plus.wrapping_sub(self.shape(object).base), ..pointer };
+        let (offset, room) = (self.first_lane(line), self.room(object, size));
+        let last_lane = (pointer.stride.max(0) * (LANES as i64 - 1)) as u64;
+        if !matches!(room, Number(room) if line.bound().saturating_sub(last_lane) < room) {
+            self.code.jump_if(Condition::NotBelow, true, offset, room, otherwise);
+        }
+        if pointer.alignment() < align.ilog2() {
+            let first = self.first_lane(pointer);
+            let stray = self.code.scalar(ScalarOp::And, false, first, Number((align - 1).into()));
+            self.code.jump_if(Condition::NotEqual, false, stray, Number(0), otherwise);
+        }
+        offset
+    }
+
+    /// Returns each lane's offset in an object. It jumps away unless each running lane is aligned and within it.
+    pub fn offsets_within(&mut self, object: u16, pointer: Value, access: &Access, otherwise: Label) -> Operand {
+        let (Words { low, high, most, .. }, base) = (self.words(pointer, true), self.shape(object).base);
+        let room = self.room(object, access.size);
+        let code = &mut self.code;
+        let offsets = code.vector(vex::SUBTRACT, low, Splat(base as u32));
+        let is_bounded = base as u32 == 0 && u64::from(most) <= SMALL;
+        let mut is_inside = code.vector(vex::EQUAL, high, Splat((base >> 32) as u32));
+        if !matches!(room, Number(room) if is_bounded && u64::from(most) < room) {
+            let room = code.repeat(room);
+            let is_below = code.vector(vex::GREATER, room, offsets);
+            is_inside = code.vector(vex::AND, is_inside, is_below);
+        }
+        let stray = code.vector(vex::AND, low, Splat((access.align - 1) | u32::from(!is_bounded) << 31));
+        let is_aligned = code.vector(vex::EQUAL, stray, Splat(0));
+        is_inside = code.vector(vex::AND, is_inside, is_aligned);
+        if base as u32 != 0 {
+            let is_natural = code.vector(vex::GREATER, offsets, ALL);
+            is_inside = code.vector(vex::AND, is_inside, is_natural);
+        }
+        code.jump_unless_all(is_inside, self.mask, otherwise);
+        offsets
+    }
+
+    /// Reads or writes the rows of an access. Returns those that are read.
+    pub fn transfer(&mut self, access: &Access, pointer: Value, stored: Option<Stored>) -> Rows {
+        let tried = if access.objects.len() <= MOST_TRIED { &access.objects[..] } else { &[] };
+        if let [object] = *tried
+            && let Some(rows) = self.transfer_private(object, access, pointer, stored, GIVE_UP)
+        {
+            return rows;
+        }
+        for &undefined in stored.and_then(|stored| stored.undefined).unwrap_or_default() {
+            self.give_up_if(Value::Words(Words::narrow(undefined, u64::MAX, false)));
+        }
+        let count = if stored.is_some() { 0 } else { access.size.div_ceil(4) };
+        let (results, done): (Rows, _) = ((0..count).map(|_| self.code.register(true)).collect(), self.code.label());
+        let (stored, mut is_cold) = (stored.map(|stored| Stored { undefined: None, ..stored }), false);
+        for &object in tried {
+            let otherwise = self.code.label();
+            let rows = self.transfer_private(object, access, pointer, stored, otherwise);
+            let Some(rows) = rows.or_else(|| self.transfer_shared(object, access, pointer, stored, otherwise)) else {
+                continue;
+            };
+            results.iter().zip(rows).for_each(|(&result, row)| self.code.assign(result, row));
+            if std::mem::replace(&mut is_cold, true) {
+                self.code.jump(done);
+                self.code.bind(otherwise);
+            } else {
+                self.code.begin_cold(otherwise);
+            }
+        }
+        self.ask(access, pointer, stored.map(|stored| stored.rows));
+        for (row, &result) in results.iter().enumerate() {
+            let found = self.exchanged(2 + row);
+            self.code.assign(result, found);
+        }
+        if is_cold {
+            self.code.bind(done);
+            self.code.end_cold();
+        }
+        results
+    }
+
+    fn ask(&mut self, access: &Access, pointer: Value, stored: Option<&[Operand]>) {
+        self.pass(0, pointer, true);
+        stored.into_iter().flatten().enumerate().for_each(|(row, &vector)| self.pass_row(2 + row, vector));
+        self.call(if stored.is_some() { Request::Store(access.clone()) } else { Request::Load(access.clone()) });
+    }
+
+    /// Emits the access to local or global memory, if there is a way that is likely to apply.
+    fn transfer_shared(
+        &mut self,
+        object: u16,
+        access: &Access,
+        pointer: Value,
+        stored: Option<Stored>,
+        otherwise: Label,
+    ) -> Option<Rows> {
+        let (size, writes, granule) = (access.size, stored.is_some(), self.granule(object));
+        let it = Shadowed { access, object, writes, otherwise };
+        let cells = granule.map_or(0, |shift| size >> shift);
+        (self.shape(object).space != Private && self.permits(object, writes) && cells <= MOST_CELLS).then_some(())?;
+        let is_local = matches!(self.placement.places[usize::from(object)], Place::Local { .. });
+        let can_gather = !writes && (granule.is_none() || is_local) && (size.is_multiple_of(4) || size == access.align);
+        let can_be_contiguous = size.is_power_of_two() && access.align <= size && self.teams.width > 1;
+        match pointer {
+            Value::Line(line) if can_be_contiguous && line.stride == i64::from(size) => {
+                Some(self.contiguous(it, line, stored))
+            }
+            _ if can_gather => {
+                let offsets = self.offsets_within(object, pointer, access, otherwise);
+                self.admit_gathered(it, offsets);
+                let Address(base, _, at) = self.address(object, Operand::None);
+                Some(self.gather(base, at, offsets, size))
+            }
+            Value::Words(words) if can_be_contiguous && !words.is_uniform => {
+                // Addresses that were computed lane by lane often turn out to lie one after another.
+                let first = self.line_of_first(pointer);
+                let line = Line { stride: size.into(), most: u64::MAX, ..first };
+                let high =
+                    if let Splat(_) = words.high { words.high } else { self.code.unary(vex::REPEAT_WORD, words.high) };
+                let low = self.low(Value::Line(line));
+                let [lows, highs] =
+                    [(words.low, low), (words.high, high)].map(|(x, y)| self.code.vector(vex::EQUAL, x, y));
+                let is_on_line = self.code.vector(vex::AND, lows, highs);
+                self.code.jump_unless_all(is_on_line, self.mask, otherwise);
+                Some(self.contiguous(it, line, stored))
+            }
+            _ => None,
+        }
+    }
+
+    fn contiguous(&mut self, it: Shadowed, pointer: Line, stored: Option<Stored>) -> Rows {
+        let Shadowed { access: &Access { size, align, .. }, object, otherwise, .. } = it;
+        let offset = self.offset_within(object, pointer, size * LANES as u32, align, otherwise);
+        let has_one_cell = self.granule(object).is_none_or(|shift| size >> shift == 1);
+        let mask = if has_one_cell && (stored.is_none() || size == 4) { self.mask } else { ALL };
+        if mask != self.mask {
+            self.code.jump_unless_all(self.mask, ALL, otherwise);
+        }
+        self.admit_contiguous(it, offset, mask);
+        let at @ Address(base, ..) = self.address(object, offset);
+        let Some(Stored { rows, .. }) = stored else { return self.load_contiguous(at, size) };
+        if mask == ALL {
+            self.store_contiguous(at, size, rows);
+        } else if base == Context {
+            let old = self.load_vector(vex::LOAD, at);
+            let new = self.code.blend(mask, rows[0], old);
+            self.store_contiguous(at, size, &[new]);
+        } else {
+            // The words of the idle lanes may be another thread's, and a masked store is slow on some processors.
+            let (partial, done) = (self.code.label(), self.code.label());
+            self.code.jump_unless_all(mask, ALL, partial);
+            self.store_contiguous(at, size, rows);
+            self.code.jump(done);
+            self.code.bind(partial);
+            let address = self.code.scalar(ScalarOp::Add, true, base, offset);
+            self.code.effect(Op::StoreMasked, &[address, mask, rows[0]]);
+            self.code.bind(done);
+        }
+        Rows::new()
+    }
+
+    /// Copies bytes from a source, or without one clears them.
+    pub fn copy(&mut self, to: (&Access, Value), from: Option<(&Access, Value)>) {
+        let size = to.0.size;
+        if size == 0 || self.copy_private(to, from).is_some() {
+            return;
+        }
+        // Only the thread can carry undefined bytes from one private variable to another.
+        let may_be_private = |access: &Access| access.objects.iter().any(|&object| self.shape(object).space == Private);
+        if size > LONGEST_COPY || from.is_some_and(|from| may_be_private(from.0) && may_be_private(to.0)) {
+            self.pass(0, to.1, true);
+            from.into_iter().for_each(|from| self.pass(2, from.1, true));
+            return self.call(Request::Copy(to.0.clone(), from.map(|from| from.0.clone())));
+        }
+        for start in (0..size).step_by(PIECE as usize) {
+            let piece = |emitter: &mut Self, (access, pointer): (&Access, Value)| {
+                let pointer =
+                    emitter.wrapping(clrig_compiler::ir::BinaryOp::Add, Scalar::U64, pointer, u64::from(start).into());
+                (
+                    Access {
+                        size: PIECE.min(size - start),
+                        align: access.align.min(if start == 0 { u32::MAX } else { PIECE }),
+                        ..access.clone()
+                    },
+                    pointer,
+                )
+            };
+            let (access, pointer) = piece(self, to);
+            let mut rows = match from.map(|from| piece(self, from)) {
+                Some((access, pointer)) => self.transfer(&access, pointer, None),
+                None => Rows::from_elem(Splat(0), access.size.div_ceil(4) as usize),
+            };
+            // A load may leave anything above its last byte.
+            if let (Some(last), tail @ 1..) = (rows.last_mut(), access.size % 4) {
+                *last = self.code.vector(vex::AND, *last, Splat((1 << (8 * tail)) - 1));
+            }
+            self.transfer(&access, pointer, Some(Stored { rows: &rows, undefined: None }));
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Emits the commonest cases of the rules for [cells](crate::cell). Any other case jumps to a label, from which the
+//! thread is asked to do the whole access. Applying a rule twice does no harm.
+
+use super::Emitter;
+use super::rows::Address;
+use crate::cell::{EVER_WRITTEN, FIRST_ITEM, FLAGS, FOREIGN, READ, TICKET, UNTOUCHED, WRITTEN};
+use crate::code::Operand::{self, Context, Field, Number, Splat};
+use crate::code::{ALL, Condition, Label, Op, ScalarOp, ZEROS, vex};
+use crate::context::{Access, BEGAN, INDEX, Input, LANES, NOW, PAGE_SHIFT, ROW_BYTES};
+use crate::placement::Place;
+
+/// An access whose cells are looked at.
+#[derive(Clone, Copy)]
+pub struct Shadowed<'a> {
+    pub access: &'a Access,
+    pub object: u16,
+    pub writes: bool,
+    /// Where the code goes if the emitted rules do not settle the matter.
+    pub otherwise: Label,
+}
+
+/// The rules that apply to an access.
+#[derive(Clone, Copy)]
+struct Rules {
+    is_local: bool,
+    /// Whether the access only has to be of initialised bytes, since it cannot race.
+    is_quiet: bool,
+    has_barriers: bool,
+    /// The flag that a read sets.
+    read: u32,
+    began: Operand,
+    now: Operand,
+}
+
+impl Emitter<'_> {
+    /// Returns the size of an object's granules as a shift, if it has cells.
+    pub fn granule(&self, object: u16) -> Option<u32> {
+        match self.placement.places[usize::from(object)] {
+            Place::Local { shift, .. } => Some(shift),
+            Place::Global { shift } => shift,
+            Place::Private(_) => None,
+        }
+    }
+
+    fn rules(&self, it: Shadowed) -> Rules {
+        let is_local = matches!(self.placement.places[usize::from(it.object)], Place::Local { .. });
+        let (space, needs_footprint) =
+            (usize::from(is_local), self.shape(it.object).allocation < self.variant.footprints);
+        Rules {
+            is_local,
+            is_quiet: is_local && !it.writes && !it.access.is_contended,
+            has_barriers: self.placement.has_barriers[space],
+            read: if needs_footprint { READ } else { 0 },
+            began: Field(BEGAN[space]),
+            now: Field(NOW[space]),
+        }
+    }
+
+    fn scalar(&mut self, op: ScalarOp, x: Operand, y: u64) -> Operand {
+        self.code.scalar(op, true, x, Number(y))
+    }
+
+    /// Finds `count` consecutive cells, from that of an offset in the object.
+    fn find_cells(&mut self, it: Shadowed, offset: Operand, shift: u32, count: u32) -> Address {
+        let scaled = |emitter: &mut Self, offset| match shift.checked_sub(2) {
+            Some(down) => emitter.scalar(ScalarOp::ShiftRight, offset, down.into()),
+            None => emitter.scalar(ScalarOp::ShiftLeft, offset, (2 - shift).into()),
+        };
+        if let Place::Local { cells, .. } = self.placement.places[usize::from(it.object)] {
+            return Address(Context, scaled(self, offset), cells as i32);
+        }
+        let (start, pages) = (self.input(Input::Start(it.object)), self.input(Input::Pages(it.object)));
+        let offset = self.code.scalar(ScalarOp::Add, true, offset, start);
+        let number = self.scalar(ScalarOp::ShiftRight, offset, (shift + PAGE_SHIFT).into());
+        let entry = self.scalar(ScalarOp::ShiftLeft, number, 3);
+        let page = self.load_scalar(8, Address(pages, entry, 0));
+        self.code.jump_if(Condition::Equal, true, page, Number(0), it.otherwise);
+        let (bytes, page_bytes) = (scaled(self, offset), 4 << PAGE_SHIFT);
+        let within = self.scalar(ScalarOp::And, bytes, page_bytes - 1);
+        if count > 1 {
+            self.code.jump_if(Condition::Above, false, within, Number(page_bytes - 4 * u64::from(count)), it.otherwise);
+        }
+        Address(page, within, 0)
+    }
+
+    /// Returns the ticket of the gang's first work-item, less [`FIRST_ITEM`].
+    fn first_ticket(&mut self, now: Operand) -> Operand {
+        let own = self.scalar(ScalarOp::Multiply, Field(INDEX), TICKET.into());
+        self.code.scalar(ScalarOp::Add, true, own, now)
+    }
+
+    /// Admits accesses that lie one after another from this offset. If they have several cells each, all lanes run.
+    pub fn admit_contiguous(&mut self, it: Shadowed, offset: Operand, mask: Operand) {
+        let Some(shift) = self.granule(it.object) else { return };
+        let (rules, each) = (self.rules(it), it.access.size >> shift);
+        let first = self.find_cells(it, offset, shift, each * LANES as u32);
+        for vector in 0..each {
+            let at = first.plus(vector * ROW_BYTES);
+            let cells = self.load_vector(vex::LOAD, at);
+            let lane_of = |cell: usize| (vector * LANES as u32 + cell as u32) / each;
+            let tickets = self.tickets(rules, std::array::from_fn(lane_of));
+            if let Some(updated) = self.judge_cells(it, rules, cells, tickets, mask) {
+                let updated = self.code.blend(mask, updated, cells);
+                self.store_vector(ROW_BYTES, at, updated);
+            }
+        }
+    }
+
+    fn tickets(&mut self, rules: Rules, lanes: [u32; LANES]) -> Operand {
+        let first = self.first_ticket(rules.now);
+        let (first, steps) = (self.code.repeat(first), self.code.table(lanes.map(|lane| FIRST_ITEM + lane * TICKET)));
+        self.code.vector(vex::ADD, first, steps)
+    }
+
+    /// Jumps away unless each lane of the mask may access its cell. Returns the new cells, unless they stay as they are.
+    fn judge_cells(
+        &mut self,
+        it: Shadowed,
+        rules: Rules,
+        cells: Operand,
+        tickets: Operand,
+        mask: Operand,
+    ) -> Option<Operand> {
+        let [began, now] = [rules.began, rules.now].map(|field| self.code.repeat(field));
+        let code = &mut self.code;
+        let is_older = code.vector(vex::GREATER, began, cells);
+        if rules.is_quiet {
+            code.jump_if_any(is_older, mask, it.otherwise);
+            return None;
+        }
+        let is_past = code.vector(vex::GREATER, now, cells);
+        let mut is_free = if rules.is_local { is_past } else { code.vector(vex::GREATER, Splat(FOREIGN), cells) };
+        let mut is_foreign = ZEROS;
+        if !rules.is_local && rules.has_barriers {
+            is_foreign = code.vector(vex::AND_NOT, is_free, is_older);
+            is_free = code.vector(vex::AND_NOT, is_foreign, is_past);
+        }
+        let holders = code.vector(vex::AND, cells, Splat(!FLAGS));
+        let is_mine = code.vector(vex::EQUAL, holders, tickets);
+        let is_open = code.vector(vex::OR, is_free, is_mine);
+        if it.writes {
+            code.jump_unless_all(is_open, mask, it.otherwise);
+            let (kept, written) = (
+                code.vector(vex::AND, cells, Splat(rules.read)),
+                code.vector(vex::OR, tickets, Splat(WRITTEN | EVER_WRITTEN)),
+            );
+            return Some(code.vector(vex::OR, written, kept));
+        }
+        let is_undefined = if rules.is_local { is_older } else { code.vector(vex::GREATER, Splat(UNTOUCHED), cells) };
+        let is_written = code.vector(vex::SHIFT_LEFT, cells, Splat(31 - WRITTEN.ilog2()));
+        let races = code.vector(vex::AND_NOT, is_open, is_written);
+        let doubts = [is_undefined, is_foreign].into_iter().fold(races, |all, more| code.vector(vex::OR, all, more));
+        code.jump_if_any(doubts, mask, it.otherwise);
+        let ended = code.vector(vex::AND, is_free, Splat(WRITTEN));
+        let flags = code.vector(vex::AND, cells, Splat(WRITTEN | EVER_WRITTEN));
+        let (kept, holders) = (code.vector(vex::AND_NOT, ended, flags), code.blend(is_open, tickets, now));
+        let updated = code.vector(vex::OR, holders, kept);
+        Some(code.vector(vex::OR, updated, Splat(rules.read)))
+    }
+
+    /// Admits reads at any offsets, where that needs no change to the cells. Global memory must have none.
+    pub fn admit_gathered(&mut self, it: Shadowed, offsets: Operand) {
+        let Place::Local { cells, shift, .. } = self.placement.places[usize::from(it.object)] else { return };
+        let rules = self.rules(it);
+        let granules = self.code.vector(vex::SHIFT_RIGHT, offsets, Splat(shift));
+        let offsets = if shift == 2 { offsets } else { self.code.vector(vex::SHIFT_LEFT, granules, Splat(2)) };
+        for cell in 0..it.access.size >> shift {
+            let found = self.code.fresh(Op::Gather((cells + 4 * cell) as i32), true, &[Context, offsets, self.mask]);
+            if rules.is_quiet {
+                self.judge_cells(it, rules, found, ZEROS, self.mask);
+                continue;
+            }
+            // The flag that a read would clear must be clear already.
+            let holders = self.code.vector(vex::AND, found, Splat(!(WRITTEN | EVER_WRITTEN | READ)));
+            let (own, shared) =
+                (self.tickets(rules, std::array::from_fn(|lane| lane as u32)), self.code.repeat(rules.now));
+            let [is_mine, is_shared] = [own, shared].map(|tickets| self.code.vector(vex::EQUAL, holders, tickets));
+            let is_settled = self.code.vector(vex::OR, is_mine, is_shared);
+            self.code.jump_unless_all(is_settled, self.mask, it.otherwise);
+        }
+    }
+
+    /// Admits an access that all running lanes make at one offset. It may be a write only where a gang has one lane.
+    pub fn admit_uniform(&mut self, it: Shadowed, offset: Operand) {
+        let Some(shift) = self.granule(it.object) else { return };
+        let (rules, count) = (self.rules(it), it.access.size >> shift);
+        let first = self.find_cells(it, offset, shift, count);
+        let mut ticket = rules.now;
+        if self.teams.width == 1 {
+            let first = self.first_ticket(rules.now);
+            ticket = self.scalar(ScalarOp::Add, first, FIRST_ITEM.into());
+        } else if !rules.is_quiet && self.mask != ALL {
+            // A lane that reads alone must leave its own ticket, and not the one for several readers.
+            let running = self.code.pure(Op::CountSigns, false, &[self.mask]);
+            self.code.jump_if(Condition::Equal, false, running, Number(1), it.otherwise);
+        }
+        for at in (0..count).map(|index| first.plus(4 * index)) {
+            let cell = self.load_scalar(4, at);
+            if !it.writes {
+                let least = if rules.is_local { rules.began } else { Number(UNTOUCHED.into()) };
+                self.code.jump_if(Condition::Below, false, cell, least, it.otherwise);
+            }
+            if !rules.is_quiet {
+                self.update_cell(it, rules, at, cell, ticket);
+            }
+        }
+    }
+
+    fn update_cell(&mut self, it: Shadowed, rules: Rules, at: Address, cell: Operand, ticket: Operand) {
+        let (kept, is_free) = (self.code.register(false), self.code.label());
+        self.code.assign(kept, Number(0));
+        self.code.jump_if(
+            Condition::Below,
+            false,
+            cell,
+            if rules.is_local { rules.now } else { Number(FOREIGN.into()) },
+            is_free,
+        );
+        let difference = self.code.scalar(ScalarOp::Xor, true, cell, ticket);
+        self.code.jump_if(Condition::Above, false, difference, Number(FLAGS.into()), it.otherwise);
+        let flags = self.scalar(ScalarOp::And, cell, (WRITTEN | EVER_WRITTEN | READ).into());
+        self.code.assign(kept, flags);
+        self.code.bind(is_free);
+        let added = self.scalar(ScalarOp::Or, kept, if it.writes { WRITTEN | EVER_WRITTEN } else { rules.read }.into());
+        let updated = self.code.scalar(ScalarOp::Or, true, added, ticket);
+        self.store_scalar(4, at, updated);
+    }
+}

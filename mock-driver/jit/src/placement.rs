@@ -1,0 +1,162 @@
+//! Decides where each object lies while compiled code runs, and how closely its accesses are followed.
+
+use clrig_compiler::ir::{AddressSpace, Instruction, Op, Operand, fence_flags};
+use smallvec::{SmallVec, smallvec};
+
+use crate::cell::{FIRST_ITEM, RENUMBERED_FROM, TICKET};
+use crate::context::{HEADER_BYTES, PRIVATE_ROW_BYTES, ROW_BYTES};
+use crate::flat::Flat;
+use crate::pointees::Pointees;
+use crate::variant::Variant;
+
+/// The most work-items in a team that is a part of a row.
+pub const LONGEST_ROW: usize = 512;
+/// The most bytes of private variables in a gang's frame, and of local memory with its cells.
+const MOST_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// The object is in the gang's frame, at this offset.
+    Private(u32),
+    /// The object and its cells are in the context, at these offsets. A granule has `1 << shift` bytes.
+    Local { data: u32, cells: u32, shift: u32 },
+    /// The object is in the launch's own memory. If that has cells, a granule has `1 << shift` bytes.
+    Global { shift: Option<u32> },
+}
+
+/// How an allocation of global memory is followed. One that nothing writes needs that only if it has undefined bytes,
+/// or if its footprint is wanted.
+#[derive(Clone, Copy)]
+pub struct Tracking {
+    pub shift: u32,
+    pub is_written: bool,
+}
+
+pub struct Placement {
+    /// The place of each object.
+    pub places: Vec<Place>,
+    /// The tracking of each allocation.
+    pub allocations: Vec<Option<Tracking>>,
+    /// The allocations that the code reads without cells, and so takes to be initialised.
+    trusted: Vec<usize>,
+    pub private_bytes: u32,
+    /// The offset in the context of the coverage counts, which follow local memory, and the offset that follows them.
+    pub counters: u32,
+    pub end: u32,
+    /// The tickets that one period takes.
+    pub period: u32,
+    /// Whether the kernel has a barrier for global memory, and whether it has one for local memory.
+    pub has_barriers: [bool; 2],
+    /// For each block, a bit for each local object, modulo 64, that may be written in a period in which the block runs.
+    contended: Vec<u64>,
+}
+
+impl Placement {
+    /// Places the objects. `are_initialised` says of each allocation whether all its bytes are.
+    pub fn new(flat: &Flat, variant: &Variant, pointees: &Pointees, are_initialised: &[bool]) -> Option<Self> {
+        let mut uses = vec![Tracking { shift: u32::MAX, is_written: false }; are_initialised.len()];
+        let mut local_writes = vec![0; flat.blocks.len()];
+        for (block, written) in flat.blocks.iter().zip(&mut local_writes) {
+            for (pointer, sizes, writes) in block.instructions.iter().flat_map(accesses) {
+                for object in pointees.of(pointer) {
+                    let shape = &variant.objects[usize::from(object)];
+                    let sizes = shape.image.map_or(sizes, |layout| layout.format.pixel_size() as u64);
+                    let found = &mut uses[shape.allocation];
+                    found.shift = found.shift.min(sizes.trailing_zeros()).min(shape.granule);
+                    found.is_written |= writes && shape.writable;
+                    *written |= u64::from(writes && shape.space == AddressSpace::Local) << (object % 64);
+                }
+            }
+        }
+
+        let (mut allocations, mut private, mut end) = (vec![None; uses.len()], 0, u64::from(HEADER_BYTES));
+        let take =
+            |next: &mut u64, bytes: u64| std::mem::replace(next, *next + bytes.next_multiple_of(ROW_BYTES.into()));
+        let (mut places, mut trusted) = (Vec::new(), Vec::new());
+        for shape in &variant.objects {
+            let (found, size) = (uses[shape.allocation], u64::from(shape.size));
+            let (is_used, shift) = (found.shift != u32::MAX, found.shift.min(shape.granule));
+            places.push(match shape.space {
+                AddressSpace::Private => {
+                    Place::Private(take(&mut private, size.div_ceil(4) * u64::from(PRIVATE_ROW_BYTES)) as u32)
+                }
+                AddressSpace::Local => Place::Local {
+                    data: take(&mut end, size) as u32,
+                    cells: take(&mut end, (size >> shift) * 4) as u32,
+                    shift,
+                },
+                AddressSpace::Global | AddressSpace::Constant => {
+                    let is_wanted = shape.allocation < variant.footprints || !are_initialised[shape.allocation];
+                    allocations[shape.allocation] = (is_used && (found.is_written || is_wanted)).then_some(found);
+                    trusted.extend((is_used && allocations[shape.allocation].is_none()).then_some(shape.allocation));
+                    Place::Global { shift: allocations[shape.allocation].map(|tracking| tracking.shift) }
+                }
+            });
+        }
+        let counters = take(&mut end, variant.counters as u64 * 8) as u32;
+        let items = if variant.teams.are_groups { variant.teams.group_size() } else { LONGEST_ROW };
+        let period = FIRST_ITEM + items.next_multiple_of(variant.teams.width) as u32 * TICKET;
+        let has_tickets = flat.barriers as u64 * u64::from(period) < u64::from(RENUMBERED_FROM / 4);
+        let fences = |flag| flat.blocks.iter().any(|block| block.barrier().is_some_and(|flags| flags & flag != 0));
+        (private.max(end) <= MOST_BYTES && has_tickets).then(|| Self {
+            places,
+            allocations,
+            trusted,
+            private_bytes: private as u32,
+            counters,
+            end: end as u32,
+            period,
+            has_barriers: [fence_flags::GLOBAL, fence_flags::LOCAL].map(fences),
+            contended: contended(flat, &local_writes),
+        })
+    }
+
+    /// Whether the placement is right for allocations of which these are wholly initialised.
+    pub fn covers(&self, are_initialised: &[bool]) -> bool {
+        self.trusted.iter().all(|&allocation| are_initialised[allocation])
+    }
+
+    /// Whether some of these objects, if it is in local memory, may be written in a period in which this block runs.
+    pub fn is_contended(&self, block: usize, objects: &[u16]) -> bool {
+        objects.iter().any(|object| self.contended[block] >> (object % 64) & 1 != 0)
+    }
+}
+
+/// Lists an instruction's accesses. Each has its pointer, its size and its alignment ORed together, and whether it
+/// writes.
+fn accesses(Instruction { op, arguments, results, .. }: &Instruction) -> SmallVec<[(Operand, u64, bool); 2]> {
+    let sizes = |size: usize, align: u32| size as u64 | u64::from(align);
+    match *op {
+        Op::Load { element, align } => smallvec![(arguments[0], sizes(element.size() * results.len(), align), false)],
+        Op::Store { element, align } => {
+            smallvec![(arguments[0], sizes(element.size() * (arguments.len() - 1), align), true)]
+        }
+        Op::Copy { size, align, .. } | Op::Zero { size, align } => {
+            arguments.iter().zip([true, false]).map(|(&at, writes)| (at, sizes(size as usize, align), writes)).collect()
+        }
+        Op::Atomic(_, ty) => smallvec![(arguments[0], ty.size() as u64, true)],
+        Op::ReadImage { .. } => smallvec![(arguments[0], 1, false)],
+        Op::WriteImage { .. } => smallvec![(arguments[0], 1, true)],
+        _ => SmallVec::new(),
+    }
+}
+
+/// Spreads what each block writes over all the blocks that can run in one period with it.
+fn contended(flat: &Flat, writes: &[u64]) -> Vec<u64> {
+    let ends_period = |at: usize| flat.blocks[at].barrier().is_some_and(|flags| flags & fence_flags::LOCAL != 0);
+    let (mut contended, mut seen_from) = (vec![0; writes.len()], vec![usize::MAX; writes.len()]);
+    for first in (0..writes.len()).filter(|&at| at == 0 || ends_period(at - 1)) {
+        let (mut period, mut next) = (vec![first], 0);
+        seen_from[first] = first;
+        while let Some(&at) = period.get(next) {
+            let later = flat.blocks[at].exit.successors().into_iter().map(|later| later.index());
+            period.extend(
+                later.filter(|&later| !ends_period(at) && std::mem::replace(&mut seen_from[later], first) != first),
+            );
+            next += 1;
+        }
+        let written = period.iter().fold(0, |all, &at| all | writes[at]);
+        period.iter().for_each(|&at| contended[at] |= written);
+    }
+    contended
+}

@@ -1,0 +1,220 @@
+//! Runs a compiled kernel over a launch, on as many threads as pay.
+//!
+//! All threads work in the launch's own memory, and each keeps its own [cells](crate::cell). The cells are compared at
+//! the end, which finds the races between threads. If any thread has given up or any two have met, the bytes that were
+//! saved before their first write are put back, and the launch has then never run.
+
+mod calculate;
+mod combining;
+mod pages;
+mod raw;
+mod shadow;
+mod spaces;
+mod transfers;
+mod worker;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use clrig_interp::tier::{Attempt, Crew, Object, Success};
+use clrig_interp::{Budget, Effort, Footprint, NdRange};
+
+use crate::cell::{EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, READ};
+use crate::context::UNCOUNTED_FUEL;
+use crate::placement::LONGEST_ROW;
+use crate::program::Program;
+use crate::variant::Variant;
+use pages::Pages;
+use shadow::{Allocation, Cells, Saved};
+
+/// Rows are cut so that a launch has at least this many teams, if it has the gangs for them.
+const LEAST_TEAMS: usize = 64;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What the threads of a launch share.
+struct Job<'a> {
+    program: &'a Program,
+    variant: &'a Variant,
+    range: NdRange,
+    parameters: &'a [u64],
+    objects: &'a [Object],
+    allocations: Vec<Allocation<'a>>,
+    /// The size of a team along each axis.
+    team: [usize; 3],
+    crew: Crew,
+    interrupt: &'a AtomicBool,
+    /// The fuel after which a team gives up, so that the interpreter can judge whether it would ever end.
+    most_fuel: u64,
+    pages: AtomicUsize,
+}
+
+impl Job<'_> {
+    fn origin_of(&self, team: usize) -> [usize; 3] {
+        let [across, down, _] = [0, 1, 2].map(|axis| self.range.global[axis].div_ceil(self.team[axis]));
+        let position = [team % across, team / across % down, team / across / down];
+        [0, 1, 2].map(|axis| position[axis] * self.team[axis])
+    }
+
+    #[inline(always)]
+    fn origin_after(&self, mut origin: [usize; 3]) -> [usize; 3] {
+        for (axis, first) in origin.iter_mut().enumerate() {
+            *first += self.team[axis];
+            if *first < self.range.global[axis] {
+                break;
+            }
+            *first = 0;
+        }
+        origin
+    }
+
+    #[inline(always)]
+    fn items_from(&self, origin: [usize; 3]) -> usize {
+        self.team[0].min(self.range.global[0] - origin[0]) * self.team[1] * self.team[2]
+    }
+}
+
+/// Why a launch has been undone.
+#[derive(PartialEq, Eq)]
+enum Failure {
+    GaveUp,
+    /// Two threads touched the same bytes. One thread may find that they only stored the same value.
+    ThreadsMet,
+}
+
+/// Runs a launch. If it fails, memory is as it was. `has_met` remembers that the threads of some launch met.
+pub fn run(program: &Program, variant: &Variant, attempt: &mut Attempt, has_met: &mut bool) -> Option<Success> {
+    let alone = Effort { threads: Some(1), ..attempt.prospect.effort };
+    if !program.needs_one_thread && !*has_met {
+        match run_with(program, variant, attempt, attempt.prospect.effort) {
+            Err(Failure::ThreadsMet) => *has_met = true,
+            ended => return ended.ok(),
+        }
+    }
+    run_with(program, variant, attempt, alone).ok()
+}
+
+fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort: Effort) -> Result<Success, Failure> {
+    let Attempt { prospect, range, parameters, objects, interrupt, .. } = *attempt;
+    let row = (prospect.items / LEAST_TEAMS).clamp(1, LONGEST_ROW).next_multiple_of(variant.teams.width);
+    let team = if variant.teams.are_groups { range.local } else { [row, 1, 1] };
+    let teams = (0..3).try_fold(1, |teams: usize, axis| teams.checked_mul(range.global[axis].div_ceil(team[axis])));
+    let teams = teams.ok_or(Failure::GaveUp)?;
+    let (Budget::Stalling(steps) | Budget::Total(steps)) = prospect.budget;
+    let memories = attempt.memories.iter_mut().zip(&program.placement.allocations);
+    let job = Job {
+        program,
+        variant,
+        range,
+        parameters,
+        objects,
+        allocations: memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking)).collect(),
+        team,
+        crew: Crew::new(0..teams, effort),
+        interrupt,
+        most_fuel: steps.saturating_mul(UNCOUNTED_FUEL),
+        pages: AtomicUsize::new(0),
+    };
+    let lead = |review: &mut dyn FnMut(usize)| {
+        let mut told = Instant::now();
+        worker::work(&job, &mut |ended| {
+            review(ended);
+            if told.elapsed() >= PROGRESS_INTERVAL {
+                told = Instant::now();
+                (attempt.tell_progress)(job.crew.share_done(ended));
+            }
+        })
+    };
+    let remains = job.crew.work(lead, || worker::work(&job, &mut |_| ()));
+
+    let mut ended = if remains.iter().all(|thread| thread.has_succeeded) { Ok(()) } else { Err(Failure::GaveUp) };
+    let mut traces: Vec<Trace> = job.allocations.iter().map(|_| Trace::default()).collect();
+    let (threads, mut counts) = (remains.len(), Vec::new());
+    for thread in remains {
+        counts.push(thread.counts);
+        for (trace, shadow) in traces.iter_mut().zip(thread.shadows) {
+            let (touched, saved) = shadow.map(|shadow| shadow.finish()).unwrap_or_default();
+            trace.touched.extend(touched);
+            trace.saved.extend(saved);
+        }
+    }
+    drop(job);
+    if ended.is_ok() && !traces.iter_mut().all(|trace| trace.merge().is_some()) {
+        ended = Err(Failure::ThreadsMet);
+    }
+
+    let (allocated, mut footprints) = (AtomicUsize::new(0), Vec::new());
+    let mut pages = Pages::new(&allocated);
+    for (index, (trace, memory)) in traces.into_iter().zip(&mut attempt.memories).enumerate() {
+        let (tracking, is_wanted) = (program.placement.allocations[index], index < variant.footprints);
+        let is_needed = ended.is_ok() && (is_wanted || !memory.is_initialised());
+        let footprint =
+            tracking.filter(|_| is_needed).map(|it| trace.footprint(it.shift, memory.size())).unwrap_or_default();
+        footprint.written.iter().for_each(|bytes| memory.define(bytes.clone()));
+        footprints.extend(is_wanted.then_some(footprint));
+        if ended.is_err() {
+            trace.undo(memory.parts_mut().0);
+        }
+        trace.give_back(&mut pages);
+    }
+    ended?;
+    for counts in counts {
+        attempt.counters.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+    }
+    Ok(Success { footprints, threads })
+}
+
+/// What all the threads have done to one allocation.
+#[derive(Default)]
+struct Trace {
+    touched: Vec<(u32, Cells)>,
+    saved: Vec<Saved>,
+}
+
+impl Trace {
+    /// Sorts the pages, and merges each into the first that has its number. Fails if two threads may have raced.
+    fn merge(&mut self) -> Option<()> {
+        self.touched.sort_unstable_by_key(|(number, _)| *number);
+        self.touched.chunk_by_mut(|first, second| first.0 == second.0).try_for_each(|copies| {
+            let ((_, first), others) = copies.split_first_mut()?;
+            others.iter_mut().try_for_each(|(_, other)| first.merge(other))
+        })
+    }
+
+    fn footprint(&self, shift: u32, size: usize) -> Footprint {
+        let mut footprint = Footprint::default();
+        let add = |ranges: &mut Vec<Range<usize>>, bytes: Range<usize>| match ranges.last_mut() {
+            Some(last) if last.end == bytes.start => last.end = bytes.end.min(size),
+            _ => ranges.push(bytes.start..bytes.end.min(size)),
+        };
+        for (number, cells) in self.touched.chunk_by(|first, second| first.0 == second.0).map(|copies| &copies[0]) {
+            cells.for_each_run(*number, shift, |bytes, cell| {
+                let Footprint { read, written, atomically_written, .. } = &mut footprint;
+                let written = if cell >= FIRST_GLOBAL_ATOMIC { atomically_written } else { written };
+                for (flag, ranges) in [(READ, read), (EVER_WRITTEN, written)] {
+                    if cell & flag != 0 {
+                        add(ranges, bytes.clone());
+                    }
+                }
+            });
+        }
+        footprint
+    }
+
+    fn undo(&self, memory: &mut [u8]) {
+        for Saved { bytes, page } in &self.saved {
+            match page {
+                Some(page) => memory[bytes.clone()].copy_from_slice(&bytemuck::cast_slice(&page.0)[..bytes.len()]),
+                None => memory[bytes.clone()].fill(0),
+            }
+        }
+    }
+
+    fn give_back(self, pages: &mut Pages) {
+        let listed = self
+            .touched
+            .into_iter()
+            .filter_map(|(_, cells)| if let Cells::Listed(page) = cells { Some(page) } else { None });
+        listed.chain(self.saved.into_iter().filter_map(|saved| saved.page)).for_each(|page| pages.give_back(page));
+    }
+}

@@ -1,0 +1,242 @@
+//! One thread's [cells](crate::cell) for one allocation of global memory, and the bytes that it may have to put back.
+//!
+//! The cells are made a page at a time, when the thread first touches the bytes. A page that finished work-groups have
+//! used evenly is *retired* to a single cell, so a kernel that streams through a buffer needs only a few.
+
+use std::ops::Range;
+use std::sync::Once;
+
+use clrig_interp::tier::{DEFINED, FRESH};
+
+use super::pages::Pages;
+use super::raw::{Bytes, Page};
+use crate::cell::{self, Clock, EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, FOREIGN, READ, UNDEFINED, UNTOUCHED, WRITTEN};
+use crate::context::PAGE_SHIFT;
+use crate::placement::Tracking;
+
+const PAGE_CELLS: usize = 1 << PAGE_SHIFT;
+/// The fewest pages at which a thread looks for some to retire.
+const LEAST_SWEPT: usize = 16;
+
+/// An allocation, as all the threads of a launch see it.
+pub struct Allocation<'a> {
+    pub bytes: Bytes<'a>,
+    /// The mark of each byte as the launch began, or nothing if all were initialised.
+    marks: &'a [u8],
+    pub tracking: Option<Tracking>,
+    /// For each page of an allocation that may be written, the saving of its bytes.
+    saving: Vec<Once>,
+}
+
+impl<'a> Allocation<'a> {
+    pub fn new((bytes, marks): (&'a mut [u8], Option<&'a mut [u8]>), tracking: Option<Tracking>) -> Self {
+        let pages = tracking.filter(|it| it.is_written).map_or(0, |it| bytes.len().div_ceil(PAGE_CELLS << it.shift));
+        let (marks, saving) = (marks.map_or(&[][..], |marks| marks), (0..pages).map(|_| Once::new()).collect());
+        Self { bytes: Bytes::new(bytes), marks, tracking, saving }
+    }
+}
+
+/// The cells of a page that a thread has touched.
+pub enum Cells {
+    Listed(Box<Page>),
+    Same(u32),
+}
+
+/// Bytes as they were before the launch. Without a page, they had never been written.
+pub struct Saved {
+    pub bytes: Range<usize>,
+    pub page: Option<Box<Page>>,
+}
+
+pub struct Shadow<'a> {
+    allocation: &'a Allocation<'a>,
+    pub shift: u32,
+    /// The pages that are in use, which compiled code looks up too.
+    table: Vec<Option<Box<Page>>>,
+    /// For each page that has been retired, its cell. For any other this is 0.
+    retired: Vec<u8>,
+    /// The pages that have ever been touched, and those that are in use.
+    touched: Vec<u32>,
+    in_use: Vec<u32>,
+    /// The number of pages in use at which some are next retired.
+    swept_at: usize,
+    saved: Vec<Saved>,
+}
+
+impl<'a> Shadow<'a> {
+    pub fn new(allocation: &'a Allocation<'a>, shift: u32) -> Self {
+        let (pages, (touched, in_use, saved)) =
+            (allocation.bytes.len().div_ceil(PAGE_CELLS << shift), Default::default());
+        Self {
+            allocation,
+            shift,
+            table: vec![None; pages],
+            retired: vec![0; pages],
+            touched,
+            in_use,
+            swept_at: LEAST_SWEPT,
+            saved,
+        }
+    }
+
+    pub fn table_address(&mut self) -> usize {
+        self.table.as_mut_ptr().expose_provenance()
+    }
+
+    #[inline(always)]
+    pub fn cell(&mut self, index: usize, pages: &mut Pages) -> Option<&mut u32> {
+        if self.table.get(index / PAGE_CELLS)?.is_none() {
+            self.open(index / PAGE_CELLS, pages)?;
+        }
+        Some(&mut self.table[index / PAGE_CELLS].as_mut()?.0[index % PAGE_CELLS])
+    }
+
+    #[inline(never)]
+    fn open(&mut self, number: usize, pages: &mut Pages) -> Option<()> {
+        let (mut page, Allocation { bytes, marks, .. }) = (pages.take()?, self.allocation);
+        let first = (number * PAGE_CELLS) << self.shift;
+        let range = first..bytes.len().min(first + (PAGE_CELLS << self.shift));
+        if let cell @ 1.. = self.retired[number] {
+            page.0.fill(cell.into());
+            // A page that comes back should have stayed.
+            self.swept_at += 2;
+        } else {
+            let marks = marks.get(range.clone()).unwrap_or_default();
+            let (any, all) =
+                marks.iter().fold((FRESH, true), |(any, all), &mark| (any | mark, all & (mark == DEFINED)));
+            let is_fresh = !marks.is_empty() && any == FRESH;
+            page.0.fill(if all { UNTOUCHED } else { UNDEFINED });
+            for (cell, marks) in page.0.iter_mut().zip(marks.chunks(1 << self.shift)).filter(|_| !all && !is_fresh) {
+                *cell = if marks.iter().all(|&mark| mark == DEFINED) { UNTOUCHED } else { UNDEFINED };
+            }
+            self.save(number, range, is_fresh, pages)?;
+            self.touched.push(number as u32);
+        }
+        self.in_use.push(number as u32);
+        self.table[number] = Some(page);
+        Some(())
+    }
+
+    /// Saves a page's bytes if they may be written, unless another thread has.
+    #[allow(unsafe_code)]
+    fn save(&mut self, number: usize, range: Range<usize>, is_fresh: bool, pages: &mut Pages) -> Option<()> {
+        let Some(saving) = self.allocation.saving.get(number).filter(|saving| !saving.is_completed()) else {
+            return Some(());
+        };
+        let piece = |start: usize| {
+            let page = if is_fresh { None } else { Some(pages.take()?) };
+            Some(Saved { bytes: start..range.end.min(start + size_of::<Page>()), page })
+        };
+        let pieces: smallvec::SmallVec<[_; 4]> =
+            range.clone().step_by(size_of::<Page>()).map(piece).collect::<Option<_>>()?;
+        saving.call_once(|| {
+            for mut saved in pieces {
+                if let Some(page) = &mut saved.page {
+                    let into = &mut bytemuck::cast_slice_mut(&mut page.0)[..saved.bytes.len()];
+                    // SAFETY: a thread writes only to pages that it has opened, and each waits here until this is done.
+                    unsafe { self.allocation.bytes.save(saved.bytes.start, into) };
+                }
+                self.saved.push(saved);
+            }
+        });
+        Some(())
+    }
+
+    /// Retires what pages it can, if there are enough to look at. No work-group may be running.
+    #[inline]
+    pub fn sweep(&mut self, pages: &mut Pages) {
+        if self.in_use.len() >= self.swept_at {
+            self.retire(pages);
+        }
+    }
+
+    fn retire(&mut self, pages: &mut Pages) {
+        self.in_use.retain(|&number| {
+            let entry = &mut self.table[number as usize];
+            let Some(cell) = entry.as_ref().and_then(|page| common_cell(page)) else { return true };
+            self.retired[number as usize] = cell as u8;
+            entry.take().into_iter().for_each(|page| pages.give_back(page));
+            false
+        });
+        self.swept_at = self.swept_at.max(2 * self.in_use.len());
+    }
+
+    pub fn renumber(&mut self, clock: Clock) {
+        for page in self.table.iter_mut().flatten() {
+            page.0.iter_mut().for_each(|cell| *cell = clock.renumbered(*cell));
+        }
+    }
+
+    /// Ends the thread's work. Returns the pages that it has touched, by their numbers, and the bytes that it has saved.
+    pub fn finish(mut self) -> (Vec<(u32, Cells)>, Vec<Saved>) {
+        let cells = |&number: &u32| {
+            let retired = Cells::Same(self.retired[number as usize].into());
+            (number, self.table[number as usize].take().map_or(retired, Cells::Listed))
+        };
+        (self.touched.iter().map(cells).collect(), self.saved)
+    }
+}
+
+/// Returns the cell that could stand for all of a page, if finished work-groups have used each granule alike.
+fn common_cell(page: &Page) -> Option<u32> {
+    let kinds = |cell: u32| cell & (EVER_WRITTEN | READ);
+    let first = kinds(page.0[0]);
+    let is_unlike =
+        |cell: u32| kinds(cell) ^ first | u32::from(cell.wrapping_sub(FOREIGN) >= FIRST_GLOBAL_ATOMIC - FOREIGN);
+    let are_alike = |cells: &[u32]| {
+        clrig_interp::tier::vectorised(
+            #[inline(always)]
+            move || cells.iter().fold(0, |any, &cell| any | is_unlike(cell)) == 0,
+        )
+    };
+    page.0.chunks(256).all(are_alike).then_some(FOREIGN | first | if first & EVER_WRITTEN == 0 { 0 } else { WRITTEN })
+}
+
+impl Cells {
+    #[inline(always)]
+    fn get(&self, index: usize) -> u32 {
+        match self {
+            Self::Listed(page) => page.0[index],
+            Self::Same(cell) => *cell,
+        }
+    }
+
+    /// Takes in what another thread did to the same page. Fails if the two may have raced.
+    pub fn merge(&mut self, other: &mut Self) -> Option<()> {
+        if let Self::Same(_) = self {
+            std::mem::swap(self, other);
+        }
+        match self {
+            Self::Same(cell) => *cell = cell::merged(*cell, other.get(0))?,
+            Self::Listed(page) => {
+                let (mut has_failed, other) = (false, &*other);
+                for (index, cell) in page.0.iter_mut().enumerate() {
+                    let merged = cell::merged(*cell, other.get(index));
+                    (*cell, has_failed) = (merged.unwrap_or(0), has_failed | merged.is_none());
+                }
+                (!has_failed).then_some(())?;
+            }
+        }
+        Some(())
+    }
+
+    /// Visits the runs of bytes that were used alike, each with one of its cells.
+    pub fn for_each_run(&self, number: u32, shift: u32, mut visit: impl FnMut(Range<usize>, u32)) {
+        let mut end = (number as usize * PAGE_CELLS) << shift;
+        let mut next = |cells: usize, cell| {
+            end += cells << shift;
+            visit(end - (cells << shift)..end, cell);
+        };
+        let kinds = |cell: u32| (cell & (EVER_WRITTEN | READ), cell >= FIRST_GLOBAL_ATOMIC);
+        match self {
+            Self::Same(cell) => next(PAGE_CELLS, *cell),
+            Self::Listed(page) => match common_cell(page) {
+                Some(cell) => next(PAGE_CELLS, cell),
+                None => page
+                    .0
+                    .chunk_by(|&first, &second| kinds(first) == kinds(second))
+                    .for_each(|run| next(run.len(), run[0])),
+            },
+        }
+    }
+}
