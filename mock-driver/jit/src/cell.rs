@@ -15,7 +15,7 @@ pub const EVER_WRITTEN: u32 = 2;
 /// It has been read in this launch. The flag is reliable only if the launch needs footprints.
 pub const READ: u32 = 4;
 /// Nothing has happened to it but writes that all stored the same bytes, one for each work-item.
-const ONLY_WRITTEN: u32 = 8;
+pub const ONLY_WRITTEN: u32 = 8;
 /// The difference between one ticket and the next.
 pub const TICKET: u32 = 16;
 pub const FLAGS: u32 = TICKET - 1;
@@ -29,7 +29,8 @@ pub const FOREIGN: u32 = 2 * TICKET;
 /// writers of the same bytes. Then come one for each class of atomics, and then those of the work-items.
 pub const FIRST_PERIOD: u32 = 3 * TICKET;
 pub const ATOMIC_CLASSES: u32 = 30;
-pub const FIRST_ITEM: u32 = (2 + ATOMIC_CLASSES) * TICKET;
+pub const FIRST_LOCAL_ATOMIC: u32 = 2 * TICKET;
+pub const FIRST_ITEM: u32 = FIRST_LOCAL_ATOMIC + ATOMIC_CLASSES * TICKET;
 /// Tickets are [renumbered](Clock::renumbered) once the counter has passed this.
 pub const RENUMBERED_FROM: u32 = 1 << 30;
 /// The tickets for atomics on global memory, which belong to no period.
@@ -97,7 +98,7 @@ impl Clock {
     /// Returns a cell as an atomic leaves it, unless the granule has seen anything but atomics of this class.
     #[inline(always)]
     pub fn update(self, cell: u32, class: u32) -> Option<u32> {
-        let first = if self.is_local { self.now + 2 * TICKET } else { FIRST_GLOBAL_ATOMIC };
+        let first = if self.is_local { self.now + FIRST_LOCAL_ATOMIC } else { FIRST_GLOBAL_ATOMIC };
         let updated = (first + class * TICKET) | WRITTEN | EVER_WRITTEN;
         let is_new = if self.is_local { (self.began..self.now).contains(&cell) } else { cell == UNTOUCHED };
         (is_new || cell == updated).then_some(updated)
@@ -119,9 +120,9 @@ impl Clock {
     }
 }
 
-/// Returns the cell that stands for what two threads did to a granule, unless they may have raced.
+/// Whether the cells that two threads have for one granule show that the threads may have raced.
 #[inline(always)]
-pub fn merged(first: u32, second: u32) -> Option<u32> {
-    let are_alike = (first | second) & EVER_WRITTEN == 0 || first == second && first >= FIRST_GLOBAL_ATOMIC;
-    (first < FOREIGN || second < FOREIGN || are_alike).then_some(first.max(second) | (first | second) & READ)
+pub fn may_race(first: u32, second: u32) -> bool {
+    let are_alike = ((first | second) & EVER_WRITTEN == 0) | (first == second) & (first >= FIRST_GLOBAL_ATOMIC);
+    (first.min(second) >= FOREIGN) & !are_alike
 }

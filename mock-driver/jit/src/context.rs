@@ -36,10 +36,8 @@ pub const EXCHANGE: u32 = 128;
 pub const EXCHANGE_ROWS: usize = 34;
 pub const HEADER_BYTES: u32 = EXCHANGE + EXCHANGE_ROWS as u32 * ROW_BYTES;
 
-/// The work, in instructions of counted loops, after which compiled code makes a [`Request::Refuel`].
-pub const FUEL: u64 = 1 << 17;
-/// How many times as much fuel a loop uses if it is not seen to count towards a bound.
-pub const UNCOUNTED_FUEL: u64 = 256;
+/// The instructions of loops after which compiled code makes a [`Request::Refuel`].
+pub const FUEL: u64 = 1 << 16;
 
 /// A private variable has a row of data and then a row of marks for each of its words. A mark's byte is all ones if the
 /// data's byte is initialised.
@@ -95,7 +93,8 @@ pub enum Request {
     Declare(std::ops::Range<u32>),
     /// `(arguments..) -> result`, where each value takes two rows.
     Compute(Computation),
-    Refuel,
+    /// Says that the fuel has run out, and whether that was in a loop that is seen to count towards a bound.
+    Refuel { is_counted: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

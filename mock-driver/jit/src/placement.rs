@@ -93,6 +93,8 @@ impl Placement {
                 }
             });
         }
+        // A small group may read and write back a whole vector that begins in the last object.
+        take(&mut end, ROW_BYTES.into());
         let counters = take(&mut end, variant.counters as u64 * 8) as u32;
         let items = if variant.teams.are_groups { variant.teams.group_size() } else { LONGEST_ROW };
         let period = FIRST_ITEM + items.next_multiple_of(variant.teams.width) as u32 * TICKET;

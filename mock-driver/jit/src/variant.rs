@@ -14,7 +14,7 @@ const GREATEST_OBJECT: usize = (1 << 31) - 1;
 /// The largest granule has `1 << LARGEST_GRANULE` bytes.
 const LARGEST_GRANULE: u32 = 4;
 /// With no more work-items than this side by side, a gang has only one, and needs no vectors for its integers.
-const MOST_FOR_ONE_LANE: usize = 4;
+const MOST_FOR_ONE_LANE: usize = 2;
 
 /// How the work-items are dealt into *teams*, each of which is one call of the compiled code.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Tests that both drivers write images of each shape and format alike, and read them alike through each sampler.
 
+use crate::tally::Tally;
 use crate::{build, on_both};
 use bytemuck::Pod;
 use clrig::{
@@ -122,6 +123,27 @@ fn compare(type_name: &str, axes: &str, sampled_axes: usize, shape: ImageShape) 
         }
     }
     assert!(report.is_empty(), "{type_name}\n{report}");
+}
+
+#[test]
+fn each_shape_and_format_is_the_same_when_compiled() {
+    let shapes = [
+        ("image1d_t", "x", 1, 19.into()),
+        ("image2d_t", "xy", 2, [9, 3].into()),
+        ("image3d_t", "xyzw", 3, [2, 3, 2].into()),
+        ("image2d_array_t", "xyzw", 2, ImageShape::array_2d([3, 4], 2)),
+    ];
+    let mut tally = Tally::default();
+    for (index, (type_name, axes, sampled_axes, shape)) in shapes.into_iter().enumerate() {
+        tally.compare(&clrig_mock::Simulator::builder(), &[(true, 1)], type_name, |context| {
+            let program = build(context, &format!("#define IMAGE {type_name}\n#define AXES {axes}{SOURCE}")).unwrap();
+            let formats = context.image_formats(MemFlags::READ_WRITE, shape.mem_type()).unwrap();
+            let some = formats.into_iter().skip(index).step_by(shapes.len() + 1);
+            let observed = some.flat_map(|format| observe_any(&program, Case { shape, sampled_axes, format }).unwrap());
+            Vec::from_iter(observed.flat_map(|(_, values)| values).map(f32::to_bits))
+        });
+    }
+    tally.assert_compiled(80);
 }
 
 #[test]

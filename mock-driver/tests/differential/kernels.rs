@@ -7,19 +7,19 @@ use clrig_mock::Simulator;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-fn seeds(usual: u64) -> Range<u64> {
+pub fn seeds(usual: u64) -> Range<u64> {
     let Ok(range) = std::env::var("CLRIG_DIFFERENTIAL_SEEDS") else { return 0..usual };
     let (first, end) = range.split_once("..").expect("CLRIG_DIFFERENTIAL_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
 #[derive(PartialEq)]
-struct Output {
+pub struct Output {
     slots: Vec<u64>,
     memory: [Vec<u32>; 2],
 }
 
-fn run(context: &Context, program: &Program) -> Result<Output> {
+pub fn run(context: &Context, program: &Program) -> Result<Output> {
     let (queue, kernel) = (context.queue()?, build(context, &program.source)?.kernel("generated")?);
     let (input, work_items) = (context.buffer_from(&program.input)?, program.global_size.iter().product::<usize>());
     let slots = context.buffer_from(&vec![0u64; work_items * program.slots])?;

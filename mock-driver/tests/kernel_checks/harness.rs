@@ -88,8 +88,24 @@ pub fn run(
     run_on(Simulator::builder().seed(seed).step_budget(2_000_000), "-cl-std=CL3.0", source, bad, launcher)
 }
 
-/// Runs a source on a simulator with these settings, and builds it with these options.
+/// Runs a source on a simulator with these settings, and builds it with these options. It must do the same when
+/// it is compiled.
 pub fn run_on(
+    settings: Builder,
+    options: &str,
+    source: &str,
+    bad: bool,
+    launcher: impl Fn(&Context, &Queue, &Kernel) -> Result<Vec<i32>>,
+) -> (Result<Vec<i32>>, Vec<Finding>) {
+    let run = |settings| run_once(settings, options, source, bad, &launcher);
+    let ((result, findings), compiled) = (run(settings.clone()), run(settings.eager().threads(2)));
+    assert_eq!(rendered(&compiled.1), rendered(&findings), "compiled code has other findings");
+    assert_eq!(compiled.0.ok().as_ref(), result.as_ref().ok(), "compiled code has other results");
+    (result, findings)
+}
+
+/// Does as [`run_on`] does, but without also trying the source as compiled code.
+pub fn run_once(
     settings: Builder,
     options: &str,
     source: &str,

@@ -80,6 +80,10 @@ legal! {
         if (data[i] > 3) out[0] = 1;"
         |i| i32::from(i == 0);
 
+    all_raise_other_flags_in_each_iteration "
+        for (int j = 0; j < 2; j++) out[(data[i] * 5 >> j) % 3] = 1;"
+        |i| i32::from(i < 3);
+
     a_float_is_added_by_compare_and_exchange "
         volatile global int *total = out;
         int old;

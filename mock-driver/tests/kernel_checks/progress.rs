@@ -130,7 +130,7 @@ fn told_during(turns: u32) -> (Vec<String>, Vec<Finding>) {
             _ => {}
         });
     let source = format!("data[128] = 1; barrier(CLK_LOCAL_MEM_FENCE); for (int j = 0; j < {turns}; j++) n += j;");
-    let (_, findings) = crate::harness::run_on(builder, "", &source, false, crate::harness::launch);
+    let (_, findings) = crate::harness::run_once(builder, "", &source, false, crate::harness::launch);
     let mut told = told.lock().unwrap().clone();
     told.dedup_by(|a, b| a == b && a != "finding");
     (told, findings)

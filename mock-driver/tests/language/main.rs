@@ -57,7 +57,9 @@ macro_rules! files {
             fn on_the_simulator() {
                 for folding in [" -D FOLDED", ""] {
                     let options = [$options, folding].concat();
-                    crate::assert_passes(&crate::Simulator::new().cl(), crate::from_source, SOURCE, &options);
+                    for settings in [crate::Simulator::builder(), crate::Simulator::builder().eager()] {
+                        crate::assert_passes(&settings.build().cl(), crate::from_source, SOURCE, &options);
+                    }
                 }
             }
 

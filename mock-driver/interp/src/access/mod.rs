@@ -248,8 +248,11 @@ impl<'a> DeviceMemory<'a> {
         to.suspects.retain(|&(index, conflict)| {
             let (ResolvedAccess { object, offsets }, other) = (&to.accesses[index], conflict.earlier.lane());
             let (offset, value) = (offsets.offset(conflict.lane), &from.get(&mut worker.registers).value);
-            // If the other write is a lane of this same instruction, its bytes are not in memory yet.
-            let same = if conflict.earlier.with(Flag::Shared) == record.plus(other) && offsets.contains(other) {
+            // If the other write is a lane of this same instruction, its bytes are not in memory yet. An earlier
+            // iteration leaves the same record, but its lane may have gone elsewhere since.
+            let is_of_this = conflict.earlier.with(Flag::Shared) == record.plus(other)
+                && races::is_of_same_store(&conflict, &to.accesses[index], to.request);
+            let same = if is_of_this {
                 offsets.offset(other) == offset && value.get(other) == value.get(conflict.lane)
             } else {
                 let memory = &self.objects.allocations[self.objects.list[*object].allocation].memory;

@@ -111,7 +111,7 @@ impl DeviceMemory<'_> {
 }
 
 /// Whether the other side of a conflict is another lane of this very store.
-fn is_of_same_store(conflict: &Conflict, access: &ResolvedAccess, request: Request) -> bool {
+pub(super) fn is_of_same_store(conflict: &Conflict, access: &ResolvedAccess, request: Request) -> bool {
     let (other, offsets) = (conflict.earlier.lane(), &access.offsets);
     conflict.earlier_wrote
         && conflict.earlier.site() == Some(request.site)

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::processor::Processor;
+
 /// The least work for which another thread is started. Starting and joining one takes about a third of this.
 const WORK_PER_THREAD: Duration = Duration::from_micros(100);
 /// A launch runs for this long before its pace is believed.
@@ -119,10 +121,16 @@ impl Crew {
                     effort => effort.spare_threads(),
                 };
                 for _ in 0..wanted.min(allowed) {
-                    let running = Running::begin();
-                    let work = move || (help(), drop(running)).0;
+                    let (running, taken) = (Running::begin(), Processor::current());
+                    let work = move || {
+                        let _running = running;
+                        taken.leave();
+                        help()
+                    };
                     // If the system has no more threads to give, those that there are do all the work.
                     helpers.extend(thread::Builder::new().name("clrig".into()).spawn_scoped(scope, work));
+                    // A thread that is queued behind this one must run before it can leave.
+                    thread::yield_now();
                 }
                 self.threads.store(1 + helpers.len(), Relaxed);
             };

@@ -7,6 +7,7 @@ mod context;
 mod crew;
 mod grid;
 mod observer;
+mod processor;
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;

@@ -89,6 +89,8 @@ pub enum Op {
     Checked(ScalarOp, bool),
     /// Widens a scalar of this many bytes to 64 bits, with its sign or without.
     Extend(u8, bool),
+    /// Gives the position of the lowest bit that is set.
+    LowestBit,
     /// Gives 1 if the condition holds, and otherwise 0.
     Set(Condition, bool),
     /// `(condition, then, otherwise)`
@@ -127,7 +129,8 @@ pub enum Op {
     Meet,
     /// Ends the gang, and goes on with the next or else ends the team.
     Finish,
-    /// Begins or ends code that seldom runs. It is moved out of the way, so nothing may fall into it or out of it.
+    /// Begins or ends code that seldom runs. It is moved out of the way, so nothing may fall into it or out of it. Such code may be
+    /// within other such code.
     Cold(bool),
     /// Begins or ends the code of a loop.
     Loop(bool),

@@ -17,7 +17,7 @@ use super::instructions::Datum;
 use super::value::{Line, Value};
 use crate::code::Operand::{self, Context, Field, Number};
 use crate::code::{Condition, GIVE_UP, Label, Op, Overlap, ScalarOp, ZEROS, vex};
-use crate::context::{Atomic, INDEX, Input, Request, TOKEN, UNCOUNTED_FUEL};
+use crate::context::{Atomic, INDEX, Input, Request, TOKEN};
 use crate::pointees::Pointees;
 
 /// The most times that a kernel is translated, and the most instructions that it may come to.
@@ -268,11 +268,11 @@ impl<'a> Translation<'a> {
             let history = self.stirred(at);
             self.out.code.assign(self.history, history);
         }
-        let cost = found.own_size as u64 * if found.is_counted { 1 } else { UNCOUNTED_FUEL };
+
         let empty = self.out.code.label();
-        self.out.code.effect(Op::Burn(empty), &[Number(cost)]);
+        self.out.code.effect(Op::Burn(empty), &[Number(found.own_size as u64)]);
         self.out.code.begin_cold(empty);
-        self.out.call(Request::Refuel);
+        self.out.call(Request::Refuel { is_counted: found.is_counted });
         self.out.code.effect(Op::Refill, &[]);
         self.out.code.end_cold();
     }

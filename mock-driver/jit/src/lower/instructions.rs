@@ -229,9 +229,11 @@ impl Translation<'_> {
         atomic.class = Some(class as u32).filter(|&class| class < ATOMIC_CLASSES)?;
         self.needs_one_thread |= is_ordered && is_global;
 
-        self.out.pass(0, values[0], true);
         operands.iter().enumerate().for_each(|(index, &operand)| self.out.pass(2 + 2 * index, operand, ty.size() == 8));
-        self.out.call(Request::Atomic(access, atomic));
+        if self.out.update_local(&access, atomic, values[0]).is_none() {
+            self.out.pass(0, values[0], true);
+            self.out.call(Request::Atomic(access, atomic));
+        }
         let rows = [2, 3].map(|row| self.out.exchanged(row));
         let old = Value::Words(Words::wide(rows[0], if ty.size() == 8 { rows[1] } else { ZEROS }, false));
         Some(if self.out.teams.width == 1 { Value::Line(self.out.line_of_first(old)) } else { old })

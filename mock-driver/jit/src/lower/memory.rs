@@ -3,7 +3,7 @@
 //! The code tries the access in each object that the pointer may lead to, in the way that suits the pointer's form. If
 //! none of those ways applies, it asks the thread to do the access.
 
-use clrig_compiler::ir::AddressSpace::Private;
+use clrig_compiler::ir::AddressSpace::{Local, Private};
 use clrig_compiler::ir::Scalar;
 
 use super::Emitter;
@@ -14,6 +14,17 @@ use crate::code::Operand::{self, Context, Number, Splat};
 use crate::code::{ALL, Condition, GIVE_UP, Label, Op, ScalarOp, vex};
 use crate::context::{Access, Input, LANES, Request};
 use crate::placement::Place;
+
+/// A way of making an access.
+#[derive(Clone, Copy)]
+enum Way {
+    Private,
+    /// The lanes' bytes lie one after another, as the pointer's form shows or as is found out at run time.
+    Contiguous,
+    /// A read from anywhere, if that changes no cell.
+    Gather,
+    Lanes,
+}
 
 /// The most objects that the code tries by itself for one access.
 const MOST_TRIED: usize = 3;
@@ -85,7 +96,7 @@ impl Emitter<'_> {
         let offset = self.offset_within(object, line, access.size, access.align, GIVE_UP);
         if self.granule(object).is_some() {
             let otherwise = self.code.label();
-            self.admit_uniform(Shadowed { access, object, writes: stored.is_some(), otherwise }, offset);
+            self.admit_scalar(Shadowed { access, object, writes: stored.is_some(), otherwise }, offset, None);
             self.code.begin_cold(otherwise);
             let rows = stored.map(|(element, values)| self.pack(values, element.size()));
             self.ask(access, pointer, rows.as_deref());
@@ -102,20 +113,20 @@ impl Emitter<'_> {
         }
     }
 
-    fn address(&mut self, object: u16, offset: Operand) -> Address {
+    pub fn address(&mut self, object: u16, offset: Operand) -> Address {
         match self.placement.places[usize::from(object)] {
             Place::Local { data, .. } => Address(Context, offset, data as i32),
             _ => Address(self.input(Input::Data(object)), offset, 0),
         }
     }
 
-    /// Returns the offset in an object of a line's first lane. It jumps away unless that is aligned, and this many bytes
+    /// Returns the offset in an object of a uniform pointer. It jumps away unless that is aligned, and this many bytes
     /// from there are within the object.
     pub fn offset_within(&mut self, object: u16, pointer: Line, size: u32, align: u32, otherwise: Label) -> Operand {
         let line = Line { plus: pointer.plus.wrapping_sub(self.shape(object).base), ..pointer };
         let (offset, room) = (self.first_lane(line), self.room(object, size));
-        let last_lane = (pointer.stride.max(0) * (LANES as i64 - 1)) as u64;
-        if !matches!(room, Number(room) if line.bound().saturating_sub(last_lane) < room) {
+
+        if !matches!(room, Number(room) if line.bound() < room) {
             self.code.jump_if(Condition::NotBelow, true, offset, room, otherwise);
         }
         if pointer.alignment() < align.ilog2() {
@@ -164,12 +175,13 @@ impl Emitter<'_> {
         let count = if stored.is_some() { 0 } else { access.size.div_ceil(4) };
         let (results, done): (Rows, _) = ((0..count).map(|_| self.code.register(true)).collect(), self.code.label());
         let (stored, mut is_cold) = (stored.map(|stored| Stored { undefined: None, ..stored }), false);
-        for &object in tried {
-            let otherwise = self.code.label();
-            let rows = self.transfer_private(object, access, pointer, stored, otherwise);
-            let Some(rows) = rows.or_else(|| self.transfer_shared(object, access, pointer, stored, otherwise)) else {
-                continue;
-            };
+        let ways = tried
+            .iter()
+            .flat_map(|&object| self.ways(object, access, pointer, stored.is_some()).map(move |way| (object, way)));
+        for (object, way) in ways.collect::<Vec<_>>() {
+            let it = Shadowed { access, object, writes: stored.is_some(), otherwise: self.code.label() };
+            let Some(rows) = self.try_way(way, it, pointer, stored) else { continue };
+            let otherwise = it.otherwise;
             results.iter().zip(rows).for_each(|(&result, row)| self.code.assign(result, row));
             if std::mem::replace(&mut is_cold, true) {
                 self.code.jump(done);
@@ -196,36 +208,40 @@ impl Emitter<'_> {
         self.call(if stored.is_some() { Request::Store(access.clone()) } else { Request::Load(access.clone()) });
     }
 
-    /// Emits the access to local or global memory, if there is a way that is likely to apply.
-    fn transfer_shared(
-        &mut self,
-        object: u16,
-        access: &Access,
-        pointer: Value,
-        stored: Option<Stored>,
-        otherwise: Label,
-    ) -> Option<Rows> {
-        let (size, writes, granule) = (access.size, stored.is_some(), self.granule(object));
-        let it = Shadowed { access, object, writes, otherwise };
-        let cells = granule.map_or(0, |shift| size >> shift);
-        (self.shape(object).space != Private && self.permits(object, writes) && cells <= MOST_CELLS).then_some(())?;
-        let is_local = matches!(self.placement.places[usize::from(object)], Place::Local { .. });
-        let can_gather = !writes && (granule.is_none() || is_local) && (size.is_multiple_of(4) || size == access.align);
-        let can_be_contiguous = size.is_power_of_two() && access.align <= size && self.teams.width > 1;
-        match pointer {
-            Value::Line(line) if can_be_contiguous && line.stride == i64::from(size) => {
-                Some(self.contiguous(it, line, stored))
-            }
-            _ if can_gather => {
-                let offsets = self.offsets_within(object, pointer, access, otherwise);
-                self.admit_gathered(it, offsets);
-                let Address(base, _, at) = self.address(object, Operand::None);
-                Some(self.gather(base, at, offsets, size))
-            }
-            Value::Words(words) if can_be_contiguous && !words.is_uniform => {
-                // Addresses that were computed lane by lane often turn out to lie one after another.
-                let first = self.line_of_first(pointer);
-                let line = Line { stride: size.into(), most: u64::MAX, ..first };
+    /// Lists the ways that are worth trying for an access in an object, the quickest first.
+    fn ways(&self, object: u16, access: &Access, pointer: Value, writes: bool) -> impl Iterator<Item = Way> + use<> {
+        let (size, granule, space) = (access.size, self.granule(object), self.shape(object).space);
+        let is_shared =
+            space != Private && self.permits(object, writes) && granule.is_none_or(|shift| size >> shift <= MOST_CELLS);
+        let is_whole = is_shared && (size.is_multiple_of(4) || size == access.align);
+        let can_gather = is_whole && !writes && (granule.is_none() || space == Local);
+        let can_be_contiguous = is_shared && size.is_power_of_two() && access.align <= size && self.teams.width > 1;
+        // A small group's vector would reach beyond the end of a buffer.
+        let is_contiguous = matches!(pointer, Value::Line(line) if line.stride == i64::from(size))
+            && can_be_contiguous
+            && (self.lanes_in_use() == LANES || space == Local || writes);
+        let may_be_contiguous =
+            matches!(pointer, Value::Words(words) if !words.is_uniform) && can_be_contiguous && !can_gather;
+        let is_quiet = granule.is_none() || space == Local && !access.is_contended;
+        [
+            (Way::Private, space == Private),
+            (Way::Contiguous, is_contiguous || may_be_contiguous),
+            (Way::Gather, can_gather && !is_contiguous),
+            (Way::Lanes, is_whole && !is_contiguous && !(can_gather && is_quiet)),
+        ]
+        .into_iter()
+        .filter_map(|(way, applies)| applies.then_some(way))
+    }
+
+    /// Emits one way of making an access, which jumps away if it does not apply. Fails if it never can.
+    fn try_way(&mut self, way: Way, it: Shadowed, pointer: Value, stored: Option<Stored>) -> Option<Rows> {
+        let Shadowed { access, object, otherwise, .. } = it;
+        let offsets = match (way, pointer) {
+            (Way::Private, _) => return self.transfer_private(object, access, pointer, stored, otherwise),
+            (Way::Contiguous, Value::Line(line)) => return Some(self.contiguous(it, line, stored)),
+            (Way::Contiguous, _) => {
+                let (words, first) = (self.words(pointer, true), self.line_of_first(pointer));
+                let line = Line { stride: access.size.into(), most: u64::MAX, ..first };
                 let high =
                     if let Splat(_) = words.high { words.high } else { self.code.unary(vex::REPEAT_WORD, words.high) };
                 let low = self.low(Value::Line(line));
@@ -233,15 +249,31 @@ impl Emitter<'_> {
                     [(words.low, low), (words.high, high)].map(|(x, y)| self.code.vector(vex::EQUAL, x, y));
                 let is_on_line = self.code.vector(vex::AND, lows, highs);
                 self.code.jump_unless_all(is_on_line, self.mask, otherwise);
-                Some(self.contiguous(it, line, stored))
+                return Some(self.contiguous(it, line, stored));
             }
-            _ => None,
+            (Way::Gather | Way::Lanes, _) => self.offsets_within(object, pointer, access, otherwise),
+        };
+        match way {
+            Way::Gather => self.admit_gathered(it, offsets),
+            _ => self.transfer_lanes(it, pointer, stored.map(|stored| stored.rows)),
         }
+        let Address(base, _, at) = self.address(object, Operand::None);
+        Some(if it.writes { Rows::new() } else { self.gather(base, at, offsets, access.size) })
+    }
+
+    /// Returns the most lanes of a gang that ever stand for work-items.
+    fn lanes_in_use(&self) -> usize {
+        if self.teams.are_groups { self.teams.group_size().min(LANES) } else { LANES }
     }
 
     fn contiguous(&mut self, it: Shadowed, pointer: Line, stored: Option<Stored>) -> Rows {
         let Shadowed { access: &Access { size, align, .. }, object, otherwise, .. } = it;
-        let offset = self.offset_within(object, pointer, size * LANES as u32, align, otherwise);
+        // The context has room for a vector beyond any local object, and a store to global memory is masked.
+        let is_local = matches!(self.placement.places[usize::from(object)], Place::Local { .. });
+        let lanes = if size <= 4 && (is_local || stored.is_some()) { self.lanes_in_use() } else { LANES } as u32;
+        let first =
+            Line { stride: 0, most: pointer.most.saturating_sub(u64::from(size) * (LANES as u64 - 1)), ..pointer };
+        let offset = self.offset_within(object, first, size * lanes, align, otherwise);
         let has_one_cell = self.granule(object).is_none_or(|shift| size >> shift == 1);
         let mask = if has_one_cell && (stored.is_none() || size == 4) { self.mask } else { ALL };
         if mask != self.mask {

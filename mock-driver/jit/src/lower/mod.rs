@@ -1,7 +1,7 @@
 //! Translates a flat kernel into [`Code`] that runs one gang, with every check that the interpreter would make.
 //!
 //! [`Emitter`] emits the code for operations on values and on memory. The files that add to it build on each other in
-//! this order: `value`; `lines`, `integers`, `floats`, `functions` and `compute`; `rows`, `shadow`, `private`, `memory`
+//! this order: `value`; `lines`, `integers`, `floats`, `functions` and `compute`; `rows`, `shadow`, `lanes`, `private`, `memory`
 //! and `image`; `work_item` and `homes`. `instructions` and `control` then walk the kernel.
 
 mod compute;
@@ -12,6 +12,7 @@ mod homes;
 mod image;
 mod instructions;
 mod integers;
+mod lanes;
 mod lines;
 mod memory;
 mod private;
@@ -110,6 +111,11 @@ impl Emitter<'_> {
     /// Makes a request for the running lanes.
     fn call(&mut self, request: Request) {
         let lanes = self.running_bits();
+        self.call_for(lanes, request);
+    }
+
+    /// Makes a request for the lanes that have these bits.
+    fn call_for(&mut self, lanes: Operand, request: Request) {
         self.code.effect(Op::Store(4, REQUESTERS as i32), &[Operand::Context, Operand::None, lanes]);
         self.code.effect(Op::Call(self.requests.len() as u32), &[]);
         self.requests.push(request);

@@ -80,8 +80,13 @@ impl Emitter<'_> {
         (is_aligned || size <= access.align).then_some(())?;
         let words = 0..size.div_ceil(4);
         if !pointer.is_uniform() {
-            stored.is_none().then_some(())?;
+            stored
+                .is_none_or(|stored| stored.undefined.is_none() && is_aligned && size.is_multiple_of(4))
+                .then_some(())?;
             let offsets = self.offsets_within(object, pointer, access, otherwise);
+            if let Some(Stored { rows, .. }) = stored {
+                return Some(self.scatter_private(object, start, access, pointer, rows));
+            }
             let [word, byte] = [!3, 3].map(|bits| self.code.vector(vex::AND, offsets, Splat(bits)));
             let (word, first_bit) =
                 if is_aligned { (offsets, ZEROS) } else { (word, self.code.vector(vex::MULTIPLY, byte, Splat(8))) };

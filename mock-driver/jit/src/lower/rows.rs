@@ -38,7 +38,7 @@ impl Emitter<'_> {
         self.code.effect(Op::Store(size as u8, offset), &[base, index, scalar]);
     }
 
-    fn exchange(row: usize) -> Address {
+    pub fn exchange(row: usize) -> Address {
         Address(Context, Operand::None, (EXCHANGE + row as u32 * ROW_BYTES) as i32)
     }
 

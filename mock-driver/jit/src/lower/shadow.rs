@@ -3,7 +3,9 @@
 
 use super::Emitter;
 use super::rows::Address;
-use crate::cell::{EVER_WRITTEN, FIRST_ITEM, FLAGS, FOREIGN, READ, TICKET, UNTOUCHED, WRITTEN};
+use crate::cell::{
+    EVER_WRITTEN, FIRST_ITEM, FIRST_LOCAL_ATOMIC, FLAGS, FOREIGN, ONLY_WRITTEN, READ, TICKET, UNTOUCHED, WRITTEN,
+};
 use crate::code::Operand::{self, Context, Field, Number, Splat};
 use crate::code::{ALL, Condition, Label, Op, ScalarOp, ZEROS, vex};
 use crate::context::{Access, BEGAN, INDEX, Input, LANES, NOW, PAGE_SHIFT, ROW_BYTES};
@@ -180,15 +182,18 @@ impl Emitter<'_> {
         }
     }
 
-    /// Admits an access that all running lanes make at one offset. It may be a write only where a gang has one lane.
-    pub fn admit_uniform(&mut self, it: Shadowed, offset: Operand) {
+    /// Admits an access at one offset. It is made by the lane that has this offset in a row, or else by all running
+    /// lanes, and may then be a write only where a gang has one lane.
+    pub fn admit_scalar(&mut self, it: Shadowed, offset: Operand, lane: Option<Operand>) {
         let Some(shift) = self.granule(it.object) else { return };
         let (rules, count) = (self.rules(it), it.access.size >> shift);
         let first = self.find_cells(it, offset, shift, count);
         let mut ticket = rules.now;
-        if self.teams.width == 1 {
-            let first = self.first_ticket(rules.now);
-            ticket = self.scalar(ScalarOp::Add, first, FIRST_ITEM.into());
+        if let Some(lane) = lane.or((self.teams.width == 1).then_some(Number(0))) {
+            let (first, own) =
+                (self.first_ticket(rules.now), self.scalar(ScalarOp::Multiply, lane, (TICKET / 4).into()));
+            let own = self.scalar(ScalarOp::Add, own, FIRST_ITEM.into());
+            ticket = self.code.scalar(ScalarOp::Add, true, first, own);
         } else if !rules.is_quiet && self.mask != ALL {
             // A lane that reads alone must leave its own ticket, and not the one for several readers.
             let running = self.code.pure(Op::CountSigns, false, &[self.mask]);
@@ -207,22 +212,50 @@ impl Emitter<'_> {
     }
 
     fn update_cell(&mut self, it: Shadowed, rules: Rules, at: Address, cell: Operand, ticket: Operand) {
-        let (kept, is_free) = (self.code.register(false), self.code.label());
-        self.code.assign(kept, Number(0));
+        let (updated, done) = (self.code.register(false), self.code.label());
+        let added = if it.writes { WRITTEN | EVER_WRITTEN } else { rules.read };
+        let propose = |emitter: &mut Self, holder, kept: u32, added: u32| {
+            let flags = emitter.scalar(ScalarOp::And, cell, kept.into());
+            let marked = emitter.scalar(ScalarOp::Or, holder, added.into());
+            let proposed = emitter.code.scalar(ScalarOp::Or, true, marked, flags);
+            emitter.code.assign(updated, proposed);
+        };
+        propose(self, ticket, 0, added | if it.writes { ONLY_WRITTEN } else { 0 });
         self.code.jump_if(
             Condition::Below,
             false,
             cell,
             if rules.is_local { rules.now } else { Number(FOREIGN.into()) },
-            is_free,
+            done,
         );
+        propose(self, ticket, WRITTEN | EVER_WRITTEN | READ, added);
         let difference = self.code.scalar(ScalarOp::Xor, true, cell, ticket);
-        self.code.jump_if(Condition::Above, false, difference, Number(FLAGS.into()), it.otherwise);
-        let flags = self.scalar(ScalarOp::And, cell, (WRITTEN | EVER_WRITTEN | READ).into());
-        self.code.assign(kept, flags);
-        self.code.bind(is_free);
-        let added = self.scalar(ScalarOp::Or, kept, if it.writes { WRITTEN | EVER_WRITTEN } else { rules.read }.into());
-        let updated = self.code.scalar(ScalarOp::Or, true, added, ticket);
+        if it.writes || !rules.is_local && rules.has_barriers {
+            self.code.jump_if(Condition::Above, false, difference, Number(FLAGS.into()), it.otherwise);
+        } else {
+            self.code.jump_if(Condition::NotAbove, false, difference, Number(FLAGS.into()), done);
+            let written = self.scalar(ScalarOp::And, cell, WRITTEN.into());
+            self.code.jump_if(Condition::NotEqual, false, written, Number(0), it.otherwise);
+            propose(self, rules.now, 0, added);
+        }
+        self.code.bind(done);
+        self.store_scalar(4, at, updated);
+    }
+
+    /// Admits an atomic of a class on one cell of local memory.
+    pub fn admit_update(&mut self, it: Shadowed, offset: Operand, class: u32) {
+        let (rules, at) = (self.rules(it), self.find_cells(it, offset, 2, 1));
+        let updated = self.scalar(
+            ScalarOp::Add,
+            rules.now,
+            ((FIRST_LOCAL_ATOMIC + class * TICKET) | WRITTEN | EVER_WRITTEN).into(),
+        );
+        let cell = self.load_scalar(4, at);
+        // Whether this is the first atomic on the cell is hard to predict, so both cases take one path.
+        let is_same = self.code.pure(Op::Set(Condition::Equal, false), false, &[cell, updated]);
+        let judged = self.code.pure(Op::Choose, false, &[is_same, rules.began, cell]);
+        self.code.jump_if(Condition::Below, false, judged, rules.began, it.otherwise);
+        self.code.jump_if(Condition::NotBelow, false, judged, rules.now, it.otherwise);
         self.store_scalar(4, at, updated);
     }
 }

@@ -8,7 +8,7 @@ use super::Emitter;
 use super::value::{Line, Value};
 use crate::code::Operand::{self, Field};
 use crate::code::{ALL, vex};
-use crate::context::{INDEX, ITEMS, Input, ORIGIN};
+use crate::context::{INDEX, ITEMS, Input, LANES, ORIGIN};
 use crate::placement::LONGEST_ROW;
 use crate::variant::GREATEST_ID;
 
@@ -18,6 +18,9 @@ impl Emitter<'_> {
         match self.teams {
             teams if teams.width == 1 => {
                 self.code.table(std::array::from_fn(|lane| u32::from(lane == 0).wrapping_neg()))
+            }
+            teams if teams.are_groups && teams.group_size() < LANES => {
+                self.code.table(std::array::from_fn(|lane| u32::from(lane < teams.group_size()).wrapping_neg()))
             }
             teams if teams.has_spare_lanes => {
                 let (index, items) = (self.index(), self.code.repeat(Field(ITEMS)));
@@ -39,7 +42,11 @@ impl Emitter<'_> {
             most: items as u64 - 1,
             zeros: width.ilog2(),
         };
-        if items == 1 { 0.into() } else { Value::Line(line) }
+        match items {
+            1 => 0.into(),
+            _ if items == width => Value::Line(Line { base: Operand::Number(0), zeros: 64, ..line }),
+            _ => Value::Line(line),
+        }
     }
 
     /// Returns each work-item's position in its team along an axis.

@@ -21,7 +21,7 @@ use clrig_interp::tier::{Attempt, Crew, Object, Success};
 use clrig_interp::{Budget, Effort, Footprint, NdRange};
 
 use crate::cell::{EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, READ};
-use crate::context::UNCOUNTED_FUEL;
+
 use crate::placement::LONGEST_ROW;
 use crate::program::Program;
 use crate::variant::Variant;
@@ -112,7 +112,7 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
         team,
         crew: Crew::new(0..teams, effort),
         interrupt,
-        most_fuel: steps.saturating_mul(UNCOUNTED_FUEL),
+        most_fuel: steps,
         pages: AtomicUsize::new(0),
     };
     let lead = |review: &mut dyn FnMut(usize)| {

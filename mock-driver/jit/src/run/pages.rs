@@ -19,13 +19,21 @@ static KEPT: Mutex<Vec<Box<Page>>> = Mutex::new(Vec::new());
 pub struct Pages<'a> {
     #[expect(clippy::vec_box, reason = "the pages are passed around one by one")]
     spare: Vec<Box<Page>>,
+    /// The pages that have been given back, and are likely to be in the cache.
+    #[expect(clippy::vec_box, reason = "the pages are passed around one by one")]
+    warm: Vec<Box<Page>>,
     /// How many pages all the launch's threads have allocated.
     allocated: &'a AtomicUsize,
 }
 
 impl<'a> Pages<'a> {
     pub fn new(allocated: &'a AtomicUsize) -> Self {
-        Self { spare: Vec::new(), allocated }
+        Self { spare: Vec::new(), warm: Vec::new(), allocated }
+    }
+
+    /// Takes a page that is going to be used much.
+    pub fn take_warm(&mut self) -> Option<Box<Page>> {
+        self.warm.pop().or_else(|| self.take())
     }
 
     pub fn take(&mut self) -> Option<Box<Page>> {
@@ -42,7 +50,7 @@ impl<'a> Pages<'a> {
     }
 
     pub fn give_back(&mut self, page: Box<Page>) {
-        self.spare.push(page);
+        self.warm.push(page);
     }
 }
 
@@ -50,7 +58,7 @@ impl Drop for Pages<'_> {
     fn drop(&mut self) {
         if let Ok(mut kept) = KEPT.try_lock() {
             let room = MOST_KEPT.saturating_sub(kept.len());
-            kept.extend(self.spare.drain(..room.min(self.spare.len())));
+            kept.extend(self.warm.drain(..).chain(self.spare.drain(..)).take(room));
         }
     }
 }

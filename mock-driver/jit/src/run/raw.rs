@@ -31,16 +31,16 @@ pub trait Server {
 /// it. The server's context must be laid out for that program, and the addresses in it must be valid for all the bytes
 /// that its sizes allow.
 pub unsafe fn run_team<S: Server>(code: &Mmap, server: &mut S) -> Option<()> {
-    /// A panic must not unwind through the compiled code, so it counts as giving up.
     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]
+    unsafe fn serve_with_vectors(server: &mut impl Server, request: u32, frame: usize) -> bool {
+        server.serve(request, frame).is_some()
+    }
+    /// A panic must not unwind through the compiled code, so it counts as giving up.
     unsafe extern "C" fn serve<S: Server>(server: *mut S, request: u32, frame: usize) -> u32 {
-        // SAFETY: the code passes on the pointer that it was given, and does nothing until this call returns.
-        let server = unsafe { &mut *server };
-        let served = std::panic::catch_unwind(std::panic::AssertUnwindSafe(
-            #[inline(always)]
-            || server.serve(request, frame),
-        ));
-        matches!(served, Ok(Some(()))).into()
+        // SAFETY: the code passes on the pointer that it was given, and does nothing until this call returns. It runs
+        // only on a processor that has the features.
+        let serve = std::panic::AssertUnwindSafe(|| unsafe { serve_with_vectors(&mut *server, request, frame) });
+        std::panic::catch_unwind(serve).unwrap_or(false).into()
     }
     let server = std::ptr::from_mut(server);
     // SAFETY: the pages hold a function of this type. It checks each access against the sizes in the context, which the

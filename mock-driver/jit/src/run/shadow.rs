@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Once;
 
-use clrig_interp::tier::{DEFINED, FRESH};
+use clrig_interp::tier::{DEFINED, FRESH, vectorised};
 
 use super::pages::Pages;
 use super::raw::{Bytes, Page};
@@ -16,7 +16,7 @@ use crate::placement::Tracking;
 
 const PAGE_CELLS: usize = 1 << PAGE_SHIFT;
 /// The fewest pages at which a thread looks for some to retire.
-const LEAST_SWEPT: usize = 16;
+const LEAST_SWEPT: usize = 4;
 
 /// An allocation, as all the threads of a launch see it.
 pub struct Allocation<'a> {
@@ -93,20 +93,21 @@ impl<'a> Shadow<'a> {
 
     #[inline(never)]
     fn open(&mut self, number: usize, pages: &mut Pages) -> Option<()> {
-        let (mut page, Allocation { bytes, marks, .. }) = (pages.take()?, self.allocation);
+        let (mut page, Allocation { bytes, marks, .. }) = (pages.take_warm()?, self.allocation);
         let first = (number * PAGE_CELLS) << self.shift;
         let range = first..bytes.len().min(first + (PAGE_CELLS << self.shift));
         if let cell @ 1.. = self.retired[number] {
-            page.0.fill(cell.into());
+            fill(&mut page, cell.into());
             // A page that comes back should have stayed.
             self.swept_at += 2;
         } else {
             let marks = marks.get(range.clone()).unwrap_or_default();
-            let (any, all) =
-                marks.iter().fold((FRESH, true), |(any, all), &mark| (any | mark, all & (mark == DEFINED)));
-            let is_fresh = !marks.is_empty() && any == FRESH;
-            page.0.fill(if all { UNTOUCHED } else { UNDEFINED });
-            for (cell, marks) in page.0.iter_mut().zip(marks.chunks(1 << self.shift)).filter(|_| !all && !is_fresh) {
+            let (any, stray) =
+                marks.iter().fold((FRESH, 0), |(any, stray), &mark| (any | mark, stray | mark ^ DEFINED));
+            let (all, is_fresh) = (stray == 0, !marks.is_empty() && any == FRESH);
+            fill(&mut page, if all { UNTOUCHED } else { UNDEFINED });
+            let mixed = if all || is_fresh { &[] } else { marks };
+            for (cell, marks) in page.0.iter_mut().zip(mixed.chunks(1 << self.shift)) {
                 *cell = if marks.iter().all(|&mark| mark == DEFINED) { UNTOUCHED } else { UNDEFINED };
             }
             self.save(number, range, is_fresh, pages)?;
@@ -177,6 +178,13 @@ impl<'a> Shadow<'a> {
     }
 }
 
+fn fill(page: &mut Page, cell: u32) {
+    vectorised(
+        #[inline(always)]
+        move || page.0.fill(cell),
+    );
+}
+
 /// Returns the cell that could stand for all of a page, if finished work-groups have used each granule alike.
 fn common_cell(page: &Page) -> Option<u32> {
     let kinds = |cell: u32| cell & (EVER_WRITTEN | READ);
@@ -184,7 +192,7 @@ fn common_cell(page: &Page) -> Option<u32> {
     let is_unlike =
         |cell: u32| kinds(cell) ^ first | u32::from(cell.wrapping_sub(FOREIGN) >= FIRST_GLOBAL_ATOMIC - FOREIGN);
     let are_alike = |cells: &[u32]| {
-        clrig_interp::tier::vectorised(
+        vectorised(
             #[inline(always)]
             move || cells.iter().fold(0, |any, &cell| any | is_unlike(cell)) == 0,
         )
@@ -193,31 +201,28 @@ fn common_cell(page: &Page) -> Option<u32> {
 }
 
 impl Cells {
-    #[inline(always)]
-    fn get(&self, index: usize) -> u32 {
-        match self {
-            Self::Listed(page) => page.0[index],
-            Self::Same(cell) => *cell,
-        }
-    }
-
     /// Takes in what another thread did to the same page. Fails if the two may have raced.
     pub fn merge(&mut self, other: &mut Self) -> Option<()> {
         if let Self::Same(_) = self {
             std::mem::swap(self, other);
         }
-        match self {
-            Self::Same(cell) => *cell = cell::merged(*cell, other.get(0))?,
-            Self::Listed(page) => {
-                let (mut has_failed, other) = (false, &*other);
-                for (index, cell) in page.0.iter_mut().enumerate() {
-                    let merged = cell::merged(*cell, other.get(index));
-                    (*cell, has_failed) = (merged.unwrap_or(0), has_failed | merged.is_none());
+        let (ours, theirs) = match (self, &*other) {
+            (Self::Listed(ours), Self::Listed(theirs)) => (&mut ours.0[..], &theirs.0[..]),
+            (Self::Listed(ours), &Self::Same(cell)) => (&mut ours.0[..], &[cell; PAGE_CELLS][..]),
+            (Self::Same(ours), Self::Same(theirs)) => (std::slice::from_mut(ours), std::slice::from_ref(theirs)),
+            (Self::Same(_), Self::Listed(_)) => return None,
+        };
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut doubts = 0;
+                for (ours, &theirs) in ours.iter_mut().zip(theirs) {
+                    doubts |= u32::from(cell::may_race(*ours, theirs));
+                    *ours = (*ours).max(theirs) | (*ours | theirs) & READ;
                 }
-                (!has_failed).then_some(())?;
-            }
-        }
-        Some(())
+                (doubts == 0).then_some(())
+            },
+        )
     }
 
     /// Visits the runs of bytes that were used alike, each with one of its cells.

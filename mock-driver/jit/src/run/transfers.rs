@@ -169,6 +169,16 @@ pub struct Update<'a> {
     pub rows: &'a mut [Row],
 }
 
+/// Returns a bit for each lane that passes a test.
+#[inline(always)]
+pub fn lanes_where(test: impl Fn(usize) -> bool) -> u32 {
+    let mut bits = 0;
+    for lane in 0..LANES {
+        bits |= u32::from(test(lane)).wrapping_neg() & 1 << lane;
+    }
+    bits
+}
+
 /// Returns the 64 bits that a lane has in two rows.
 #[inline(always)]
 pub fn wide(rows: &[Row], first: usize, lane: usize) -> u64 {

@@ -11,7 +11,7 @@ use super::pages::Pages;
 use super::raw::{Server, run_team};
 use super::shadow::Shadow;
 use super::spaces::{Global, Local, Private};
-use super::transfers::{Lanes, Marked, Plain, Transfer, Update, admit_update, wide};
+use super::transfers::{Lanes, Marked, Plain, Transfer, Update, admit_update, lanes_where, wide};
 use crate::cell::{Clock, FIRST_PERIOD, RENUMBERED_FROM};
 use crate::context::{
     self, Access, Atomic, EXCHANGE_ROWS, FUEL, HEADER_BYTES, Input, LANES, PRIVATE_ROW_BYTES, Request, Row,
@@ -22,6 +22,8 @@ const FIELD_WORDS: usize = context::EXCHANGE as usize / 4;
 const HEADER_WORDS: usize = HEADER_BYTES as usize / 4;
 /// The leader reviews the launch after this many teams at the latest.
 const TEAMS_PER_REVIEW: usize = 128;
+/// How many times as long as others the loops may run that count towards a bound.
+const COUNTED_ALLOWANCE: u64 = 512;
 
 /// Words that start at a multiple of 64 bytes.
 struct Aligned {
@@ -73,8 +75,18 @@ struct Gang<'a> {
     frame: usize,
 }
 
+#[inline(always)]
+fn shifted(mut row: Row, by: u32) -> Row {
+    for word in &mut row {
+        *word = word.wrapping_add(by);
+    }
+    row
+}
+
+#[inline(always)]
 fn clock(fields: &[u32], job: &Job, is_local: bool) -> Clock {
-    let [began, now] = [context::BEGAN, context::NOW].map(|field| fields[field[usize::from(is_local)] as usize / 4]);
+    let read = |field: [u32; 2]| fields[field[usize::from(is_local)] as usize / 4];
+    let (began, now) = (read(context::BEGAN), read(context::NOW));
     Clock { began, now, is_local, has_barriers: job.program.placement.has_barriers[usize::from(is_local)] }
 }
 
@@ -181,8 +193,8 @@ impl<'a, 'b> Worker<'a, 'b> {
     }
 
     #[inline(never)]
-    fn refuel(&mut self) -> Option<()> {
-        self.fuel += FUEL;
+    fn refuel(&mut self, is_counted: bool) -> Option<()> {
+        self.fuel += if is_counted { FUEL / COUNTED_ALLOWANCE } else { FUEL };
         (self.review)(self.ended);
         self.carry_on().filter(|()| self.fuel <= self.memory.job.most_fuel)
     }
@@ -216,7 +228,7 @@ impl Server for Worker<'_, '_> {
                 let is_global = |&object: &u16| {
                     matches!(memory.job.program.placement.places[usize::from(object)], Place::Global { .. })
                 };
-                if atomic.is_ordered || !access.objects.iter().any(is_global) {
+                if atomic.is_ordered || !access.objects.first().is_some_and(is_global) {
                     return memory.transfer(
                         &mut gang,
                         access,
@@ -234,7 +246,7 @@ impl Server for Worker<'_, '_> {
                 pairs[rows.start as usize..rows.end as usize].iter_mut().for_each(|pair| pair[LANES..].fill(0));
                 Some(())
             }
-            Request::Refuel => self.refuel(),
+            &Request::Refuel { is_counted } => self.refuel(is_counted),
         }
     }
 }
@@ -268,26 +280,18 @@ impl<'a> Memory<'a> {
         needs: [bool; 2],
         mut visit: impl FnMut(usize, &Lanes) -> Option<()>,
     ) -> Option<()> {
-        let [mut left, first_item] = [context::REQUESTERS, context::INDEX].map(|field| fields[field as usize / 4]);
+        let (mut left, first_item) = (fields[context::REQUESTERS as usize / 4], fields[context::INDEX as usize / 4]);
         for &at in &access.objects {
             let &Object { base, size, start, readable, writable, .. } = job.objects.get(usize::from(at))?;
             let (room, offsets) =
-                ((size as u32 + 1).saturating_sub(access.size), lows.map(|low| low.wrapping_sub(base as u32)));
+                ((size as u32 + 1).saturating_sub(access.size), shifted(lows, (base as u32).wrapping_neg()));
             let is_inside = |lane: usize| {
                 (highs[lane] == (base >> 32) as u32) & (offsets[lane] < room) & (lows[lane] & (access.align - 1) == 0)
             };
-            let bits = (0..LANES).fold(0, |bits, lane| bits | u32::from(is_inside(lane)) << lane) & left;
+            let bits = lanes_where(is_inside) & left;
             if bits != 0 {
                 ((readable || !needs[0]) && (writable || !needs[1])).then_some(())?;
-                visit(
-                    at.into(),
-                    &Lanes {
-                        access,
-                        bits,
-                        offsets: offsets.map(|offset| offset.wrapping_add(start as u32)),
-                        first_item,
-                    },
-                )?;
+                visit(at.into(), &Lanes { access, bits, offsets: shifted(offsets, start as u32), first_item })?;
                 left &= !bits;
             }
         }
@@ -360,7 +364,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Serves atomics on global memory whose order does not matter.
-    #[inline(never)]
+    #[inline(always)]
     fn hold_back(
         &mut self,
         gang: &mut Gang,
@@ -370,17 +374,26 @@ impl<'a> Memory<'a> {
         combining: &mut Combining,
     ) -> Option<()> {
         let job = self.job;
-        Self::for_each_object(job, gang.fields, access, [rows[0], rows[1]], [true; 2], |at, lanes| {
-            matches!(job.program.placement.places[at], Place::Global { .. }).then_some(())?;
-            let (allocation, mut space) = (job.objects[at].allocation, self.global(gang, at));
-            lanes.for_each(
-                #[inline(always)]
-                |lane, offset| {
-                    let pending = Pending { allocation, offset, atomic, operand: wide(rows, 2, lane) };
-                    combining
-                        .add(pending, &job.allocations, || admit_update(&mut space, offset, access.size, atomic.class))
-                },
-            )
-        })
+        Self::for_each_object(
+            job,
+            gang.fields,
+            access,
+            [rows[0], rows[1]],
+            [true; 2],
+            #[inline(always)]
+            |at, lanes| {
+                matches!(job.program.placement.places[at], Place::Global { .. }).then_some(())?;
+                let (allocation, mut space) = (job.objects[at].allocation, self.global(gang, at));
+                lanes.for_each(
+                    #[inline(always)]
+                    |lane, offset| {
+                        let pending = Pending { allocation, offset, atomic, operand: wide(rows, 2, lane) };
+                        combining.add(pending, &job.allocations, || {
+                            admit_update(&mut space, offset, access.size, atomic.class)
+                        })
+                    },
+                )
+            },
+        )
     }
 }

@@ -100,7 +100,7 @@ impl Allocation {
 fn lives(code: &Code) -> Vec<Life> {
     // Each loop has its first position, its last and the loop around it. The first stands for the whole code.
     let (mut loops, mut innermost) = (vec![(0, usize::MAX, 0)], 0);
-    let (mut depth, mut is_cold) = (0, false);
+    let (mut depth, mut coldness) = (0, 0);
     let mut lives: Vec<Option<Life>> = vec![None; code.is_vector.len()];
     for (at, instruction) in code.instructions.iter().enumerate() {
         match instruction.op {
@@ -112,7 +112,7 @@ fn lives(code: &Code) -> Vec<Life> {
                 loops[innermost].1 = at;
                 (innermost, depth) = (loops[innermost].2, depth - 1);
             }
-            Op::Cold(begins) => is_cold = begins,
+            Op::Cold(begins) => coldness += if begins { 1 } else { -1 },
             _ => {}
         }
         for register in instruction.sources().chain(instruction.to.register()) {
@@ -124,7 +124,7 @@ fn lives(code: &Code) -> Vec<Life> {
                 weight: 0.0,
             });
             (life.last, life.loops[1]) = (at, innermost);
-            life.weight += (1 << (3 * depth.min(8))) as f32 * if is_cold { 0.02 } else { 1.0 };
+            life.weight += (1 << (3 * depth.min(8))) as f32 * 0.05f32.powi(coldness);
         }
     }
     // A value that enters a loop or leaves it is needed all the way round.

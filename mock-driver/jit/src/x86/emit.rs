@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use super::allocate::{Allocation, KEPT_BY_CALLS, Location, SCALARS, VECTORS};
-use super::encode::{Encoder, Place, Section};
+use super::encode::{Encoder, Place};
 use crate::code::vex::{self, Form, Vex};
 use crate::code::{ALL, Code, Condition, GIVE_UP, Instruction, Label, Op, Operand, Overlap, ScalarOp, ZEROS};
 use crate::context::{self, FUEL, ROW_BYTES};
@@ -345,6 +345,11 @@ impl Emitter<'_> {
                 self.out.scalar(false, &[0x0F, 0x90 | condition as u8], 0, Place::Register(RAX), &[]);
                 self.extend(1, false, to, Place::Register(RAX));
             }
+            Op::LowestBit => {
+                let place = self.place(x);
+                self.out.bytes(&[0xF3]);
+                self.out.scalar(false, &[0x0F, 0xBC], to, place, &[]);
+            }
             Op::Choose => {
                 self.compare(true, x, Operand::Number(0));
                 self.set(RAX, z);
@@ -496,7 +501,7 @@ impl Emitter<'_> {
     fn effect(&mut self, at: usize, op: Op, [x, y, z]: [Operand; 3]) {
         match op {
             Op::Label(label) => self.out.bind(label),
-            Op::Cold(begins) => self.out.section = if begins { Section::Cold } else { Section::Hot },
+            Op::Cold(begins) => self.out.move_aside(begins),
             Op::Loop(_) => {}
             Op::Refill => self.set(TANK, Operand::Number(FUEL)),
             Op::Store(size, offset) => {

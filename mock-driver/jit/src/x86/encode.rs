@@ -16,13 +16,10 @@ pub enum Place {
     At(Label),
 }
 
-/// The parts of the code, in the order in which they are joined.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Section {
-    Hot,
-    Cold,
-    Constants,
-}
+/// The code is written in *sections*, which are joined in order: what usually runs, what seldom does, what seldom does
+/// within that, and the constants.
+type Section = usize;
+const CONSTANTS: Section = 3;
 
 /// Four bytes that must hold the distance to a label, from the end of their instruction.
 struct Reference {
@@ -33,8 +30,8 @@ struct Reference {
 }
 
 pub struct Encoder {
-    sections: [Vec<u8>; 3],
-    pub section: Section,
+    sections: [Vec<u8>; CONSTANTS + 1],
+    section: Section,
     labels: Vec<(Section, usize)>,
     references: Vec<Reference>,
     constants: FxHashMap<Row, Label>,
@@ -43,22 +40,22 @@ pub struct Encoder {
 impl Encoder {
     pub fn new(labels: u32) -> Self {
         let (sections, references, constants) = Default::default();
-        Self {
-            sections,
-            section: Section::Hot,
-            labels: vec![(Section::Hot, 0); labels as usize],
-            references,
-            constants,
-        }
+        Self { sections, section: 0, labels: vec![(0, 0); labels as usize], references, constants }
     }
 
     pub fn label(&mut self) -> Label {
-        self.labels.push((Section::Hot, 0));
+        self.labels.push((0, 0));
         Label(self.labels.len() as u32 - 1)
     }
 
+    /// Goes on in the section for code that runs less often, or back in the one before.
+    pub fn move_aside(&mut self, is_further: bool) {
+        self.section = if is_further { self.section + 1 } else { self.section - 1 };
+        assert!(self.section < CONSTANTS, "cold code is nested too deeply");
+    }
+
     fn position(&self) -> usize {
-        self.sections[self.section as usize].len()
+        self.sections[self.section].len()
     }
 
     pub fn bind(&mut self, label: Label) {
@@ -67,15 +64,15 @@ impl Encoder {
 
     pub fn constant(&mut self, row: Row) -> Place {
         Place::At(*self.constants.entry(row).or_insert_with(|| {
-            let constants = &mut self.sections[Section::Constants as usize];
-            self.labels.push((Section::Constants, constants.len()));
+            let constants = &mut self.sections[CONSTANTS];
+            self.labels.push((CONSTANTS, constants.len()));
             constants.extend(row.iter().flat_map(|word| word.to_le_bytes()));
             Label(self.labels.len() as u32 - 1)
         }))
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
-        self.sections[self.section as usize].extend_from_slice(bytes);
+        self.sections[self.section].extend_from_slice(bytes);
     }
 
     fn refer(&mut self, label: Label, bytes_after: usize) {
@@ -132,15 +129,15 @@ impl Encoder {
 
     /// Joins the sections. The code begins at the first byte.
     pub fn finish(self) -> Vec<u8> {
-        let (mut bytes, mut starts) = (Vec::new(), [0; 3]);
+        let (mut bytes, mut starts) = (Vec::new(), [0; CONSTANTS + 1]);
         for (section, start) in self.sections.iter().zip(&mut starts) {
             *start = bytes.len().next_multiple_of(64);
             bytes.resize(*start, 0xCC);
             bytes.extend_from_slice(section);
         }
         for Reference { section, at, end, label } in self.references {
-            let ((target_section, target), start) = (self.labels[label.0 as usize], starts[section as usize]);
-            let distance = (starts[target_section as usize] + target).wrapping_sub(start + end) as u32;
+            let ((target_section, target), start) = (self.labels[label.0 as usize], starts[section]);
+            let distance = (starts[target_section] + target).wrapping_sub(start + end) as u32;
             bytes[start + at..][..4].copy_from_slice(&distance.to_le_bytes());
         }
         bytes

@@ -10,7 +10,7 @@ mod statement;
 mod types;
 
 pub use input::value;
-pub use types::{DOUBLE, FLOAT, INT, Type};
+pub use types::{DOUBLE, FLOAT, INT, SCALARS, Type};
 
 use expression::Expressions;
 use fastrand::Rng;
