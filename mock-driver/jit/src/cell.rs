@@ -12,7 +12,7 @@
 pub const WRITTEN: u32 = 1;
 /// It has been written in this launch.
 pub const EVER_WRITTEN: u32 = 2;
-/// It has been read in this launch. The flag is reliable only if the launch needs footprints.
+/// It has been read in this launch. Unless the launch needs footprints, a read may leave the flag out.
 pub const READ: u32 = 4;
 /// Nothing has happened to it but writes that all stored the same bytes, one for each work-item.
 pub const ONLY_WRITTEN: u32 = 8;
@@ -25,6 +25,8 @@ pub const UNDEFINED: u32 = 0;
 pub const UNTOUCHED: u32 = TICKET;
 /// A ticket that is older than any work-group that is still running.
 pub const FOREIGN: u32 = 2 * TICKET;
+/// The cell of a granule that has been read, in an allocation that the kernel cannot write.
+pub const SEEN: u32 = FOREIGN | READ;
 /// The first ticket of the first period. That of any period stands for several readers, and the next for several
 /// writers of the same bytes. Then come one for each class of atomics, and then those of the work-items.
 pub const FIRST_PERIOD: u32 = 3 * TICKET;

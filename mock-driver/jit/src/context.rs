@@ -75,7 +75,7 @@ pub struct Access {
     pub objects: Objects,
     pub size: u32,
     pub align: u32,
-    /// Whether the local memory among the objects may be written in the same period. If not, a read cannot race.
+    /// Whether something may write to the objects at the same time. If not, a read cannot race.
     pub is_contended: bool,
 }
 
@@ -103,7 +103,7 @@ pub struct Atomic {
     pub ty: Scalar,
     /// Atomics may meet at a variable only if they have one class, since the order of any others could matter.
     pub class: u32,
-    /// Whether the order of the work-items matters even then, so that each must take effect at once.
+    /// Whether the order of the work-items matters even then. Each must take effect at once, and in ascending order.
     pub is_ordered: bool,
 }
 

@@ -21,7 +21,7 @@ pub enum Place {
     /// The object and its cells are in the context, at these offsets. A granule has `1 << shift` bytes.
     Local { data: u32, cells: u32, shift: u32 },
     /// The object is in the launch's own memory. If that has cells, a granule has `1 << shift` bytes.
-    Global { shift: Option<u32> },
+    Global { shift: Option<u32>, is_written: bool },
 }
 
 /// How an allocation of global memory is followed. One that nothing writes needs that only if it has undefined bytes,
@@ -89,7 +89,10 @@ impl Placement {
                     let is_wanted = shape.allocation < variant.footprints || !are_initialised[shape.allocation];
                     allocations[shape.allocation] = (is_used && (found.is_written || is_wanted)).then_some(found);
                     trusted.extend((is_used && allocations[shape.allocation].is_none()).then_some(shape.allocation));
-                    Place::Global { shift: allocations[shape.allocation].map(|tracking| tracking.shift) }
+                    Place::Global {
+                        shift: allocations[shape.allocation].map(|tracking| tracking.shift),
+                        is_written: found.is_written,
+                    }
                 }
             });
         }
@@ -118,9 +121,12 @@ impl Placement {
         self.trusted.iter().all(|&allocation| are_initialised[allocation])
     }
 
-    /// Whether some of these objects, if it is in local memory, may be written in a period in which this block runs.
+    /// Whether some of these objects may be written without a barrier between that and this block.
     pub fn is_contended(&self, block: usize, objects: &[u16]) -> bool {
-        objects.iter().any(|object| self.contended[block] >> (object % 64) & 1 != 0)
+        objects.iter().any(|&object| match self.places[usize::from(object)] {
+            Place::Global { is_written, .. } => is_written,
+            _ => self.contended[block] >> (object % 64) & 1 != 0,
+        })
     }
 }
 

@@ -22,7 +22,6 @@ pub struct Program {
     /// The size of a team's frames, and how much of the first is below the frame pointer.
     pub frame_bytes: usize,
     pub below_pointer: usize,
-    pub needs_one_thread: bool,
 }
 
 impl Program {
@@ -30,8 +29,7 @@ impl Program {
     pub fn new(flat: &Flat, variant: &Variant, are_initialised: &[bool], arithmetic: Arithmetic) -> Option<Self> {
         let pointees = Pointees::new(flat, variant);
         let placement = Placement::new(flat, variant, &pointees, are_initialised)?;
-        let Lowered { code, requests, inputs, needs_one_thread, take_turns } =
-            lower(flat, variant, &pointees, &placement, arithmetic)?;
+        let Lowered { code, requests, inputs, take_turns } = lower(flat, variant, &pointees, &placement, arithmetic)?;
         let gangs = Gangs { width: variant.teams.width as u32, private_bytes: placement.private_bytes, take_turns };
         let Assembled { bytes, frame_bytes, below_pointer } = assemble(&code, gangs);
         let frames = if take_turns { variant.teams.group_size().div_ceil(variant.teams.width) } else { 1 };
@@ -39,6 +37,6 @@ impl Program {
         let mut pages = MmapMut::map_anon(bytes.len()).ok()?;
         pages.copy_from_slice(&bytes);
         let (code, below_pointer) = (pages.make_exec().ok()?, below_pointer as usize);
-        Some(Self { code, placement, requests, inputs, frame_bytes, below_pointer, needs_one_thread })
+        Some(Self { code, placement, requests, inputs, frame_bytes, below_pointer })
     }
 }

@@ -68,7 +68,7 @@ impl Variant {
             _ => std::iter::repeat_n(true, 1),
         });
         let has_local = attempt.objects.iter().any(|object| object.space == AddressSpace::Local);
-        (attempt.objects.len() <= u16::MAX.into() && (attempt.seed == 0 || !flat.has_atomic_results)).then_some(())?;
+        (attempt.objects.len() <= u16::MAX.into()).then_some(())?;
         Some(Self {
             teams: Teams::of(flat, attempt.range, has_local)?,
             objects: attempt.objects.iter().map(Shape::of).collect::<Option<_>>()?,
@@ -81,7 +81,7 @@ impl Variant {
 
 impl Teams {
     fn of(flat: &Flat, NdRange { offset, global, local, .. }: NdRange, has_local: bool) -> Option<Self> {
-        let are_groups = has_local || flat.barriers > 0 || flat.has_atomic_results;
+        let are_groups = has_local || flat.barriers > 0 || flat.has_ordered_atomics;
         let fits = (0..3).all(|axis| offset[axis].saturating_add(global[axis]) as u64 <= GREATEST_ID - LANES as u64);
         let is_even = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
         (fits && (is_even || !are_groups && !flat.sees_group_size)).then_some(())?;

@@ -38,11 +38,12 @@ impl Interpreter<'_> {
         }
         let crew = Crew::new(first..batches, Effort { threads: Some(threads), is_eager: true });
         let (objects, counts) = (&self.memory.objects, self.worker.control.counts.len());
+        let excused = &self.worker.defects.excused[..];
         let context = LaunchContext { abandoned: &crew.is_stopped, ..*launch };
         let run = |tell: &mut dyn FnMut(u64)| {
             let mut observer =
                 |status: Status| if status.defects.is_empty() { tell(status.groups_done) } else { crew.stop() };
-            run_share(&context, objects, parameters, counts, &crew, &mut observer).or_else(|| {
+            run_share(&context, (objects, excused), parameters, counts, &crew, &mut observer).or_else(|| {
                 crew.stop();
                 None
             })
@@ -53,7 +54,7 @@ impl Interpreter<'_> {
         let shares: Option<Vec<_>> = crew.work(|_| run(&mut tell), || run(&mut |_| ())).into_iter().collect();
         let has_run = shares.and_then(|shares| self.commit(shares)).is_some();
         backoff.note(has_run);
-        self.may_share = false;
+
         has_run
     }
 
@@ -65,9 +66,7 @@ impl Interpreter<'_> {
         let bytes = self.memory.objects.bytes_to_copy()? as u64 + 1;
         let paid_for = (steps / (LEAST_STEPS / 2)).min(steps.saturating_mul(BYTES_PER_STEP) / bytes);
         let wanted = (if effort.is_eager { u64::MAX } else { paid_for }).min(MOST_BYTES / bytes).min(left as u64);
-        (wanted > 1 && self.worker.defects.is_empty())
-            .then(|| (wanted as usize).min(1 + effort.spare_threads()))
-            .filter(|&threads| threads > 1)
+        (wanted > 1).then(|| (wanted as usize).min(1 + effort.spare_threads())).filter(|&threads| threads > 1)
     }
 
     /// Takes over what the shares have done, unless one thread could have done something else.
@@ -92,10 +91,11 @@ impl Interpreter<'_> {
     }
 }
 
-/// Runs batches until the crew has none left. Fails if any has a defect.
+/// Runs batches until the crew has none left. Fails if any has a defect, other than a hazard at a site that is `excused`
+/// because the launch has reported it already.
 fn run_share(
     launch: &LaunchContext,
-    original: &Objects,
+    (original, excused): (&Objects, &[u32]),
     parameters: &[u64],
     counts: usize,
     crew: &Crew,
@@ -105,6 +105,7 @@ fn run_share(
     let (mut counts, mut printed, mut kept) = (vec![0; counts], Vec::new(), 0);
     let mut interpreter = Interpreter::new(launch, &mut workspace, &mut cache, &mut counts, observer);
     interpreter.memory.objects.copy(original).ok()?;
+    interpreter.worker.defects.excused = excused.to_vec();
     while let Some(turns) = crew.claim() {
         for turn in turns.clone() {
             interpreter.run_batch(turn, parameters).ok().filter(|()| interpreter.worker.defects.is_empty())?;

@@ -16,6 +16,10 @@ pub struct Loop {
     pub is_counted: bool,
 }
 
+pub fn is_in_loop(loops: &[Loop], block: usize) -> bool {
+    loops.iter().any(|found| found.blocks.contains(&block))
+}
+
 /// Lists the loops by their first blocks. Fails if one block ends two of them.
 pub fn of(blocks: &[Block]) -> Option<Vec<Loop>> {
     let mut loops = Vec::new();

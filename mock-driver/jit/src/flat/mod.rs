@@ -8,7 +8,7 @@ use clrig_compiler::ir::{Exit, Instruction, Kernel, Module, Op, Register, Scalar
 use clrig_interp::tier::Counters;
 use smallvec::SmallVec;
 
-pub use loops::Loop;
+pub use loops::{Loop, is_in_loop};
 
 /// Instructions that run one after another. A barrier is always the last of its block.
 pub struct Block {
@@ -36,7 +36,8 @@ pub struct Flat {
     /// The number of instructions.
     pub size: usize,
     pub barriers: usize,
-    pub has_atomic_results: bool,
+    /// Whether some atomic outside all loops depends on the order of the work-items.
+    pub has_ordered_atomics: bool,
     /// Whether the kernel asks anything that depends on the size of its work-groups, and whether it asks for that size.
     pub sees_groups: bool,
     pub sees_group_size: bool,
@@ -64,7 +65,10 @@ impl Flat {
             |queries: &[_]| instructions().any(|it| matches!(it.op, Op::WorkItem(query) if queries.contains(&query)));
         Some(Self {
             barriers: blocks.iter().filter(|block| block.barrier().is_some()).count(),
-            has_atomic_results: instructions().any(|instruction| is_ordered_atomic(instruction, &is_read)),
+            has_ordered_atomics: (blocks.iter().enumerate()).any(|(at, block)| {
+                block.instructions.iter().any(|instruction| is_ordered_atomic(instruction, &is_read))
+                    && !is_in_loop(&loops, at)
+            }),
             sees_groups: asks(&[LocalId, LocalLinearId, LocalSize, EnqueuedLocalSize, GroupId, NumGroups]),
             sees_group_size: asks(&[LocalLinearId, LocalSize]),
             blocks,

@@ -41,7 +41,7 @@ pub struct Translation<'a> {
     pub out: Emitter<'a>,
     pub pointees: &'a Pointees,
     pub atomic_classes: Vec<Atomic>,
-    pub needs_one_thread: bool,
+
     blocks: Vec<Arrivals>,
     /// For each register that passes between blocks, the homes of its value and of where that is undefined.
     homes: FxHashMap<Register, [Home; 2]>,
@@ -78,19 +78,8 @@ impl<'a> Translation<'a> {
             });
         }
         let (lasting, blocks) = (out.code.is_vector.len(), vec![Arrivals::default(); flat.blocks.len()]);
-        let (atomic_classes, written, order, needs_one_thread, has_changed) = Default::default();
-        let mut it = Self {
-            out,
-            pointees,
-            atomic_classes,
-            needs_one_thread,
-            blocks,
-            homes,
-            written,
-            order,
-            history,
-            has_changed,
-        };
+        let (atomic_classes, written, order, has_changed) = Default::default();
+        let mut it = Self { out, pointees, atomic_classes, blocks, homes, written, order, history, has_changed };
         it.blocks[0].is_reached = true;
         for _ in 0..MOST_PASSES {
             it.out.code.restart(lasting, label_of(flat.blocks.len() as u32, false).0);

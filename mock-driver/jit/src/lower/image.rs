@@ -154,7 +154,8 @@ impl Emitter<'_> {
         }
         let offset = self.resize(offset, U32, U64);
         let pointer = self.wrapping(Add, U64, offset, self.shape(image.object).base.into());
-        (Access { objects: Objects::from_slice(&[image.object]), size, align: size, is_contended: false }, pointer)
+        let objects = Objects::from_slice(&[image.object]);
+        (Access { is_contended: self.placement.is_contended(0, &objects), objects, size, align: size }, pointer)
     }
 
     /// Reads a colour. Fails if the interpreter would report the sampler.

@@ -11,7 +11,7 @@ use super::value::{Line, SMALL, Value, Words};
 use crate::cell::ATOMIC_CLASSES;
 use crate::code::{GIVE_UP, ZEROS};
 use crate::context::{Access, Atomic, Input, Request};
-use crate::flat::is_ordered_atomic;
+use crate::flat::{is_in_loop, is_ordered_atomic};
 
 /// What a register holds: a value, and a second that is not 0 in the lanes where the first has undefined bits.
 #[derive(Clone, Copy)]
@@ -222,12 +222,14 @@ impl Translation<'_> {
         }
         // Gangs take turns, while the interpreter runs them in step. The order is the same only if each work-item comes
         // here once, and no other atomic meets this one.
-        (!is_ordered || !self.out.flat.loops.iter().any(|found| found.blocks.contains(&block))).then_some(())?;
+        if is_ordered && is_in_loop(&self.out.flat.loops, block) {
+            self.out.code.jump(GIVE_UP);
+            return Some(0.into());
+        }
         let known = self.atomic_classes.iter().position(|&known| known == atomic && !is_ordered);
         let class = known.unwrap_or(self.atomic_classes.len());
         self.atomic_classes.extend(known.is_none().then_some(atomic));
         atomic.class = Some(class as u32).filter(|&class| class < ATOMIC_CLASSES)?;
-        self.needs_one_thread |= is_ordered && is_global;
 
         operands.iter().enumerate().for_each(|(index, &operand)| self.out.pass(2 + 2 * index, operand, ty.size() == 8));
         if self.out.update_local(&access, atomic, values[0]).is_none() {

@@ -23,6 +23,8 @@ enum Way {
     Contiguous,
     /// A read from anywhere, if that changes no cell.
     Gather,
+    /// A store of one word by all lanes, which repeats what others have stored there.
+    Repeated,
     Lanes,
 }
 
@@ -214,18 +216,23 @@ impl Emitter<'_> {
         let is_shared =
             space != Private && self.permits(object, writes) && granule.is_none_or(|shift| size >> shift <= MOST_CELLS);
         let is_whole = is_shared && (size.is_multiple_of(4) || size == access.align);
-        let can_gather = is_whole && !writes && (granule.is_none() || space == Local);
+        let can_gather = is_whole && !writes;
         let can_be_contiguous = is_shared && size.is_power_of_two() && access.align <= size && self.teams.width > 1;
         // A small group's vector would reach beyond the end of a buffer.
         let is_contiguous = matches!(pointer, Value::Line(line) if line.stride == i64::from(size))
             && can_be_contiguous
             && (self.lanes_in_use() == LANES || space == Local || writes);
-        let may_be_contiguous =
-            matches!(pointer, Value::Words(words) if !words.is_uniform) && can_be_contiguous && !can_gather;
+        let may_be_contiguous = matches!(pointer, Value::Words(words) if !words.is_uniform)
+            && can_be_contiguous
+            && (writes || granule.is_some() && space != Local);
         let is_quiet = granule.is_none() || space == Local && !access.is_contended;
         [
             (Way::Private, space == Private),
             (Way::Contiguous, is_contiguous || may_be_contiguous),
+            (
+                Way::Repeated,
+                is_shared && writes && pointer.is_uniform() && self.teams.width > 1 && (size, granule) == (4, Some(2)),
+            ),
             (Way::Gather, can_gather && !is_contiguous),
             (Way::Lanes, is_whole && !is_contiguous && !(can_gather && is_quiet)),
         ]
@@ -250,6 +257,16 @@ impl Emitter<'_> {
                 let is_on_line = self.code.vector(vex::AND, lows, highs);
                 self.code.jump_unless_all(is_on_line, self.mask, otherwise);
                 return Some(self.contiguous(it, line, stored));
+            }
+            (Way::Repeated, _) => {
+                let line = self.line_of_first(pointer);
+                let offset = self.offset_within(object, line, access.size, access.align, otherwise);
+                self.admit_repeated(it, offset, 2);
+                let at = self.address(object, offset);
+                let old = self.load_vector(vex::REPEAT_WORD, at);
+                let is_same = self.code.vector(vex::EQUAL, old, stored.map_or(old, |stored| stored.rows[0]));
+                self.code.jump_unless_all(is_same, self.mask, otherwise);
+                return Some(Rows::new());
             }
             (Way::Gather | Way::Lanes, _) => self.offsets_within(object, pointer, access, otherwise),
         };

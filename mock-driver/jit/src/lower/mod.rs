@@ -36,8 +36,7 @@ pub struct Lowered {
     pub requests: Vec<Request>,
     /// The inputs, in the order in which they lie in the context from [`Placement::end`].
     pub inputs: Vec<Input>,
-    /// Whether the results depend on the work-groups' running in ascending order.
-    pub needs_one_thread: bool,
+
     pub take_turns: bool,
 }
 
@@ -64,14 +63,8 @@ pub fn lower(
         mask: ALL,
         may_be_idle: false,
     };
-    let control::Translation { out, needs_one_thread, .. } = control::Translation::run(emitter, pointees)?;
-    Some(Lowered {
-        take_turns: out.take_turns(),
-        code: out.code,
-        requests: out.requests,
-        inputs: out.inputs,
-        needs_one_thread,
-    })
+    let out = control::Translation::run(emitter, pointees)?.out;
+    Some(Lowered { take_turns: out.take_turns(), code: out.code, requests: out.requests, inputs: out.inputs })
 }
 
 struct Emitter<'a> {

@@ -4,7 +4,7 @@
 use super::Emitter;
 use super::rows::Address;
 use crate::cell::{
-    EVER_WRITTEN, FIRST_ITEM, FIRST_LOCAL_ATOMIC, FLAGS, FOREIGN, ONLY_WRITTEN, READ, TICKET, UNTOUCHED, WRITTEN,
+    EVER_WRITTEN, FIRST_ITEM, FIRST_LOCAL_ATOMIC, FLAGS, FOREIGN, ONLY_WRITTEN, READ, SEEN, TICKET, UNTOUCHED, WRITTEN,
 };
 use crate::code::Operand::{self, Context, Field, Number, Splat};
 use crate::code::{ALL, Condition, Label, Op, ScalarOp, ZEROS, vex};
@@ -39,7 +39,7 @@ impl Emitter<'_> {
     pub fn granule(&self, object: u16) -> Option<u32> {
         match self.placement.places[usize::from(object)] {
             Place::Local { shift, .. } => Some(shift),
-            Place::Global { shift } => shift,
+            Place::Global { shift, .. } => shift,
             Place::Private(_) => None,
         }
     }
@@ -50,7 +50,7 @@ impl Emitter<'_> {
             (usize::from(is_local), self.shape(it.object).allocation < self.variant.footprints);
         Rules {
             is_local,
-            is_quiet: is_local && !it.writes && !it.access.is_contended,
+            is_quiet: !it.writes && !it.access.is_contended,
             has_barriers: self.placement.has_barriers[space],
             read: if needs_footprint { READ } else { 0 },
             began: Field(BEGAN[space]),
@@ -126,9 +126,10 @@ impl Emitter<'_> {
         let [began, now] = [rules.began, rules.now].map(|field| self.code.repeat(field));
         let code = &mut self.code;
         let is_older = code.vector(vex::GREATER, began, cells);
+        let is_undefined = if rules.is_local { is_older } else { code.vector(vex::GREATER, Splat(UNTOUCHED), cells) };
         if rules.is_quiet {
-            code.jump_if_any(is_older, mask, it.otherwise);
-            return None;
+            code.jump_if_any(is_undefined, mask, it.otherwise);
+            return (!rules.is_local).then_some(Splat(SEEN));
         }
         let is_past = code.vector(vex::GREATER, now, cells);
         let mut is_free = if rules.is_local { is_past } else { code.vector(vex::GREATER, Splat(FOREIGN), cells) };
@@ -148,7 +149,6 @@ impl Emitter<'_> {
             );
             return Some(code.vector(vex::OR, written, kept));
         }
-        let is_undefined = if rules.is_local { is_older } else { code.vector(vex::GREATER, Splat(UNTOUCHED), cells) };
         let is_written = code.vector(vex::SHIFT_LEFT, cells, Splat(31 - WRITTEN.ilog2()));
         let races = code.vector(vex::AND_NOT, is_open, is_written);
         let doubts = [is_undefined, is_foreign].into_iter().fold(races, |all, more| code.vector(vex::OR, all, more));
@@ -160,26 +160,79 @@ impl Emitter<'_> {
         Some(code.vector(vex::OR, updated, Splat(rules.read)))
     }
 
-    /// Admits reads at any offsets, where that needs no change to the cells. Global memory must have none.
+    /// Admits reads at any offsets, where that needs no change to the cells. In global memory, the cells must also be on
+    /// the page of the first lane's.
     pub fn admit_gathered(&mut self, it: Shadowed, offsets: Operand) {
-        let Place::Local { cells, shift, .. } = self.placement.places[usize::from(it.object)] else { return };
-        let rules = self.rules(it);
-        let granules = self.code.vector(vex::SHIFT_RIGHT, offsets, Splat(shift));
-        let offsets = if shift == 2 { offsets } else { self.code.vector(vex::SHIFT_LEFT, granules, Splat(2)) };
-        for cell in 0..it.access.size >> shift {
-            let found = self.code.fresh(Op::Gather((cells + 4 * cell) as i32), true, &[Context, offsets, self.mask]);
-            if rules.is_quiet {
+        let Some(shift) = self.granule(it.object) else { return };
+        let (rules, count) = (self.rules(it), it.access.size >> shift);
+        let (base, first, offsets) = match self.placement.places[usize::from(it.object)] {
+            Place::Local { cells, .. } => (Context, cells, self.cell_offsets(offsets, shift)),
+            _ => {
+                let (page, within) = self.find_common_page(it, offsets, shift, count);
+                (page, 0, within)
+            }
+        };
+        for cell in 0..count {
+            let found = self.code.fresh(Op::Gather((first + 4 * cell) as i32), true, &[base, offsets, self.mask]);
+            if rules.is_quiet && rules.is_local {
                 self.judge_cells(it, rules, found, ZEROS, self.mask);
                 continue;
             }
-            // The flag that a read would clear must be clear already.
-            let holders = self.code.vector(vex::AND, found, Splat(!(WRITTEN | EVER_WRITTEN | READ)));
+            // A read by the holder keeps these flags, and sets only the last.
+            let holders = self.code.vector(vex::AND, found, Splat(!(WRITTEN | EVER_WRITTEN | READ & !rules.read)));
             let (own, shared) =
                 (self.tickets(rules, std::array::from_fn(|lane| lane as u32)), self.code.repeat(rules.now));
-            let [is_mine, is_shared] = [own, shared].map(|tickets| self.code.vector(vex::EQUAL, holders, tickets));
-            let is_settled = self.code.vector(vex::OR, is_mine, is_shared);
+            let [is_mine, is_shared] = [own, shared].map(|tickets| {
+                let settled = self.code.vector(vex::OR, tickets, Splat(rules.read));
+                self.code.vector(vex::EQUAL, holders, settled)
+            });
+            let is_settled = match rules.is_quiet {
+                true => self.code.vector(vex::EQUAL, found, Splat(SEEN)),
+                false => self.code.vector(vex::OR, is_mine, is_shared),
+            };
             self.code.jump_unless_all(is_settled, self.mask, it.otherwise);
         }
+    }
+
+    /// Turns offsets of granules into those of their cells.
+    fn cell_offsets(&mut self, offsets: Operand, shift: u32) -> Operand {
+        match shift.checked_sub(2) {
+            Some(down) => self.code.vector(vex::SHIFT_RIGHT, offsets, Splat(down)),
+            None => self.code.vector(vex::SHIFT_LEFT, offsets, Splat(2 - shift)),
+        }
+    }
+
+    /// Returns the page that has `count` cells for each running lane, and their offsets in it.
+    fn find_common_page(&mut self, it: Shadowed, offsets: Operand, shift: u32, count: u32) -> (Operand, Operand) {
+        // An idle first lane stands for the start of the object.
+        let (start, page_bytes) = (self.input(Input::Start(it.object)), 1 << (PAGE_SHIFT + shift));
+        let known = self.code.vector(vex::AND, offsets, self.mask);
+        let first = self.code.pure(Op::First(false), false, &[known]);
+        let Address(page, ..) = self.find_cells(it, first, shift, 1);
+        let first = self.code.scalar(ScalarOp::Add, true, first, start);
+        let page_start = self.scalar(ScalarOp::And, first, !(page_bytes - 1));
+        let page_start = self.code.scalar(ScalarOp::Subtract, true, page_start, start);
+        let page_start = self.code.repeat(page_start);
+        let within = self.code.vector(vex::SUBTRACT, offsets, page_start);
+        let is_beyond = self.below(Splat(page_bytes as u32 - (count << shift)), within);
+        self.code.jump_if_any(is_beyond, self.mask, it.otherwise);
+        (page, self.cell_offsets(within, shift))
+    }
+
+    /// Admits a write that all running lanes make to one cell, if several work-items have written it and done nothing
+    /// else. It is legal if it stores what is there.
+    pub fn admit_repeated(&mut self, it: Shadowed, offset: Operand, shift: u32) {
+        let (rules, at) = (self.rules(it), self.find_cells(it, offset, shift, 1));
+        let (cell, done) = (self.load_scalar(4, at), self.code.label());
+        let only_written = self.scalar(ScalarOp::And, cell, ONLY_WRITTEN.into());
+        self.code.jump_if(Condition::Equal, false, only_written, Number(0), it.otherwise);
+        if !rules.is_local {
+            self.code.jump_if(Condition::Below, false, cell, rules.began, done);
+        }
+        let (holder, writers) =
+            (self.scalar(ScalarOp::And, cell, (!FLAGS).into()), self.scalar(ScalarOp::Add, rules.now, TICKET.into()));
+        self.code.jump_if(Condition::NotEqual, false, holder, writers, it.otherwise);
+        self.code.bind(done);
     }
 
     /// Admits an access at one offset. It is made by the lane that has this offset in a row, or else by all running
@@ -207,6 +260,8 @@ impl Emitter<'_> {
             }
             if !rules.is_quiet {
                 self.update_cell(it, rules, at, cell, ticket);
+            } else if !rules.is_local {
+                self.store_scalar(4, at, Number(SEEN.into()));
             }
         }
     }

@@ -14,7 +14,7 @@ mod transfers;
 mod worker;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use clrig_interp::tier::{Attempt, Crew, Object, Success};
@@ -47,9 +47,24 @@ struct Job<'a> {
     /// The fuel after which a team gives up, so that the interpreter can judge whether it would ever end.
     most_fuel: u64,
     pages: AtomicUsize,
+    seed: u64,
+    /// Whether other threads may join in, and whether an atomic has turned out to rule that out.
+    is_shared: bool,
+    needs_one_thread: AtomicBool,
 }
 
 impl Job<'_> {
+    /// Fails unless the work-items come to an atomic in the order that the seed asks for. Those of several work-groups
+    /// do so only on one thread.
+    #[inline(never)]
+    fn keeps_order(&self, is_global: bool) -> Option<()> {
+        let is_contested = self.seed == 0 && is_global && self.is_shared;
+        if is_contested {
+            self.needs_one_thread.store(true, Ordering::Relaxed);
+        }
+        (self.seed == 0 && !is_contested).then_some(())
+    }
+
     fn origin_of(&self, team: usize) -> [usize; 3] {
         let [across, down, _] = [0, 1, 2].map(|axis| self.range.global[axis].div_ceil(self.team[axis]));
         let position = [team % across, team / across % down, team / across / down];
@@ -78,14 +93,15 @@ impl Job<'_> {
 #[derive(PartialEq, Eq)]
 enum Failure {
     GaveUp,
-    /// Two threads touched the same bytes. One thread may find that they only stored the same value.
+    /// Two threads touched the same bytes. One thread may find that they only stored the same value, or only
+    /// made atomics whose order matters.
     ThreadsMet,
 }
 
 /// Runs a launch. If it fails, memory is as it was. `has_met` remembers that the threads of some launch met.
 pub fn run(program: &Program, variant: &Variant, attempt: &mut Attempt, has_met: &mut bool) -> Option<Success> {
     let alone = Effort { threads: Some(1), ..attempt.prospect.effort };
-    if !program.needs_one_thread && !*has_met {
+    if !*has_met {
         match run_with(program, variant, attempt, attempt.prospect.effort) {
             Err(Failure::ThreadsMet) => *has_met = true,
             ended => return ended.ok(),
@@ -95,7 +111,7 @@ pub fn run(program: &Program, variant: &Variant, attempt: &mut Attempt, has_met:
 }
 
 fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort: Effort) -> Result<Success, Failure> {
-    let Attempt { prospect, range, parameters, objects, interrupt, .. } = *attempt;
+    let Attempt { prospect, range, parameters, objects, interrupt, seed, .. } = *attempt;
     let row = (prospect.items / LEAST_TEAMS).clamp(1, LONGEST_ROW).next_multiple_of(variant.teams.width);
     let team = if variant.teams.are_groups { range.local } else { [row, 1, 1] };
     let teams = (0..3).try_fold(1, |teams: usize, axis| teams.checked_mul(range.global[axis].div_ceil(team[axis])));
@@ -114,6 +130,9 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
         interrupt,
         most_fuel: steps,
         pages: AtomicUsize::new(0),
+        seed,
+        is_shared: effort.threads != Some(1),
+        needs_one_thread: false.into(),
     };
     let lead = |review: &mut dyn FnMut(usize)| {
         let mut told = Instant::now();
@@ -127,7 +146,11 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     };
     let remains = job.crew.work(lead, || worker::work(&job, &mut |_| ()));
 
-    let mut ended = if remains.iter().all(|thread| thread.has_succeeded) { Ok(()) } else { Err(Failure::GaveUp) };
+    let mut ended = match remains.iter().all(|thread| thread.has_succeeded) {
+        true => Ok(()),
+        false if job.needs_one_thread.load(Ordering::Relaxed) => Err(Failure::ThreadsMet),
+        false => Err(Failure::GaveUp),
+    };
     let mut traces: Vec<Trace> = job.allocations.iter().map(|_| Trace::default()).collect();
     let (threads, mut counts) = (remains.len(), Vec::new());
     for thread in remains {

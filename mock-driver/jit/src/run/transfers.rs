@@ -4,6 +4,7 @@ use clrig_compiler::ir::AtomicOp;
 use clrig_interp::tier::combine_atomically;
 
 use super::spaces::{Space, byte_mask};
+use crate::cell::SEEN;
 use crate::context::{Access, Atomic, LANES, Row};
 
 /// The lanes of a request that go to one object.
@@ -44,8 +45,8 @@ impl Lanes<'_> {
             #[inline(always)]
             |index| {
                 let cell = space.cell(index)?;
-                if clock.is_local && !self.access.is_contended {
-                    return clock.is_defined(*cell).then_some(());
+                if !self.access.is_contended {
+                    return clock.is_defined(*cell).then(|| *cell = if clock.is_local { *cell } else { SEEN });
                 }
                 clock.read(*cell, clock.ticket(self.first_item + lane as u32)).map(|new| *cell = new)
             },

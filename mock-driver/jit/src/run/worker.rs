@@ -228,6 +228,9 @@ impl Server for Worker<'_, '_> {
                 let is_global = |&object: &u16| {
                     matches!(memory.job.program.placement.places[usize::from(object)], Place::Global { .. })
                 };
+                if atomic.is_ordered {
+                    memory.job.keeps_order(access.objects.iter().any(is_global))?;
+                }
                 if atomic.is_ordered || !access.objects.first().is_some_and(is_global) {
                     return memory.transfer(
                         &mut gang,

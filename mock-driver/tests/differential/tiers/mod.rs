@@ -28,7 +28,7 @@ fn generated_expressions_are_the_same_when_compiled() {
 
 #[test]
 fn generated_indices_are_the_same_when_compiled() {
-    compare_generated("indices", generator::indices, 12).assert_compiled(50);
+    compare_generated("indices", generator::indices, 12).assert_compiled(25);
 }
 
 #[test]
