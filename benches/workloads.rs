@@ -41,6 +41,12 @@ workloads! {
     private_array [16_384, 1]  [128, 1] [2, 1]
     large_struct  [32_768, 1]  [128, 1] [16, 16]
     image         [128, 128]   [8, 8]   [4, 4]
+    serial        [1, 1]       [1, 1]   [262_144, 1]
+    cipher        [16, 1]      [16, 1]  [256, 1]
+    small_groups  [65_536, 1]  [4, 1]   [1, 1]
+    scatter       [262_144, 1] [128, 1] [1, 1]
+    halves        [65_536, 1]  [128, 1] [4, 4]
+    doubles       [65_536, 1]  [128, 1] [1, 1]
 }
 
 /// Launches a workload, and waits for it.

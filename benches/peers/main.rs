@@ -21,8 +21,8 @@ const ROUNDS: usize = 5;
 /// The seconds that a workload took, and a digest of its output.
 type Timing = (f64, f64);
 
-/// A workload's name, and its seconds on the simulator, PoCL and Oclgrind.
-type Row = (&'static str, [f64; 3]);
+/// A workload's name, and its seconds on the simulator, on PoCL, on Oclgrind and on the simulator's interpreter.
+type Row = (&'static str, [f64; 4]);
 
 /// Returns the seconds that one call of `work` takes, in the fastest of `tries` batches of `repeats` calls.
 fn fastest(tries: usize, repeats: u32, work: impl Fn() -> clrig::Result<()>) -> clrig::Result<f64> {
@@ -66,16 +66,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     let names = WORKLOADS.iter().map(|workload| workload.name).chain(["round_trip", "whole_test"]);
-    let mut rows: Vec<Row> = names.map(|name| (name, [f64::MAX; 3])).collect();
+    let mut rows: Vec<Row> = names.map(|name| (name, [f64::MAX; 4])).collect();
     let oclgrind = [("CLRIG_LIBRARY", "/usr/lib/oclgrind/liboclgrind-rt.so"), ("OCLGRIND_DATA_RACES", "1")];
     for round in 0..ROUNDS {
         let ours = measure(&Simulator::new().cl(), 3)?;
+        let interpreted = measure(&Simulator::builder().jit(false).build().cl(), 3)?;
         let pocl = measure_peer(&[("OCL_ICD_VENDORS", "pocl.icd")], 3)?;
         // Oclgrind runs only in the first round, since a round takes it most of a minute.
         let slow = if round == 0 { measure_peer(&oclgrind, 1)? } else { Vec::new() };
         for (index, (name, best)) in rows.iter_mut().enumerate() {
             assert!((ours[index].1 - pocl[index].1).abs() <= 1e-4 * pocl[index].1.abs(), "PoCL disagrees on {name}");
-            for (best, timings) in best.iter_mut().zip([&ours, &pocl, &slow]) {
+            assert!(ours[index].1 == interpreted[index].1, "the interpreter disagrees on {name}");
+            for (best, timings) in best.iter_mut().zip([&ours, &pocl, &slow, &interpreted]) {
                 *best = timings.get(index).map_or(*best, |timing| best.min(timing.0));
             }
         }
@@ -85,14 +87,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn print_table(rows: &[Row]) {
-    let mean = |device: usize| {
-        let kernels = &rows[..WORKLOADS.len()];
-        (kernels.iter().map(|row| row.1[device].ln()).sum::<f64>() / kernels.len() as f64).exp()
-    };
-    println!("| workload | clrig, ms | PoCL, ms | Oclgrind, ms | clrig / PoCL | Oclgrind / clrig |");
-    println!("|---|--:|--:|--:|--:|--:|");
-    for (name, seconds) in rows.iter().copied().chain([("kernels, geometric mean", [0, 1, 2].map(mean))]) {
-        let [ours, pocl, oclgrind] = seconds.map(|seconds| seconds * 1e3);
-        println!("| {name} | {ours:.3} | {pocl:.3} | {oclgrind:.2} | {:.2} | {:.0} |", ours / pocl, oclgrind / ours);
+    // PoCL's functions of `float` are so slow that their row would flatter the mean.
+    let kernels = Vec::from_iter(rows[..WORKLOADS.len()].iter().filter(|row| row.0 != "maths"));
+    let mean = |device: usize| (kernels.iter().map(|row| row.1[device].ln()).sum::<f64>() / kernels.len() as f64).exp();
+    println!(
+        "| workload | clrig, ms | PoCL, ms | Oclgrind, ms | clrig / PoCL | Oclgrind / clrig | interpreter / PoCL |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
+    for (name, seconds) in rows.iter().copied().chain([("geometric mean, without `maths`", [0, 1, 2, 3].map(mean))]) {
+        let [ours, pocl, oclgrind, interpreted] = seconds.map(|seconds| seconds * 1e3);
+        let ratios = format!("{:.2} | {:.0} | {:.2}", ours / pocl, oclgrind / ours, interpreted / pocl);
+        println!("| {name} | {ours:.3} | {pocl:.3} | {oclgrind:.2} | {ratios} |");
     }
 }

@@ -204,7 +204,7 @@ fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op:
             _ => worker.unspecified(reason, step.site, lane, || domain.typed(arguments)),
         };
         if latest.is_none() && reason.is_hazard() && worker.has_reported(origins) {
-            worker.defects.excused.push(step.site);
+            worker.excuse(step.site, origins);
             return check_domain(worker, result, &domain, op, step);
         }
         latest = Some((reason, origins));

@@ -100,6 +100,21 @@ impl Worker<'_> {
         self.defects.find(self.key_of(id, 0)).is_some()
     }
 
+    /// Stops marking the hazard that the operation at a site has been reported for, and takes its marks off the
+    /// registers. A value that a loop carries would otherwise keep them to the end.
+    #[cold]
+    pub fn excuse(&mut self, site: u32, hazard: OriginId) {
+        self.defects.excused.push(site);
+        for slot in 0..self.launch.plan.slots as Slot {
+            let lanes = if self.registers[slot].uninit.is_zero() { 0 } else { self.control.batch.lanes() };
+            for lane in (0..lanes).filter(|&lane| self.control.mask.contains(lane)) {
+                if let Some(rest) = self.origins.without(self.registers[slot].mask(lane), hazard) {
+                    self.registers[slot].set_uninit(lane, rest);
+                }
+            }
+        }
+    }
+
     /// Records a defect for each origin of a value that one lane uses.
     pub fn report_undefined(&mut self, uninit: UninitMask, used: UndefinedUse, site: u32, lane: usize) {
         for (id, _) in self.origins.shares(uninit) {

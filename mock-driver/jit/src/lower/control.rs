@@ -73,7 +73,11 @@ impl<'a> Translation<'a> {
             homes.entry(register).or_insert_with(|| {
                 [(); 2].map(|()| {
                     out.code.is_vector.extend(HOME_REGISTERS);
-                    Home { first_register: (out.code.is_vector.len() - HOME_REGISTERS.len()) as u32, value: None }
+                    Home {
+                        first_register: (out.code.is_vector.len() - HOME_REGISTERS.len()) as u32,
+                        value: None,
+                        changes: 0,
+                    }
                 })
             });
         }

@@ -14,6 +14,9 @@ use crate::code::ZEROS;
 /// The bits of a pointer that stay the same within an object, which a home leaves out.
 const OBJECT_BITS: u64 = !0 << 43;
 
+/// How often a home may change before its bound is given up.
+const BOUNDED_CHANGES: u32 = 2;
+
 /// A home has a scalar register and two vectors, which have these numbers and the next.
 pub const HOME_REGISTERS: [bool; 3] = [false, true, true];
 
@@ -22,6 +25,8 @@ pub struct Home {
     pub first_register: u32,
     /// What the home holds, in terms of its registers. It is `None` until something is put in it.
     pub value: Option<Value>,
+    /// How often the form has changed.
+    pub changes: u32,
 }
 
 /// What is known of the place where a value is put in its home.
@@ -42,6 +47,8 @@ impl Emitter<'_> {
     /// Puts a value in its home. Returns true if the form of the home had to change.
     pub fn put(&mut self, home: &mut Home, value: Value, arrival: Arrival) -> bool {
         let value = value.constant().map_or(value, Value::from);
+        // A bound can feed on itself without a loop, as in `if (odd) x++`, and would then rise in every pass.
+        let arrival = Arrival { is_carried: arrival.is_carried || home.changes > BOUNDED_CHANGES, ..arrival };
         let (old, registers) = (home.value, [0, 1, 2].map(|index| Register(home.first_register + index)));
         home.value = Some(match old {
             _ if is_fixed(value) && !arrival.is_carried && old.is_none_or(|old| old == value) => value,
@@ -49,7 +56,9 @@ impl Emitter<'_> {
                 self.put_vectors(old.unwrap_or(value), value, [registers[1], registers[2]], arrival)
             }),
         });
-        old.is_some() && old != home.value
+        let has_changed = old.is_some() && old != home.value;
+        home.changes += u32::from(has_changed);
+        has_changed
     }
 
     fn put_line(&mut self, old: Value, new: Value, base: Operand, arrival: Arrival) -> Option<Value> {
