@@ -28,7 +28,14 @@ crate-type = ["cdylib"]
 [workspace]
 
 [profile.release]
-lto = true
+opt-level = 2
+codegen-units = 1
+lto = "off"
+
+[profile.release.package]
+clrig-interp.opt-level = 3
+rspirv.opt-level = 0
+spirv.opt-level = 0
 
 [profile.dev]
 debug = false

@@ -232,10 +232,8 @@ pub struct Build {
     pub sources: Vec<Source>,
     /// The options that the call was given.
     pub options: String,
-    /// The build log, if the call failed.
-    pub failure: Option<String>,
-    /// Where the call was made.
-    pub origin: Origin,
+    /// The build log and where the call was made, if it failed.
+    pub failure: Option<(String, Origin)>,
 }
 
 /// One source of a program.

@@ -2,13 +2,14 @@
 
 use std::ffi::CString;
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clrig_capi::journal::Assembler;
@@ -17,6 +18,12 @@ use tempfile::{Builder, TempPath};
 
 /// The line with which the command tells its own listener that the program has ended.
 const END: &[u8] = b"end";
+
+/// How long the listener leaves the pipe alone once it has emptied it. A write that wakes a reader takes as long as a
+/// whole small test, so the messages of a busy program are collected in bunches.
+const REST: Duration = Duration::from_millis(2);
+/// The listener does not rest if one read gives this many bytes, since the pipe might then fill up meanwhile.
+const BUSY_BYTES: usize = 32 << 10;
 
 /// A named pipe in the temporary folder, with both its ends open.
 pub struct Journal {
@@ -69,11 +76,26 @@ fn make_pipe(path: &Path) -> io::Result<()> {
     if unsafe { libc::mkfifo(path.as_ptr(), 0o600) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
+/// Reads from a pipe, with a [`REST`] after each read that empties it.
+struct Resting {
+    pipe: File,
+    was_emptied: bool,
+}
+
+impl Read for Resting {
+    fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
+        if self.was_emptied {
+            thread::sleep(REST);
+        }
+        self.pipe.read(room).inspect(|&count| self.was_emptied = count < room.len())
+    }
+}
+
 /// Reads messages up to the line [`END`], and then closes the pipe. A process that outlives the program then fails to
 /// write, and so knows to print its own findings.
 fn read(pipe: File, mut take: impl FnMut(Message)) -> io::Result<()> {
     let mut assembler = Assembler::default();
-    for line in BufReader::new(pipe).split(b'\n') {
+    for line in BufReader::with_capacity(BUSY_BYTES, Resting { pipe, was_emptied: false }).split(b'\n') {
         match &line?[..] {
             END => break,
             [] => {}

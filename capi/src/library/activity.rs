@@ -61,8 +61,7 @@ fn take(activity: &Activity<'_>) {
             makes_program: succeeded && call != Entry::CompileProgram,
             sources: sources.iter().map(source).collect(),
             options: options.into(),
-            failure: (!succeeded).then(|| log.into()),
-            origin: journal::origin(),
+            failure: (!succeeded).then(|| (log.into(), journal::origin())),
         })),
         Activity::Launched { .. } => {
             let launches = LAUNCHES.fetch_add(1, Relaxed) + 1;

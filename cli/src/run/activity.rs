@@ -45,9 +45,9 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn take_build(&mut self, Build { call, makes_program, sources, options, failure, origin }: Build) {
+    pub fn take_build(&mut self, Build { call, makes_program, sources, options, failure }: Build) {
         self.programs_built += u64::from(makes_program);
-        let Some(log) = failure else { return };
+        let Some((log, origin)) = failure else { return };
         let failure = Failure { call, sources: sources.into_iter().map(|source| source.name).collect(), options, log };
         let position = *self.positions.entry(failure.clone()).or_insert(self.failed_builds.len());
         match self.failed_builds.get_mut(position) {

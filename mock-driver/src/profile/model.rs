@@ -2,6 +2,7 @@
 //! those same answers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use clrig::raw::sys::*;
 use clrig_compiler::target::{Target, Version};
@@ -127,7 +128,8 @@ pub struct Profile {
     /// since almost every call looks some up.
     numbers: [u64; 128],
     work_item_sizes: [usize; 3],
-    target: Target,
+    extensions: Vec<Box<str>>,
+    target: Arc<Target>,
     /// One message for each way in which the real device can do more than its imitation. Each becomes a finding when a
     /// simulator is made.
     pub shortfalls: Vec<String>,
@@ -166,7 +168,9 @@ impl Profile {
         };
         let (shortfalls, hardware, chosen) = Default::default();
         let platform = PlatformNames::new(["clrig", "clrig", "", "CLRIG"]);
-        Self { values, numbers, work_item_sizes, target, shortfalls, platform, hardware, choices, chosen }
+        let extensions = values.get(&CL_DEVICE_EXTENSIONS).map_or("", Value::text).split(' ').map(Box::from).collect();
+        let target = Arc::new(target);
+        Self { values, numbers, work_item_sizes, extensions, target, shortfalls, platform, hardware, choices, chosen }
     }
 
     /// Changes an answer that is a number. A query that the device lacks stays absent.
@@ -200,7 +204,7 @@ impl Profile {
             && !sizes.contains(&size)
         {
             sizes.insert(sizes.partition_point(|&other| other < size), size);
-            self.target.sub_group_sizes.clone_from(sizes);
+            Arc::make_mut(&mut self.target).sub_group_sizes.clone_from(sizes);
         }
         if self.has(CL_DEVICE_MAX_NUM_SUB_GROUPS) {
             let count = self.size(CL_DEVICE_MAX_WORK_GROUP_SIZE).div_ceil(size);
@@ -247,7 +251,7 @@ impl Profile {
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
-        self.text(CL_DEVICE_EXTENSIONS).split(' ').any(|listed| listed == name)
+        self.extensions.iter().any(|listed| **listed == *name)
     }
 
     pub fn work_item_sizes(&self) -> [usize; 3] {
@@ -304,7 +308,7 @@ impl Profile {
     }
 
     /// Gives the device as the compiler sees it.
-    pub fn target(&self) -> &Target {
+    pub fn target(&self) -> &Arc<Target> {
         &self.target
     }
 }

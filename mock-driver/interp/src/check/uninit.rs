@@ -140,7 +140,8 @@ impl UninitOrigins {
     /// Returns a mask without the bits that have the same root as an origin. It gives nothing for a mask that names no
     /// origin, as that of a register which is out of use may.
     pub fn without(&mut self, mask: UninitMask, origin: OriginId) -> Option<UninitMask> {
-        let is_known = mask.mixture().map_or((mask.origins as usize) < self.entries.len(), |at| at < self.mixtures.len());
+        let is_known =
+            mask.mixture().map_or((mask.origins as usize) < self.entries.len(), |at| at < self.mixtures.len());
         let mut shares = is_known.then(|| self.shares(mask))?;
         shares.retain(|&mut (id, _)| self.root(id) != self.root(origin));
         Some(self.mix(shares))

@@ -149,7 +149,8 @@ impl Session<'_> {
                 self.coverage.track(&executable);
             }
         }
-        if let Ok(callback) = callbacks::about_object(notify, self.objects.handle(id), user_data) {
+        if notify.is_some() {
+            let callback = callbacks::about_object(notify, self.objects.handle(id), user_data)?;
             self.unlocked(callback);
         }
         if succeeded { Ok(()) } else { Err(Rejection::quiet(failure)) }

@@ -21,9 +21,11 @@ static CACHE: Mutex<VecDeque<(BuildRequest, BuildOutput)>> = Mutex::new(VecDeque
 /// All that decides the result of a build, apart from files on the disk.
 #[derive(PartialEq)]
 struct BuildRequest {
+    /// The bytes of all the units. It comes first, since it tells most requests apart.
+    size: usize,
     goal: Goal,
     units: Vec<Unit>,
-    target: Target,
+    target: Arc<Target>,
 }
 
 #[derive(Clone)]
@@ -37,14 +39,15 @@ pub struct BuildOutput {
 }
 
 impl BuildRequest {
+    fn new(goal: Goal, units: Vec<Unit>, target: Arc<Target>) -> Self {
+        let request = Self { size: 0, goal, units, target };
+        let modules = request.units.iter().flat_map(|unit| &unit.il).map(|il| il.bytes.len());
+        Self { size: request.texts().map(str::len).chain(modules).sum(), ..request }
+    }
+
     fn texts(&self) -> impl Iterator<Item = &str> {
         let headers = self.units.iter().flat_map(|unit| &unit.headers).map(|header| &*header.text);
         self.units.iter().flat_map(|unit| [&*unit.source, &unit.options]).chain(headers)
-    }
-
-    fn size(&self) -> usize {
-        let modules = self.units.iter().flat_map(|unit| &unit.il).map(|il| il.bytes.len());
-        self.texts().map(str::len).chain(modules).sum()
     }
 
     /// Tells whether the build read files from the disk or looked for some, so that the next one could differ.
@@ -55,8 +58,8 @@ impl BuildRequest {
 }
 
 /// Runs the compiler, unless the cache has the result of the same request.
-pub fn build(units: Vec<Unit>, goal: Goal, target: &Target) -> BuildOutput {
-    let request = BuildRequest { goal, units, target: target.clone() };
+pub fn build(units: Vec<Unit>, goal: Goal, target: &Arc<Target>) -> BuildOutput {
+    let request = BuildRequest::new(goal, units, target.clone());
     if let Ok(mut cache) = CACHE.try_lock()
         && let Some(position) = cache.iter().rposition(|(known, _)| *known == request)
         && let Some((_, built)) = cache.remove(position)
@@ -70,10 +73,10 @@ pub fn build(units: Vec<Unit>, goal: Goal, target: &Target) -> BuildOutput {
     }
     let clrig_compiler::Build { log, succeeded, module, inline_call } = clrig_spirv::build(&mut units, goal, target);
     let built = BuildOutput { succeeded, log, units, module: module.map(Arc::new), inline_call };
-    let is_worth_keeping = succeeded && request.size() <= MOST_BYTES && !request.depends_on_disk(&built);
+    let is_worth_keeping = succeeded && request.size <= MOST_BYTES && !request.depends_on_disk(&built);
     if is_worth_keeping && let Ok(mut cache) = CACHE.try_lock() {
         cache.push_back((request, built.clone()));
-        while cache.len() > MOST_BUILDS || cache.iter().map(|(known, _)| known.size()).sum::<usize>() > MOST_BYTES {
+        while cache.len() > MOST_BUILDS || cache.iter().map(|(known, _)| known.size).sum::<usize>() > MOST_BYTES {
             cache.pop_front();
         }
     }
@@ -86,7 +89,7 @@ mod tests {
 
     fn module(number: usize, options: &str) -> Arc<ir::Module> {
         let source = format!("kernel void cached(global int *out) {{ *out = {number}; }}");
-        build(vec![Unit::new(source.as_bytes(), options)], Goal::Executable, &Target::default()).module.unwrap()
+        build(vec![Unit::new(source.as_bytes(), options)], Goal::Executable, &Arc::default()).module.unwrap()
     }
 
     #[test]

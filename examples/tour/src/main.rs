@@ -1,12 +1,12 @@
 //! Runs a kernel on the simulator, shows the simulator catching a bug, and survives an injected fault.
 //!
-//! `cargo run --example tour` needs no OpenCL. With `-- --real` the same code runs on the system's driver.
+//! `cargo run -p tour` needs no OpenCL. With `-- --real` the same code runs on the system's driver.
 
 use clrig::layer::{Fault, Faults};
 use clrig::{Cl, NdRange, Result};
 use clrig_mock::{Kind, Simulator};
 
-clrig::kernels!(mod twice = "kernels/twice.cl");
+clrig::kernels!(mod twice = "../../kernels/twice.cl");
 
 /// This is ordinary OpenCL code, which does not know which driver it runs on. If the device is short of memory, it
 /// splits the work in halves. `mistake` is added to the length that the kernel is told.
