@@ -159,7 +159,8 @@ impl Builder {
         self
     }
 
-    /// Makes even the smallest launch use its threads and be compiled. It lets clrig's own tests try those paths quickly.
+    /// Makes even the smallest launch use its threads and be compiled. It lets clrig's own tests try those paths
+    /// quickly.
     #[doc(hidden)]
     pub fn eager(mut self) -> Self {
         self.settings.effort.is_eager = true;

@@ -5,6 +5,7 @@ mod baseline;
 mod check;
 mod ci;
 mod drop_in;
+mod effort;
 mod faults;
 mod findings;
 mod folding;

@@ -1,10 +1,10 @@
 //! The rules of the race check for compiled code, which must notice every race but need not describe any.
 //!
 //! Memory that work-items share is cut into *granules*, as large as the kernel's smallest access to it. Each has a
-//! *cell* of 32 bits, which holds four flags and the *ticket* of whoever last touched the granule. A *period* is the time
-//! from one barrier to the next, or to the end of the work-group. Each period takes fresh tickets from a counter that
-//! only rises, one for each work-item and a few that stand for several. So a ticket alone shows whether an access was
-//! made by this work-item, by another in this period, before a barrier, or by another work-group.
+//! *cell* of 32 bits, which holds four flags and the *ticket* of whoever last touched the granule. A *period* is the
+//! time from one barrier to the next, or to the end of the work-group. Each period takes fresh tickets from a counter
+//! that only rises, one for each work-item and a few that stand for several. So a ticket alone shows whether an access
+//! was made by this work-item, by another in this period, before a barrier, or by another work-group.
 //!
 //! `lower/shadow.rs` emits the commonest cases of these rules, and leaves the rest to the functions here.
 

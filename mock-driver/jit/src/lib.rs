@@ -15,8 +15,8 @@
 //! leave the same bytes as the interpreter would.
 //!
 //! Eight work-items run side by side in vector registers, as a *gang*. A value that they share, or that steps evenly
-//! from one to the next, stays in a scalar register. One call of the code runs a *team*, which is a work-group or a part
-//! of a row, and the team's gangs take turns from one barrier to the next.
+//! from one to the next, stays in a scalar register. One call of the code runs a *team*, which is a work-group or a
+//! part of a row, and the team's gangs take turns from one barrier to the next.
 //!
 //! The back end is this crate's own, since a general one takes minutes to build and milliseconds for each kernel. It
 //! knows x86-64 with AVX2. On any other processor the interpreter runs everything.
@@ -38,8 +38,8 @@
 //! - Kernels with sub-group or work-group functions, asynchronous copies or atomic loads, with loops that `goto` has
 //!   tangled, or with more than 150,000 instructions once their calls are inlined.
 //! - Atomics whose results are used, unless the seed is 0 and they are outside all loops.
-//! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that need
-//!   the checks on casts, on scopes or on arguments that share bytes.
+//! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that
+//! need   the checks on casts, on scopes or on arguments that share bytes.
 //! - Launches that print, that read an undefined byte from memory, that put one in local or global memory, or that have
 //!   an operation outside its domain, even where none of that is a finding.
 #![deny(unsafe_code)]

@@ -47,6 +47,9 @@ pub struct Placement {
     pub period: u32,
     /// Whether the kernel has a barrier for global memory, and whether it has one for local memory.
     pub has_barriers: [bool; 2],
+    /// Whether the interpreter is sure to make each store that the code has made, so that none needs to be undone. That
+    /// is so if no value can depend on a race, and no loop can end the launch early.
+    pub is_overwritten: bool,
     /// For each block, a bit for each local object, modulo 64, that may be written in a period in which the block runs.
     contended: Vec<u64>,
 }
@@ -55,15 +58,17 @@ impl Placement {
     /// Places the objects. `are_initialised` says of each allocation whether all its bytes are.
     pub fn new(flat: &Flat, variant: &Variant, pointees: &Pointees, are_initialised: &[bool]) -> Option<Self> {
         let mut uses = vec![Tracking { shift: u32::MAX, is_written: false }; are_initialised.len()];
-        let mut local_writes = vec![0; flat.blocks.len()];
+        let (mut local_writes, mut are_read) = (vec![0; flat.blocks.len()], vec![false; uses.len()]);
         for (block, written) in flat.blocks.iter().zip(&mut local_writes) {
-            for (pointer, sizes, writes) in block.instructions.iter().flat_map(accesses) {
+            for (pointer, size, align, [reads, writes]) in block.instructions.iter().flat_map(accesses) {
+                let sizes = size | u64::from(pointees.alignment(pointer, size, align));
                 for object in pointees.of(pointer) {
                     let shape = &variant.objects[usize::from(object)];
                     let sizes = shape.image.map_or(sizes, |layout| layout.format.pixel_size() as u64);
                     let found = &mut uses[shape.allocation];
                     found.shift = found.shift.min(sizes.trailing_zeros()).min(shape.granule);
                     found.is_written |= writes && shape.writable;
+                    are_read[shape.allocation] |= reads && shape.space != AddressSpace::Private;
                     *written |= u64::from(writes && shape.space == AddressSpace::Local) << (object % 64);
                 }
             }
@@ -102,6 +107,7 @@ impl Placement {
         let items = if variant.teams.are_groups { variant.teams.group_size() } else { LONGEST_ROW };
         let period = FIRST_ITEM + items.next_multiple_of(variant.teams.width) as u32 * TICKET;
         let has_tickets = flat.barriers as u64 * u64::from(period) < u64::from(RENUMBERED_FROM / 4);
+        let reads_what_it_writes = uses.iter().zip(are_read).any(|(found, is_read)| found.is_written && is_read);
         let fences = |flag| flat.blocks.iter().any(|block| block.barrier().is_some_and(|flags| flags & flag != 0));
         (private.max(end) <= MOST_BYTES && has_tickets).then(|| Self {
             places,
@@ -112,6 +118,7 @@ impl Placement {
             end: end as u32,
             period,
             has_barriers: [fence_flags::GLOBAL, fence_flags::LOCAL].map(fences),
+            is_overwritten: flat.loops.is_empty() && flat.barriers == 0 && !reads_what_it_writes,
             contended: contended(flat, &local_writes),
         })
     }
@@ -130,21 +137,22 @@ impl Placement {
     }
 }
 
-/// Lists an instruction's accesses. Each has its pointer, its size and its alignment ORed together, and whether it
-/// writes.
-fn accesses(Instruction { op, arguments, results, .. }: &Instruction) -> SmallVec<[(Operand, u64, bool); 2]> {
-    let sizes = |size: usize, align: u32| size as u64 | u64::from(align);
+/// An access's pointer, size and alignment, and whether it reads and whether it writes.
+type Use = (Operand, u64, u32, [bool; 2]);
+
+fn accesses(Instruction { op, arguments, results, .. }: &Instruction) -> SmallVec<[Use; 2]> {
+    const READS: [bool; 2] = [true, false];
+    const WRITES: [bool; 2] = [false, true];
+    let only = |size: usize, align, does| smallvec![(arguments[0], size as u64, align, does)];
     match *op {
-        Op::Load { element, align } => smallvec![(arguments[0], sizes(element.size() * results.len(), align), false)],
-        Op::Store { element, align } => {
-            smallvec![(arguments[0], sizes(element.size() * (arguments.len() - 1), align), true)]
-        }
+        Op::Load { element, align } => only(element.size() * results.len(), align, READS),
+        Op::Store { element, align } => only(element.size() * (arguments.len() - 1), align, WRITES),
         Op::Copy { size, align, .. } | Op::Zero { size, align } => {
-            arguments.iter().zip([true, false]).map(|(&at, writes)| (at, sizes(size as usize, align), writes)).collect()
+            arguments.iter().zip([WRITES, READS]).map(|(&at, does)| (at, size, align, does)).collect()
         }
-        Op::Atomic(_, ty) => smallvec![(arguments[0], ty.size() as u64, true)],
-        Op::ReadImage { .. } => smallvec![(arguments[0], 1, false)],
-        Op::WriteImage { .. } => smallvec![(arguments[0], 1, true)],
+        Op::Atomic(_, ty) => only(ty.size(), ty.size() as u32, [true; 2]),
+        Op::ReadImage { .. } => only(1, 1, READS),
+        Op::WriteImage { .. } => only(1, 1, WRITES),
         _ => SmallVec::new(),
     }
 }

@@ -12,7 +12,7 @@ use crate::flat::Flat;
 pub const GREATEST_ID: u64 = (1 << 30) - 1;
 const GREATEST_OBJECT: usize = (1 << 31) - 1;
 /// The largest granule has `1 << LARGEST_GRANULE` bytes.
-const LARGEST_GRANULE: u32 = 4;
+pub const LARGEST_GRANULE: u32 = 4;
 /// With no more work-items than this side by side, a gang has only one, and needs no vectors for its integers.
 const MOST_FOR_ONE_LANE: usize = 2;
 

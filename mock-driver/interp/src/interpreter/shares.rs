@@ -1,9 +1,10 @@
 //! Runs the rest of a long launch on several threads, with the results that one thread would give.
 //!
 //! Each thread takes a *share* of the batches. It works on copies of the memories that the kernel can change, with a
-//! race record of its own, and notes the bytes that it touches. If no share has a defect, and no share's writes meet the
-//! accesses of another, the order of the batches cannot have mattered, and the writes are copied back. Otherwise the
-//! shares are thrown away, and the launch goes on as if they had never run. So findings always come from one thread.
+//! race record of its own, and notes the bytes that it touches. If no share has a defect, and no share's writes meet
+//! the accesses of another, the order of the batches cannot have mattered, and the writes are copied back. Otherwise
+//! the shares are thrown away, and the launch goes on as if they had never run. So findings always come from one
+//! thread.
 
 use std::ops::Range;
 
@@ -91,8 +92,8 @@ impl Interpreter<'_> {
     }
 }
 
-/// Runs batches until the crew has none left. Fails if any has a defect, other than a hazard at a site that is `excused`
-/// because the launch has reported it already.
+/// Runs batches until the crew has none left. Fails if any has a defect, other than a hazard at a site that is
+/// `excused` because the launch has reported it already.
 fn run_share(
     launch: &LaunchContext,
     (original, excused): (&Objects, &[u32]),

@@ -129,8 +129,8 @@ pub enum Op {
     Meet,
     /// Ends the gang, and goes on with the next or else ends the team.
     Finish,
-    /// Begins or ends code that seldom runs. It is moved out of the way, so nothing may fall into it or out of it. Such code may be
-    /// within other such code.
+    /// Begins or ends code that seldom runs. It is moved out of the way, so nothing may fall into it or out of it. Such
+    /// code may be within other such code.
     Cold(bool),
     /// Begins or ends the code of a loop.
     Loop(bool),

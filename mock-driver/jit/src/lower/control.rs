@@ -2,8 +2,8 @@
 //!
 //! As in the interpreter, the lowest block at which lanes wait runs first. Here it is known beforehand at which blocks
 //! lanes *may* wait while another runs, which is that block's *frontier*. A block with an empty frontier runs for the
-//! whole gang and needs no mask, and a branch on a uniform value is an ordinary jump. Frontiers grow as branches turn out
-//! to diverge, and the kernel is translated again until neither they nor any [home](super::homes) has changed.
+//! whole gang and needs no mask, and a branch on a uniform value is an ordinary jump. Frontiers grow as branches turn
+//! out to diverge, and the kernel is translated again until neither they nor any [home](super::homes) has changed.
 
 use clrig_compiler::ir::AddressSpace;
 use clrig_compiler::ir::{BlockId, Comparison, Exit, Op as IrOp, Operand as IrOperand, Register, Scalar, fence_flags};

@@ -1,7 +1,7 @@
 //! The *homes* in which the kernel's registers pass from one block to another.
 //!
-//! A home has the narrowest form that holds every value that is put in it: a constant that needs no register, a line, or
-//! vectors. That form is not known in advance. It is widened when a value does not fit, and the kernel is then
+//! A home has the narrowest form that holds every value that is put in it: a constant that needs no register, a line,
+//! or vectors. That form is not known in advance. It is widened when a value does not fit, and the kernel is then
 //! translated again.
 
 use clrig_compiler::ir::Scalar;

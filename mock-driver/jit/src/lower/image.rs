@@ -140,7 +140,8 @@ impl Emitter<'_> {
         self.extremum(false, I32, natural, last)
     }
 
-    /// Returns the access to a pixel, and its pointer. The coordinates matter only in lanes where they are in the image.
+    /// Returns the access to a pixel, and its pointer. The coordinates matter only in lanes where they are in the
+    /// image.
     fn pixel_at(&mut self, image: Image, coordinates: &[Value]) -> (Access, Value) {
         let (size, mut offset) = (image.layout.format.pixel_size() as u32, 0.into());
         for (axis, &coordinate) in coordinates.iter().enumerate() {

@@ -43,7 +43,7 @@ impl Translation<'_> {
     }
 
     fn access(&self, block: usize, pointer: Operand, size: u64, align: u32) -> Access {
-        let objects = self.pointees.of(pointer);
+        let (objects, align) = (self.pointees.of(pointer), self.pointees.alignment(pointer, size, align));
         let is_contended = self.out.placement.is_contended(block, &objects);
         Access { objects, size: size.min(SMALL) as u32, align, is_contended }
     }

@@ -21,6 +21,8 @@ enum Way {
     Private,
     /// The lanes' bytes lie one after another, as the pointer's form shows or as is found out at run time.
     Contiguous,
+    /// The lanes' bytes have even gaps between them, as the members of an array of structs do.
+    Spaced,
     /// A read from anywhere, if that changes no cell.
     Gather,
     /// A store of one word by all lanes, which repeats what others have stored there.
@@ -32,6 +34,8 @@ enum Way {
 const MOST_TRIED: usize = 3;
 /// The most cells that the code looks at by itself for one lane.
 const MOST_CELLS: u32 = 16;
+/// The most bytes from one lane to the next in a [`Way::Spaced`].
+const WIDEST_STRIDE: u32 = 32;
 /// A copy is done by the code up to this size, in pieces of [`PIECE`] bytes.
 const LONGEST_COPY: u32 = 256;
 const PIECE: u32 = 64;
@@ -225,10 +229,19 @@ impl Emitter<'_> {
         let may_be_contiguous = matches!(pointer, Value::Words(words) if !words.is_uniform)
             && can_be_contiguous
             && (writes || granule.is_some() && space != Local);
+        let stride = if let Value::Line(line) = pointer { u32::try_from(line.stride).unwrap_or(0) } else { 0 };
+        let is_spaced = is_shared
+            && size.is_multiple_of(4)
+            && stride.is_power_of_two()
+            && (size.max(access.align) + 1..=WIDEST_STRIDE).contains(&stride)
+            && granule.is_none_or(|shift| stride >> shift <= LANES as u32)
+            && self.teams.width > 1
+            && self.lanes_in_use() == LANES;
         let is_quiet = granule.is_none() || space == Local && !access.is_contended;
         [
             (Way::Private, space == Private),
             (Way::Contiguous, is_contiguous || may_be_contiguous),
+            (Way::Spaced, is_spaced),
             (
                 Way::Repeated,
                 is_shared && writes && pointer.is_uniform() && self.teams.width > 1 && (size, granule) == (4, Some(2)),
@@ -258,6 +271,8 @@ impl Emitter<'_> {
                 self.code.jump_unless_all(is_on_line, self.mask, otherwise);
                 return Some(self.contiguous(it, line, stored));
             }
+            (Way::Spaced, Value::Line(line)) => return Some(self.spaced(it, line, stored)),
+            (Way::Spaced, _) => return None,
             (Way::Repeated, _) => {
                 let line = self.line_of_first(pointer);
                 let offset = self.offset_within(object, line, access.size, access.align, otherwise);
@@ -296,7 +311,7 @@ impl Emitter<'_> {
         if mask != self.mask {
             self.code.jump_unless_all(self.mask, ALL, otherwise);
         }
-        self.admit_contiguous(it, offset, mask);
+        self.admit_spaced(it, offset, size, mask);
         let at @ Address(base, ..) = self.address(object, offset);
         let Some(Stored { rows, .. }) = stored else { return self.load_contiguous(at, size) };
         if mask == ALL {
@@ -315,6 +330,29 @@ impl Emitter<'_> {
             let address = self.code.scalar(ScalarOp::Add, true, base, offset);
             self.code.effect(Op::StoreMasked, &[address, mask, rows[0]]);
             self.code.bind(done);
+        }
+        Rows::new()
+    }
+
+    /// Makes the access if all lanes run, and if the gap after the last lane is within the object too.
+    fn spaced(&mut self, it: Shadowed, pointer: Line, stored: Option<Stored>) -> Rows {
+        let (Shadowed { access, object, otherwise, .. }, stride) = (it, pointer.stride as u32);
+        let most = pointer.most.saturating_sub(u64::from(stride) * (LANES as u64 - 1));
+        let first = Line { stride: 0, most, ..pointer };
+        self.code.jump_unless_all(self.mask, ALL, otherwise);
+        let offset = self.offset_within(object, first, stride * LANES as u32, access.align, otherwise);
+        self.admit_spaced(it, offset, stride, ALL);
+        let at = self.address(object, offset);
+        let Some(Stored { rows, .. }) = stored else {
+            return self.load_contiguous(at, stride)[..access.size as usize / 4].into();
+        };
+        // The gaps may be another thread's, so each word is stored by itself.
+        rows.iter().enumerate().for_each(|(row, &vector)| self.pass_row(row, vector));
+        for lane in 0..LANES as u32 {
+            for row in 0..rows.len() {
+                let word = self.load_scalar(4, Self::exchange(row).plus(4 * lane));
+                self.store_scalar(4, at.plus(lane * stride + 4 * row as u32), word);
+            }
         }
         Rows::new()
     }

@@ -1,8 +1,8 @@
 //! Translates a flat kernel into [`Code`] that runs one gang, with every check that the interpreter would make.
 //!
 //! [`Emitter`] emits the code for operations on values and on memory. The files that add to it build on each other in
-//! this order: `value`; `lines`, `integers`, `floats`, `functions` and `compute`; `rows`, `shadow`, `lanes`, `private`, `memory`
-//! and `image`; `work_item` and `homes`. `instructions` and `control` then walk the kernel.
+//! this order: `value`; `lines`, `integers`, `floats`, `functions` and `compute`; `rows`, `shadow`, `lanes`, `private`,
+//! `memory` and `image`; `work_item` and `homes`. `instructions` and `control` then walk the kernel.
 
 mod compute;
 mod control;

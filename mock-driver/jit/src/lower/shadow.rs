@@ -91,10 +91,12 @@ impl Emitter<'_> {
         self.code.scalar(ScalarOp::Add, true, own, now)
     }
 
-    /// Admits accesses that lie one after another from this offset. If they have several cells each, all lanes run.
-    pub fn admit_contiguous(&mut self, it: Shadowed, offset: Operand, mask: Operand) {
+    /// Admits accesses that lie `stride` bytes apart from this offset. Unless that is one granule, all lanes run.
+    pub fn admit_spaced(&mut self, it: Shadowed, offset: Operand, stride: u32, mask: Operand) {
         let Some(shift) = self.granule(it.object) else { return };
-        let (rules, each) = (self.rules(it), it.access.size >> shift);
+        let (rules, each, used) = (self.rules(it), stride >> shift, it.access.size >> shift);
+        let is_used = |cell: usize| if cell as u32 % each < used { u32::MAX } else { 0 };
+        let mask = if used == each { mask } else { self.code.table(std::array::from_fn(is_used)) };
         let first = self.find_cells(it, offset, shift, each * LANES as u32);
         for vector in 0..each {
             let at = first.plus(vector * ROW_BYTES);
@@ -114,7 +116,8 @@ impl Emitter<'_> {
         self.code.vector(vex::ADD, first, steps)
     }
 
-    /// Jumps away unless each lane of the mask may access its cell. Returns the new cells, unless they stay as they are.
+    /// Jumps away unless each lane of the mask may access its cell. Returns the new cells, unless they stay as they
+    /// are.
     fn judge_cells(
         &mut self,
         it: Shadowed,
@@ -160,8 +163,8 @@ impl Emitter<'_> {
         Some(code.vector(vex::OR, updated, Splat(rules.read)))
     }
 
-    /// Admits reads at any offsets, where that needs no change to the cells. In global memory, the cells must also be on
-    /// the page of the first lane's.
+    /// Admits reads at any offsets, where that needs no change to the cells. In global memory, the cells must also be
+    /// on the page of the first lane's.
     pub fn admit_gathered(&mut self, it: Shadowed, offsets: Operand) {
         let Some(shift) = self.granule(it.object) else { return };
         let (rules, count) = (self.rules(it), it.access.size >> shift);

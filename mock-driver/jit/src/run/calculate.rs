@@ -7,7 +7,8 @@ use clrig_compiler::ir::eval::narrow::{half_from_f32, half_to_f32};
 use super::transfers::{lanes_where, wide};
 use crate::context::{Computation, LANES, Row};
 
-/// Runs a statement for each lane. It is a plain loop, since a function that is not inlined gets no vector instructions.
+/// Runs a statement for each lane. It is a plain loop, since a function that is not inlined gets no vector
+/// instructions.
 macro_rules! for_lanes {
     ($lane:ident, $statement:expr) => {
         for $lane in 0..LANES {

@@ -98,7 +98,8 @@ enum Failure {
     ThreadsMet,
 }
 
-/// Runs a launch. If it fails, memory is as it was. `has_met` remembers that the threads of some launch met.
+/// Runs a launch. If it fails, memory is as it was, but for bytes that the interpreter will write without reading them.
+/// `has_met` remembers that the threads of some launch met.
 pub fn run(program: &Program, variant: &Variant, attempt: &mut Attempt, has_met: &mut bool) -> Option<Success> {
     let alone = Effort { threads: Some(1), ..attempt.prospect.effort };
     if !*has_met {
@@ -118,13 +119,14 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     let teams = teams.ok_or(Failure::GaveUp)?;
     let (Budget::Stalling(steps) | Budget::Total(steps)) = prospect.budget;
     let memories = attempt.memories.iter_mut().zip(&program.placement.allocations);
+    let saves = !program.placement.is_overwritten;
     let job = Job {
         program,
         variant,
         range,
         parameters,
         objects,
-        allocations: memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking)).collect(),
+        allocations: memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking, saves)).collect(),
         team,
         crew: Crew::new(0..teams, effort),
         interrupt,

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::raw::Page;
 
-/// The most pages that the process keeps, which are 16 MiB, and the most that a launch may add to them, which are 2 GiB.
+/// The most pages that the process keeps, which are 16 MiB, and the most that a launch may add to them, which are 2
+/// GiB.
 const MOST_KEPT: usize = 4 << 10;
 const MOST_NEW: usize = 512 << 10;
 /// The pages that a thread takes from those that are kept at one time.

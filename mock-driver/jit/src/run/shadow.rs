@@ -24,13 +24,14 @@ pub struct Allocation<'a> {
     /// The mark of each byte as the launch began, or nothing if all were initialised.
     marks: &'a [u8],
     pub tracking: Option<Tracking>,
-    /// For each page of an allocation that may be written, the saving of its bytes.
+    /// For each page of an allocation that may have to be put back, the saving of its bytes.
     saving: Vec<Once>,
 }
 
 impl<'a> Allocation<'a> {
-    pub fn new((bytes, marks): (&'a mut [u8], Option<&'a mut [u8]>), tracking: Option<Tracking>) -> Self {
-        let pages = tracking.filter(|it| it.is_written).map_or(0, |it| bytes.len().div_ceil(PAGE_CELLS << it.shift));
+    pub fn new((bytes, marks): (&'a mut [u8], Option<&'a mut [u8]>), tracking: Option<Tracking>, saves: bool) -> Self {
+        let pages =
+            tracking.filter(|it| it.is_written && saves).map_or(0, |it| bytes.len().div_ceil(PAGE_CELLS << it.shift));
         let (marks, saving) = (marks.map_or(&[][..], |marks| marks), (0..pages).map(|_| Once::new()).collect());
         Self { bytes: Bytes::new(bytes), marks, tracking, saving }
     }
@@ -168,7 +169,8 @@ impl<'a> Shadow<'a> {
         }
     }
 
-    /// Ends the thread's work. Returns the pages that it has touched, by their numbers, and the bytes that it has saved.
+    /// Ends the thread's work. Returns the pages that it has touched, by their numbers, and the bytes that it has
+    /// saved.
     pub fn finish(mut self) -> (Vec<(u32, Cells)>, Vec<Saved>) {
         let cells = |&number: &u32| {
             let retired = Cells::Same(self.retired[number as usize].into());

@@ -36,8 +36,8 @@ pub struct Allocation {
     pub locations: Vec<Location>,
     /// The number of slots for scalars, and for vectors.
     pub slots: [u32; 2],
-    /// For each of the scalar and the vector registers that are given out, the first and last position of each life that
-    /// it holds. The latest life comes first.
+    /// For each of the scalar and the vector registers that are given out, the first and last position of each life
+    /// that it holds. The latest life comes first.
     held: [Vec<Vec<(usize, usize)>>; 2],
 }
 

@@ -1,8 +1,8 @@
 //! Chooses the machine instructions for each instruction of the code.
 //!
 //! The result is a function that takes the address of a context, runs one team, and returns 0 if it gave up. A gang's
-//! *frame* has its private variables from the frame pointer upwards. Below them are the places where registers are saved
-//! at a call or a barrier, and then the slots of the registers that live in memory.
+//! *frame* has its private variables from the frame pointer upwards. Below them are the places where registers are
+//! saved at a call or a barrier, and then the slots of the registers that live in memory.
 
 use smallvec::SmallVec;
 
@@ -563,8 +563,8 @@ impl Emitter<'_> {
         self.out.jump(Some(Condition::Equal as u8), GIVE_UP);
     }
 
-    /// Saves the registers that outlast the instruction at this position, but for the first `kept` scalars, and restores
-    /// them after `work`.
+    /// Saves the registers that outlast the instruction at this position, but for the first `kept` scalars, and
+    /// restores them after `work`.
     fn around_saved(&mut self, at: usize, kept: usize, work: impl FnOnce(&mut Self)) {
         let scalars: SmallVec<[usize; 16]> =
             self.allocation.live_across(at, false).filter(|&index| index >= kept).collect();

@@ -49,6 +49,16 @@ impl Writer {
         match self.random.u8(..12) {
             0 => (format!("(({space} uchar *){array})[4 * ({index}) + 1]"), ""),
             1 if array == "out" => (format!("quads[{index}]"), ".z"),
+            3 | 4 if array == "out" => {
+                let member =
+                    self.pick(&["4 * I", "4 * I + 2", "4 * I + 1"], &["2 * I", "4 * I + 4", "8 * I", "4 * I - 1"]);
+                let word = format!("((global uint *)quads + {})", member.replace('I', &format!("({index})")));
+                match self.random.u8(..3) {
+                    0 if !writes => (format!("vload2(0, {word})"), ".y"),
+                    1 if !member.ends_with('1') => (format!("(*(global uint2 *){word})"), ".y"),
+                    _ => (format!("{word}[0]"), ""),
+                }
+            }
             2 => (
                 format!("{array}[({index}) * 7 % {size}]").replace(" * 7", self.pick(&[" * 1"], &[" * 7", " * 2"])),
                 "",
@@ -117,7 +127,9 @@ impl Writer {
     }
 
     fn kernel(&mut self) -> String {
-        let body = self.block(2, true) + &self.block(2, true);
+        // Only a short kernel is likely to have no loop, and to read nothing that it writes.
+        let body =
+            if self.random.u8(..5) == 0 { self.block(0, true) } else { self.block(2, true) + &self.block(2, true) };
         let is_local = ["tile", "counts", "blank", "given", "barrier"].iter().any(|name| body.contains(name));
         let start = if is_local {
             "tile[l] = i; if (l == 0) for (int j = 0; j < 4; j++) counts[j] = 0; barrier(3);"
@@ -131,10 +143,11 @@ impl Writer {
                 uint l = get_local_id(0) + get_local_size(0) * get_local_id(1), maybe, mine[6];
                 uint i = l + size * (get_group_id(0) + get_num_groups(0) * get_group_id(1)), v = i * 2654435761u >> 9;
                 local uint tile[96], blank[96], counts[4];
-                for (int j = 0; j < 4; j++) mine[j] = j;
-                {start}\n{body}out[i] += v;
+                mine[0] = 0, mine[1] = 1, mine[2] = 2, mine[3] = 3;
+                {start}\n{body}out[i] {} v;
             }}",
-            if body.contains("given") { "local uint *given," } else { "" }
+            if body.contains("given") { "local uint *given," } else { "" },
+            self.pick(&["+=", "="], &["="])
         )
     }
 }

@@ -47,7 +47,8 @@ pub enum Series {
 
 /// Evaluates an expression for a [`Series`]. The expression is repeated for each variant, and sees the series under a
 /// name of its choice, so that the match in [`Series::at`] is settled at compile time and not within a loop. The
-/// name is that of a function, which gives the series. In the second form, the caller lists the variants that can occur.
+/// name is that of a function, which gives the series. In the second form, the caller lists the variants that can
+/// occur.
 #[macro_export]
 macro_rules! for_series {
     ($series:expr, |$settled:ident| $body:expr) => {
