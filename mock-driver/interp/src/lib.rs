@@ -42,8 +42,8 @@
 //! - A launch runs in one order of work-groups and of atomics, which the seed picks. Races are found whatever the
 //!   order, but a result that legally depends on the order shows only one of its values.
 //! - Work-groups run as if one after another, and lanes in lock-step. A kernel in which one work-item spins until
-//! another has   acted may therefore be reported as making no progress, as it may hang on some devices. Only sub-groups
-//! can be   promised to make progress independently.
+//!   another has acted may therefore be reported as making no progress, as it may hang on some devices. Only sub-groups
+//!   can be promised to make progress independently.
 //! - Bounds are those of a whole variable or buffer. An array within a struct or another array is checked only where it
 //!   is subscripted directly, so a pointer that strays from one member into the next is not seen.
 //!

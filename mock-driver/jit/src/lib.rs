@@ -39,7 +39,7 @@
 //!   tangled, or with more than 150,000 instructions once their calls are inlined.
 //! - Atomics whose results are used, unless the seed is 0 and they are outside all loops.
 //! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that
-//! need   the checks on casts, on scopes or on arguments that share bytes.
+//!   need the checks on casts, on scopes or on arguments that share bytes.
 //! - Launches that print, that read an undefined byte from memory, that put one in local or global memory, or that have
 //!   an operation outside its domain, even where none of that is a finding.
 #![deny(unsafe_code)]

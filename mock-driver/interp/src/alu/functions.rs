@@ -55,7 +55,8 @@ fn summed(series: Series) -> Alu {
             for_series!(series, settled, lanewise!(|x: f64| settled().at(x, 0.0)), ExactExp ExactLog ExactSine(it))
         }
         (_, 2) => {
-            for_series!(series, settled, lanewise!(|x: f32, y: f32| settled().at(x.into(), y.into()) as f32), Pow Atan2 Hypot)
+            for_series!(series, settled, lanewise!(|x: f32, y: f32| settled().at(x.into(), y.into()) as f32),
+                Pow Atan2 Hypot)
         }
         _ => for_series!(series, settled, lanewise!(|x: f32| settled().at(x.into(), 0.0) as f32),
             Exp(it) Log(it) Sine(it) Tanh Atan Tan Arc(it) Hyperbolic(it) Cbrt),

@@ -69,7 +69,7 @@ pub(crate) fn run(
     let mut interpreter = Interpreter::new(context, &mut workspace, cache, &mut [], observer);
     let memories = launch.memories.len();
     let ended = interpreter.run_launch(launch, kept, counters);
-    kept.steps = kept.steps.saturating_add(interpreter.progress.reporter.steps_done());
+    kept.steps = kept.steps.saturating_add(interpreter.progress.reporter.steps_of_batches());
     interpreter.memory.objects.note_writers(context);
     let own_footprints = interpreter.memory.objects.finish(memories);
     interpreter.worker.control.replace_mask(Default::default());

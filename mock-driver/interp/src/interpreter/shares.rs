@@ -63,7 +63,7 @@ impl Interpreter<'_> {
     fn threads_for(&self, first: usize) -> Option<usize> {
         let LaunchContext { grid, effort, .. } = self.worker.launch;
         let left = grid.batches() - first;
-        let steps = (self.progress.reporter.steps_done() / first as u64).saturating_mul(left as u64);
+        let steps = (self.progress.reporter.steps_of_batches() / first as u64).saturating_mul(left as u64);
         let bytes = self.memory.objects.bytes_to_copy()? as u64 + 1;
         let paid_for = (steps / (LEAST_STEPS / 2)).min(steps.saturating_mul(BYTES_PER_STEP) / bytes);
         let wanted = (if effort.is_eager { u64::MAX } else { paid_for }).min(MOST_BYTES / bytes).min(left as u64);
@@ -114,7 +114,8 @@ fn run_share(
         printed.push((turns.start, interpreter.worker.printed[kept..].to_vec()));
         kept = interpreter.worker.printed.len();
     }
-    let (touches, steps) = (interpreter.memory.objects.take_touches()?, interpreter.progress.reporter.steps_done());
+    let (touches, steps) =
+        (interpreter.memory.objects.take_touches()?, interpreter.progress.reporter.steps_of_batches());
     Some(Share { touches, counts, steps, printed })
 }
 

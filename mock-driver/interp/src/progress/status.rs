@@ -35,7 +35,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// Returns the steps of the batches that have ended, which are roughly in proportion to the time that they took.
-    pub fn steps_done(&self) -> u64 {
+    pub fn steps_of_batches(&self) -> u64 {
         self.batch_steps
     }
 

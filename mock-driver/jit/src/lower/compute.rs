@@ -92,9 +92,9 @@ impl Emitter<'_> {
                 Some(self.compare_floats(predicate(comparison), work_type(ty), x, y))
             }
             Op::Compare(comparison, ty) => Some(self.compare_integers(comparison, ty, x, y)),
-            Op::Convert { from, to, rounding, .. } if to.is_float() => self.to_float(x, from, to, rounding),
+            Op::Convert { from, to, rounding, .. } if to.is_float() => self.convert_to_float(x, from, to, rounding),
             Op::Convert { from, to, rounding, .. } if from.is_float() => {
-                Some(self.to_integer(x, from, to, rounding, limit.is_some()))
+                Some(self.convert_to_integer(x, from, to, rounding, limit.is_some()))
             }
             Op::Convert { from, to, saturate: true, .. } => Some(self.saturate(x, from, to)),
             Op::Convert { from, to, .. } => Some(self.resize(x, from, to)),

@@ -115,7 +115,7 @@ impl Emitter<'_> {
     }
 
     /// Converts to a floating type, if that can be done here with this rounding.
-    pub fn to_float(&mut self, x: Value, from: Scalar, to: Scalar, rounding: Rounding) -> Option<Value> {
+    pub fn convert_to_float(&mut self, x: Value, from: Scalar, to: Scalar, rounding: Rounding) -> Option<Value> {
         let is_uniform = x.is_uniform();
         let narrow = |low| Value::Words(Words::narrow(low, to.mask(), is_uniform));
         Some(match (from, to) {
@@ -150,7 +150,7 @@ impl Emitter<'_> {
             (F64, _) => return None,
             // An integer that `float` rounds is too large for `half` anyway.
             (_, F16) => {
-                let single = self.to_float(x, from, F32, rounding)?;
+                let single = self.convert_to_float(x, from, F32, rounding)?;
                 self.convert(single, F32, F16)
             }
             _ => return self.integer_to_float(x, from, to),
@@ -185,7 +185,14 @@ impl Emitter<'_> {
 
     /// Converts a floating value to an integer. If it `must_fit`, the code gives up on one that does not, and otherwise
     /// the result is the nearest that the type has.
-    pub fn to_integer(&mut self, x: Value, from: Scalar, to: Scalar, rounding: Rounding, must_fit: bool) -> Value {
+    pub fn convert_to_integer(
+        &mut self,
+        x: Value,
+        from: Scalar,
+        to: Scalar,
+        rounding: Rounding,
+        must_fit: bool,
+    ) -> Value {
         let work = if from == F64 || to.size() == 8 { F64 } else { F32 };
         let x = self.convert(x, from, work);
         let whole = self.round(x, work, rounding);

@@ -265,7 +265,7 @@ impl Emitter<'_> {
         let signed = Scalar::integer_of_size((field.width as usize / 8).max(1), true);
         let mut scaled = |scale: u64, to| {
             let product = self.singles(FLOAT_MULTIPLY, component, single(scale as f32));
-            self.to_integer(product, F32, to, Rounding::NearestEven, false)
+            self.convert_to_integer(product, F32, to, Rounding::NearestEven, false)
         };
         match field.encoding {
             Encoding::Unorm => {

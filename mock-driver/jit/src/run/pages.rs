@@ -13,15 +13,12 @@ const MOST_NEW: usize = 512 << 10;
 const HANDFUL: usize = 32;
 
 /// Nothing ever waits for the lock, so a process that was forked while it was held only goes without these pages.
-#[expect(clippy::vec_box, reason = "the pages are passed around one by one")]
 static KEPT: Mutex<Vec<Box<Page>>> = Mutex::new(Vec::new());
 
 /// The pages that one thread has to spare. What they hold is of no meaning.
 pub struct Pages<'a> {
-    #[expect(clippy::vec_box, reason = "the pages are passed around one by one")]
     spare: Vec<Box<Page>>,
     /// The pages that have been given back, and are likely to be in the cache.
-    #[expect(clippy::vec_box, reason = "the pages are passed around one by one")]
     warm: Vec<Box<Page>>,
     /// How many pages all the launch's threads have allocated.
     allocated: &'a AtomicUsize,

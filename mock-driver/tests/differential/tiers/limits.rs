@@ -9,7 +9,8 @@ use crate::tally::{Tally, Tier};
 /// Runs a body in which `data` has four `uint`s for each work-item. Returns the tally and the number of findings.
 fn compare(body: &str, items: usize, group: usize, tiers: &[Tier]) -> (Tally, usize) {
     let source = format!(
-        "kernel void k(global uint *data) {{ uint i = get_global_id(0), l = get_local_id(0), all = get_global_size(0); {body} }}"
+        "kernel void k(global uint *data) {{ uint i = get_global_id(0), l = get_local_id(0), all = get_global_size(0);
+        {body} }}"
     );
     let work = |context: &Context| {
         let (queue, kernel) =
@@ -45,7 +46,8 @@ fn tickets_last_through_many_groups_and_many_barriers() {
     // A period of one work-item takes 528 tickets, and they are renumbered after 2^30.
     let body = format!("for (int j = 0; j < 1100000 / all; j++) {{ {exchange} }}");
     let source = format!(
-        "kernel void k(global uint *data) {{ uint i = get_global_id(0), l = 0, all = get_global_size(0); local uint last; {body} }}"
+        "kernel void k(global uint *data) {{ uint i = get_global_id(0), l = 0, all = get_global_size(0);
+        local uint last; {body} }}"
     );
     for items in [1, 1000] {
         let simulator = Simulator::builder().threads(1).eager().on_activity(|activity| {

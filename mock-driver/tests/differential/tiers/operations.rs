@@ -42,7 +42,8 @@ fn source(ty: &str, expressions: &[String]) -> String {
     let stored = if ty == "half" { "float" } else { ty };
     let kernels: String = expressions.iter().enumerate().map(kernel).collect();
     format!(
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef {stored} S; typedef {ty} T; typedef {ty}2 T2; typedef {ty}3 T3;\n{kernels}"
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        typedef {stored} S; typedef {ty} T; typedef {ty}2 T2; typedef {ty}3 T3;\n{kernels}"
     )
 }
 
