@@ -32,7 +32,7 @@ pub struct Builder {
     pub(crate) profile: DeviceProfile,
     /// Whether the seed and the profile have been set, so that the environment has no say in them.
     has_seed: bool,
-    has_profile: bool,
+    pub(crate) has_profile: bool,
     answers: Arc<Answers>,
     baseline: Option<Baseline>,
 }

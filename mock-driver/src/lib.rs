@@ -36,6 +36,8 @@ mod host;
 #[cfg(any(feature = "arbitrary", feature = "proptest"))]
 mod inputs;
 mod other_api;
+#[doc(hidden)]
+pub mod probe;
 mod profile;
 mod report;
 mod run;

@@ -156,9 +156,19 @@ impl Simulator {
 
     /// Makes the final checks, unless they have been made, and takes all the findings, even those in the baseline.
     pub(crate) fn close(&self) -> Vec<Finding> {
+        self.close_as(Some(Ending::Test))
+    }
+
+    /// Ends the replay of a process, and gives its findings. Leaks count only if the process came to its end.
+    #[doc(hidden)]
+    pub fn finish_replay(self, has_ended: bool) -> Vec<Finding> {
+        unlisted(self.baseline.as_ref(), self.close_as(has_ended.then_some(Ending::Process)))
+    }
+
+    fn close_as(&self, leaks: Option<Ending>) -> Vec<Finding> {
         let Some(mut state) = self.shared.visit() else { return Vec::new() };
         if !state.is_closed() {
-            run_final_checks(&mut state, Some(Ending::Test));
+            run_final_checks(&mut state, leaks);
             state.close();
         }
         state.log.take(|_| true)

@@ -44,7 +44,8 @@ impl Entry {
 
 impl Call {
     /// Whether the call waits for its own command.
-    pub(super) fn is_blocking(self) -> bool {
+    #[doc(hidden)]
+    pub fn is_blocking(self) -> bool {
         self.find(|argument| matches!(argument, Argument::Blocking(flag) if *flag != CL_FALSE).then_some(())).is_some()
     }
 
@@ -71,7 +72,8 @@ impl Call {
     ///
     /// # Safety
     /// A list of properties that is not null has a first element.
-    pub(super) unsafe fn is_import(self) -> bool {
+    #[doc(hidden)]
+    pub unsafe fn is_import(self) -> bool {
         // Every property of a memory object has to do with external memory.
         let list = self.find(|argument| if let Argument::MemProperties(list) = argument { Some(*list) } else { None });
         // SAFETY: the caller vouches for the list.
@@ -121,7 +123,8 @@ impl Call {
     ///
     /// # Safety
     /// The requirements are those of [`send`](Self::send).
-    pub(super) unsafe fn send_for_status(mut self, driver: &dyn Driver) -> (u64, ErrorCode) {
+    #[doc(hidden)]
+    pub unsafe fn send_for_status(mut self, driver: &dyn Driver) -> (u64, ErrorCode) {
         let mut unasked = CL_SUCCESS;
         let mut status = &raw mut unasked;
         self.visit(&mut |_, argument| match argument {
@@ -175,13 +178,13 @@ pub unsafe fn write_answer(value: &[u8], room: usize, out: *mut c_void, size: *m
 ///
 /// # Safety
 /// An array that is not null holds `count` elements, which outlive the slice.
-pub(super) unsafe fn elements<'a, T>(array: *const T, count: usize) -> &'a [T] {
+pub unsafe fn elements<'a, T>(array: *const T, count: usize) -> &'a [T] {
     // SAFETY: the caller vouches for the array.
     if array.is_null() { &[] } else { unsafe { slice::from_raw_parts(array, count) } }
 }
 
 /// Gives the answer to a query of fixed size. `ask` makes the query, given the room for the answer and its place.
-pub(super) fn query<T: bytemuck::Pod>(ask: impl FnOnce(usize, *mut c_void) -> cl_int) -> Option<T> {
+pub fn query<T: bytemuck::Pod>(ask: impl FnOnce(usize, *mut c_void) -> cl_int) -> Option<T> {
     let mut value = T::zeroed();
     (ask(size_of::<T>(), (&raw mut value).cast()) == CL_SUCCESS).then_some(value)
 }

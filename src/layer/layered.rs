@@ -6,7 +6,7 @@ use crate::raw::sys::*;
 use crate::raw::{Call, Driver, Entry, Word};
 
 /// A layer over an OpenCL driver, written as one function that sees every call.
-pub(super) trait Layer: Send + Sync {
+pub trait Layer: Send + Sync {
     /// Answers `call`, usually by sending it to `next`.
     ///
     /// # Safety
@@ -20,7 +20,8 @@ pub(super) trait Layer: Send + Sync {
 }
 
 /// The driver that shows each call to `layer`, which may pass it on to `next`.
-pub(super) struct Layered {
+#[allow(missing_docs, missing_debug_implementations)]
+pub struct Layered {
     pub layer: Arc<dyn Layer>,
     pub next: Arc<dyn Driver>,
 }

@@ -31,7 +31,10 @@ pub use fault::{Fault, FaultPlan, Faults, Injection, ParseFaultError, ParsePlanE
 pub(crate) use trace::log;
 pub use trace::{Execution, Record, Trace, Value};
 #[doc(hidden)]
-pub use {fault::Manner, fault::split_mix, inspect::write_answer};
+pub use {
+    fault::Manner, fault::split_mix, inspect::elements, inspect::query, inspect::write_answer, layered::Layer,
+    layered::Layered,
+};
 
 /// Locks a layer's state, even if the lock is poisoned. A test that panics on another thread leaves that state
 /// consistent.

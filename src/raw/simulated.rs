@@ -28,6 +28,10 @@ pub const KERNEL_ARG_ELEMENT: cl_kernel_arg_info = 0x636C_0002;
 /// The answer is the address that [`CallbackPanic::told_by_query`] gives.
 pub const PLATFORM_CALLBACK_PANICKED: cl_platform_info = 0x636C_0003;
 
+/// A query of `clGetEventInfo` that has no effect either, and gives `CL_QUEUED` until the host has learnt that the
+/// command has ended. Only then is the data of a read in the host's memory.
+pub const EVENT_STATUS_KNOWN: cl_event_info = 0x636C_0004;
+
 /// The name under which a simulator in another library offers its [`SetSiteReader`], as an extension's function.
 pub const SET_SITE_READER: &CStr = c"clrigSetSiteReader";
 
@@ -76,7 +80,7 @@ pub(crate) unsafe fn share_sites(driver: &dyn Driver, platform: cl_platform_id) 
 }
 
 /// Whether the platform with this `CL_PLATFORM_VERSION` is the simulator, and so answers these queries.
-pub(crate) fn is_simulator(version_text: &str) -> bool {
+pub fn is_simulator(version_text: &str) -> bool {
     version_text.split(' ').any(|word| word == "clrig")
 }
 

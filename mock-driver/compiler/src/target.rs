@@ -69,6 +69,10 @@ pub struct Target {
     pub vendor: Option<Vendor>,
     /// The macros that this vendor's compiler defines as 1.
     pub vendor_macros: Vec<String>,
+    /// Whether a module is to have its [`Names`](crate::ir::Names).
+    pub names_variables: bool,
+    /// Whether `#include` may look on the disk.
+    pub reads_files: bool,
 }
 
 impl Default for Target {
@@ -85,6 +89,8 @@ impl Default for Target {
             sub_group_sizes: Vec::new(),
             vendor: None,
             vendor_macros: Vec::new(),
+            names_variables: false,
+            reads_files: true,
         }
     }
 }

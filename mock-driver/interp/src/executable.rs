@@ -7,8 +7,9 @@ use clrig_compiler::ir::{AddressSpace, Module, Op, Operand, Variable, VariableId
 
 use crate::access::ObjectCache;
 use crate::coverage::{Counters, Coverage};
+use crate::inspect::Inspector;
 use crate::interpreter::{self, Kept};
-use crate::launch::{Launch, LaunchContext, Observer, Outcome};
+use crate::launch::{Effort, Launch, LaunchContext, Observer, Outcome};
 use crate::memory::{Memory, OutOfMemory, zeroed};
 use crate::plan::{Plan, reachable};
 use crate::pointer;
@@ -60,11 +61,30 @@ impl Executable {
     pub fn launch(&self, launch: Launch<'_>, tier: Option<fn() -> Box<dyn Tier>>, observer: Observer<'_>) -> Outcome {
         let State { plans, cache, counters } = &mut *self.state();
         let kernel = &self.module.kernels[launch.kernel];
-        let (plan, kept) = plans[launch.kernel]
-            .get_or_insert_with(|| (Plan::new(&self.module, kernel, launch.arithmetic, counters), Kept::default()));
+        let (plan, kept) = plans[launch.kernel].get_or_insert_with(|| {
+            (Plan::new(&self.module, kernel, launch.arithmetic, counters, false), Kept::default())
+        });
         kept.tier = kept.tier.take().or_else(|| tier.map(|make| make()));
         let context = LaunchContext::new(&self.module, plan, &launch);
-        interpreter::run(&context, launch, cache, kept, counters, observer)
+        interpreter::run(&context, launch, cache, kept, counters, observer, None)
+    }
+
+    /// Runs a launch on copies of all that it can change, and so without any effect. It returns the outcome, and the
+    /// copies of the launch's memories.
+    pub fn rehearse(
+        &self,
+        launch: &Launch<'_>,
+        inspector: Option<Inspector<'_>>,
+    ) -> Result<(Outcome, Vec<Memory>), OutOfMemory> {
+        let (mut cache, mut counters) = (self.state().cache.try_clone()?, Counters::new(&self.module));
+        let mut copies: Vec<_> = launch.memories.iter().map(|memory| memory.try_clone()).collect::<Result<_, _>>()?;
+        let effort = Effort { threads: Some(1), is_eager: false };
+        let launch = Launch { memories: copies.iter_mut().collect(), effort, ..*launch };
+        let kernel = &self.module.kernels[launch.kernel];
+        let plan = Plan::new(&self.module, kernel, launch.arithmetic, &counters, inspector.is_some());
+        let (context, kept) = (LaunchContext::new(&self.module, &plan, &launch), &mut Kept::default());
+        let outcome = interpreter::run(&context, launch, &mut cache, kept, &mut counters, &mut |_| (), inspector);
+        Ok((outcome, copies))
     }
 
     /// Returns the size of the local variables that a kernel declares, without its `local` arguments.

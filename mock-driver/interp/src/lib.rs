@@ -32,7 +32,7 @@
 //! | `access` | the way from a pointer to bytes, on which bounds, flags and races are checked |
 //! | `progress` | the check for loops that never end, and the status that a long launch gives |
 //! | `ops` | what each instruction does |
-//! | `tier` | the seam through which compiled code may run a launch instead |
+//! | `tier`, `inspect` | the seams through which compiled code may run a launch instead, and a debugger watches one |
 //! | `interpreter`, `executable` | the main loop, on one thread or several; a built program and what its launches keep |
 //! | `diagnose` | the words of every defect. No other module imports it |
 //!
@@ -59,6 +59,7 @@ mod defect;
 mod diagnose;
 mod executable;
 pub mod image;
+pub mod inspect;
 mod interpreter;
 mod lanes;
 mod launch;
@@ -83,4 +84,5 @@ pub use launch::{
     Abort, Argument, Budget, Effort, Footprint, Launch, NdRange, Observer, Outcome, Status, ValueBytes, View,
 };
 pub use memory::{Exposure, HostBytes, Memory, OutOfMemory, POISON};
+pub use object::{Object, Subject};
 pub use origin::{HostObject, Origin, SourceSpan};

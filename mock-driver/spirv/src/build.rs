@@ -38,7 +38,8 @@ pub fn build(units: &mut [Unit], goal: Goal, target: &Target) -> Build {
     if goal == Goal::Executable && !diagnostics.has_errors() {
         linker.report_undefined(&mut diagnostics);
     }
-    let module = linker.module;
+    // Linking renumbers the routines and the variables that the names refer to.
+    let module = ir::Module { names: ir::Names::default(), ..linker.module };
     let mut names = FxHashSet::default();
     if let Some(kernel) = module.kernels.iter().find(|kernel| !names.insert(&kernel.name)) {
         diagnostics.error(Span::default(), format!("the program has two kernels named '{}'", kernel.name));

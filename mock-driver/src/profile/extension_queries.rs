@@ -142,6 +142,14 @@ pub(super) fn extension_of(query: cl_device_info) -> Option<&'static str> {
     rows().find(|row| row.query == query).map(|row| row.extension)
 }
 
+/// Lists the queries that are taken from profiles, of the extensions that `has` accepts, each with its name and with an
+/// answer of the right type.
+pub(super) fn adopted_with(
+    has: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = (&'static str, cl_device_info, &'static Value)> {
+    ADOPTED.iter().filter(move |row| has(row.extension)).map(|row| (row.name, row.query, &row.value))
+}
+
 /// Finds a query that is taken from profiles by its name, and gives it with an answer of the right type.
 pub(super) fn adopted(key: &str) -> Option<(cl_device_info, &'static Value)> {
     let row = ADOPTED.iter().find(|row| row.name == key || Some(row.name) == key.strip_suffix("_KHR"))?;

@@ -145,6 +145,8 @@ fn target(reported: &Profile, extensions: &[&str], vendor: Option<Vendor>) -> Ta
         sub_group_sizes,
         vendor,
         vendor_macros: vendor::macros(vendor, reported),
+        names_variables: false,
+        reads_files: true,
         images: reported.has(CL_DEVICE_IMAGE_SUPPORT),
         embedded_profile: reported.text(CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE",
         correctly_rounded_divide_sqrt: reported.number(CL_DEVICE_SINGLE_FP_CONFIG)

@@ -5,7 +5,8 @@
 //! device. Any other device starts as text. [`clinfo`] reads that, with help from [`answer`], [`queries`] and
 //! [`spelling`], and [`imitate`] makes a consistent device of it. [`vendor`] has what a vendor's driver shows of
 //! itself, and [`extension_queries`] the queries that extensions add. [`hardware`] has what the device forgives, and
-//! [`choices`] has the settings by which one legal device differs from another.
+//! [`choices`] has the settings by which one legal device differs from another. [`recorded`] writes the text for a real
+//! device.
 
 mod answer;
 mod api_extensions;
@@ -18,6 +19,7 @@ mod hardware;
 mod imitate;
 mod model;
 mod queries;
+mod recorded;
 mod spelling;
 mod standard;
 mod vendor;

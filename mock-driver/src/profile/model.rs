@@ -186,6 +186,16 @@ impl Profile {
         }
     }
 
+    /// Makes the device fit to run a recording, which may come from anyone.
+    pub(crate) fn isolate(&mut self, most_memory: u64) {
+        let target = Arc::make_mut(&mut self.target);
+        (target.names_variables, target.reads_files) = (true, false);
+        let sizes = [CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE];
+        for query in sizes.into_iter().chain([CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_PRINTF_BUFFER_SIZE]) {
+            self.set(query, self.number(query).min(most_memory));
+        }
+    }
+
     /// Changes an answer that is an array of sizes. A query that the device lacks stays absent.
     pub(super) fn set_sizes(&mut self, query: cl_device_info, sizes: &[usize]) {
         self.values.entry(query).and_modify(|old| *old = Value::Sizes(sizes.into()));

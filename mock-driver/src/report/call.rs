@@ -3,6 +3,7 @@
 //! Rust code in the same library as the simulator states its line, as a [`CallSite`]. Any other program does not, so the
 //! library that `clrig run` loads into it installs a search of the stack, which gives a [`Caller`].
 
+use std::cell::Cell;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ptr;
@@ -18,6 +19,16 @@ static SEARCH: OnceLock<CallerSearch> = OnceLock::new();
 /// Has every simulator in this library identify its callers with `search`. Only the first call has an effect.
 pub fn set_caller_search(search: CallerSearch) {
     _ = SEARCH.set(search);
+}
+
+thread_local!(static STATED: Cell<Option<&'static Caller>> = const { Cell::new(None) });
+
+/// Has the calls that `work` makes on this thread count as made by `caller`, as those of a replay do.
+pub fn as_called_by<R>(caller: &'static Caller, work: impl FnOnce() -> R) -> R {
+    let outer = STATED.replace(Some(caller));
+    let result = work();
+    STATED.set(outer);
+    result
 }
 
 /// The code that made some calls. Finding its [`Place`] is slow, and is put off until a finding needs it.
@@ -141,7 +152,7 @@ impl HostCall {
     }
 
     fn searched(self) -> Self {
-        Self { caller: SEARCH.get().and_then(|search| search(self.entry)), ..self }
+        Self { caller: STATED.get().or_else(|| SEARCH.get()?(self.entry)), ..self }
     }
 
     pub fn identity(self) -> CallIdentity {

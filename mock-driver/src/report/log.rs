@@ -21,11 +21,22 @@ pub(crate) struct Log {
     sink: Option<Sink>,
     /// A function that is told of each repeat, with the finding and the count that it had before.
     pub on_repeat: Option<fn(&Finding, u64)>,
+    /// The positions of the findings that have arisen or come again, while someone is watching for them.
+    arisen: Option<BTreeSet<usize>>,
 }
 
 impl Log {
     pub fn new(allowed: BTreeSet<Kind>, denied: BTreeSet<Kind>, sink: Option<Sink>) -> Self {
-        Self { findings: Vec::new(), positions: HashMap::new(), allowed, denied, sink, on_repeat: None }
+        Self { findings: Vec::new(), positions: HashMap::new(), allowed, denied, sink, on_repeat: None, arisen: None }
+    }
+
+    pub fn watch_arisen(&mut self) {
+        self.arisen = Some(BTreeSet::new());
+    }
+
+    /// Gives the findings that have been added since [`Self::watch_arisen`]. None may have been taken meanwhile.
+    pub fn take_arisen(&mut self) -> Vec<&Finding> {
+        self.arisen.take().into_iter().flatten().map(|position| &self.findings[position]).collect()
     }
 
     pub fn add(&mut self, mut finding: Finding) {
@@ -34,6 +45,7 @@ impl Log {
         }
         finding.is_denied = self.denies(finding.kind);
         let position = *self.positions.entry(finding.cause.clone()).or_insert(self.findings.len());
+        self.arisen.iter_mut().for_each(|arisen| _ = arisen.insert(position));
         match self.findings.get_mut(position) {
             Some(first) => {
                 first.count += finding.count;

@@ -18,7 +18,7 @@ pub(crate) mod source_name;
 pub(crate) use activity::Observer;
 pub use activity::{Activity, ProgramSource};
 pub(crate) use call::{CallIdentity, HostCall};
-pub use call::{Caller, Place, set_caller_search};
+pub use call::{Caller, Place, as_called_by, set_caller_search};
 pub use coverage::Coverage;
 pub(crate) use coverage::FileCounts;
 pub use finding::{Finding, Leaked, Location};

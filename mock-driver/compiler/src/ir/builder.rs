@@ -64,6 +64,11 @@ impl Builder {
         self.is_open
     }
 
+    /// Where the next instruction will be.
+    pub fn point(&self) -> super::Point {
+        (self.blocks.len(), self.instructions.len())
+    }
+
     pub fn new_label(&mut self) -> Label {
         self.labels.push(BlockId(0));
         Label(self.labels.len() as u32 - 1)

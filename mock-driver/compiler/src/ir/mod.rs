@@ -29,6 +29,7 @@ pub(crate) mod calls;
 pub mod eval;
 mod float;
 mod kernel;
+mod names;
 mod op;
 mod print;
 mod printf;
@@ -42,6 +43,7 @@ pub use builtin::{AtomicOp, Collective, Function, GroupScope, ImageQuery, Provis
 pub use builtin::{fence_flags, memory_order, memory_scope};
 pub use float::{float_bits, float_value, half_from_f64, half_to_f64};
 pub use kernel::{ImageAccess, ImageKind, Kernel, Parameter, ParameterKind};
+pub use names::{Form, Home, NamedType, NamedVariable, Names, Point};
 pub use op::{BinaryOp, Comparison, Op, PrintfArgument, Rounding, UnaryOp};
 pub use print::print;
 pub use printf::Specification;
@@ -93,6 +95,8 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// The source files that the spans point into.
     pub sources: SourceMap,
+    /// What the source calls its variables and types, if that was asked for.
+    pub names: Names,
     /// Whether the source is GLSL. Findings then use GLSL's words, such as "shared" for local memory.
     pub is_shader: bool,
 }

@@ -126,6 +126,12 @@ impl ObjectCache {
     pub fn new(statics: Vec<Option<Box<Memory>>>) -> Self {
         Self { statics, ..Self::default() }
     }
+
+    /// Makes a cache that has copies of the variables.
+    pub fn try_clone(&self) -> Result<Self> {
+        let copy = |memory: &Option<Box<Memory>>| memory.as_ref().map(|it| it.try_clone().map(Box::new)).transpose();
+        self.statics.iter().map(copy).collect::<Result<_>>().map(Self::new)
+    }
 }
 
 impl<'a> Objects<'a> {

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use crate::access::{Accesses, DeviceMemory, ObjectCache, Objects, little_endian};
 use crate::check::uninit::UninitMask;
 use crate::coverage::Counters;
+use crate::inspect::{Inspector, Moment};
 use crate::lanes::MaskPool;
 use crate::launch::{Abort, Argument, Backoff, Launch, LaunchContext, Observer, Outcome, Running};
 use crate::object::Mode;
@@ -61,12 +62,14 @@ pub(crate) fn run(
     kept: &mut Kept,
     counters: &mut Counters,
     observer: Observer,
+    inspector: Option<Inspector>,
 ) -> Outcome {
     let (lanes, _running) = (context.grid.lanes(), Running::begin());
     // The old workspace serves if it has room for this many lanes, and not for many more.
     let workspace = kept.workspace.take().filter(|workspace| (lanes..=2 * lanes.max(32)).contains(&workspace.lanes));
     let mut workspace = workspace.unwrap_or_else(|| Workspace::new(context.plan.slots, lanes));
     let mut interpreter = Interpreter::new(context, &mut workspace, cache, &mut [], observer);
+    interpreter.inspector = inspector.map(|inspector| -> Inspector { inspector });
     let memories = launch.memories.len();
     let ended = interpreter.run_launch(launch, kept, counters);
     kept.steps = kept.steps.saturating_add(interpreter.progress.reporter.steps_of_batches());
@@ -107,6 +110,7 @@ struct Interpreter<'a> {
     /// Whether the batches that are left may yet be [shared](shares) among threads.
     may_share: bool,
     threads: usize,
+    inspector: Option<Inspector<'a>>,
 }
 
 /// Why the running lanes cannot go straight on to the next step.
@@ -114,6 +118,7 @@ enum Break<'a> {
     Call(&'a Routine),
     /// The step needs the whole work-group, which has been split into strands.
     Meeting,
+    Inspection,
 }
 
 impl<'a> Interpreter<'a> {
@@ -136,7 +141,7 @@ impl<'a> Interpreter<'a> {
             // cannot count on two work-items being in different ones.
             progress.defers = launch.independent_sub_groups && launch.plan.uses_sub_groups;
         }
-        Self { worker, memory, progress, scratch, strands, may_share: false, threads: 1 }
+        Self { worker, memory, progress, scratch, strands, may_share: false, threads: 1, inspector: None }
     }
 
     /// Binds the arguments, and runs all the batches. If the kernel's tier does that, it returns what the tier says.
@@ -232,12 +237,14 @@ impl<'a> Interpreter<'a> {
             while let Some(step) = steps.next() {
                 let Some(reason) = self.execute(step)? else { continue };
                 frame.step = block.steps.len() - steps.len();
-                if let Break::Call(callee) = reason {
-                    self.progress.check_budget(&mut self.worker, step.site)?;
-                    let inner = self.call(callee, step);
-                    self.worker.control.callers.push(std::mem::replace(&mut frame, inner));
-                } else {
-                    self.pass_turn(&mut frame, State::Meeting)?;
+                match reason {
+                    Break::Call(callee) => {
+                        self.progress.check_budget(&mut self.worker, step.site)?;
+                        let inner = self.call(callee, step);
+                        self.worker.control.callers.push(std::mem::replace(&mut frame, inner));
+                    }
+                    Break::Meeting => self.pass_turn(&mut frame, State::Meeting)?,
+                    Break::Inspection => self.inspect(&frame)?,
                 }
                 continue 'blocks;
             }
@@ -282,6 +289,7 @@ impl<'a> Interpreter<'a> {
             Action::Undefined(ref origin) => compute::undefined(worker, origin, step),
             Action::Renew(variable) => compute::renew(worker, variable, step),
             Action::Call(routine) => return Ok(Some(Break::Call(&worker.launch.plan.routines[routine]))),
+            Action::Inspect(_) => return Ok(Some(Break::Inspection)),
             Action::Other(ref op @ (Op::Copy { size, .. } | Op::Zero { size, .. })) => {
                 for (input, mode) in [Mode::Write, Mode::Read].into_iter().enumerate().take(step.inputs.len()).rev() {
                     memory.watch_input(worker, step, input, mode, size as usize)?;
@@ -292,6 +300,13 @@ impl<'a> Interpreter<'a> {
             Action::Other(ref op) => ops::run_rare(worker, memory, scratch, op, step)?,
         }
         Ok(None)
+    }
+
+    #[cold]
+    fn inspect(&mut self, frame: &Frame<'a>) -> Result<(), Abort> {
+        let moment = Moment { worker: &self.worker, objects: &self.memory.objects, frame };
+        let is_ended = self.inspector.as_mut().is_some_and(|inspector| inspector(&moment).is_break());
+        if is_ended { Err(Abort::Interrupted) } else { Ok(()) }
     }
 
     /// Passes a call's arguments to their parameters, and makes the callee's frame.

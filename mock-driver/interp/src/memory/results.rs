@@ -32,6 +32,12 @@ fn is_hazard(origin: &UninitOrigin) -> bool {
 }
 
 impl Memory {
+    /// Lists the runs of undefined bytes in a range, each with whether a kernel has made a result of it.
+    pub fn undefined(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, bool)> {
+        let is_result = |id| self.state(id).shares.iter().any(|(origin, _)| Exposure::Read.reports(origin));
+        self.undefined_runs(range).map(move |(run, id)| (run, is_result(id)))
+    }
+
     /// Whether some of these bytes hold an undefined value that is more than a copy, so that the host may not have it.
     pub(crate) fn has_undefined_result(&self, range: Range<usize>) -> bool {
         let mut origins = self.undefined_runs(range).flat_map(|(_, id)| &self.state(id).shares);

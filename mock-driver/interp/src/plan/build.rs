@@ -24,7 +24,13 @@ use crate::origin::Declaration;
 use crate::pointer;
 
 impl Plan {
-    pub fn new(module: &Arc<Module>, kernel: &ir::Kernel, arithmetic: Arithmetic, counters: &Counters) -> Self {
+    pub fn new(
+        module: &Arc<Module>,
+        kernel: &ir::Kernel,
+        arithmetic: Arithmetic,
+        counters: &Counters,
+        is_inspected: bool,
+    ) -> Self {
         let order = reachable(module, kernel.routine);
         let mut builder = Builder {
             module,
@@ -40,6 +46,7 @@ impl Plan {
             arithmetic,
             spells_infinity: order.iter().any(|id| spells_infinity(&module.routines[id.index()])),
             spare: None,
+            is_inspected,
             independent: true,
             uses_sub_groups: false,
         };
@@ -103,6 +110,7 @@ struct Builder<'a> {
     spells_infinity: bool,
     /// The first of the slots that hold an operation's arguments once they are flushed.
     spare: Option<Slot>,
+    is_inspected: bool,
     independent: bool,
     uses_sub_groups: bool,
 }
@@ -111,8 +119,10 @@ impl Builder<'_> {
     fn routine(&mut self, id: RoutineId, counters: &Counters) -> Routine {
         let routine = &self.module.routines[id.index()];
         let loops = Loops::of(routine);
-        let borrowing = if self.positions[&id] == 0 { Vec::new() } else { constant_parameters(routine) };
-        let slots = Slots::assign(routine, loops.as_ref(), &borrowing, &mut self.next);
+        let can_borrow = self.positions[&id] != 0 && !self.is_inspected;
+        let borrowing = if can_borrow { constant_parameters(routine) } else { Vec::new() };
+        let named = self.is_inspected.then(|| named_registers(self.module, id));
+        let slots = Slots::assign(routine, loops.as_ref(), named.as_ref().unwrap_or(&borrowing), &mut self.next);
         let mut escapees = self.watches.escapees(self.module, id);
         let mut blocks = Vec::with_capacity(routine.blocks.len());
         for (at, block) in routine.blocks.iter().enumerate() {
@@ -120,12 +130,14 @@ impl Builder<'_> {
             self.meets[self.positions[&id]] |= meets;
             let mut steps = Vec::with_capacity(block.instructions.len());
             for (position, instruction) in block.instructions.iter().enumerate() {
+                steps.extend(self.inspection(position));
                 self.renew(&mut steps, &mut escapees, instruction.access.scope, &slots, (at, position));
                 let site = self.site_of(instruction, Place { routine: id, block: at, index: position });
                 self.watches.add(id, instruction, site);
                 let step = self.step(instruction, &slots, (at, position), site);
                 self.push(&mut steps, step, instruction);
             }
+            steps.extend(self.inspection(block.instructions.len()));
             blocks.push(Block {
                 cost: cost::of_block(&steps),
                 steps,
@@ -138,11 +150,18 @@ impl Builder<'_> {
             });
         }
         Routine {
+            id,
             blocks,
             parameters: routine.parameters.iter().map(|&parameter| slots.target(parameter)).collect(),
             borrows: routine.parameters.iter().map(|parameter| borrowing.contains(parameter)).collect(),
             results: routine.results.iter().map(|&ty| Target { slot: self.slot(), live_to: u32::MAX, ty }).collect(),
+            registers: if self.is_inspected { slots.into_targets() } else { Vec::new() },
         }
+    }
+
+    fn inspection(&self, position: usize) -> Option<Step> {
+        let step = || Step { action: Action::Inspect(position), inputs: [].into(), outputs: [].into(), site: 0 };
+        self.is_inspected.then(step)
     }
 
     /// Adds a step for each of the variables whose scope begins at this point, and takes them off the list.
@@ -325,6 +344,13 @@ impl Builder<'_> {
         }
         self.sites.len() as u32 - 1
     }
+}
+
+/// Lists a routine's parameters, and the registers of its named variables.
+fn named_registers(module: &Module, id: RoutineId) -> Vec<ir::Register> {
+    let own = module.names.variables.iter().filter(|it| it.scope.as_ref().is_some_and(|scope| scope.0 == id));
+    let named = own.flat_map(|variable| if let ir::Home::Registers(all) = &variable.home { &all[..] } else { &[] });
+    named.chain(&module.routines[id.index()].parameters).copied().collect()
 }
 
 /// Adds a step to a block. If the step only moves the previous step's result to a variable, that result goes straight

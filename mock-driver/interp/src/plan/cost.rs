@@ -19,6 +19,7 @@ fn of_step(step: &Step) -> (u64, u64) {
             Some(_) => (1, 1),
         },
         Action::Move { .. } => (1, 1),
+        Action::Inspect(_) => (0, 0),
         Action::Call(_) => (8 + step.inputs.len() as u64, 2 + step.inputs.len() as u64),
         Action::Load { .. } | Action::Store { .. } => (8, 12 + step.inputs.len().max(step.outputs.len()) as u64 * 4),
         Action::Other(Op::Copy { size, .. } | Op::Zero { size, .. }) => (8 + size / 2, 24 + size * 2),

@@ -87,7 +87,8 @@ impl ExitInputs {
     /// Turns the registers that matter after a step into those that matter before it. Returns true if the step matters.
     fn pass(&mut self, step: &Step, live: &mut Live) -> bool {
         let uses_memory = match &step.action {
-            Action::Compute(_) | Action::Move { .. } | Action::Undefined(_) | Action::Renew(_) => false,
+            Action::Compute(_) | Action::Move { .. } | Action::Undefined(_) => false,
+            Action::Renew(_) | Action::Inspect(_) => false,
             Action::Other(op) => {
                 !matches!(op, Op::WorkItem(_) | Op::Provided(_) | Op::Repack { .. } | Op::CheckIndex { .. })
             }

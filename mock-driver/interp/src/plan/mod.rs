@@ -18,7 +18,7 @@ mod writes;
 
 use std::sync::OnceLock;
 
-use clrig_compiler::ir::{Comparison, Op, Scalar, VariableId};
+use clrig_compiler::ir::{Comparison, Op, RoutineId, Scalar, VariableId};
 use clrig_compiler::source::Span;
 
 pub(crate) use accesses::{AccessSites, Analysis, Arms};
@@ -68,6 +68,9 @@ pub(crate) struct Plan {
 }
 
 pub(crate) struct Routine {
+    pub id: RoutineId,
+    /// Where each of the IR's registers is, if the plan is for [inspection](crate::inspect).
+    pub registers: Vec<Target>,
     pub blocks: Vec<Block>,
     pub parameters: Vec<Target>,
     /// For each parameter, whether the routine never writes it, so that a call can lend it the argument's register
@@ -175,6 +178,8 @@ pub(crate) enum Action {
     Renew(VariableId),
     /// Calls the routine at this position in [`Plan::routines`].
     Call(usize),
+    /// Calls the [inspector](crate::inspect), before the instruction that has this position in the IR's block.
+    Inspect(usize),
     /// Runs any other operation, as the compiler gave it.
     Other(Op),
 }

@@ -62,6 +62,10 @@ impl Slots {
         Self { lives, targets }
     }
 
+    pub fn into_targets(self) -> Vec<Target> {
+        self.targets
+    }
+
     pub fn target(&self, register: Register) -> Target {
         self.targets[register.index()]
     }

@@ -28,6 +28,11 @@ impl Frame<'_> {
         self.waiting.iter().map(|(_, lanes)| lanes)
     }
 
+    /// Returns the block at which the lanes wait that pass a test.
+    pub fn block_awaiting(&self, is_meant: impl Fn(&Mask) -> bool) -> Option<usize> {
+        self.waiting.iter().find(|(_, lanes)| is_meant(lanes)).map(|&(block, _)| block as usize)
+    }
+
     /// Moves the lanes that pass a test to a frame of their own for the same call.
     pub fn split_off(&mut self, masks: &mut MaskPool, is_moved: &dyn Fn(usize) -> bool) -> Self {
         let mut part = |lanes: &mut Mask| {

@@ -62,6 +62,10 @@ impl DefectLog {
         self.entries.is_empty()
     }
 
+    pub fn count_all(&self) -> usize {
+        self.entries.len()
+    }
+
     /// Returns the position of the defect with this key, if it has been seen.
     pub fn find(&mut self, key: DefectKey) -> Option<usize> {
         let key = key.folded();

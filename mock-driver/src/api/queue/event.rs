@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clrig::raw::Entry;
-use clrig::raw::simulated::EVENT_STATUS_UNOBSERVED;
+use clrig::raw::simulated::{EVENT_STATUS_KNOWN, EVENT_STATUS_UNOBSERVED};
 use clrig::raw::sys::*;
 
 use crate::api::decode::{Answer, In, Pointer, callbacks};
@@ -86,6 +86,8 @@ impl Session<'_> {
             CL_EVENT_COMMAND_EXECUTION_STATUS => answer.value(self.poll(&command.clone())),
             // This query is clrig's own. It lets the safe API see the status without running or waiting for anything.
             EVENT_STATUS_UNOBSERVED => answer.value(command.status()),
+            EVENT_STATUS_KNOWN if command.was_learned_before(u64::MAX) => answer.value(command.status()),
+            EVENT_STATUS_KNOWN => answer.value(CL_QUEUED),
             CL_EVENT_REFERENCE_COUNT => answer.value(self.objects.reference_count(id)),
             _ => answer.unknown(),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Runs of bytes that do not overlap. The key is a run's start, and the value is its end and its bytes' value.
+#[derive(Debug)]
 pub struct RangeMap<T>(BTreeMap<usize, (usize, T)>);
 
 impl<T> Default for RangeMap<T> {
@@ -13,6 +14,7 @@ impl<T> Default for RangeMap<T> {
 }
 
 impl<T: Copy + PartialEq> RangeMap<T> {
+    /// Tells whether no byte has a value.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -39,6 +41,7 @@ impl<T: Copy + PartialEq> RangeMap<T> {
         self.0.insert(start, (end, value));
     }
 
+    /// Takes the value from these bytes.
     pub fn remove(&mut self, range: Range<usize>) {
         while !range.is_empty()
             && let Some((&start, &(end, value))) = self.0.range(..range.end).next_back()

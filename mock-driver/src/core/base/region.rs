@@ -13,6 +13,7 @@ pub struct Region {
 }
 
 impl Region {
+    /// Makes a region of one row.
     pub fn linear(range: Range<usize>) -> Self {
         Self { start: range.start, extent: [range.len(), 1, 1], pitches: [0, 0] }
     }
@@ -40,10 +41,12 @@ impl Region {
         self.start..self.start + width + (rows - 1) * self.pitches[0] + (slices - 1) * self.pitches[1]
     }
 
+    /// Moves the region up by this many bytes.
     pub fn shifted(self, distance: usize) -> Self {
         self.starting_at(self.start + distance)
     }
 
+    /// Moves the region so that its first byte is at this offset.
     pub fn starting_at(self, start: usize) -> Self {
         Self { start, ..self }
     }
@@ -53,6 +56,7 @@ impl Region {
         Self::linear(0..self.size())
     }
 
+    /// Gives the rows, in ascending order.
     pub fn rows(self) -> impl Iterator<Item = Range<usize>> {
         let [width, rows, slices] = self.extent;
         let count = if width == 0 { 0 } else { rows * slices };
@@ -83,6 +87,7 @@ impl Region {
         })
     }
 
+    /// Tells whether the rows of two regions have a byte in common.
     pub fn overlaps(self, other: Self) -> bool {
         first_overlap(self.rows(), other.rows()).is_some()
     }

@@ -20,7 +20,7 @@ use crate::core::base::{AnyId, Intervals};
 const SHORT_SEARCH: usize = 16;
 
 /// The space in which the offsets of an access are counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum MemorySpace {
     /// The host's addresses. All memory that has a host address is in this space, so that two objects over the same
     /// bytes are seen to overlap.

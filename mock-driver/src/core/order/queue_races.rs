@@ -56,6 +56,7 @@ pub enum AccessedMemory {
 }
 
 /// The bytes of one object that a command read or wrote.
+#[derive(Clone)]
 pub struct MemAccess {
     pub space: MemorySpace,
     /// The offsets in the space. The ranges ascend, and none is empty.

@@ -27,7 +27,11 @@ impl State {
     ) -> cl_int {
         let mut status = CL_COMPLETE;
         let has_host_pointers = !self.host_pointers.is_empty();
-        let needs_footprints = has_host_pointers && self.lift_guards(job) || can_race || author.is_some();
+        let is_probed = self.settings.probe.is_some();
+        let needs_footprints = has_host_pointers && self.lift_guards(job) || can_race || author.is_some() || is_probed;
+        if is_probed {
+            self.log.watch_arisen();
+        }
         let is_listed = needs_footprints || has_host_pointers || !self.mappings.is_empty();
         let mut accesses = if is_listed { self.host_accesses(job) } else { Vec::new() };
         let mut touch = |operand: &MemOperand, writes| {
@@ -89,7 +93,11 @@ impl State {
             }
         }
         if !accesses.is_empty() && (can_race || !self.mappings.is_empty()) {
-            self.check_accesses(command, clock, accesses);
+            let checked = if is_probed { accesses.clone() } else { std::mem::take(&mut accesses) };
+            self.check_accesses(command, clock, checked);
+        }
+        if is_probed {
+            self.tell_probe(job, command, &accesses);
         }
         status
     }

@@ -101,6 +101,7 @@ impl State {
             self.mappings.near(operand.storage.space(), operand.storage.addresses()).next().is_some()
         };
         setup.footprints = can_race || !self.mappings.is_empty() && operands.iter().any(is_mapped);
+        setup.tick = Some(command.id.tick);
         setup.print_limit = self.objects[dispatch.context].print_limit;
         let describe = |defect: &Defect| finding_of(defect, dispatch, command);
         let Outcome { printed, footprints, abort, .. } =

@@ -10,6 +10,7 @@ use clrig_compiler::target::Version;
 use clrig_interp::{Argument, Defect, Executable, Launch, NdRange, Outcome, Status, View};
 use smallvec::SmallVec;
 
+use super::probe::Launching;
 use super::state::State;
 use crate::core::base::ObjectTable;
 use crate::core::object::{GlobalMemory, Storage};
@@ -27,6 +28,8 @@ pub struct LaunchSetup<'a> {
     pub print_limit: usize,
     /// Whether the outcome must list the bytes that the launch touched, which takes time.
     pub footprints: bool,
+    /// The tick of the command, if the launch is one of OpenCL.
+    pub tick: Option<u64>,
 }
 
 impl<'a> LaunchSetup<'a> {
@@ -87,6 +90,10 @@ impl<'a> LaunchSetup<'a> {
         let tier = clrig_jit::tier().filter(|_| settings.compiles);
         #[cfg(not(feature = "jit"))]
         let tier = None;
+        if let Some((probe, tick)) = settings.probe.as_ref().zip(self.tick) {
+            let places = &Vec::from_iter(self.storages.iter().map(|storage| (storage.space(), storage.base())));
+            probe.launching(Launching { tick, executable, launch: &launch, places });
+        }
         observer.tell(Activity::Launched { kernel: name });
         let began = observer.is_listening().then(Instant::now);
         // For each defect that was logged early, this says whether its finding was new.

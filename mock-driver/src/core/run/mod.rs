@@ -2,7 +2,7 @@
 //!
 //! [`state`] lists the parts. [`schedule`] follows a command from its enqueuing to its end, and is the place to start
 //! reading. [`execute`] and [`launch`] carry a command out. [`deadlock`], [`flushes`] and [`leaks`] are checks on the
-//! program as a whole. [`session`] has the lock under which all of that happens.
+//! program as a whole. [`probe`] shows commands to a replay. [`session`] has the lock under which all of that happens.
 
 mod callbacks;
 mod completion;
@@ -17,10 +17,11 @@ mod leaks;
 mod lifetime;
 mod other_api;
 mod output;
+mod probe;
 mod schedule;
 mod session;
 mod state;
 
-pub use {callbacks::*, deadlock::*, job::*, leaks::Ending, session::*, state::*};
+pub use {callbacks::*, deadlock::*, job::*, leaks::Ending, probe::*, session::*, state::*};
 #[cfg(feature = "gl")]
 pub use {launch_setup::LaunchSetup, leaks::leak};

@@ -13,6 +13,7 @@ use super::callbacks::Callbacks;
 use super::completion::Completions;
 use super::job::QueuedJob;
 use super::output::{CoverageTracker, Printf};
+use super::probe::Probe;
 use crate::core::base::{Id, ObjectTable};
 use crate::core::host_memory::{HostPointers, Losses, Mappings, Quarantine, Transfers, WatchBudget};
 use crate::core::interop::{Graphics, Imports, Semaphores};
@@ -38,6 +39,7 @@ pub struct Settings {
     pub sink: Option<Sink>,
     pub on_repeat: Option<fn(&Finding, u64)>,
     pub observer: Observer,
+    pub probe: Option<Arc<dyn Probe>>,
 }
 
 impl Default for Settings {
@@ -57,6 +59,7 @@ impl Default for Settings {
             sink: None,
             on_repeat: None,
             observer: Observer::default(),
+            probe: None,
         }
     }
 }

@@ -55,7 +55,7 @@ pub fn link(mut program: Program, names: &Names, limits: &Limits) -> Result<(Mod
         uniform_groups: true,
     };
     let (kernels, sources) = (vec![kernel], SourceMap::default());
-    Ok((Module { routines, variables, kernels, sources, is_shader: true }, interface))
+    Ok((Module { routines, variables, kernels, sources, is_shader: true, ..Module::default() }, interface))
 }
 
 fn check_sizes(program: &Program, limits: &Limits) -> Result<()> {

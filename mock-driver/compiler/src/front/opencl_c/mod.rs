@@ -118,13 +118,14 @@ impl Session {
         for unit in units {
             self.compile(unit, target, false);
         }
-        if self.diagnostics.has_errors() { None } else { self.with_stack(|session| session.link(goal)) }
+        if self.diagnostics.has_errors() { None } else { self.with_stack(|session| session.link(goal, target)) }
     }
 
     fn compile(&mut self, unit: &mut Unit, target: &Target, describes: bool) -> Option<Interface> {
         let parsed = Options::parse(&unit.options);
         let mut options = parsed.map_err(|error| self.diagnostics.error(Span::default(), error.to_string())).ok()?;
         options.lists_macros = describes;
+        unit.self_contained |= !target.reads_files;
         let text =
             preprocess::preprocess(unit, &options, target, &mut self.sources, &mut self.names, &mut self.diagnostics);
         if self.diagnostics.has_errors() {
@@ -137,12 +138,13 @@ impl Session {
         })
     }
 
-    fn link(&mut self, goal: Goal) -> Option<Part> {
+    fn link(&mut self, goal: Goal, target: &Target) -> Option<Part> {
         let symbols = (goal != Goal::Object)
             .then(|| link::Symbols::collect(&self.program, &self.names, &mut self.diagnostics))?;
         let symbols = if self.is_open { symbols.open() } else { symbols };
-        let part = (goal == Goal::Executable)
-            .then(|| lower::lower(&self.program, &self.names, &symbols, &mut self.diagnostics))?;
+        let part = (goal == Goal::Executable).then(|| {
+            lower::lower(&self.program, &self.names, &symbols, target.names_variables, &mut self.diagnostics)
+        })?;
         if let Some((call, message)) = find_forbidden_call(&part.module.routines) {
             self.diagnostics.error(call.span, message);
         }

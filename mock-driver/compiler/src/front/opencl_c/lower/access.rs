@@ -103,6 +103,7 @@ impl Lowering<'_, '_> {
         if let Some((scope, variables)) = self.scopes.pop() {
             self.objects.close_scope(scope, &variables);
         }
+        self.objects.namer.iter_mut().for_each(|namer| namer.close(self.scopes.len(), self.code.point()));
         self.code.access.scope = self.scopes.last().map_or(0, |&(scope, _)| scope);
     }
 

@@ -9,6 +9,7 @@ mod builtin;
 mod expression;
 mod lvalue;
 mod module;
+mod names;
 mod routine;
 
 use super::tree::{Program, Variable};

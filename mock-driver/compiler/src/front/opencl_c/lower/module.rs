@@ -1,5 +1,6 @@
 //! Gives numbers to the module's routines and variables as they are first needed, so that unused ones are left out.
 
+use super::names::Namer;
 use crate::diagnostic::Diagnostics;
 use crate::front::common::arena::Id;
 use crate::front::common::token::{Names, Symbol};
@@ -23,6 +24,7 @@ pub struct Objects<'a> {
     unfilled: Vec<(VariableId, Id<Variable>)>,
     /// How many blocks of the source have been opened.
     scopes: u32,
+    pub namer: Option<Namer>,
 }
 
 impl<'a> Objects<'a> {
@@ -43,6 +45,7 @@ impl<'a> Objects<'a> {
             variable_ids: FxHashMap::default(),
             unfilled: Vec::new(),
             scopes: 0,
+            namer: None,
         }
     }
 
@@ -87,6 +90,10 @@ impl<'a> Objects<'a> {
             let id = self.add(self.name(name), ty.space().of_object(), self.program.types.size(ty.ty), span);
             self.variables[id.index()].align = Some(self.program.types.align(ty));
             self.unfilled.push((id, defined));
+            let (name, space) = (self.name(name), ty.space().of_object());
+            if let Some(namer) = self.namer.as_mut().filter(|_| space != AddressSpace::Private && !name.is_empty()) {
+                namer.add(name, ty.ty, ir::Home::Memory(id), (space == AddressSpace::Local).then_some((0, 0)));
+            }
             id
         } else {
             self.variable(defined, used_at)

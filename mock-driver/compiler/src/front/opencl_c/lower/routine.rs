@@ -17,8 +17,15 @@ use crate::source::Span;
 
 /// Lowers the kernels, the functions with external linkage and the global variables, with all that they use. The caller
 /// must still give the module its sources.
-pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &mut Diagnostics) -> Part {
+pub fn lower(
+    program: &Program,
+    names: &Names,
+    symbols: &Symbols,
+    names_variables: bool,
+    diagnostics: &mut Diagnostics,
+) -> Part {
     let mut objects = Objects::new(program, names, symbols, diagnostics);
+    objects.namer = names_variables.then(Default::default);
     for (id, variable) in program.variables.iter() {
         if variable.ty.space() == Space::Global && variable.is_defined() {
             objects.variable(id, variable.span);
@@ -54,6 +61,7 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
             routines.push(stand_in(names.text(function.name), function));
             continue;
         };
+        objects.namer.iter_mut().for_each(|namer| namer.routine = routines.len() as u32);
         let mut code = Builder::new(body.labels, function.span);
         code.flushes_denormals = body.flushes_denormals;
         code.rules = body.rules;
@@ -64,7 +72,8 @@ pub fn lower(program: &Program, names: &Names, symbols: &Symbols, diagnostics: &
         routines.push(lowering.routine(function, body));
     }
     let scopes = objects.open_scope();
-    let module = ir::Module { routines, variables: objects.into_variables(), kernels, ..ir::Module::default() };
+    let names = objects.namer.take().map(|namer| namer.finish(program, names)).unwrap_or_default();
+    let module = ir::Module { routines, variables: objects.into_variables(), kernels, names, ..ir::Module::default() };
     Part { module, symbols, scopes }
 }
 
@@ -90,6 +99,7 @@ impl Lowering<'_, '_> {
         self.result_pointer = result.is_aggregate().then(|| self.code.new_registers(Scalar::U64, 1)[0]);
         let mut parameters = Vec::from_iter(self.result_pointer);
         for &parameter in &body.parameters {
+            self.name(parameter, true);
             parameters.extend(self.parameter(parameter));
         }
         for &(parameter, size) in &body.on_chip {
@@ -164,8 +174,12 @@ impl Lowering<'_, '_> {
                 Statement::Declare(variable) => {
                     self.adopt(variable);
                     self.declare(variable);
+                    self.name(variable, false);
                 }
-                Statement::Initialize(variable, ref initializer) => self.initialize(variable, initializer),
+                Statement::Initialize(variable, ref initializer) => {
+                    self.initialize(variable, initializer);
+                    self.name(variable, false);
+                }
                 Statement::OpenScope => self.open_scope(),
                 Statement::CloseScope => self.close_scope(),
                 Statement::Label(label) => self.code.place(label),
