@@ -132,9 +132,8 @@ fn write_workspace(folder: &Path, capi: &Path, drop_in: &Path) -> Result<()> {
         format!("{MANIFEST}\n[dependencies]\nclrig-capi.path = {capi:?}\nclrig-drop-in.path = {drop_in:?}\n");
     manifest += "\n[patch.crates-io]\n";
     // Packages that are not published yet can only be found where they were unpacked, side by side.
-    for name in
-        "clrig clrig-baseline clrig-compiler clrig-interp clrig-jit clrig-mock clrig-mock-macros clrig-spirv".split(' ')
-    {
+    let parts = "baseline compiler debugger interp jit mock mock-macros replay spirv".split(' ');
+    for name in parts.map(|part| format!("clrig-{part}")).chain(["clrig".into()]) {
         let unpacked = capi.with_file_name(format!("{name}-{VERSION}"));
         if unpacked.is_dir() && !capi.starts_with(&unpacked) {
             manifest += &format!("{name}.path = {unpacked:?}\n");

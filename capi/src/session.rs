@@ -51,15 +51,69 @@ pub enum Request {
     },
     /// Work out what `clrig vary` does next. The reply holds a [`Step`], as JSON.
     Vary(Variation),
+    /// Make this file an empty recording, to which the processes of a run can add.
+    StartRecording(OsString),
+    /// Open a recording, and do something with it.
+    Replay(Playback, Task),
+}
+
+/// A recording, and how it is to be replayed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Playback {
+    /// The recording's path.
+    pub file: OsString,
+    /// The simulator's settings. Unless they name a profile, the device is the recorded one.
+    pub settings: Settings,
+    /// The most bytes that the device may have in use, and likewise the host.
+    pub memory_limit: Option<u64>,
+}
+
+/// What is done with a recording.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Task {
+    /// Compare its results. The reply holds the report.
+    Compare {
+        /// Whether to use the system's driver.
+        is_real: bool,
+        /// The share by which floating numbers may differ.
+        tolerance: Option<f64>,
+    },
+    /// List its launches. The reply holds the list.
+    List,
+    /// Write one launch alone. The reply holds the kernel's name.
+    Extract {
+        /// The launch's number.
+        launch: u64,
+        /// The files to write, each with its form.
+        outputs: Vec<(Form, OsString)>,
+    },
+    /// Run the debugger on stdin and stdout.
+    Debug {
+        /// Whether it speaks the Debug Adapter Protocol.
+        is_adapter: bool,
+    },
+}
+
+/// A form in which one launch can be written.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Form {
+    /// A recording.
+    Recording,
+    /// A C program.
+    C,
+    /// A Rust test.
+    Rust,
 }
 
 /// The answer to a [`Request`].
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
-    /// The build log, the tracefile, the descriptions or the step, as the request says.
+    /// The text that the request asks for.
     pub text: String,
-    /// Whether a build failed.
+    /// Whether a build failed, or a replay found a defect or a difference.
     pub has_failed: bool,
+    /// Whether a part of a recording could not be replayed.
+    pub is_partial: bool,
     /// Whether the file that was built is a shader, to which no build options apply.
     pub is_shader: bool,
     /// The IR of a program that was built, as text, if the request asked for it.
@@ -170,6 +224,8 @@ pub struct Settings {
     pub trace: bool,
     /// Whether to send [`Message::Call`].
     pub list_calls: bool,
+    /// The absolute path of the recording to which each process adds its calls.
+    pub record: Option<OsString>,
 }
 
 /// What one process of the program tells the command.
@@ -210,6 +266,8 @@ pub enum Message {
     Coverage(String),
     /// A fault fired.
     Injection(Injection),
+    /// Something could not be recorded.
+    Unrecorded(String),
     /// Events of a Chrome trace.
     Trace(Vec<Value>),
     /// The program made a call. A sweep learns from these which calls there are to fail.

@@ -13,6 +13,7 @@ mod failure;
 mod info;
 mod journal;
 mod output;
+mod recording;
 mod run;
 mod session;
 mod sweep;
@@ -33,6 +34,12 @@ enum Command {
     Sweep(sweep::Options),
     /// Runs a program on many legal devices and schedules, and names the choice that makes it fail
     Vary(vary::Options),
+    /// Runs a recording on the simulator, and compares each result with the recorded device's
+    Replay(recording::replay::Options),
+    /// Writes one launch of a recording alone: as a recording, a C program or a Rust test
+    Extract(recording::extract::Options),
+    /// Steps through the kernels of a program or a recording, forwards and backwards
+    Debug(recording::debug::Options),
     /// Compiles OpenCL C and SPIR-V files as clBuildProgram would, and GLSL compute shaders
     Check(check::Options),
     /// Shows which OpenCL library loads and why, and its platforms and devices
@@ -46,6 +53,9 @@ fn main() -> ExitCode {
         Command::Run(options) => run::main(options),
         Command::Sweep(options) => sweep::main(options),
         Command::Vary(options) => vary::main(options),
+        Command::Replay(options) => recording::replay::main(options),
+        Command::Extract(options) => recording::extract::main(options),
+        Command::Debug(options) => recording::debug::main(options),
         Command::Check(options) => check::main(options),
         Command::Info => info::main(),
         Command::DropIn(options) => drop_in::main(options),

@@ -24,10 +24,9 @@ pub const CAUSES_OF_SILENCE: &str = "if it does use OpenCL, a test runner may ha
     it: let CLRIG_SETTINGS, CLRIG_LIBRARY, LD_LIBRARY_PATH, OCL_ICD_VENDORS and OCL_ICD_FILENAMES through, or put \
     `clrig` inside the runner";
 
-/// What `run`, `sweep` and `vary` all take.
+/// The simulator's settings.
 #[derive(clap::Args)]
-#[group(id = "session")]
-pub struct Options {
+pub struct SimulatorOptions {
     /// Do not report this kind of finding, such as `leak` or `rejected-call`
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     pub allow: Vec<String>,
@@ -58,6 +57,14 @@ pub struct Options {
     /// Use the system's drivers instead of the simulator
     #[arg(long)]
     pub real: bool,
+}
+
+/// What `run`, `sweep` and `vary` all take.
+#[derive(clap::Args)]
+#[group(id = "session")]
+pub struct Options {
+    #[command(flatten)]
+    pub simulator: SimulatorOptions,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     pub program: Vec<OsString>,
@@ -74,7 +81,7 @@ pub fn profile(text: &str) -> Result<String> {
     Ok(text.into())
 }
 
-impl Options {
+impl SimulatorOptions {
     pub fn settings(&self) -> Settings {
         Settings {
             allow: self.allow.iter().filter(|kind| *kind != UNFIRED_FAULT).cloned().collect(),
@@ -116,7 +123,9 @@ impl Options {
         let valued = valued.into_iter().filter_map(|(option, value)| Some([option.into(), value?])).flatten();
         valued.chain(self.real.then(|| "--real".into())).collect()
     }
+}
 
+impl Options {
     /// Returns the line that a shell takes to run the program under `clrig run` with these options.
     pub fn replay(&self, options: Vec<impl Into<OsString>>) -> String {
         let words = options.into_iter().map(Into::into).chain(["--".into()]).chain(self.program.iter().cloned());
@@ -126,13 +135,14 @@ impl Options {
     /// Returns a command that starts the program with `library` as its OpenCL, and the journal to which it will report.
     pub fn prepare(&self, library: &Carried, settings: Settings) -> Result<(Command, Journal)> {
         let (mut command, journal) = (Command::new(&self.program[0]), Journal::create()?);
-        let needs_layer = !settings.faults.is_empty() || settings.trace || settings.list_calls;
+        let needs_layer =
+            !settings.faults.is_empty() || settings.trace || settings.list_calls || settings.record.is_some();
         let folder = env::current_dir().ok().filter(|folder| folder.to_str().is_some());
         let settings = Settings { journal: Some(journal.share_with(&mut command)?), folder, ..settings };
 
         command.args(&self.program[1..]).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
         let inherited = |variable| env::var_os(variable).filter(|paths| !paths.is_empty());
-        if !self.real {
+        if !self.simulator.real {
             // The loader ocl-icd reads the first variable. The Khronos loader expects a folder there, finds none, and
             // takes the second. The drop-in and clrig's own loader read the third.
             for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", Library::VARIABLE] {

@@ -4,8 +4,10 @@ mod device;
 mod grammar;
 mod programs;
 mod raw;
+mod recording;
 mod safe;
 
 pub use programs::{binary, compile_and_run, compiler, profile, spirv};
 pub use raw::raw_api;
+pub use recording::{mutate_recording, recording};
 pub use safe::safe_api;

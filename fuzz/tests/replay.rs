@@ -11,7 +11,7 @@ macro_rules! replay {
         }
     )*};
 }
-replay!(raw_api safe_api compiler compile_and_run spirv binary profile);
+replay!(raw_api safe_api compiler compile_and_run spirv binary profile recording);
 
 fn replay(executable: &str, target: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").join(target);

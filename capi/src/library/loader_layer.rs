@@ -1,4 +1,4 @@
-//! Offers faults and the trace as a layer of the OpenCL loader (`cl_loader_layers`), over any of the loader's drivers.
+//! Offers faults, the trace and the recorder as a layer of the OpenCL loader (`cl_loader_layers`), over any of the loader's drivers.
 //!
 //! A loader's layer sees exactly the program's calls. It sees `clGetPlatformIDs`, which never reaches a driver, and it
 //! sees none of the calls with which the loader probes its drivers.

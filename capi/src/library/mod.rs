@@ -8,6 +8,7 @@ mod journal;
 mod loader_layer;
 mod pipe;
 mod process;
+mod replay;
 mod requests;
 mod settings;
 mod site;

@@ -11,7 +11,7 @@ use std::path::Path;
 use clrig_compiler::{glsl, ir};
 use clrig_mock::{Coverage, DeviceProfile, Kind};
 
-use super::settings;
+use super::{replay, settings};
 use crate::session::{Reply, Request, Serve, Variation};
 
 /// More than the compiler takes, so that it names its limit, and a file without end is not read for ever.
@@ -38,6 +38,10 @@ fn answer(json: &[u8]) -> Result<Reply, Box<dyn Error>> {
                 settings::simulator(&base)?.vary(&clrig_mock::VaryScope { only, skip }, is_parallel, &results)?;
             Ok(Reply { text: serde_json::to_string(&step)?, ..Reply::default() })
         }
+        Request::StartRecording(file) => {
+            Ok(clrig_replay::Recorder::create(file)?.finish().map(|()| Reply::default())?)
+        }
+        Request::Replay(playback, task) => replay::answer(playback, task),
     }
 }
 
@@ -51,7 +55,7 @@ fn build(profile: &DeviceProfile, file: &OsStr, options: &OsStr, emits_ir: bool)
     }
     let (program, text) = profile.build_file(file.as_encoded_bytes(), source, options.as_encoded_bytes())?;
     let (has_failed, ir) = (program.is_none(), program.filter(|_| emits_ir).map(|it| it.to_string()));
-    Ok(Reply { text, has_failed, is_shader: false, ir })
+    Ok(Reply { text, has_failed, ir, ..Reply::default() })
 }
 
 /// Whether a file is GLSL, by its extension or because `#version` is the first thing in it apart from comments.
@@ -75,9 +79,9 @@ fn build_shader(profile: &DeviceProfile, name: &str, source: &[u8], emits_ir: bo
     let limits = glsl::Limits { group_size, invocations, shared_bytes, ..glsl::Limits::default() };
     match glsl::build(name, source, &limits) {
         Ok(glsl::Shader { log, module, .. }) => {
-            Reply { text: log, has_failed: false, is_shader: true, ir: emits_ir.then(|| ir::print(&module)) }
+            Reply { text: log, is_shader: true, ir: emits_ir.then(|| ir::print(&module)), ..Reply::default() }
         }
-        Err(failure) => Reply { text: failure.to_string(), has_failed: true, is_shader: true, ir: None },
+        Err(failure) => Reply { text: failure.to_string(), has_failed: true, is_shader: true, ..Reply::default() },
     }
 }
 

@@ -47,7 +47,10 @@ pub fn simulator(settings: &Settings) -> Result<Builder, Box<dyn Error>> {
         let folder = settings.folder.clone().filter(|_| !is_built_in).unwrap_or_default();
         profile = DeviceProfile::load(folder.join(name))?;
     }
-    builder = builder.profile(settings.choices.iter().try_fold(profile, |profile, choice| profile.choose(choice))?);
+    // A replay tells by this whether to use the recorded device.
+    if settings.profile.is_some() || !settings.choices.is_empty() {
+        builder = builder.profile(settings.choices.iter().try_fold(profile, |profile, choice| profile.choose(choice))?);
+    }
     if let Some(seed) = settings.seed {
         builder = builder.seed(seed);
     }

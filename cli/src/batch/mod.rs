@@ -34,7 +34,7 @@ pub fn prepare(
     ci: &ci::Options,
 ) -> Result<(Carried, Baseline, ci::Files)> {
     let library = Carried::unpack()?;
-    session.check(&library, &session.settings())?;
+    session.simulator.check(&library, &session.simulator.settings())?;
     let baseline = Baseline::open(baseline, &library, ci.paths())?;
     let files = ci::Files::create(ci)?;
     Output::require_distinct(files.outputs())?;

@@ -1,4 +1,5 @@
-//! Writes the files that only `clrig run` has: the JSON report, the coverage and the trace.
+//! Writes the files that only `clrig run` has: the JSON report, the coverage and the trace. The program's own
+//! processes write the recording.
 
 use std::path::PathBuf;
 
@@ -25,11 +26,14 @@ pub struct Options {
     /// Write calls and commands as a Chrome trace
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Record the calls for `clrig replay`, with the kernels and all the data that goes to the device and back
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
 }
 
 impl Options {
-    pub fn paths(&self) -> [&Option<PathBuf>; 3] {
-        [&self.report, &self.coverage, &self.trace]
+    pub fn paths(&self) -> [&Option<PathBuf>; 4] {
+        [&self.report, &self.coverage, &self.trace, &self.record]
     }
 }
 
@@ -38,16 +42,22 @@ pub struct Files {
     report: Option<Output>,
     coverage: Option<Output>,
     trace: Option<Output>,
+    record: Option<Output>,
 }
 
 impl Files {
-    pub fn create(Options { report, coverage, trace }: &Options) -> Result<Self> {
+    pub fn create(Options { report, coverage, trace, record }: &Options) -> Result<Self> {
         let create = Output::create_if;
-        Ok(Self { report: create(report)?, coverage: create(coverage)?, trace: create(trace)? })
+        Ok(Self {
+            report: create(report)?,
+            coverage: create(coverage)?,
+            trace: create(trace)?,
+            record: create(record)?,
+        })
     }
 
-    pub fn outputs(&self) -> [&Option<Output>; 3] {
-        [&self.report, &self.coverage, &self.trace]
+    pub fn outputs(&self) -> [&Option<Output>; 4] {
+        [&self.report, &self.coverage, &self.trace, &self.record]
     }
 
     /// Writes each file that can be written, and returns the errors of the others.

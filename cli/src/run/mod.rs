@@ -22,6 +22,7 @@ use crate::baseline::{self, Baseline};
 use crate::carried::Carried;
 use crate::failure::Failure;
 use crate::output::{self, Output, remark};
+use crate::recording::Recorded;
 use crate::session::{CAUSES_OF_SILENCE, UNFIRED_FAULT};
 use crate::{child, ci, session};
 
@@ -53,27 +54,31 @@ pub struct Options {
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
-    let settings = options.settings();
+    let mut settings = options.settings();
     let library = Carried::unpack()?;
-    options.session.check(&library, &settings)?;
+    options.session.simulator.check(&library, &settings)?;
     let outputs = options.files.paths().into_iter().chain(options.ci.paths());
     let baseline = Baseline::open(&options.baseline, &library, outputs)?;
     let (files, ci_files) = (files::Files::create(&options.files)?, ci::Files::create(&options.ci)?);
     Output::require_distinct(files.outputs().into_iter().chain(ci_files.outputs()))?;
     let sources = options.sources.as_deref().map(Sources::create).transpose()?;
+    let recorded = options.files.record.as_deref().map(|file| Recorded::start(file, &library)).transpose()?;
+    settings.record = recorded.as_ref().map(|recorded| recorded.path.clone().into());
 
     let mut received = Received { sources, ..Received::default() };
     received.findings.baseline = baseline;
     let ending = run_program(&options, &library, settings, &mut received);
     received.progress.erase();
     received.findings.settle().iter().for_each(|text| remark(text));
+    let unrecorded =
+        recorded.filter(|_| ending.is_ok()).and_then(|it| it.conclude(options.session.simulator.real).err());
     let unfired = options.unfired(&received.injections);
     let failures = if ending.is_ok() { conclude(&options, &received, &unfired) } else { Vec::new() };
     let baseline_error = update_baseline(&options, &ending, &failures, &mut received).err();
     let has_failed = received.findings.failing() > 0 || !failures.is_empty();
 
     let mut errors = files.write(&received, &unfired, &library);
-    errors.extend(baseline_error);
+    errors.extend(baseline_error.into_iter().chain(unrecorded));
     errors.extend(received.sources.as_mut().and_then(Sources::take_error));
     let program_failure = program_failure(&ending);
     let results = ci::Results {
@@ -100,13 +105,13 @@ impl Options {
             sources: self.sources.is_some(),
             progress: progress::can_be_shown(),
             faults: self.fail.iter().map(Fault::to_string).collect(),
-            ..self.session.settings()
+            ..self.session.simulator.settings()
         }
     }
 
     /// Lists the faults that were required to fire, and fired in no process.
     fn unfired(&self, injections: &[Injection]) -> Vec<String> {
-        let is_allowed = self.session.allow.iter().any(|kind| kind == UNFIRED_FAULT);
+        let is_allowed = self.session.simulator.allow.iter().any(|kind| kind == UNFIRED_FAULT);
         let is_optional = |fault: &Fault| fault.clone().optional().to_string() == fault.to_string();
         let is_unfired = |index| !is_allowed && !injections.iter().any(|injection| injection.fault == index);
         let unfired = self.fail.iter().enumerate().filter(|&(index, fault)| is_unfired(index) && !is_optional(fault));
@@ -134,12 +139,15 @@ fn conclude(options: &Options, received: &Received, unfired: &[String]) -> Vec<F
         unfired.iter().map(|fault| Failure::UnfiredFault.finding(never_fired(fault), &[])).collect();
     if options.require_launch && received.activity.launches == 0 {
         failures.push(no_launch(received));
-    } else if !received.has_started && !options.session.real {
+    } else if !received.has_started && !options.session.simulator.real {
         remark(&format!("warning: no process reached the simulator, so nothing was checked\n   = {CAUSES_OF_SILENCE}"));
     }
     failures.iter().for_each(|failure| remark(&failure.rendered));
     if options.summary || summary::is_due(received.findings.all()) {
-        output::say(&summary::of(received.findings.all(), (!options.session.real).then_some(&received.activity)));
+        output::say(&summary::of(
+            received.findings.all(),
+            (!options.session.simulator.real).then_some(&received.activity),
+        ));
     }
     failures
 }
@@ -160,7 +168,7 @@ fn update_baseline(
     let is_trusted = problems.iter().all(|problem| problem.can_be_listed());
     let is_complete = code == 0 && received.has_started && failures.is_empty() && is_trusted;
     let sections: &[_] = if is_complete { &[Section::Finding] } else { &[] };
-    let scope = Scope { sections, allowed_kinds: &options.session.allow };
+    let scope = Scope { sections, allowed_kinds: &options.session.simulator.allow };
     received.unmatched_entries = baseline.tell_unmatched(&problems, scope);
     if baseline.write(&problems, scope)? {
         received.findings.accept();

@@ -61,6 +61,7 @@ impl Received {
                     events.iter().filter(|event| event["ph"] != "M" || self.track_names.insert(event.to_string()));
                 self.trace.extend(fresh.map(ToString::to_string));
             }
+            Message::Unrecorded(warning) => self.print(Some(format!("warning: {warning}"))),
             Message::Call { .. } => {}
         }
     }

@@ -87,7 +87,7 @@ impl Sweep<'_> {
             bail!("the program made no OpenCL call that can fail; {CAUSES_OF_SILENCE}");
         }
         if self.options.compare {
-            let again = self.runner.run(self.options.session.settings(), Some(plain.timeout))?;
+            let again = self.runner.run(self.options.session.simulator.settings(), Some(plain.timeout))?;
             if let Some(difference) = again.difference_from(&plain.outcome.result) {
                 let need = "--compare needs a program that prints the same each time";
                 bail!("{need}, and with no fault injected:\n  = {difference}");
@@ -103,9 +103,9 @@ impl Sweep<'_> {
         problems.extend(tried.into_iter().flat_map(|tried| tried.listed));
         let is_trusted = problems.iter().all(Problem::can_be_listed);
         // A real driver reports no findings, so it cannot show that an entry is needless.
-        let is_complete = is_trusted && !self.options.session.real;
+        let is_complete = is_trusted && !self.options.session.simulator.real;
         let sections: &[_] = if is_complete { &[Section::Finding, Section::Fault] } else { &[] };
-        let scope = Scope { sections, allowed_kinds: &self.options.session.allow };
+        let scope = Scope { sections, allowed_kinds: &self.options.session.simulator.allow };
         self.baseline.tell_unmatched(&problems, scope);
         if self.baseline.write(&problems, scope)? && is_trusted {
             baseline::accept(&mut results.findings);
@@ -117,7 +117,7 @@ impl Sweep<'_> {
     /// so. Defects do not stop a sweep that writes a baseline.
     fn run_plain(&self, findings: &mut Vec<Finding>) -> Result<Option<Plain>> {
         let began = Instant::now();
-        let settings = Settings { list_calls: true, ..self.options.session.settings() };
+        let settings = Settings { list_calls: true, ..self.options.session.simulator.settings() };
         let mut outcome = self.runner.run(settings, self.options.timeout)?;
         let timeout = self.options.timeout.unwrap_or(PATIENCE.0 + began.elapsed() * PATIENCE.1);
         self.baseline.mark(&mut outcome.findings);
@@ -202,7 +202,8 @@ impl Sweep<'_> {
             let (fault, is_abort) = (manner.fault(entry, nth), manner == Manner::Abort);
             let excused = [entry.is_clean_up().then_some(LEAK), is_abort.then_some("uninitialised")];
             let excused: Vec<String> = excused.into_iter().flatten().map(Into::into).collect();
-            let mut settings = Settings { faults: vec![fault.to_string()], ..self.options.session.settings() };
+            let mut settings =
+                Settings { faults: vec![fault.to_string()], ..self.options.session.simulator.settings() };
             settings.allow.extend(excused.clone());
             let mut outcome = self.runner.run(settings, Some(plain.timeout))?;
             // After an abort, kernels that were already enqueued run on data that the aborted command never wrote.
@@ -236,7 +237,7 @@ impl Sweep<'_> {
     /// `denies_leaks` if the sweep has counted a leak that `run` would take for a hazard.
     fn replay(&self, fault: &Fault, excused: &[String], denies_leaks: bool) -> String {
         let session = &self.options.session;
-        let mut words = session.arguments_for(&session.settings(), excused);
+        let mut words = session.simulator.arguments_for(&session.simulator.settings(), excused);
         words.extend(denies_leaks.then(|| ["--deny".into(), LEAK.into()]).into_iter().flatten());
         words.extend(["--fail".into(), fault.to_string()]);
         session.replay(words)

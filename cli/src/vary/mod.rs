@@ -55,7 +55,7 @@ pub struct Options {
 }
 
 pub fn main(options: Options) -> Result<ExitCode> {
-    ensure!(!options.session.real, "`vary` cannot take `--real`: only the simulator can make other choices");
+    ensure!(!options.session.simulator.real, "`vary` cannot take `--real`: only the simulator can make other choices");
     let (library, baseline, files) = batch::prepare(&options.session, &options.baseline, &options.ci)?;
     let runner =
         Runner { session: &options.session, library: &library, compares: options.compare, input: Input::of_command() };
@@ -124,13 +124,18 @@ impl Vary<'_> {
     fn next_step(&self, is_parallel: bool) -> Result<Step> {
         let Options { only, skip, session, .. } = self.options;
         let results = self.runs.iter().map(|run| run.failure.is_none()).collect();
-        let state =
-            Variation { base: session.settings(), only: only.clone(), skip: skip.clone(), is_parallel, results };
+        let state = Variation {
+            base: session.simulator.settings(),
+            only: only.clone(),
+            skip: skip.clone(),
+            is_parallel,
+            results,
+        };
         Ok(serde_json::from_str(&self.runner.library.ask(&Request::Vary(state))?.text)?)
     }
 
     fn settings(&self, Variant { choices, seed }: &Variant) -> Settings {
-        let base = self.options.session.settings();
+        let base = self.options.session.simulator.settings();
         Settings { choices: [&base.choices[..], choices].concat(), seed: seed.or(base.seed), ..base }
     }
 
@@ -170,6 +175,8 @@ impl Vary<'_> {
         let problems = Vec::from_iter(self.runs.iter().flat_map(|run| &run.findings).map(baseline::problem));
         let is_complete = has_passed && problems.iter().all(Problem::can_be_listed);
         let sections: &[_] = if is_complete { &[Section::Finding] } else { &[] };
-        self.baseline.write(&problems, Scope { sections, allowed_kinds: &self.options.session.allow }).map(drop)
+        self.baseline
+            .write(&problems, Scope { sections, allowed_kinds: &self.options.session.simulator.allow })
+            .map(drop)
     }
 }

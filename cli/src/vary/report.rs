@@ -40,7 +40,7 @@ impl Vary<'_> {
         }
         let (session, settings) = (&self.options.session, self.settings(variant));
         let mut options = self.options.baseline.to_arguments();
-        options.extend(session.arguments_for(&settings, &[]).into_iter().map(Into::into));
+        options.extend(session.simulator.arguments_for(&settings, &[]).into_iter().map(Into::into));
         notes.push(format!("replay: {}", session.replay(options)));
 
         let (message, defect) = (format!("the program {phrase}"), *blame != Blame::Copies);

@@ -1,0 +1,453 @@
+//! Follows the host's memory that the device may touch after a call has returned. Each piece of it is a *block*.
+//!
+//! The host may use a *shared* block without a call: the memory behind `CL_MEM_USE_HOST_PTR`, and fine-grained SVM. Its
+//! digest is taken when the last command that uses it has ended, and again before the next. If the two differ, the host
+//! has written it.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use clrig::layer::elements;
+use clrig::raw::sys::*;
+use clrig::raw::{Argument, Call, Class, Driver, Entry, ObjectKind};
+use clrig_mock::probe::{Region, is_gone};
+use iset::IntervalMap;
+use rustc_hash::FxHashMap;
+
+use super::log::{Gap, Log};
+use crate::calls::{Extent, flags_of, known_status};
+use crate::format::{self, Id, Item, Value, digest};
+
+const PAGE_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Download,
+    /// A mapping of this memory object, which is 0 for SVM. It may be part of a shared block.
+    Mapping {
+        of: usize,
+        writes: bool,
+        shared: Option<Id>,
+    },
+    Svm {
+        is_fine: bool,
+    },
+    HostPointer,
+}
+
+struct Block {
+    role: Role,
+    /// The addresses of its bytes.
+    rows: Region,
+    /// The address from which offsets in it count.
+    address: usize,
+    /// The digest of a shared block, as the host could last see it.
+    digest: Option<u128>,
+    /// The commands in flight and the open mappings that use it.
+    users: usize,
+    /// The memory objects that lie over it.
+    objects: usize,
+}
+
+impl Block {
+    fn is_shared(&self) -> bool {
+        matches!(self.role, Role::HostPointer | Role::Svm { is_fine: true })
+    }
+
+    /// Gives the bytes, unless the program has given them back to the system too early.
+    fn bytes(&self) -> Option<Cow<'_, [u8]>> {
+        // SAFETY: a block is forgotten when the program may free it.
+        (!is_gone(self.rows.span())).then(|| unsafe { gathered(self.rows) })
+    }
+}
+
+/// # Safety
+/// The bytes at these addresses are valid, and outlast the result.
+unsafe fn gathered<'a>(rows: Region) -> Cow<'a, [u8]> {
+    // SAFETY: the caller vouches for the rows.
+    let row = |row: std::ops::Range<usize>| unsafe { elements(ptr::with_exposed_provenance(row.start), row.len()) };
+    if rows.size() == rows.span().len() {
+        row(rows.span()).into()
+    } else {
+        Vec::from_iter(rows.rows().map(row)).concat().into()
+    }
+}
+
+/// A reference to an event.
+pub struct Held {
+    pub event: usize,
+    pub driver: Arc<dyn Driver>,
+}
+
+impl Held {
+    pub fn release(self) {
+        // SAFETY: the reference is ours.
+        unsafe { self.driver.release_event(ptr::with_exposed_provenance_mut(self.event)) };
+    }
+}
+
+/// A command whose end matters. It has no event if it has ended already.
+pub struct Followed {
+    pub call: u64,
+    pub event: Option<Held>,
+    pub shown: Option<Id>,
+    pub shared: Vec<Id>,
+}
+
+#[derive(Default)]
+pub struct Blocks {
+    all: FxHashMap<Id, Block>,
+    by_address: IntervalMap<usize, Id>,
+    /// The start, the end and the number of each allocation of SVM.
+    svm: BTreeMap<usize, (usize, Id)>,
+    /// For each memory object over a host pointer, its block and the program's references to it.
+    objects: FxHashMap<Id, (Id, usize)>,
+    /// The shared blocks of each kernel's arguments by their indices, and of each command buffer.
+    bound: FxHashMap<Id, BTreeMap<u64, Id>>,
+    followed: Vec<Followed>,
+}
+
+impl Blocks {
+    fn add(&mut self, id: Id, role: Role, address: usize, rows: Region) {
+        let (rows, span) = (rows.shifted(address), rows.shifted(address).span());
+        self.by_address.force_insert(span.start..span.end.max(span.start + 1), id);
+        if let Role::Svm { .. } = role {
+            self.svm.insert(address, (span.end, id));
+        }
+        self.all.insert(id, Block { role, rows, address, digest: None, users: 0, objects: 0 });
+    }
+
+    fn remove(&mut self, id: Id) -> Option<Block> {
+        let block = self.all.remove(&id)?;
+        let span = block.rows.span();
+        self.by_address.remove_where(span.start..span.end.max(span.start + 1), |&found| found == id);
+        if let Role::Svm { .. } = block.role {
+            self.svm.remove(&block.address);
+        }
+        Some(block)
+    }
+
+    fn overlapping(&self, rows: Region) -> impl Iterator<Item = (Id, &Block)> {
+        let span = rows.span();
+        self.by_address.values(span.start..span.end.max(span.start + 1)).map(|&id| (id, &self.all[&id]))
+    }
+
+    pub fn in_svm(&self, address: usize) -> Result<(Id, u64), Gap> {
+        let found = self.svm.range(..=address).next_back().filter(|(_, (end, _))| address <= *end);
+        let (start, &(_, id)) = found.ok_or("is given a pointer that did not come from clSVMAlloc")?;
+        Ok((id, (address - start) as u64))
+    }
+
+    /// Tells whether some data holds an address in SVM, which would mean nothing in a replay.
+    pub fn has_svm_pointer(&self, bytes: &[u8]) -> bool {
+        let (Some((&least, _)), Some((_, &(most, _)))) = (self.svm.first_key_value(), self.svm.last_key_value()) else {
+            return false;
+        };
+        let mut words = bytes.as_chunks().0.iter().map(|&word| usize::from_ne_bytes(word));
+        words.any(|word| (least..=most).contains(&word) && self.in_svm(word).is_ok())
+    }
+
+    fn shared_at(&self, address: usize) -> Option<Id> {
+        self.in_svm(address).ok().map(|(id, _)| id).filter(|id| self.all[id].is_shared())
+    }
+}
+
+impl Log {
+    fn block_under(&self, mem: cl_mem) -> Option<Id> {
+        self.blocks.objects.get(&self.known(mem, ObjectKind::Mem)?).map(|&(block, _)| block)
+    }
+
+    /// Lists the shared blocks that a command would use, and gives the address of the data that it sends.
+    unsafe fn shared_by(&self, mut call: Call) -> (Vec<Id>, Option<usize>) {
+        let (mut shared, mut source) = (Vec::new(), None);
+        call.visit(&mut |_, mut argument| {
+            let address = argument.slot().bits() as usize;
+            source =
+                if let Argument::Source(..) | Argument::SourceRegion(_) = argument { Some(address) } else { source };
+            match argument {
+                Argument::Handle(&mut mem, ObjectKind::Mem) => shared.extend(self.block_under(mem)),
+                Argument::Handle(&mut user, kind @ (ObjectKind::Kernel | ObjectKind::CommandBuffer)) => {
+                    let bound = self.known(user, kind).and_then(|id| self.blocks.bound.get(&id));
+                    shared.extend(bound.into_iter().flat_map(BTreeMap::values));
+                }
+                Argument::Svm(_) | Argument::Source(..) | Argument::Destination(..) => {
+                    shared.extend(self.blocks.shared_at(address));
+                }
+                _ => {}
+            }
+        });
+        shared.retain(|id| self.blocks.all.contains_key(id));
+        shared.sort_unstable();
+        shared.dedup();
+        (shared, source)
+    }
+
+    /// Writes what the host has done to the memory that a command is about to use. It gives the command's shared
+    /// blocks, and whether it shows the host a result.
+    ///
+    /// # Safety
+    /// The arguments meet the specification's requirements for the C function.
+    pub(super) unsafe fn before_command(&mut self, call: Call) -> Result<(Vec<Id>, bool), Gap> {
+        if !matches!(call.entry().class(), Class::Enqueue | Class::Transfer | Class::GiveBack) {
+            return Ok(Default::default());
+        }
+        // SAFETY: the caller vouches for the arguments.
+        let (shared, source) = unsafe { self.shared_by(call) };
+        for &id in &shared {
+            let block = &self.blocks.all[&id];
+            // A write from an object's own host pointer is the legal way to tell the device of a change.
+            let is_told = block.role == Role::HostPointer && source.is_some_and(|it| block.rows.span().contains(&it));
+            if block.users == 0 && !is_told && block.bytes().is_some_and(|it| Some(digest(&it)) != block.digest) {
+                self.put(id)?;
+            }
+        }
+        let written = |id: &Id| matches!(self.blocks.all[id].role, Role::Mapping { writes: true, .. });
+        self.mapping_ended_by(call).filter(written).map_or(Ok(()), |id| self.put(id))?;
+        let shows = match call {
+            Call::EnqueueSvmMemcpy { dst_ptr, .. } => self.blocks.in_svm(dst_ptr.addr()).is_err(),
+            Call::EnqueueReadBuffer { .. } | Call::EnqueueReadBufferRect { .. } | Call::EnqueueReadImage { .. } => true,
+            _ => is_map(call.entry()) && flags_of(call) & CL_MAP_READ != 0,
+        };
+        Ok((shared, shows))
+    }
+
+    fn put(&mut self, block: Id) -> Result<(), Gap> {
+        // SAFETY: the program is giving the block to a command.
+        let data = self.sent(&unsafe { gathered(self.blocks.all[&block].rows) })?;
+        self.out.item(&Item::Put { block, data });
+        Ok(())
+    }
+
+    pub(super) fn mapping_ended_by(&self, call: Call) -> Option<Id> {
+        let (mem, address) = match call {
+            Call::EnqueueUnmapMemObject { memobj, mapped_ptr, .. } => (memobj.addr(), mapped_ptr.addr()),
+            Call::EnqueueSvmUnmap { svm_ptr, .. } => (0, svm_ptr.addr()),
+            _ => return None,
+        };
+        let is_it =
+            |block: &Block| block.address == address && matches!(block.role, Role::Mapping { of, .. } if of == mem);
+        let found = self.blocks.overlapping(Region::linear(address..address.checked_add(1)?));
+        found.filter(|(_, block)| is_it(block)).map(|(id, _)| id).min()
+    }
+
+    /// Gives the value for a pointer to the host's memory.
+    ///
+    /// # Safety
+    /// The call has succeeded, and this is its extent.
+    pub(super) unsafe fn host_memory(
+        &mut self,
+        call: Call,
+        role: &Argument,
+        address: usize,
+        extent: Extent,
+    ) -> Result<Value, Gap> {
+        let (rows, skew) = (extent.rows.shifted(address), (address % PAGE_BYTES) as u16);
+        let is_kept = matches!(role, Argument::HostPtr(_)) && flags_of(call) & CL_MEM_USE_HOST_PTR != 0;
+        let is_read = !matches!(role, Argument::Destination(..) | Argument::DestinationRegion(_));
+        let takes_svm = is_kept || matches!(call.entry(), Entry::EnqueueSvmMemcpy | Entry::CommandSvmMemcpy);
+        let holds = |block: &Block| block.address <= address && rows.span().end <= block.rows.span().end;
+        let mut overwritten = Vec::new();
+        for (id, block) in self.blocks.overlapping(rows).filter(|(_, block)| block.rows.overlaps(rows)) {
+            match block.role {
+                Role::Svm { .. } if takes_svm && holds(block) => {}
+                Role::HostPointer if is_kept && holds(block) && extent.room == extent.rows.size() => {}
+                Role::Download if !is_read => {
+                    overwritten.push(id);
+                    continue;
+                }
+                // The data is not there yet: it passes from one command to another through the host's memory.
+                Role::Download if !matches!(role, Argument::HostPtr(_)) && holds(block) => {}
+                Role::Download if !matches!(role, Argument::HostPtr(_)) => {
+                    return Err("sends data of which only a part is still to come from a read");
+                }
+                _ => continue,
+            }
+            return Ok(Value::Within(id, (address - block.address) as u64));
+        }
+        if call.entry().class() == Class::Record {
+            return Err("names memory of the host's that a command buffer will use later");
+        }
+        overwritten.into_iter().for_each(|id| _ = self.blocks.remove(id));
+        // SAFETY: the caller vouches for the extent.
+        let bytes = is_read.then(|| unsafe { gathered(rows) });
+        let block = if is_kept || !is_read { self.new_id() } else { 0 };
+        if block != 0 {
+            self.blocks.add(block, if is_kept { Role::HostPointer } else { Role::Download }, address, extent.rows);
+            self.blocks.all.entry(block).and_modify(|it| it.digest = bytes.as_deref().map(digest));
+        }
+        Ok(Value::Host { block, skew, data: bytes.map(|bytes| self.sent(&bytes)).transpose()? })
+    }
+
+    /// Notes the blocks that a call has made, bound or ended. It gives the block that its command will show the host.
+    ///
+    /// # Safety
+    /// The call has succeeded with this result, which has the number `id`, unless it gives nothing.
+    pub(super) unsafe fn note_memory(
+        &mut self,
+        call: Call,
+        driver: &dyn Driver,
+        id: Id,
+        result: *mut c_void,
+        values: &[Value],
+    ) -> Result<Option<Id>, Gap> {
+        let blocks = &mut self.blocks;
+        let lying_over = |blocks: &Blocks, value: &Value| match *value {
+            Value::Object(mem) => blocks.objects.get(&mem).map(|&(block, _)| block),
+            Value::Host { block, .. } | Value::Within(block, _) => Some(block).filter(|it| blocks.all.contains_key(it)),
+            _ => None,
+        };
+        match (call, values) {
+            (Call::SvmAlloc { flags, size, .. }, _) => {
+                let is_fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+                blocks.add(id, Role::Svm { is_fine }, result.expose_provenance(), Region::linear(0..size));
+            }
+            (Call::SvmFree { .. }, &[_, Value::Within(block, 0)]) => _ = blocks.remove(block),
+            (Call::EnqueueSvmFree { .. }, [_, _, Value::AllWithin(all), ..]) => {
+                all.iter().for_each(|&(block, _)| _ = blocks.remove(block));
+            }
+            (
+                Call::SetKernelArg { .. } | Call::SetKernelArgSvmPointer { .. },
+                &[Value::Object(kernel), Value::Number(index), .., ref value],
+            ) => match lying_over(blocks, value).filter(|block| blocks.all.get(block).is_some_and(Block::is_shared)) {
+                Some(block) => _ = blocks.bound.entry(kernel).or_default().insert(index, block),
+                None => _ = blocks.bound.get_mut(&kernel).map(|bound| bound.remove(&index)),
+            },
+            (Call::SetKernelExecInfo { .. }, &[Value::Object(kernel), .., Value::AllWithin(ref all)]) => {
+                let shared =
+                    all.iter().map(|it| it.0).filter(|block| blocks.all.get(block).is_some_and(Block::is_shared));
+                let shared = Vec::from_iter(shared.map(|block| (!block, block)));
+                blocks.bound.entry(kernel).or_default().extend(shared);
+            }
+            (Call::CloneKernel { .. }, &[Value::Object(source), ..]) => {
+                blocks.bound.extend(blocks.bound.get(&source).map(|bound| (id, bound.clone())));
+            }
+            (_, &[Value::Object(buffer), ..]) if call.entry().class() == Class::Record => {
+                // SAFETY: the caller vouches for the call.
+                let (shared, _) = unsafe { self.shared_by(call) };
+                self.blocks.bound.entry(buffer).or_default().extend(shared.into_iter().map(|block| (block, block)));
+            }
+            _ if call.entry().returns() == clrig::raw::Returns::Object(ObjectKind::Mem) => {
+                // The description of an image ends with the object that it is made from.
+                let parent = values.iter().find_map(|it| if let Value::Numbers(all) = it { all.get(9) } else { None });
+                let mut sources = values.iter().cloned().chain(parent.map(|&parent| Value::Object(parent)));
+                if let Some(block) = sources.find_map(|value| lying_over(blocks, &value)) {
+                    blocks.objects.insert(id, (block, 1));
+                    blocks.all.entry(block).and_modify(|block| block.objects += 1);
+                }
+            }
+            // SAFETY: the caller vouches for the call.
+            _ if is_map(call.entry()) => return unsafe { self.note_map(call, driver, id, result) },
+            _ => {
+                if let Some(Block { role: Role::Mapping { shared: Some(shared), .. }, .. }) =
+                    self.mapping_ended_by(call).and_then(|mapping| self.blocks.remove(mapping))
+                {
+                    self.blocks.all.entry(shared).and_modify(|block| block.users -= 1);
+                }
+                return Ok(values
+                    .iter()
+                    .find_map(|it| if let &Value::Host { block: block @ 1.., .. } = it { Some(block) } else { None }));
+            }
+        }
+        Ok(None)
+    }
+
+    unsafe fn note_map(
+        &mut self,
+        call: Call,
+        driver: &dyn Driver,
+        id: Id,
+        result: *mut c_void,
+    ) -> Result<Option<Id>, Gap> {
+        let (of, address, shared) = match call {
+            Call::EnqueueMapBuffer { buffer: mem, .. } | Call::EnqueueMapImage { image: mem, .. } => {
+                (mem.addr(), result.expose_provenance(), self.block_under(mem))
+            }
+            Call::EnqueueSvmMap { svm_ptr, .. } => (0, svm_ptr.addr(), self.blocks.shared_at(svm_ptr.addr())),
+            _ => return Ok(None),
+        };
+        // SAFETY: the caller vouches for the call.
+        let extent = unsafe { Extent::of(call, driver) }.ok_or("has given pitches that make no sense")?;
+        let (flags, shared) = (flags_of(call), shared.filter(|block| self.blocks.all.contains_key(block)));
+        self.blocks.add(id, Role::Mapping { of, writes: flags != CL_MAP_READ, shared }, address, extent.rows);
+        shared.into_iter().for_each(|shared| _ = self.blocks.all.entry(shared).and_modify(|block| block.users += 1));
+        Ok((flags & CL_MAP_READ != 0).then_some(id))
+    }
+
+    /// Counts the program's references to the objects over host pointers, whose memory it may free after the last.
+    pub(super) fn count_references(&mut self, call: Call) {
+        let (Call::RetainMemObject { memobj } | Call::ReleaseMemObject { memobj }) = call else { return };
+        let Some(id) = self.known(memobj, ObjectKind::Mem) else { return };
+        let Some((under, references)) = self.blocks.objects.get_mut(&id) else { return };
+        *references = if call.entry().class() == Class::Retain { *references + 1 } else { *references - 1 };
+        if let (0, under) = (*references, *under) {
+            self.blocks.objects.remove(&id);
+            let block = self.blocks.all.get_mut(&under).filter(|block| block.role == Role::HostPointer);
+            let Some(block) = block else { return };
+            block.objects -= 1;
+            if block.objects == 0 {
+                self.blocks.remove(under);
+                self.out.item(&Item::Drop(under));
+            }
+        }
+    }
+
+    pub(super) fn follow(&mut self, command: Followed) {
+        for id in &command.shared {
+            self.blocks.all.entry(*id).and_modify(|block| block.users += 1);
+        }
+        // A driver may carry out a non-blocking read at once, and a careless program may then free its memory.
+        match self.status_of(&command).filter(|_| command.event.is_some() && command.shown.is_some()) {
+            Some(status) => self.end_followed(command, status),
+            None => self.blocks.followed.push(command),
+        }
+    }
+
+    /// Gives the status of a command that has ended.
+    fn status_of(&self, command: &Followed) -> Option<cl_int> {
+        let Some(Held { event, driver }) = &command.event else { return Some(CL_COMPLETE) };
+        // SAFETY: the event is held.
+        let status = unsafe { known_status(&**driver, ptr::with_exposed_provenance_mut(*event), self.is_simulated) };
+        (status <= CL_COMPLETE).then_some(status)
+    }
+
+    pub(super) fn look_at_followed(&mut self) {
+        for command in mem::take(&mut self.blocks.followed) {
+            match self.status_of(&command) {
+                Some(status) => self.end_followed(command, status),
+                None => self.blocks.followed.push(command),
+            }
+        }
+    }
+
+    fn end_followed(&mut self, Followed { call, event, shown, shared }: Followed, status: cl_int) {
+        let mut seen: Vec<(Id, format::Data)> = Vec::new();
+        for id in shown.into_iter().chain(shared) {
+            let Some(block) = self.blocks.all.get_mut(&id) else { continue };
+            block.users -= usize::from(block.is_shared());
+            let Some(bytes) = (block.users == 0).then(|| block.bytes()).flatten() else { continue };
+            let latest = block.is_shared().then(|| digest(&bytes));
+            if block.role != Role::HostPointer && status == CL_COMPLETE {
+                seen.push((id, self.out.data(&bytes)));
+            }
+            drop(bytes);
+            block.digest = latest;
+        }
+        if let Some(id) = shown.filter(|id| self.blocks.all.get(id).is_some_and(|it| it.role == Role::Download)) {
+            self.blocks.remove(id);
+        }
+        self.out.item(&Item::Done { call, seen });
+        self.spent.extend(event);
+    }
+
+    /// Stops following commands.
+    pub(super) fn let_go(&mut self, may_call: bool) {
+        let events = self.blocks.followed.drain(..).filter_map(|command| command.event);
+        self.spent.extend(events.filter(|_| may_call));
+    }
+}
+
+fn is_map(entry: Entry) -> bool {
+    matches!(entry, Entry::EnqueueMapBuffer | Entry::EnqueueMapImage | Entry::EnqueueSvmMap)
+}

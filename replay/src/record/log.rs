@@ -1,0 +1,406 @@
+//! The state of a recording that is being written, and the steps before and after each call.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::path::Path;
+use std::{env, io, ptr};
+
+use clrig::layer::{elements, query};
+use clrig::raw::sys::*;
+use clrig::raw::{Argument, Call, Class, Driver, Entry, ObjectKind, Returns};
+use clrig_mock::DeviceProfile;
+use rustc_hash::FxHashMap;
+
+use super::blocks::{Blocks, Followed, Held};
+use super::file::Appended;
+use super::programs::Programs;
+use crate::calls::{Treatment, answer, read, treatment};
+use crate::error::{Error, Result};
+use crate::format::{self, Id, Item, Site, Writer};
+
+/// How many polls in a row of one unfinished event are kept. They are enough to show that the host is waiting.
+const MOST_POLLS: u32 = 256;
+
+/// The reason why a call cannot be recorded, in words that follow the name of its function.
+pub type Gap = &'static str;
+
+/// Where a call was made.
+pub struct Origin {
+    pub thread: u32,
+    pub site: Option<Site>,
+}
+
+/// What has been done about a call before it is made.
+pub struct Begun {
+    /// The number of the call and of its event, if it has been written already.
+    written: Option<(u64, Id)>,
+    /// The blocks that the command shares with the host.
+    shared: Vec<Id>,
+    is_followed: bool,
+    is_blocking: bool,
+}
+
+impl Begun {
+    pub fn needs_event(&self) -> bool {
+        self.is_followed && !self.is_blocking
+    }
+}
+
+pub struct Log {
+    pub out: Writer<Appended>,
+    pub tell: Box<dyn Fn(&str) + Send>,
+    /// The events that are no longer needed.
+    pub spent: Vec<Held>,
+    /// The object that each handle stood for last. It stays after a release, so that a later use is recorded as it is.
+    pub(super) objects: FxHashMap<usize, (Id, ObjectKind)>,
+    /// The profile of the first device.
+    pub(super) profile: Option<String>,
+    pub(super) is_simulated: bool,
+    pub(super) blocks: Blocks,
+    pub(super) programs: Programs,
+    latest_id: Id,
+    /// The latest poll, and how often it has come in a row.
+    polls: ((Id, bool), u32),
+    has_begun: bool,
+    has_stopped: bool,
+}
+
+impl Log {
+    pub fn open(path: &Path, is_new: bool) -> Result<Self> {
+        let file = Appended::open(path, is_new).map_err(|cause| Error::File { path: path.into(), cause })?;
+        let (spent, objects, profile, blocks, programs, polls) = Default::default();
+        let tell = Box::new(|warning: &str| _ = writeln!(io::stderr(), "warning: {warning}"));
+        let (out, latest_id, [is_simulated, has_begun, has_stopped]) = (Writer::new(file, 0), 0, [false; 3]);
+        let mut log = Self {
+            out,
+            tell,
+            spent,
+            objects,
+            profile,
+            is_simulated,
+            blocks,
+            programs,
+            latest_id,
+            polls,
+            has_begun,
+            has_stopped,
+        };
+        if is_new {
+            log.out.write_header();
+        }
+        log.outcome().map(|()| log)
+    }
+
+    pub fn start(&mut self) {
+        // Processes in different containers may have one id.
+        (self.out.process, self.has_begun) = (RandomState::new().hash_one(std::process::id()) as u32, true);
+        let program = env::current_exe().unwrap_or_default();
+        self.out.item(&Item::Start(program.file_name().unwrap_or_default().to_string_lossy().into()));
+    }
+
+    pub fn end(&mut self, may_call: bool) -> Result {
+        self.let_go(may_call);
+        if self.has_begun && !std::mem::replace(&mut self.has_stopped, true) {
+            self.out.item(&Item::End);
+            self.out.flush();
+        }
+        self.outcome()
+    }
+
+    fn outcome(&self) -> Result {
+        let Some(error) = &self.out.error else { return Ok(()) };
+        Err(Error::File { path: self.out.out.path.clone(), cause: io::Error::new(error.kind(), error.to_string()) })
+    }
+
+    /// Tells whether more can be recorded, and says so once if the file cannot be written.
+    pub fn can_go_on(&mut self) -> bool {
+        if let Err(error) = self.outcome()
+            && !std::mem::replace(&mut self.has_stopped, true)
+        {
+            (self.tell)(&format!("the recording ends here: {error}"));
+            self.let_go(true);
+        }
+        !self.has_stopped
+    }
+
+    fn leave_gap(&mut self, entry: Entry, gap: Gap) {
+        let reason = format!("{entry} {gap}");
+        (self.tell)(&format!("the recording of this process ends here, because {reason}"));
+        self.out.item(&Item::Gap(reason));
+        self.out.flush();
+        self.has_stopped = true;
+        self.let_go(true);
+    }
+
+    pub(super) fn new_id(&mut self) -> Id {
+        self.latest_id += 1;
+        self.latest_id
+    }
+
+    pub(super) fn adopt(&mut self, handle: *mut c_void, kind: ObjectKind, id: Id) {
+        self.objects.insert(handle.addr(), (id, kind));
+    }
+
+    pub fn known(&self, handle: *mut c_void, kind: ObjectKind) -> Option<Id> {
+        self.objects.get(&handle.addr()).filter(|known| known.1 == kind).map(|known| known.0)
+    }
+
+    /// Writes the profile of a device that a call has used for the first time.
+    ///
+    /// # Safety
+    /// The device is one of the driver's.
+    pub(super) unsafe fn introduce(&mut self, device: cl_device_id, driver: &dyn Driver) -> Id {
+        // SAFETY: the caller vouches for the device, and `answer` for the room.
+        let profile = unsafe {
+            let of_device = |name| answer(|room, out, size| driver.get_device_info(device, name, room, out, size));
+            let platform: Option<usize> =
+                query(|size, out| driver.get_device_info(device, CL_DEVICE_PLATFORM, size, out, ptr::null_mut()));
+            let of_platform = |name| {
+                let platform = ptr::with_exposed_provenance_mut(platform?);
+                answer(|room, out, size| driver.get_platform_info(platform, name, room, out, size))
+            };
+            let version = of_platform(CL_PLATFORM_VERSION).unwrap_or_default();
+            self.is_simulated =
+                clrig::raw::simulated::is_simulator(String::from_utf8_lossy(&version).trim_end_matches('\0'));
+            DeviceProfile::describe(&of_platform, &of_device)
+        };
+        let id = self.new_id();
+        self.adopt(device, ObjectKind::Device, id);
+        self.profile.get_or_insert_with(|| profile.clone());
+        self.out.item(&Item::Device { id, profile });
+        id
+    }
+
+    /// # Safety
+    /// The arguments meet the specification's requirements for the C function.
+    pub unsafe fn before(&mut self, call: Call, origin: &Origin, driver: &dyn Driver) -> Begun {
+        let entry = call.entry();
+        // SAFETY: the caller vouches for the arguments.
+        let found = if self.has_stopped { Ok(Default::default()) } else { unsafe { self.before_command(call) } };
+        let (shared, shows) = found.inspect_err(|gap| self.leave_gap(entry, gap)).unwrap_or_default();
+        let is_followed = shows || !shared.is_empty();
+        let mut begun = Begun { written: None, shared, is_followed, is_blocking: call.is_blocking() };
+        let is_early = match call {
+            Call::EnqueueNdRangeKernel { work_dim, .. } => work_dim <= 3,
+            _ => format::launches(entry) || entry.class() == Class::Release || entry == Entry::SetUserEventStatus,
+        };
+        if is_early && treatment(entry) == Treatment::Kept && !self.has_stopped {
+            // If the call cannot be written now, that is tried again once it is known to have succeeded.
+            // SAFETY: the caller vouches for the arguments.
+            begun.written =
+                unsafe { self.write(call, origin, driver, 0, is_followed) }.ok().map(|it| (it.call, it.event));
+            if format::launches(entry) {
+                self.out.flush();
+            }
+        }
+        begun
+    }
+
+    /// # Safety
+    /// The arguments meet the specification's requirements for the C function, which has given this result and status.
+    pub unsafe fn after(
+        &mut self,
+        call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        begun: Begun,
+        (result, status): (u64, cl_int),
+        event: Option<Held>,
+    ) {
+        let entry = call.entry();
+        if self.has_stopped {
+            return self.spent.extend(event);
+        }
+        let has_failed = status != CL_SUCCESS || entry == Entry::SvmAlloc && result == 0;
+        // SAFETY: the caller vouches for the call.
+        let written = unsafe {
+            match has_failed {
+                true => self.write_failure(call, origin, driver, begun.written.map(|it| it.0), (result, status)),
+                false => self.write_success(call, origin, driver, begun, result, event),
+            }
+        };
+        if let Err(gap) = written {
+            return self.leave_gap(entry, gap);
+        }
+        if entry.class() == Class::Wait || call.is_blocking() {
+            self.look_at_followed();
+        }
+        if has_failed || !matches!(entry.class(), Class::Set | Class::Retain | Class::Release) {
+            self.out.flush();
+        }
+    }
+
+    unsafe fn write_success(
+        &mut self,
+        mut call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        Begun { written, shared, is_followed, .. }: Begun,
+        result: u64,
+        event: Option<Held>,
+    ) -> Result<(), Gap> {
+        // SAFETY: the call has succeeded, so its arguments and its results are valid.
+        let (number, shown) = unsafe {
+            let outcome = match (written, treatment(call.entry())) {
+                (Some((number, event)), _) => Ok(Written { call: number, event, shown: None }),
+                (None, Treatment::Impossible) => Err("works with something outside OpenCL, or outside its kernels"),
+                (None, Treatment::Rewritten) => return self.write_as_others(call, origin, driver, result),
+                (None, _) => self.write(call, origin, driver, result, is_followed),
+            };
+            let Written { call: number, event: event_id, shown } = match outcome {
+                Ok(written) => written,
+                Err(gap) => {
+                    self.spent.extend(event);
+                    return Err(gap);
+                }
+            };
+            call.visit(&mut |_, argument| {
+                if let Argument::NewEvent(place) = argument {
+                    read(*place).into_iter().for_each(|event| self.adopt(event, ObjectKind::Event, event_id));
+                }
+            });
+            (number, shown)
+        };
+        self.count_references(call);
+        if is_followed {
+            self.follow(Followed { call: number, event, shown, shared });
+        }
+        Ok(())
+    }
+
+    unsafe fn write_failure(
+        &mut self,
+        call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        retracted: Option<u64>,
+        (result, code): (u64, cl_int),
+    ) -> Result<(), Gap> {
+        let mut log = String::new();
+        // The simulator may know why a build failed.
+        if matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE) {
+            // SAFETY: a call that has come as far as the compiler has valid arguments.
+            unsafe {
+                self.write_as(call, origin, driver, result, [false, true])?;
+                log = self.build_log(call, result, driver);
+            }
+        }
+        let (function, site) = (self.out.function(call.entry()), origin.site.as_ref().map(|site| self.out.site(site)));
+        self.out.item(&Item::Failed { function, site, code, log, retracted });
+        Ok(())
+    }
+
+    /// Writes a call whose objects differ from driver to driver, as calls that name them.
+    unsafe fn write_as_others(
+        &mut self,
+        call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        result: u64,
+    ) -> Result<(), Gap> {
+        const SILENT: Gap = "has made an object that the driver does not describe";
+        let null = ptr::null_mut();
+        // SAFETY: the call has succeeded, so the objects that it has given are valid.
+        unsafe {
+            if let Call::CreateKernelsInProgram { program, num_kernels, kernels, .. } = call {
+                let names = answer(|room, out, size| {
+                    driver.get_program_info(program, CL_PROGRAM_KERNEL_NAMES, room, out, size)
+                });
+                let count =
+                    names.ok_or(SILENT)?.split(|&byte| byte == b';').filter(|name| name.first() > Some(&0)).count();
+                for &kernel in elements(kernels, count.min(num_kernels as usize)) {
+                    let ask =
+                        |room, out, size| driver.get_kernel_info(kernel, CL_KERNEL_FUNCTION_NAME, room, out, size);
+                    let name = [answer(ask).ok_or(SILENT)?, vec![0]].concat();
+                    let call = Call::CreateKernel { program, kernel_name: name.as_ptr().cast(), errcode_ret: null };
+                    self.write(call, origin, driver, kernel.expose_provenance() as u64, false)?;
+                }
+                return Ok(());
+            }
+            let context = ptr::with_exposed_provenance_mut(result as usize);
+            let devices =
+                answer(|room, out, size| driver.get_context_info(context, CL_CONTEXT_DEVICES, room, out, size));
+            let devices: Vec<usize> = bytemuck::pod_collect_to_vec(&devices.ok_or(SILENT)?);
+            let (num_devices, devices) = (devices.len() as cl_uint, devices.as_ptr().cast());
+            let (properties, user_data) = (ptr::null(), ptr::null_mut());
+            let call = Call::CreateContext {
+                properties,
+                num_devices,
+                devices,
+                pfn_notify: None,
+                user_data,
+                errcode_ret: null,
+            };
+            self.write(call, origin, driver, result, false).map(drop)
+        }
+    }
+
+    unsafe fn write(
+        &mut self,
+        call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        result: u64,
+        is_followed: bool,
+    ) -> Result<Written, Gap> {
+        // SAFETY: the caller vouches for the call.
+        unsafe { self.write_as(call, origin, driver, result, [is_followed, false]) }
+    }
+
+    unsafe fn write_as(
+        &mut self,
+        call: Call,
+        origin: &Origin,
+        driver: &dyn Driver,
+        result: u64,
+        [is_followed, has_failed]: [bool; 2],
+    ) -> Result<Written, Gap> {
+        let handle = ptr::with_exposed_provenance_mut(result as usize);
+        let id = if result == 0 && call.entry() != Entry::EnqueueSvmMap { 0 } else { self.new_id() };
+        // SAFETY: the caller vouches for the call.
+        let (entry, arguments, event, shown) = unsafe {
+            let (entry, arguments, event) = match self.encode_program(call, id, driver)? {
+                Some((entry, arguments)) => (entry, arguments, 0),
+                None => self.encode(call, driver)?,
+            };
+            let shown = self.note_memory(call, driver, id, handle, &arguments)?;
+            (entry, arguments, event, shown)
+        };
+        if let (Returns::Object(kind), 1..) = (entry.returns(), id) {
+            self.adopt(handle, kind, id);
+        }
+        let (function, site) = (self.out.function(entry), origin.site.as_ref().map(|site| self.out.site(site)));
+        let call =
+            format::Call { function, site, thread: origin.thread, arguments, result: id, has_failed, is_followed };
+        Ok(Written { call: self.out.call(call), event, shown })
+    }
+
+    pub fn polled(&mut self, event: cl_event, status: cl_int) {
+        let Some(event) = self.known(event, ObjectKind::Event) else { return };
+        let poll = (event, status <= CL_COMPLETE);
+        self.polls = (poll, if self.polls.0 == poll { self.polls.1.saturating_add(1) } else { 0 });
+        match poll {
+            (_, true) if self.polls.1 == 0 => self.learn(&Item::Polled { event, is_complete: true }),
+            (_, false) if self.polls.1 < MOST_POLLS => self.out.item(&Item::Polled { event, is_complete: false }),
+            _ => {}
+        }
+    }
+
+    /// Writes an item by which the host has learnt that some command has ended.
+    pub fn learn(&mut self, item: &Item) {
+        if !self.has_stopped {
+            self.out.item(item);
+            self.look_at_followed();
+            self.out.flush();
+        }
+    }
+}
+
+/// A call that has been written.
+struct Written {
+    call: u64,
+    /// The number of the event that it gives, or 0.
+    event: Id,
+    /// The block that its command shows to the host.
+    shown: Option<Id>,
+}
