@@ -1,13 +1,16 @@
 //! The debugger of the `clrig` command. It steps through the kernels of a recording, forwards and backwards.
 //!
-//! [`prompt`](fn@prompt) is a front end with gdb's words. The manual's `docs/debugger.md` lists its commands.
-// Each of these modules imports only from those before it: `values` (what a work-item's variables hold), `engine` (where
-// the run stops), and the front ends.
+//! It has two front ends. [`prompt`](fn@prompt) takes commands in gdb's words, and [`serve`] speaks the Debug Adapter
+//! Protocol to an editor. The manual's `docs/debugger.md` describes both.
+// Each of these modules imports only from those before it: `values` (what a work-item's variables hold), `engine`
+// (where the run stops), `commands` (gdb's words), and the front ends `prompt` and `adapter`.
 #![forbid(unsafe_code)]
 
+mod adapter;
+mod commands;
 mod engine;
 mod prompt;
-#[doc(hidden)]
-pub mod values;
+mod values;
 
+pub use adapter::{serve, serve_with};
 pub use prompt::{prompt, prompt_with};

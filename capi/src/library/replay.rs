@@ -47,7 +47,7 @@ fn work(Playback { file, mut settings, memory_limit }: Playback, task: Task) -> 
             Reply { text: extract.kernel().into(), ..Reply::default() }
         }
         Task::Debug { is_adapter } => {
-            let has_failed = if is_adapter { clrig_debugger::prompt(replay) } else { clrig_debugger::prompt(replay) }?; // WIRE
+            let has_failed = if is_adapter { clrig_debugger::serve(replay) } else { clrig_debugger::prompt(replay) }?;
             Reply { has_failed, ..Reply::default() }
         }
     })

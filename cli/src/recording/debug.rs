@@ -1,5 +1,6 @@
 //! `clrig debug`: runs the debugger on a recording. A program is first run to its end and recorded.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -48,7 +49,8 @@ pub fn main(Options { dap, mut playback, file, program }: Options) -> Result<Exi
     Ok(ExitCode::from(u8::from(playback.ask(&library, &file, Task::Debug { is_adapter: dap })?.has_failed)))
 }
 
-/// Runs the program on the simulator. Its findings are not printed, since the debugger will stop at them.
+/// Runs the program on the simulator. The debugger will stop at the findings in kernels, so only the host's defects are
+/// mentioned: a replay does not repeat a call that failed, or what the host did to memory between its calls.
 fn record(session: &session::Options, library: &Carried, file: &Path, is_adapter: bool) -> Result<()> {
     session.simulator.check(library, &session.simulator.settings())?;
     let recorded = Recorded::start(file, library)?;
@@ -62,10 +64,13 @@ fn record(session: &session::Options, library: &Carried, file: &Path, is_adapter
         command.stdout(io::stderr());
     }
     let mut program = child::spawn(&mut command)?;
-    let take = |message| {
-        if let Message::Unrecorded(warning) = message {
-            remark(&format!("warning: {warning}"));
+    let mut causes = HashSet::new();
+    let take = |message| match message {
+        Message::Unrecorded(warning) => remark(&format!("warning: {warning}")),
+        Message::Finding(found) if found.defect && found.locations.is_empty() && causes.insert(found.cause.clone()) => {
+            remark(&format!("note: `clrig run` reports a defect of the host's, {}: {}", found.kind, found.message));
         }
+        _ => {}
     };
     let status = journal.listen(take, || program.wait())?;
     if !status.success() {

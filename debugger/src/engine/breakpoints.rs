@@ -4,10 +4,10 @@ use clrig_interp::inspect::Moment;
 
 use super::WorkItem;
 use super::sources::Line;
-use super::survey::Survey;
+use super::survey::{Found, Survey};
 use super::target::Target;
 use super::tracker::Tracker;
-use crate::values::{Scope, Value};
+use crate::values::{Condition, Scope, Value};
 
 /// Where a breakpoint is asked for.
 #[derive(Clone, Copy, Debug)]
@@ -45,14 +45,14 @@ pub struct Watched {
 }
 
 /// A breakpoint or a watchpoint.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Breakpoint {
     /// Its number, from 1. No number is used twice.
     pub number: usize,
     /// What it waits for.
     pub trigger: Trigger,
     /// An expression that must be true for the work-item. One that cannot be evaluated stops the run too.
-    pub condition: Option<String>,
+    pub condition: Option<Condition>,
     /// The only work-item that it applies to.
     pub work_item: Option<WorkItem>,
 }
@@ -63,9 +63,7 @@ impl Breakpoint {
         if self.work_item.is_some_and(|id| id != moment.global_id(lane)) {
             return Ok(false);
         }
-        let Some(condition) = &self.condition else { return Ok(true) };
-        let scope = Scope::new(moment, lane, 0);
-        scope.is_true(&scope.evaluate(condition)?)
+        self.condition.as_ref().map_or(Ok(true), |condition| Scope::new(moment, lane, 0).holds(condition))
     }
 
     /// Lists the lanes that have just come to its place, in a function of this name.
@@ -102,25 +100,28 @@ impl Trigger {
 
     /// Finds the code at a spot, or says why there is none.
     pub fn at(survey: &Survey, spot: Spot<'_>) -> Result<Self, String> {
-        let (files, number) = match spot {
+        match spot {
             Spot::Function(name) => {
                 let mut named = survey.programs.iter().flat_map(|code| &code.functions).filter(|it| it.name == name);
                 let first = named.find_map(|function| function.lines().next());
                 let missing = || format!("No program that is launched has a function `{name}` with code in it.");
-                return first.map(|line| Self::Function(name.into(), line)).ok_or_else(missing);
+                first.map(|line| Self::Function(name.into(), line)).ok_or_else(missing)
             }
-            Spot::Line(Line { file, number }) => (vec![file], number),
+            Spot::Line(Line { file, number }) => Self::at_line(survey, &[file], number),
             Spot::Named(name, number) => {
-                (Vec::from_iter((0..survey.files.len()).filter(|&file| survey.files[file].is_called(name))), number)
+                match &Vec::from_iter((0..survey.files.len()).filter(|&file| survey.files[file].is_called(name)))[..] {
+                    [] => Err(format!("No source file is named `{name}`.")),
+                    files => Self::at_line(survey, files, number),
+                }
             }
-        };
-        let next =
-            |&file: &usize| Some(Line { file, number: *survey.files.get(file)?.with_code.range(number..).next()? });
-        match (Vec::from_iter(files.iter().filter_map(next)), spot) {
-            (_, Spot::Named(name, _)) if files.is_empty() => Err(format!("No source file is named `{name}`.")),
-            (lines, _) if lines.is_empty() => Err(format!("There is no code at line {number} or after it.")),
-            (lines, _) => Ok(Self::Lines(lines)),
         }
+    }
+
+    /// Finds the code at a line of each of these files, or else at the next line that has some.
+    pub fn at_line(survey: &Survey, files: &[usize], number: u32) -> Result<Self, String> {
+        let next = |&file: &usize| Some(Line { file, number: *survey.files[file].with_code.range(number..).next()? });
+        let lines = Some(Vec::from_iter(files.iter().filter_map(next))).filter(|lines| !lines.is_empty());
+        lines.map(Self::Lines).ok_or_else(|| format!("There is no code at line {number} or after it."))
     }
 }
 
@@ -129,14 +130,23 @@ impl Trigger {
 pub struct Breakpoints {
     list: Vec<Breakpoint>,
     added: usize,
+    /// Whether a run passes over the findings that are defects, and over the others.
+    pub passes_defects: bool,
+    pub passes_other_findings: bool,
 }
 
 impl Breakpoints {
-    /// Adds one, and returns it.
-    pub fn add(&mut self, trigger: Trigger, condition: Option<String>, work_item: Option<WorkItem>) -> &Breakpoint {
+    /// Adds one and returns it, unless its condition is no expression.
+    pub fn add(
+        &mut self,
+        trigger: Trigger,
+        condition: Option<String>,
+        work_item: Option<WorkItem>,
+    ) -> Result<&Breakpoint, String> {
+        let condition = condition.map(Condition::parse).transpose()?;
         self.added += 1;
         self.list.push(Breakpoint { number: self.added, trigger, condition, work_item });
-        &self.list[self.list.len() - 1]
+        Ok(&self.list[self.list.len() - 1])
     }
 
     /// Removes the one that has this number, and says whether there was one.
@@ -147,5 +157,14 @@ impl Breakpoints {
     /// Lists them, in the order of their numbers.
     pub fn all(&self) -> &[Breakpoint] {
         &self.list
+    }
+
+    pub(super) fn stops_at(&self, found: &Found) -> bool {
+        !if found.finding.is_defect() { self.passes_defects } else { self.passes_other_findings }
+    }
+
+    /// Whether a finding stops the run at an instruction of this launch.
+    pub(super) fn stops_in(&self, launch: usize, found: &Found) -> bool {
+        found.is_in_kernel && found.launch == launch && self.stops_at(found)
     }
 }

@@ -1,8 +1,8 @@
 //! Runs a recording under the control of a front end, forwards and backwards.
 //!
-//! [`debug`] first replays the recording once, to make a [`Survey`] of its launches, findings and sources. It then calls
-//! [`Frontend::stopped`] with a [`Stop`], first before anything has run and again each time that the run stops. The
-//! front end looks at the stop, changes the [`Breakpoints`], and returns a [`Resume`].
+//! [`debug`] first replays the recording once, to make a [`Survey`] of its launches, findings and sources. It then
+//! calls [`Frontend::stopped`] with a [`Stop`], first before anything has run and again each time that the run stops.
+//! The front end looks at the stop, changes the [`Breakpoints`], and returns a [`Resume`].
 //!
 //! A replay is deterministic, so a point in time is a launch and a count of the instructions that have run in it. The
 //! debugged launch runs on a copy of its memory. To go back, the engine runs it again from its start: once to find the
@@ -23,12 +23,11 @@ mod target;
 mod task;
 mod tracker;
 
-pub use breakpoints::{Breakpoint, Breakpoints, Spot, Trigger};
+pub use breakpoints::{Breakpoint, Breakpoints, Spot, Trigger, Watched};
 pub use session::debug;
-pub use sources::Line;
+pub use sources::{Line, SourceFile, printable};
 pub use stop::{Frontend, Paused, Reason, Resume, Stop};
 pub use survey::Survey;
-pub use target::Target;
 
 /// The global id of a work-item.
 pub type WorkItem = [usize; 3];

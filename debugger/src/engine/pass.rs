@@ -14,12 +14,17 @@ use super::task::{Hit, Motion, Phase, Query, Search, Task, Time, is_returning};
 use super::tracker::Tracker;
 use super::{WorkItem, work_item_name};
 
+/// How many instructions run between two looks for an interruption.
+const POLLING_INTERVAL: usize = 4096;
+
 /// What lasts from one pass to the next.
 pub struct State {
     pub survey: Survey,
     pub breakpoints: Breakpoints,
     pub frontend: Box<dyn Frontend>,
     pub task: Task,
+    /// The number of instructions since the latest look for an interruption.
+    pub unpolled: usize,
 }
 
 /// A write that a watchpoint has seen coming.
@@ -72,11 +77,17 @@ impl<'a> Pass<'a> {
         if self.first_batch().is_some_and(|first| batch < first) {
             return ControlFlow::Continue(());
         }
-        let State { survey, breakpoints, frontend, task } = &mut *self.state;
+        let State { survey, breakpoints, frontend, task, unpolled } = &mut *self.state;
         self.tracker.advance(moment, survey.code(launch));
         let scene = Scene { moment, launch, launched: &survey.launches[launch] };
         let paused = Paused { lane: 0, scene, survey, tracker: &self.tracker };
+        *unpolled += 1;
+        let polls = *unpolled >= POLLING_INTERVAL && self.tracker.line.is_some() && !matches!(task, Task::GoTo(_));
+        if polls {
+            *unpolled = 0;
+        }
         let mut hit = match task {
+            _ if polls && frontend.is_interrupted() => Some(Hit::new(time, None, Reason::Interrupted)),
             Task::Forward { after, motion, focus } if time > *after => {
                 let written = self.writes.iter().find_map(|write| written(write, &paused, breakpoints, time));
                 written.or_else(|| stop_at(&paused, breakpoints, *motion, *focus, time, true))
@@ -123,13 +134,11 @@ impl<'a> Pass<'a> {
 
     /// Takes in the defects of the previous instruction. A forward run has to go back to stop before it.
     fn take_defects(&mut self, defects: &[Defect]) -> ControlFlow<()> {
-        let State { survey, task, .. } = &mut *self.state;
+        let State { survey, breakpoints, task, .. } = &mut *self.state;
         for defect in defects {
             self.defects += 1;
             let position = survey.position_of(&Finding::of_inspected(defect));
-            let is_first = |&position: &usize| {
-                survey.findings[position].is_in_kernel && survey.findings[position].launch == self.launch
-            };
+            let is_first = |&position: &usize| breakpoints.stops_in(self.launch, &survey.findings[position]);
             let (Some(position), Some(time)) = (position.filter(is_first), self.previous) else { continue };
             let (time, reason) = (time.ranked(self.defects), Reason::Finding(position));
             let hit = Hit { time, focus: defect.work_item, reason, defect: Some(Box::new(defect.clone())) };

@@ -19,7 +19,7 @@ use super::task::{Hit, Motion, Phase, Query, Search, Task, Time};
 pub fn debug(replay: &Replay, frontend: impl Frontend) -> Result<bool, Error> {
     let (survey, task) = (Survey::of(replay)?, Task::GoTo(Hit::new(Time::START, None, Reason::Start)));
     let has_defect = survey.has_defect();
-    let state = State { survey, breakpoints: Breakpoints::default(), frontend: Box::new(frontend), task };
+    let state = State { survey, breakpoints: Breakpoints::default(), frontend: Box::new(frontend), task, unpolled: 0 };
     let session = Arc::new(Mutex::new(Session { state, passed: 0, has_left: false, error: None }));
     while lock(&session).needed_launch().is_some() {
         replay.watch(session.clone())?;
@@ -51,8 +51,8 @@ struct Session {
 }
 
 /// Lists the stops at the findings that the host causes.
-fn host_stops(survey: &Survey) -> impl Iterator<Item = Hit> {
-    let of_host = survey.findings.iter().enumerate().filter(|(_, found)| !found.is_in_kernel);
+fn host_stops(survey: &Survey, breakpoints: &Breakpoints) -> impl Iterator<Item = Hit> {
+    let of_host = survey.findings.iter().enumerate().filter(|(_, it)| !it.is_in_kernel && breakpoints.stops_at(it));
     of_host
         .map(|(at, found)| Hit::new(Time { launch: found.launch, phase: Phase::Host(at) }, None, Reason::Finding(at)))
 }
@@ -60,7 +60,7 @@ fn host_stops(survey: &Survey) -> impl Iterator<Item = Hit> {
 /// Whether a run with this motion could stop in a launch.
 fn may_stop(survey: &Survey, breakpoints: &Breakpoints, motion: Motion, launch: usize) -> bool {
     !matches!(motion, Motion::Free)
-        || survey.findings.iter().any(|found| found.is_in_kernel && found.launch == launch)
+        || survey.findings.iter().any(|found| breakpoints.stops_in(launch, found))
         || breakpoints.all().iter().any(|breakpoint| breakpoint.concerns(survey, launch))
 }
 
@@ -69,7 +69,7 @@ impl Session {
     /// once the front end has quit.
     fn needed_launch(&mut self) -> Option<usize> {
         loop {
-            let State { survey, breakpoints, frontend, task } = &mut self.state;
+            let State { survey, breakpoints, frontend, task, .. } = &mut self.state;
             match task {
                 Task::Quit => return None,
                 Task::GoTo(hit) if hit.time.is_running() => return Some(hit.time.launch),
@@ -80,7 +80,7 @@ impl Session {
                 }
                 &mut Task::Forward { after, motion, .. } => {
                     if let Some(hit) =
-                        host_stops(survey).find(|hit| hit.time > after && hit.time.launch == after.launch)
+                        host_stops(survey, breakpoints).find(|hit| hit.time > after && hit.time.launch == after.launch)
                     {
                         *task = Task::GoTo(hit);
                     } else if after.launch >= survey.launches.len() {
@@ -110,7 +110,8 @@ impl Session {
                         continue;
                     }
                     let stops_at_host = matches!(search.query, Query::Stop(Motion::Free));
-                    let of_host = host_stops(survey).filter(|hit| stops_at_host && hit.time < search.before);
+                    let of_host =
+                        host_stops(survey, breakpoints).filter(|hit| stops_at_host && hit.time < search.before);
                     let best = of_host.chain(search.best.take()).max_by_key(|hit| hit.time);
                     *task = Task::GoTo(best.unwrap_or_else(|| search.otherwise.clone()));
                 }
@@ -194,7 +195,9 @@ fn to_earlier_writer(
     let here = &search.otherwise;
     let writers = (start..start + bytes.len()).filter_map(|at| provenance.writer_of(*space, at));
     let Some((writer, offset)) = writers.rev().max_by_key(|(writer, _)| writer.command.call) else {
-        return Some(Task::GoTo(here.remark("No command has written it since its memory was created.")));
+        return Some(Task::GoTo(
+            here.remark("No command has written it, so it is as it was when its memory was created."),
+        ));
     };
     let Some(launch) = survey.launches.iter().position(|launched| launched.command.call == writer.command.call) else {
         return Some(Task::GoTo(here.remark(format!("The host wrote it, with {}.", writer.command))));

@@ -17,6 +17,8 @@ pub trait Frontend: Send + 'static {
     fn stopped(&mut self, stop: &mut Stop<'_>) -> Resume;
     /// Is given the output of a launch's `printf`, when a forward run passes the end of that launch.
     fn printed(&mut self, text: &str);
+    /// Is asked now and then during a run, and says whether the user wants it to stop.
+    fn is_interrupted(&mut self) -> bool;
 }
 
 /// How to go on from a stop. The motions follow the lane that is in focus.
@@ -59,6 +61,8 @@ pub enum Reason {
     End,
     /// A step, a `Finish` or a `Switch` is done.
     Step,
+    /// The front end has [asked](Frontend::is_interrupted) for a stop.
+    Interrupted,
     /// A step has brought the work-item to the end of the kernel.
     Returning,
     /// The breakpoint with this number was hit by the work-item in focus, and by this many others.
@@ -194,6 +198,6 @@ impl<'a> Paused<'a> {
             // Another kernel reaches the same bytes by another pointer.
             Some(pointer) => scope.evaluate(&format!("*({} *){pointer:#x}", watched.type_name)),
         };
-        value.map_or_else(|_| "<not visible here>".into(), |value| scope.show(&value))
+        value.map_or_else(|_| "<not in scope>".into(), |value| scope.show(&value))
     }
 }

@@ -103,7 +103,7 @@ impl Scene<'_> {
         (offset.checked_add(size)? <= object.size).then(|| self.bytes(object, offset, size, lane))
     }
 
-    /// Tells of each access to memory that the instruction makes in a lane: its pointer, its size and whether it writes.
+    /// Tells of each access that the instruction makes in a lane: its pointer, its size and whether it writes.
     pub fn accesses(&self, instruction: &Instruction, lane: usize, mut tell: impl FnMut(u64, usize, bool)) {
         let routine = self.moment.position().routine;
         let operand = |operand| self.moment.operand(routine, operand, lane).0;

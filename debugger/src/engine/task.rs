@@ -192,15 +192,21 @@ impl Task {
                 Self::search(Query::Write(target), now.ranked(0), 0..earlier, otherwise)
             }
             Resume::Origin(None) => Self::to_cause(&here, paused, survey).unwrap_or_else(|| {
-                Self::GoTo(here.remark("There is no finding here with an earlier cause. Name a value to follow."))
+                let fact = match (here.time.phase, &here.defect) {
+                    (Phase::Host(_), _) => return Self::GoTo(here.remark("No instruction causes this finding.")),
+                    (_, Some(_)) => "This instruction is itself the cause of the finding.",
+                    _ => "The run has not stopped at a finding.",
+                };
+                Self::GoTo(here.remark(format!("{fact} To follow a value, use `origin EXPR`.")))
             }),
             Resume::Quit => Self::Quit,
         }
     }
 
-    /// Makes the search for the cause of the finding at a stop.
+    /// Makes the journey to the cause of the finding at a stop, if that is elsewhere.
     fn to_cause(here: &Hit, paused: Option<&Paused<'_>>, survey: &Survey) -> Option<Self> {
-        let otherwise = here.remark("The cause of this finding was not found. Name a value to follow.");
+        let mut otherwise =
+            here.remark("The cause of this finding was not found. To follow a value, use `origin EXPR`.");
         if let Phase::Host(finding) = here.time.phase {
             let (space, bytes) = survey.findings[finding].undefined.clone()?;
             let query = Query::Write(Target(Storage::Bytes(Area::Allocated(space), bytes)));
@@ -208,24 +214,39 @@ impl Task {
         }
         let (defect, paused) = (here.defect.as_ref()?, paused?);
         let (own, description) = (defect.work_item?, defect.describe());
-        let noted = description.notes.into_iter().next().and_then(|(_, source)| source);
+        let (note, noted) = description.notes.into_iter().next().unwrap_or_default();
         let span = description.source.or(noted).map(|source| source.span);
+        let (scene, lane, mut targets) = (paused.scene, paused.lane_of(own)?, Vec::new());
+        if let Some(instruction) = scene.instruction() {
+            scene.accesses(instruction, lane, |pointer, size, writes| {
+                targets.extend(scene.bytes_at(pointer, size, lane).map(|target| (target, writes)));
+            });
+        }
+        // The finding's own instruction is searched too, since two lanes of one store may race.
+        let mut before = here.time;
         let query = match defect.kind {
-            DefectKind::DataRace => {
-                let (scene, lane, mut targets) = (paused.scene, paused.lane_of(own)?, Vec::new());
-                scene.accesses(scene.instruction()?, lane, |pointer, size, writes| {
-                    targets.extend(scene.bytes_at(pointer, size, lane).map(|target| (target, writes)));
-                });
-                Query::Rival { targets, own, other: defect.other_work_item, span }
+            DefectKind::DataRace => Query::Rival { targets, own, other: defect.other_work_item, span },
+            DefectKind::TypePunning | DefectKind::AsyncCopy => {
+                before = before.ranked(0);
+                Query::Write(targets.into_iter().next()?.0)
             }
-            DefectKind::Uninitialised
-            | DefectKind::DivisionByZero
-            | DefectKind::SignedOverflow
-            | DefectKind::OutOfDomain => Query::Code(own, span?),
+            DefectKind::Divergence => {
+                let other = defect.other_work_item?;
+                let told = here.remark(format!("The others are not joined by {}.", work_item_name(other)));
+                return Some(Self::GoTo(Hit { focus: Some(other), ..told }));
+            }
+            DefectKind::Uninitialised => {
+                // Local and global memory are declared by no instruction.
+                otherwise = here.remark(format!("There is no earlier line of this launch to go to: {note}."));
+                let Some(span) = span else { return Some(Self::GoTo(otherwise)) };
+                Query::Code(own, span)
+            }
+            DefectKind::DivisionByZero | DefectKind::SignedOverflow | DefectKind::OutOfDomain => {
+                Query::Code(own, span?)
+            }
             _ => return None,
         };
-        // The finding's own instruction is searched too, since two lanes of one store may race.
-        Some(Self::search(query, here.time, 0..0, otherwise))
+        Some(Self::search(query, before, 0..0, otherwise))
     }
 }
 

@@ -5,6 +5,8 @@ use std::io::{BufRead, Write};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
+use crate::engine::printable;
+
 const PROMPT: &str = "(clrig) ";
 
 pub enum Input {
@@ -26,10 +28,10 @@ impl Console {
         Self { input, output: Box::new(output), is_closed: false }
     }
 
-    /// Writes some lines, if there are any.
+    /// Writes some lines, if there are any. They may quote the recording, which must not control the terminal.
     pub fn say(&mut self, text: &str) {
         if !text.is_empty() {
-            let written = writeln!(self.output, "{}", text.trim_end_matches('\n'));
+            let written = writeln!(self.output, "{}", printable(text.trim_end_matches('\n')));
             self.is_closed |= written.and_then(|()| self.output.flush()).is_err();
         }
     }

@@ -4,7 +4,7 @@ use clrig_compiler::ir::Scalar;
 
 use super::number;
 use super::scope::Scope;
-use super::syntax::{Expression, parse};
+use super::syntax::{Condition, Expression, parse};
 use super::types::{Shape, Type};
 use super::value::{Content, Value};
 
@@ -24,8 +24,12 @@ impl Scope<'_> {
         Ok(value)
     }
 
-    /// Tests a value as `if` does. It is an error if the value is uninitialised.
-    pub fn is_true(&self, value: &Value) -> Result<bool, String> {
+    /// Tests a condition as `if` does. It is an error if its value is uninitialised.
+    pub fn holds(&self, condition: &Condition) -> Result<bool, String> {
+        self.is_true(&self.value_of(&condition.tree)?)
+    }
+
+    fn is_true(&self, value: &Value) -> Result<bool, String> {
         self.truth(value)?.ok_or_else(|| "the condition is uninitialised".into())
     }
 
@@ -52,16 +56,18 @@ impl Scope<'_> {
         }
     }
 
-    pub(super) fn value_of(&self, expression: &Expression<'_>) -> Evaluated {
+    pub(super) fn value_of(&self, expression: &Expression) -> Evaluated {
         match expression {
             &Expression::Literal(scalar, bits) => Ok(Value::number(scalar, &[Some(bits)])),
             Expression::Name(name) => self.named(name),
             Expression::Call(name, argument) => self.call(name, argument.as_deref()),
             Expression::Unary(operator, operand) => self.unary(operator, self.value_of(operand)?),
-            Expression::Binary(operator @ ("&&" | "||"), left, right) => match self.truth(&self.value_of(left)?)? {
-                Some(left) if left == (*operator == "&&") => self.truth(&self.value_of(right)?).map(Value::truth),
-                decided => Ok(Value::truth(decided)),
-            },
+            Expression::Binary(operator, left, right) if operator == "&&" || operator == "||" => {
+                match self.truth(&self.value_of(left)?)? {
+                    Some(left) if left == (operator == "&&") => self.truth(&self.value_of(right)?).map(Value::truth),
+                    decided => Ok(Value::truth(decided)),
+                }
+            }
             Expression::Binary(operator, left, right) => {
                 self.binary(operator, &self.value_of(left)?, &self.value_of(right)?)
             }
@@ -85,7 +91,7 @@ impl Scope<'_> {
         })
     }
 
-    fn call(&self, name: &str, argument: Option<&Expression<'_>>) -> Evaluated {
+    fn call(&self, name: &str, argument: Option<&Expression>) -> Evaluated {
         let (range, global_id) = (self.moment.range(), self.moment.global_id(self.lane));
         let each = |of: &dyn Fn(usize) -> usize| [0, 1, 2].map(of);
         let from_offset = each(&|axis| global_id[axis] - range.offset[axis]);

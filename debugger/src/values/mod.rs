@@ -16,4 +16,5 @@ mod types;
 mod value;
 
 pub use scope::Scope;
-pub use value::{Place, Value, Variable};
+pub use syntax::Condition;
+pub use value::{Value, Variable};

@@ -6,9 +6,6 @@ use super::scope::Scope;
 use super::types::{Shape, Type};
 use super::value::{Content, Value};
 
-/// The most elements of an array, or of the rest of a buffer, that are listed as its children.
-const MOST_CHILDREN: u64 = 1000;
-
 /// Returns the components that a name such as `xy`, `s0f` or `hi` picks from a vector.
 fn swizzle(name: &str, width: usize) -> Option<Vec<usize>> {
     let half = width.next_power_of_two() / 2;
@@ -31,42 +28,38 @@ fn component(vector: &Value, scalar: Scalar, index: usize) -> Value {
 }
 
 impl Scope<'_> {
-    /// Lists the parts of a value with their names: members, components, or at most 1,000 elements. The children of a
-    /// pointer are the elements from there to the end of its object.
-    pub fn children(&self, value: &Value) -> Vec<(String, Value)> {
-        self.parts(value).take(MOST_CHILDREN as usize).collect()
-    }
-
-    /// Whether [`Self::children`] would list anything.
-    pub fn has_children(&self, value: &Value) -> bool {
-        self.parts(value).next().is_some()
-    }
-
-    pub(super) fn parts<'s>(&'s self, value: &'s Value) -> Box<dyn Iterator<Item = (String, Value)> + 's> {
-        let elements = |first: Value, count: u64| {
+    /// Lists the parts of a value with their names, from this position on: members, components or elements. The parts
+    /// of a pointer are the elements from there to the end of its object.
+    pub fn parts<'s>(&'s self, value: &'s Value, from: u64) -> Box<dyn Iterator<Item = (String, Value)> + 's> {
+        if let Some((first, count)) = self.elements(value) {
             let size = first.ty.size(self.names);
-            Box::new(
-                (0..count)
-                    .map(move |index| (format!("[{index}]"), first.part(index.wrapping_mul(size), first.ty.clone()))),
-            )
-        };
+            let element = move |index: u64| first.part(index.wrapping_mul(size), first.ty.clone());
+            return Box::new((from..count).map(move |index| (format!("[{index}]"), element(index))));
+        }
         match value.ty.shape(self.names) {
-            Shape::Number(_, 1) | Shape::Opaque => Box::new(std::iter::empty()),
-            Shape::Number(scalar, width) => Box::new((0..usize::from(width)).map(move |index| {
+            Shape::Number(scalar, width @ 2..) => Box::new((from as usize..width.into()).map(move |index| {
                 let name = if width <= 4 { "xyzw"[index..=index].into() } else { format!("s{index:x}") };
                 (name, component(value, scalar, index))
             })),
-            Shape::Array(element, length) => elements(value.part(0, element), length),
             Shape::Record(members) => {
-                Box::new(members.iter().map(|(name, offset, ty)| (name.clone(), value.part(*offset, Type::Named(*ty)))))
+                let members = members.iter().skip(from as usize);
+                Box::new(members.map(|(name, offset, ty)| (name.clone(), value.part(*offset, Type::Named(*ty)))))
             }
-            Shape::Pointer(_) => match self.pointee(value).ok().and_then(|first| self.place(&first).zip(Some(first))) {
-                Some((place, first)) => {
-                    let count = ((place.object.size - place.offset) as u64).checked_div(first.ty.size(self.names));
-                    elements(first, count.unwrap_or(0))
-                }
-                None => Box::new(std::iter::empty()),
-            },
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    /// Returns the first element of an array, or what a pointer leads to, with the number of elements from there on.
+    pub fn elements(&self, value: &Value) -> Option<(Value, u64)> {
+        match value.ty.shape(self.names) {
+            Shape::Array(element, length) => Some((value.part(0, element), length)),
+            Shape::Pointer(_) => {
+                let first = self.pointee(value).ok()?;
+                let place = self.place(&first)?;
+                let count = ((place.object.size - place.offset) as u64).checked_div(first.ty.size(self.names))?;
+                Some((first, count))
+            }
+            _ => None,
         }
     }
 
@@ -122,7 +115,7 @@ impl Scope<'_> {
             Shape::Pointer(pointee) if !matches!(pointee.shape(self.names), Shape::Pointer(_)) => {
                 return self.member(&self.pointee(base)?, name);
             }
-            Shape::Record(_) => self.parts(base).find_map(|(known, member)| match &*known {
+            Shape::Record(_) => self.parts(base, 0).find_map(|(known, member)| match &*known {
                 "" => self.member(&member, name).ok(),
                 known => (known == name).then_some(member),
             }),

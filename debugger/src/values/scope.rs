@@ -18,13 +18,22 @@ pub struct Scope<'a> {
     pub(super) names: &'a Names,
     /// Where the call is. A work-item that has left the kernel is nowhere, and sees only program-scope variables.
     position: Option<Position>,
+    /// Whether integers are printed in hexadecimal.
+    pub(super) is_hexadecimal: bool,
 }
 
 impl<'a> Scope<'a> {
     /// Makes the scope of a lane's call. Frame 0 is the innermost.
     pub fn new(moment: &'a Moment<'_>, lane: usize, frame: usize) -> Self {
         let lane = lane.min(moment.lanes().saturating_sub(1));
-        Self { moment, lane, names: &moment.module().names, position: moment.stack(lane).get(frame).copied() }
+        let is_at_instruction = frame == 0 && moment.is_running(lane);
+        let position = if is_at_instruction { Some(moment.position()) } else { moment.stack(lane).get(frame).copied() };
+        Self { moment, lane, names: &moment.module().names, position, is_hexadecimal: false }
+    }
+
+    /// Chooses whether integers are printed in hexadecimal.
+    pub fn in_hexadecimal(self, is_hexadecimal: bool) -> Self {
+        Self { is_hexadecimal, ..self }
     }
 
     /// Lists the variables in scope, in the order of their declarations, without those that an inner one hides.
@@ -49,8 +58,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Value> {
-        let named = self.visible().find(|variable| variable.name == name).map(|variable| self.variable(variable));
-        named.or_else(|| self.bare_parameters().into_iter().find(|it| it.name == name)).map(|it| it.value)
+        let named = self.visible().find(|variable| variable.name == name).map(|variable| self.held_by(variable));
+        named.or_else(|| self.bare_parameters().into_iter().find(|it| it.name == name).map(|it| it.value))
     }
 
     /// Lists the variables in scope, the innermost first. A launch has no memory for those that it never uses.
@@ -68,12 +77,16 @@ impl<'a> Scope<'a> {
         Some(self.moment.operand(RoutineId(0), Operand::Address(variable), self.lane).0)
     }
 
-    fn variable(&self, NamedVariable { name, ty, home, scope, is_parameter }: &NamedVariable) -> Variable {
-        let value = match home {
+    fn variable(&self, named: &NamedVariable) -> Variable {
+        let (name, is_parameter) = (named.name.clone(), named.is_parameter);
+        Variable { name, is_parameter, is_global: named.scope.is_none(), value: self.held_by(named) }
+    }
+
+    fn held_by(&self, NamedVariable { ty, home, .. }: &NamedVariable) -> Value {
+        match home {
             Home::Registers(registers) => self.in_registers(Type::Named(*ty), registers),
             Home::Memory(_) => Value::at(Type::Named(*ty), self.address(home).unwrap_or(0)),
-        };
-        Variable { name: name.clone(), is_parameter: *is_parameter, is_global: scope.is_none(), value }
+        }
     }
 
     fn in_registers(&self, ty: Type, registers: &[Register]) -> Value {

@@ -29,11 +29,13 @@ impl Scope<'_> {
         match value.ty.shape(self.names) {
             Shape::Number(scalar, 1) => single(scalar.size(), &|bits| match scalar {
                 Scalar::U8 if self.type_name(value) == "bool" => (bits != 0).to_string(),
+                _ if self.is_hexadecimal && !scalar.is_float() => format!("{bits:#x}"),
                 Scalar::I8 if (0x20..0x7f).contains(&bits) => format!("{bits} {:?}", bits as u8 as char),
                 _ => number::spell(bits, scalar),
             }),
             Shape::Number(..) => {
-                let components = Vec::from_iter(self.parts(value).map(|(_, it)| self.show_within(&it, depth, budget)));
+                let components =
+                    Vec::from_iter(self.parts(value, 0).map(|(_, it)| self.show_within(&it, depth, budget)));
                 *budget = budget.saturating_sub(components.len() - 1);
                 match components.iter().all(|it| it == UNINITIALISED) {
                     true => UNINITIALISED.into(),
@@ -53,7 +55,7 @@ impl Scope<'_> {
 
     fn show_parts(&self, value: &Value, are_named: bool, depth: usize, budget: &mut usize) -> String {
         let (mut parts, mut is_blank) = (Vec::new(), true);
-        for (name, part) in self.parts(value) {
+        for (name, part) in self.parts(value, 0) {
             let Some(left) = budget.checked_sub(1) else {
                 parts.push("...".into());
                 is_blank = false;

@@ -29,28 +29,43 @@ const LEVELS: [&[&str]; 11] = [
     &["*", "/", "%"],
 ];
 
-pub enum Expression<'t> {
+#[derive(Debug)]
+pub enum Expression {
     Literal(Scalar, u64),
-    Name(&'t str),
-    Call(&'t str, Option<Box<Self>>),
-    Unary(&'t str, Box<Self>),
-    Binary(&'t str, Box<Self>, Box<Self>),
+    Name(String),
+    Call(String, Option<Box<Self>>),
+    Unary(String, Box<Self>),
+    Binary(String, Box<Self>, Box<Self>),
     Choice(Box<Self>, Box<Self>, Box<Self>),
     Index(Box<Self>, Box<Self>),
-    Member(Box<Self>, &'t str),
+    Member(Box<Self>, String),
     Cast(Type, Box<Self>),
     SizeOf(Type),
 }
 
-type Parsed<'t> = Result<Box<Expression<'t>>, String>;
+type Parsed = Result<Box<Expression>, String>;
 
-pub fn parse(text: &str) -> Parsed<'_> {
+pub fn parse(text: &str) -> Parsed {
     let mut parser = Parser { tokens: tokens(text)?, next: 0, nesting: 0 };
     let expression = parser.choice()?;
     match parser.peek() {
         "" => Ok(expression),
         "=" => Err("a replay cannot be changed, so nothing can be assigned; to compare, write `==`".into()),
         _ => Err(parser.expected("an operator")),
+    }
+}
+
+/// An expression that is parsed once, to be tested in many work-items.
+#[derive(Debug)]
+pub struct Condition {
+    /// The expression, as it was given.
+    pub text: String,
+    pub(super) tree: Box<Expression>,
+}
+
+impl Condition {
+    pub fn parse(text: String) -> Result<Self, String> {
+        Ok(Self { tree: parse(&text)?, text })
     }
 }
 
@@ -155,7 +170,7 @@ impl<'t> Parser<'t> {
         if self.take(sign) { Ok(()) } else { Err(self.expected(&format!("`{sign}`"))) }
     }
 
-    fn choice(&mut self) -> Parsed<'t> {
+    fn choice(&mut self) -> Parsed {
         let condition = self.binary(0)?;
         if !self.take("?") {
             return Ok(condition);
@@ -165,17 +180,17 @@ impl<'t> Parser<'t> {
         Ok(Expression::Choice(condition, then, self.choice()?).into())
     }
 
-    fn binary(&mut self, lowest: usize) -> Parsed<'t> {
+    fn binary(&mut self, lowest: usize) -> Parsed {
         let mut left = self.unary()?;
         while let Some(level) = (lowest..LEVELS.len()).find(|&level| LEVELS[level].contains(&self.peek())) {
             let operator = self.peek();
             self.next += 1;
-            left = Expression::Binary(operator, left, self.binary(level + 1)?).into();
+            left = Expression::Binary(operator.into(), left, self.binary(level + 1)?).into();
         }
         Ok(left)
     }
 
-    fn unary(&mut self) -> Parsed<'t> {
+    fn unary(&mut self) -> Parsed {
         self.nesting += 1;
         if self.nesting > MOST_NESTING {
             return Err(format!("the expression is nested more than {MOST_NESTING} deep"));
@@ -184,9 +199,9 @@ impl<'t> Parser<'t> {
         let expression = match operator {
             Some("sizeof") => match self.bracketed_type() {
                 Some(ty) => Expression::SizeOf(ty).into(),
-                None => Expression::Unary("sizeof", self.unary()?).into(),
+                None => Expression::Unary("sizeof".into(), self.unary()?).into(),
             },
-            Some(operator) => Expression::Unary(operator, self.unary()?).into(),
+            Some(operator) => Expression::Unary(operator.into(), self.unary()?).into(),
             None => match self.bracketed_type() {
                 Some(ty) => Expression::Cast(ty, self.unary()?).into(),
                 None => self.postfix()?,
@@ -214,7 +229,7 @@ impl<'t> Parser<'t> {
         Some((0..stars).fold(base, |ty, _| ty.pointer()))
     }
 
-    fn postfix(&mut self) -> Parsed<'t> {
+    fn postfix(&mut self) -> Parsed {
         let mut base = self.primary()?;
         while let Some(sign) = self.take_if(|token| matches!(token, "[" | "." | "->")) {
             if sign == "[" {
@@ -222,14 +237,14 @@ impl<'t> Parser<'t> {
                 self.expect("]")?;
                 continue;
             }
-            let record = if sign == "->" { Expression::Unary("*", base).into() } else { base };
+            let record = if sign == "->" { Expression::Unary("*".into(), base).into() } else { base };
             let name = self.take_if(is_name).ok_or_else(|| self.expected("the name of a member"))?;
-            base = Expression::Member(record, name).into();
+            base = Expression::Member(record, name.into()).into();
         }
         Ok(base)
     }
 
-    fn primary(&mut self) -> Parsed<'t> {
+    fn primary(&mut self) -> Parsed {
         if self.take("(") {
             let within = self.choice()?;
             return self.expect(")").map(|()| within);
@@ -241,10 +256,10 @@ impl<'t> Parser<'t> {
         }
         let name = self.take_if(is_name).ok_or_else(|| self.expected("a value"))?;
         if !self.take("(") {
-            return Ok(Expression::Name(name).into());
+            return Ok(Expression::Name(name.into()).into());
         }
         let argument = if self.peek() == ")" { None } else { Some(self.choice()?) };
         self.expect(")")?;
-        Ok(Expression::Call(name, argument).into())
+        Ok(Expression::Call(name.into(), argument).into())
     }
 }

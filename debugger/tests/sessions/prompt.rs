@@ -2,71 +2,25 @@
 //!
 //! A test's commands are the lines of its transcript that begin with the prompt.
 
-use std::fs::{self, File};
-use std::io::Cursor;
-
-use clrig::{Cl, Context, Program, Queue, Result};
-use clrig_mock::Simulator;
-use clrig_replay::{Recorder, Replay};
+use clrig::{Context, Program, Queue};
 use expect_test::{Expect, expect};
 
-/// Records a host program that is given a built source, debugs the recording, and compares the session with its
-/// transcript. Returns whether the debugger says that the recording has a defect.
-fn session(source: &str, host: fn(&Context, &Queue, &Program) -> Result<()>, transcript: Expect) -> bool {
-    let folder = tempfile::tempdir().unwrap();
-    let (recording, output) = (folder.path().join("test.clrig"), folder.path().join("output"));
-    let (simulator, recorder) = (Simulator::new(), Recorder::create(&recording).unwrap());
-    {
-        let context = Cl::new(recorder.over(simulator.cl().driver().clone())).context().unwrap();
-        // SAFETY: the kernels run on the simulator, which checks each access.
-        let program = unsafe { context.build(&format!("#line 1 \"test.cl\"\n{source}")) }.unwrap();
-        host(&context, &context.queue().unwrap(), &program).unwrap();
-    }
-    recorder.finish().unwrap();
-    simulator.take_findings();
+use crate::{CALLS, Host, four, typed};
 
+/// Compares a session with its transcript. Returns whether the debugger says that the recording has a defect.
+fn session(source: &str, host: Host, transcript: Expect) -> bool {
     let commands = transcript.data().lines().filter_map(|line| line.trim().strip_prefix("(clrig) "));
-    let input = Cursor::new(Vec::from_iter(commands).join("\n"));
-    let replay = Replay::open(&recording).unwrap();
-    let has_defect = clrig_debugger::prompt_with(replay, input, File::create(&output).unwrap()).unwrap();
-    transcript.assert_eq(&without_host_lines(&fs::read_to_string(output).unwrap()));
+    let (output, has_defect) = typed(source, host, Vec::from_iter(commands).join("\n"));
+    transcript.assert_eq(&without_host_lines(&output));
     has_defect
 }
 
-/// Removes the numbers of this file's lines, which move whenever a transcript grows.
+/// Puts `host.rs` for each place in the tests, since those move whenever a transcript grows.
 fn without_host_lines(text: &str) -> String {
-    let mut parts = text.split("prompt.rs:");
+    let mut parts = text.split("debugger/tests/sessions/");
     let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, part| text + "prompt.rs" + part.trim_start_matches(|it: char| it.is_ascii_digit()))
+    parts.fold(first, |text, part| text + "host.rs" + part.trim_start_matches(|it: char| !it.is_whitespace()))
 }
-
-/// Launches `k` over four work-items, on the numbers from 10 to 13, and reads them back.
-fn four(context: &Context, queue: &Queue, program: &Program) -> Result<()> {
-    let buffer = context.buffer_from(&[10, 11, 12, 13])?;
-    queue.launch(&program.kernel("k")?, 4, (&buffer,))?;
-    queue.read(&buffer).map(drop)
-}
-
-const CALLS: &str = "\
-int square(int x) {
-    int y = x * x;
-    return y;
-}
-
-int sum_of_squares(int a, int b) {
-    int first = square(a);
-    return first + square(b);
-}
-
-kernel void k(global int *data) {
-    int i = get_global_id(0);
-    int total = sum_of_squares(data[i], i);
-    if (i % 2)
-        total = -total;
-    else
-        total += 1;
-    data[i] = total;
-}";
 
 #[test]
 fn steps_enter_and_leave_calls() {
@@ -144,6 +98,8 @@ fn steps_back_undo_steps() {
         18       data[i] = total;
         (clrig) p total
         total = -178
+        (clrig) p/x -total
+        -total = 0xb2
         (clrig) reverse-next
         15           total = -total;
         (clrig) p total
@@ -274,7 +230,7 @@ fn list_shows_the_source() {
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:12
         12       int i = get_global_id(0);
         (clrig) info launches
-        * 1  k, global size [4], local size [4], by clEnqueueNDRangeKernel at debugger/tests/prompt.rs (call 8)
+        * 1  k, global size [4], local size [4], by clEnqueueNDRangeKernel at host.rs (call 8)
     "#]];
     assert!(!session(CALLS, four, transcript));
 }
@@ -356,7 +312,7 @@ kernel void k(global int *data) {
          4 |     tile[l] = data[l];
            |     ^^^^^^^ the write, by work-item (3, 0, 0)
            = no barrier with CLK_LOCAL_MEM_FENCE comes between them
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:5
         5        data[l] = tile[3 - l];
@@ -377,7 +333,7 @@ kernel void k(global int *data) {
          4 |     tile[l] = data[l];
            |     ^^^^^^^ the write, by work-item (3, 0, 0)
            = no barrier with CLK_LOCAL_MEM_FENCE comes between them
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:5
         5        data[l] = tile[3 - l];
@@ -394,7 +350,7 @@ kernel void k(global int *data) {
          4 |     tile[l] = data[l];
            |     ^^^^^^^ the write, by work-item (3, 0, 0)
            = no barrier with CLK_LOCAL_MEM_FENCE comes between them
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:5
         5        data[l] = tile[3 - l];
@@ -421,8 +377,8 @@ kernel void k(global int *data) {
          2 |     data[0] = get_global_id(0);
            |     ^^^^^^^ the write, by work-item (0, 0, 0)
            = they write different values in one statement: give each work-item its own bytes, or let only one write
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
-           = buffer 1 was created by clCreateBuffer at debugger/tests/prompt.rs
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = buffer 1 was created by clCreateBuffer at host.rs
            = seed 0 replays this
         [launch 1, work-item (1, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:2
         2        data[0] = get_global_id(0);
@@ -460,7 +416,7 @@ kernel void k(global int *data) {
            |
          3 |     int limit;
            |         ^^^^^ the value comes from `limit`, which was never written
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:8
         8        if (limit)
@@ -483,7 +439,7 @@ kernel void k(global int *data) {
            |
          3 |     int limit;
            |         ^^^^^ the value comes from `limit`, which was never written
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:8
         8        if (limit)
@@ -528,8 +484,8 @@ kernel void k(global int *data) {
            |
          2 |     int scratch[2];
            |         ^^^^^^^ the value comes from the private variable `scratch`, which was never written
-           = the command was enqueued by clEnqueueReadBuffer at debugger/tests/prompt.rs
-           = buffer 1 was created by clCreateBuffer at debugger/tests/prompt.rs
+           = the command was enqueued by clEnqueueReadBuffer at host.rs
+           = buffer 1 was created by clCreateBuffer at host.rs
         (clrig) p data
         No kernel is running. Use `run`, `step` or `reverse-step` to enter one.
         (clrig) origin
@@ -540,6 +496,120 @@ kernel void k(global int *data) {
         scratch = {1, <uninitialised>}
     "#]];
     assert!(session(source, four, transcript));
+}
+
+#[test]
+fn origin_goes_from_a_barrier_to_a_work_item_that_misses_it() {
+    let source = "\
+kernel void k(global int *data) {
+    int i = get_global_id(0);
+    if (i < 3)
+        barrier(CLK_LOCAL_MEM_FENCE);
+    data[i] = i;
+}";
+    let transcript = expect![[r#"
+        The recording has 1 launch and 1 finding. Type `run` to start, or `help`.
+        (clrig) run
+        error[divergence]: only 3 of the 4 work-items of a group reach a barrier
+          --> test.cl:4:9
+           |
+         4 |         barrier(CLK_LOCAL_MEM_FENCE);
+           |         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^ work-item (0, 0, 0), and 2 more
+           = work-item (3, 0, 0) is one that does not
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = seed 0 replays this
+        [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
+        4            barrier(CLK_LOCAL_MEM_FENCE);
+        (clrig) origin
+        The others are not joined by work-item (3, 0, 0).
+        [launch 1, work-item (3, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:5
+        5        data[i] = i;
+        (clrig) info workitems
+          (0, 0, 0) to (2, 0, 0): running at test.cl:4
+        * (3, 0, 0): waiting at test.cl:5
+    "#]];
+    assert!(session(source, four, transcript));
+}
+
+#[test]
+fn origin_goes_from_a_read_as_another_type_to_the_write() {
+    let source = "\
+kernel void k(global int *data) {
+    float real[1];
+    real[0] = 1;
+    data[get_global_id(0)] = *(int *)real;
+}";
+    let transcript = expect![[r#"
+        The recording has 1 launch and 1 finding. Type `run` to start, or `help`.
+        (clrig) run
+        warning[type-punning]: the bytes at offset 0 of the private variable `real` (4 bytes) are read as `int`, but were written as `float`
+          --> test.cl:4:30
+           |
+         4 |     data[get_global_id(0)] = *(int *)real;
+           |                              ^^^^^^^^^^^^ work-item (0, 0, 0), and 3 more
+          --> test.cl:2:11
+           |
+         2 |     float real[1];
+           |           ^^^^ declared here
+          --> test.cl:3:5
+           |
+         3 |     real[0] = 1;
+           |     ^^^^^^^ written as `float` here
+           = a compiler may assume that the two do not overlap, and reorder them: use `as_type` or a union's members
+           = this changes no result, since compilers see that both are the same variable
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = seed 0 replays this
+        [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
+        4        data[get_global_id(0)] = *(int *)real;
+        (clrig) origin
+        It is written here, by work-item (0, 0, 0).
+        [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:3
+        3        real[0] = 1;
+    "#]];
+    assert!(!session(source, four, transcript));
+}
+
+#[test]
+fn origin_says_when_local_memory_was_never_written() {
+    let source = "\
+kernel void k(global int *data) {
+    local int flag;
+    if (flag) data[get_global_id(0)] = 0;
+}";
+    let transcript = expect![[r#"
+        The recording has 1 launch and 1 finding. Type `run` to start, or `help`.
+        (clrig) run
+        error[uninitialised]: a branch depends on an uninitialised value
+          --> test.cl:3:9
+           |
+         3 |     if (flag) data[get_global_id(0)] = 0;
+           |         ^^^^ work-item (0, 0, 0), and 3 more
+          --> test.cl:2:15
+           |
+         2 |     local int flag;
+           |               ^^^^ the value comes from the local variable `flag`, which was never written
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = seed 0 replays this
+        [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:3
+        3        if (flag) data[get_global_id(0)] = 0;
+        (clrig) origin
+        There is no earlier line of this launch to go to: the value comes from the local variable `flag`, which was never written.
+        [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:3
+        3        if (flag) data[get_global_id(0)] = 0;
+    "#]];
+    assert!(session(source, four, transcript));
+}
+
+#[test]
+fn printf_is_shown_when_its_launch_ends() {
+    let source = r#"kernel void k(global int *data) { if (get_global_id(0) == 2) printf("\a%d\n", data[2]); }"#;
+    let transcript = expect![[r#"
+        The recording has 1 launch and 0 findings. Type `run` to start, or `help`.
+        (clrig) run
+        �12
+        The recording has ended, with 0 findings.
+    "#]];
+    assert!(!session(source, four, transcript));
 }
 
 #[test]
@@ -558,8 +628,8 @@ kernel void k(global int *data) {
            |
          4 |     printf("%d\n", data[2 * i]);
            |                    ^^^^^^^^^^^ work-item (2, 0, 0), and 1 more
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
-           = buffer 1 was created by clCreateBuffer at debugger/tests/prompt.rs
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = buffer 1 was created by clCreateBuffer at host.rs
            = seed 0 replays this
         [launch 1, work-item (2, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
         4        printf("%d\n", data[2 * i]);
@@ -568,7 +638,7 @@ kernel void k(global int *data) {
         (clrig) p data[2 * i]
         Error: out of bounds: 4 bytes at offset 16 of `data`, which has 16.
         (clrig) origin
-        There is no finding here with an earlier cause. Name a value to follow.
+        This instruction is itself the cause of the finding. To follow a value, use `origin EXPR`.
         [launch 1, work-item (2, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
         4        printf("%d\n", data[2 * i]);
         (clrig) c
@@ -582,8 +652,8 @@ kernel void k(global int *data) {
          3 |     data[i] = data[i] + 1;
            |     ^^^^^^^ the write, by work-item (2, 0, 0)
            = no barrier with CLK_GLOBAL_MEM_FENCE comes between them
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
-           = buffer 1 was created by clCreateBuffer at debugger/tests/prompt.rs
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
+           = buffer 1 was created by clCreateBuffer at host.rs
            = seed 0 replays this
         [launch 1, work-item (1, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
         4        printf("%d\n", data[2 * i]);
@@ -618,11 +688,11 @@ kernel void add(global int *sum, global const int *a, global const int *b) {
         [launch 2, work-item (1, 0, 0)] add (sum=<byte 0 of 8 in `sum`>, a=<byte 0 of 8 in `a`>, b=<byte 0 of 8 in `b`>) at test.cl:6
         6        sum[i] = a[i] + b[i];
         (clrig) origin b[i]
-        The host wrote it, with clEnqueueWriteBuffer at debugger/tests/prompt.rs (call 14).
+        The host wrote it, with clEnqueueWriteBuffer at host.rs (call 14).
         [launch 2, work-item (1, 0, 0)] add (sum=<byte 0 of 8 in `sum`>, a=<byte 0 of 8 in `a`>, b=<byte 0 of 8 in `b`>) at test.cl:6
         6        sum[i] = a[i] + b[i];
         (clrig) origin sum[i]
-        No command has written it since its memory was created.
+        No command has written it, so it is as it was when its memory was created.
         [launch 2, work-item (1, 0, 0)] add (sum=<byte 0 of 8 in `sum`>, a=<byte 0 of 8 in `a`>, b=<byte 0 of 8 in `b`>) at test.cl:6
         6        sum[i] = a[i] + b[i];
         (clrig) origin a[i]
@@ -630,10 +700,10 @@ kernel void add(global int *sum, global const int *a, global const int *b) {
         [launch 1, work-item (1, 0, 0)] fill (out=<byte 0 of 8 in `out`>) at test.cl:2
         2        out[get_global_id(0)] = 100 + get_global_id(0);
         (clrig) info launches
-        * 1  fill, global size [2], local size [2], by clEnqueueNDRangeKernel at debugger/tests/prompt.rs (call 11)
-          2  add, global size [2], local size [2], by clEnqueueNDRangeKernel at debugger/tests/prompt.rs (call 20)
+        * 1  fill, global size [2], local size [2], by clEnqueueNDRangeKernel at host.rs (call 11)
+          2  add, global size [2], local size [2], by clEnqueueNDRangeKernel at host.rs (call 20)
         (clrig) origin out[1]
-        No command has written it since its memory was created.
+        No command has written it, so it is as it was when its memory was created.
         [launch 1, work-item (1, 0, 0)] fill (out=<byte 0 of 8 in `out`>) at test.cl:2
         2        out[get_global_id(0)] = 100 + get_global_id(0);
     "#]];
@@ -751,7 +821,7 @@ kernel void k(global int *data) {
          2 |     while (data[0] == 10) {}
            |     ^^^^^ work-item (0, 0, 0), and 3 more
            = a loop that waits for another work-item or work-group need not end, since nothing promises that they run at the same time
-           = kernel `k` was launched by clEnqueueNDRangeKernel at debugger/tests/prompt.rs with global size [4], local size [4]
+           = kernel `k` was launched by clEnqueueNDRangeKernel at host.rs with global size [4], local size [4]
            = seed 0 replays this
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:2
         2        while (data[0] == 10) {}
@@ -780,7 +850,7 @@ fn bad_commands_are_explained() {
         (clrig) finish
         No kernel is running. Use `run`, `step` or `reverse-step` to enter one.
         (clrig) origin
-        There is no finding here with an earlier cause. Name a value to follow.
+        The run has not stopped at a finding. To follow a value, use `origin EXPR`.
         (clrig) rs
         This is the start of the recording.
         (clrig) break 99
@@ -795,6 +865,8 @@ fn bad_commands_are_explained() {
         `x` is not a global id, such as 5 or 5,1,0.
         (clrig) break 2 if
         `if` needs a condition.
+        (clrig) break 2 if x >
+        Error: expected a value at the end of the expression.
         (clrig) delete 7
         There is no breakpoint 7.
         (clrig) step 0
@@ -814,11 +886,11 @@ fn bad_commands_are_explained() {
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:13
         13       int total = sum_of_squares(data[i], i);
         (clrig) p
-        Usage: print EXPR
+        Usage: print[/x] EXPR
         (clrig) p 1 +
         Error: expected a value at the end of the expression.
-        (clrig) p/x i
-        `print` takes no format, but `x` does.
+        (clrig) p/q i
+        Usage: print[/x] EXPR
         (clrig) x/4
         Usage: x[/FORMAT] EXPR
         (clrig) watch 1 + 1
@@ -859,7 +931,7 @@ fn help_lists_each_command() {
         up [N]                                 select the caller
         down [N]                               select the callee
         list [PLACE]                           show ten lines of source, or the next ten (l)
-        print EXPR                             show the value of an expression of C (p)
+        print[/x] EXPR                         show the value of an expression of C, with /x in hexadecimal (p)
         x[/FORMAT] EXPR                        show memory, as in `x/4xw p`
         whatis EXPR                            show the type of an expression
         info TOPIC                             list args, breakpoints, findings, launches, locals, sources or workitems (i)

@@ -1,6 +1,6 @@
 //! Puts stops, stacks and lists into words.
 
-use super::command::complete;
+use super::words::complete;
 use crate::engine::{Breakpoint, Line, Paused, Reason, Stop, Survey, Trigger, work_item_name};
 
 pub const NOT_RUNNING: &str = "No kernel is running. Use `run`, `step` or `reverse-step` to enter one.";
@@ -16,12 +16,12 @@ fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
-/// Says what the recording holds.
-pub fn greeting(survey: &Survey) -> String {
+/// Says what the recording holds, and goes on with some advice.
+pub fn greeting(survey: &Survey, advice: &str) -> String {
     let launches = counted(survey.launches.len(), "launch", "launches");
     let findings = counted(survey.findings.len(), "finding", "findings");
     let gaps = String::from_iter(survey.gaps.iter().map(|gap| format!("\nThe replay ends early: {gap}")));
-    format!("The recording has {launches} and {findings}. Type `run` to start, or `help`.{gaps}")
+    format!("The recording has {launches} and {findings}. {advice}{gaps}")
 }
 
 pub fn source_line(survey: &Survey, Line { file, number }: Line) -> String {
@@ -64,6 +64,7 @@ pub fn reason(stop: &Stop<'_>) -> String {
             format!("The recording has ended, with {}.", counted(stop.survey.findings.len(), "finding", "findings"))
         }
         Reason::Step => String::new(),
+        Reason::Interrupted => "The run was interrupted.".into(),
         Reason::Returning => "The work-item is at the end of the kernel.".into(),
         Reason::Breakpoint { number, others: 0 } => format!("Breakpoint {number}"),
         Reason::Breakpoint { number, others } => format!("Breakpoint {number}, hit by {} work-items", others + 1),
@@ -88,7 +89,7 @@ pub fn breakpoint(survey: &Survey, Breakpoint { number, trigger, condition, work
         Trigger::Write(watched) => format!("Watchpoint {number} on {}", watched.expression),
     };
     let work_item = work_item.map(|id| format!(" for {}", work_item_name(id))).unwrap_or_default();
-    format!("{head}{work_item}{}", condition.as_ref().map(|it| format!(" if {it}")).unwrap_or_default())
+    format!("{head}{work_item}{}", condition.as_ref().map(|it| format!(" if {}", it.text)).unwrap_or_default())
 }
 
 /// Answers `info`.
@@ -110,7 +111,8 @@ pub fn info(stop: &Stop<'_>, frame: usize, topic: &str) -> Result<String, String
     })
 }
 
-fn findings(survey: &Survey) -> String {
+/// Lists the findings, each on one line.
+pub fn findings(survey: &Survey) -> String {
     let lines = survey.findings.iter().zip(1..).map(|(found, number)| {
         let launch = survey.launches.get(found.launch).filter(|_| found.is_in_kernel);
         let whose = launch.map_or("host".into(), |launch| format!("launch {}", launch.number()));

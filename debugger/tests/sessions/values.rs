@@ -1,71 +1,41 @@
-//! What the debugger prints of a kernel's values. Each kernel is stopped where it first reaches the line `// here`.
+//! What the debugger prints of a kernel's values. Each kernel is stopped where work-item 5 reaches the line `// here`.
 
-use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex};
+use clrig::{Context, NdRange, Program, Queue, Result};
 
-use clrig::NdRange;
-use clrig_debugger::values::Scope;
-use clrig_interp::inspect::Moment;
-use clrig_mock::Simulator;
-use clrig_mock::probe::{Launching, Probe, Ran};
-
-type Question = dyn Fn(&Moment<'_>, usize) -> Vec<String> + Send + Sync;
-
-/// Asks its question when work-item 5 reaches a line.
-struct Asker {
-    line: u32,
-    question: Box<Question>,
-    answers: Mutex<Option<Vec<String>>>,
-}
-
-impl Probe for Asker {
-    fn launching(&self, launching: Launching<'_, '_>) {
-        let mut inspector = |moment: &Moment<'_>| {
-            let line = moment.module().sources.line(moment.position().span(moment.module())).map(|it| it.1);
-            match moment.running().find(|&lane| moment.global_id(lane)[0] == 5).filter(|_| line == Some(self.line)) {
-                Some(lane) => {
-                    *self.answers.lock().unwrap() = Some((self.question)(moment, lane));
-                    ControlFlow::Break(())
-                }
-                None => ControlFlow::Continue(()),
-            }
-        };
-        launching.executable.rehearse(launching.launch, Some(&mut inspector)).unwrap();
-    }
-
-    fn ran(&self, _: Ran<'_>) {}
-}
+use crate::typed;
 
 /// Runs `k(global int *p, int n)` in two work-groups of four, where `p` holds 0, 10, … 70 and `n` is 3.
-fn ask(source: &str, question: impl Fn(&Moment<'_>, usize) -> Vec<String> + Send + Sync + 'static) -> Vec<String> {
-    let line = source.lines().position(|line| line.ends_with("// here")).unwrap() as u32 + 1;
-    let asker = Arc::new(Asker { line, question: Box::new(question), answers: Mutex::default() });
-    let simulator = Simulator::builder().probed(asker.clone(), 1 << 30).build();
-    let context = simulator.cl().context().unwrap();
-    // SAFETY: the kernel runs on the simulator, which checks each access.
-    let kernel = unsafe { context.build_with(source, "-cl-std=CL2.0") }.unwrap().kernel("k").unwrap();
-    let (queue, buffer) = (context.queue().unwrap(), context.buffer_from(&[0, 10, 20, 30, 40, 50, 60, 70]).unwrap());
-    queue.launch(&kernel, NdRange::from(8).local(4), (&buffer, 3)).unwrap();
-    queue.finish().unwrap();
-    asker.answers.lock().unwrap().take().expect("the line is reached")
+fn eight(context: &Context, queue: &Queue, program: &Program) -> Result<()> {
+    let buffer = context.buffer_from(&[0, 10, 20, 30, 40, 50, 60, 70])?;
+    queue.launch(&program.kernel("k")?, NdRange::from(8).local(4), (&buffer, 3))?;
+    queue.finish()
+}
+
+/// Returns the answer to each command.
+fn ask(source: &str, commands: &[String]) -> Vec<String> {
+    let line = source.lines().position(|line| line.ends_with("// here")).unwrap() + 1;
+    let (transcript, _) = typed(source, eight, format!("break {line} workitem 5\nrun\n{}", commands.join("\n")));
+    let answers = transcript.split("(clrig) ").map(|it| it.split_once('\n').unwrap().1.trim_end().to_owned());
+    let mut answers = Vec::from_iter(answers);
+    assert!(answers[2].starts_with("Breakpoint 1\n"), "{transcript}");
+    assert_eq!(answers.len(), 3 + commands.len());
+    answers.split_off(3)
 }
 
 /// Checks what each expression prints. One that begins with `x/` is examined, and one with `whatis` gives its type.
 #[track_caller]
 fn check(source: &str, cases: &[(&str, &str)]) {
-    let expressions = Vec::from_iter(cases.iter().map(|case| case.0.to_owned()));
-    let answers = ask(source, move |moment, lane| {
-        let scope = Scope::new(moment, lane, 0);
-        let answer = |expression: &String| match expression.split_once(' ') {
-            Some((format, rest)) if format.starts_with("x/") => scope.examine(&format[1..], rest),
-            Some(("whatis", rest)) => scope.evaluate(rest).map(|value| scope.type_name(&value)),
-            _ => scope.evaluate(expression).map(|value| scope.show(&value)),
+    let is_command = |asked: &str| asked.starts_with("x/") || asked.starts_with("whatis ");
+    let commands = cases.iter().map(|&(asked, _)| if is_command(asked) { asked.into() } else { format!("p {asked}") });
+    for (&(asked, expected), answer) in cases.iter().zip(ask(source, &Vec::from_iter(commands))) {
+        let expected = match expected.strip_prefix("error: ") {
+            Some(error) => format!("Error: {error}."),
+            None if asked.starts_with("whatis ") => format!("type = {expected}"),
+            None if is_command(asked) => expected.into(),
+            None => format!("{asked} = {expected}"),
         };
-        expressions.iter().map(|it| answer(it).unwrap_or_else(|error| format!("error: {error}"))).collect()
-    });
-    let wrong = cases.iter().zip(&answers).filter(|((_, expected), answer)| expected != answer);
-    let wrong = Vec::from_iter(wrong.map(|((asked, expected), answer)| format!("{asked}: {answer}, not {expected}")));
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        assert_eq!(answer, expected, "{asked}");
+    }
 }
 
 const PLAIN: &str = "kernel void k(global int *p, int n) {
@@ -201,22 +171,6 @@ fn aggregates_print_by_member_and_mark_what_is_uninitialised() {
 }
 
 #[test]
-fn children_and_places_lead_into_a_value() {
-    let answers = ask(RECORDS, |moment, lane| {
-        let scope = Scope::new(moment, lane, 0);
-        let describe = |expression| {
-            let value = scope.evaluate(expression).unwrap();
-            let names = Vec::from_iter(scope.children(&value).into_iter().map(|child| child.0)).join(" ");
-            format!("{names}; {:?}", scope.place(&value).map(|place| (place.offset, place.size)))
-        };
-        ["first", "body.speed", "grid[1]", "p + 6", "n"].map(describe).into()
-    });
-    let expected =
-        ["key next; Some((0, 16))", "x y z; Some((16, 12))", "[0] [1] [2]; Some((12, 12))", "[0] [1]; None", "; None"];
-    assert_eq!(answers, expected);
-}
-
-#[test]
 fn each_frame_sees_the_names_of_its_own_blocks() {
     let source = "constant int table[2] = {4, 5};
         global int total = 6;
@@ -232,21 +186,14 @@ fn each_frame_sees_the_names_of_its_own_blocks() {
             for (int n = 7; n < 8; n++) p[get_global_id(0)] = twice(n + total);
             int later = 0;
         }";
-    let answers = ask(source, |moment, lane| {
-        let list = |frame| {
-            let scope = Scope::new(moment, lane, frame);
-            let variables = scope.variables().into_iter().map(|it| {
-                format!("{}{} = {}", if it.is_parameter { "parameter " } else { "" }, it.name, scope.show(&it.value))
-            });
-            let mut variables = Vec::from_iter(variables);
-            variables.sort();
-            variables.join("; ")
-        };
-        vec![list(0), list(1)]
-    });
-    assert_eq!(answers[0], "doubled = 26; parameter n = 13; table = {4, 5}; total = 6");
-    let outer = "i = 1; n = 7; parameter p = <byte 0 of 32 in `p`>; shared = {1, 2, 3, 4}; table = {4, 5}; total = 6";
-    assert_eq!(answers[1], outer);
+    let commands = ["info args", "info locals", "p table[1] + total", "up", "info args", "info locals", "p later"];
+    let answers = ask(source, &commands.map(String::from));
+    assert_eq!(answers[..3], ["n = 13", "doubled = 26", "table[1] + total = 11"]);
+    assert_eq!(answers[4], "p = <byte 0 of 32 in `p`>");
+    let mut locals = Vec::from_iter(answers[5].lines());
+    locals.sort();
+    assert_eq!(locals, ["i = 1", "n = 7", "shared = {1, 2, 3, 4}"]);
+    assert_eq!(answers[6], "Error: no variable `later` is in scope here.");
 }
 
 #[test]
@@ -271,7 +218,7 @@ fn a_malformed_expression_is_an_error() {
     check(
         PLAIN,
         &[
-            ("", "error: expected a value at the end of the expression"),
+            ("-", "error: expected a value at the end of the expression"),
             ("p[1", "error: expected `]` at the end of the expression"),
             ("n n", "error: expected an operator, but found `n`"),
             ("09", "error: `09` is not a valid constant"),
@@ -286,18 +233,13 @@ fn a_malformed_expression_is_an_error() {
 
 #[test]
 fn every_pair_of_extreme_operands_gives_a_value_or_an_error() {
-    let answers = ask(RECORDS, |moment, lane| {
-        let scope = Scope::new(moment, lane, 0);
-        let operands = "p body grid body.speed blank[0] 0 -1 (-1ul) (1L<<63) 1e308 NULL (p[0]@-1ul) ((int*)-1) 'é'";
-        let mut answers = Vec::new();
-        for (left, right) in operands.split(' ').flat_map(|left| operands.split(' ').map(move |right| (left, right))) {
-            let operators = "+ - * / % << >> & < && @ . ->".split(' ');
-            for text in operators.map(|it| format!("{left} {it} {right}")).chain([format!("&{left}[{right}]")]) {
-                answers.push(scope.evaluate(&text).map_or_else(|error| error, |value| scope.show(&value)));
-                answers.push(scope.examine("2", &text).unwrap_or_else(|error| error));
-            }
+    let operands = "p body grid body.speed blank[0] 0 -1 (-1ul) (1L<<63) 1e308 NULL (p[0]@-1ul) ((int*)-1) 'é'";
+    let mut commands = Vec::new();
+    for (left, right) in operands.split(' ').flat_map(|left| operands.split(' ').map(move |right| (left, right))) {
+        let operators = "+ - * / % << >> & < && @ . ->".split(' ');
+        for text in operators.map(|it| format!("{left} {it} {right}")).chain([format!("&{left}[{right}]")]) {
+            commands.extend(["print", "x/2", "watch"].map(|verb| format!("{verb} {text}")));
         }
-        answers
-    });
-    assert!(answers.iter().all(|answer| (1..400).contains(&answer.len())));
+    }
+    assert!(ask(RECORDS, &commands).iter().all(|answer| (1..400).contains(&answer.len())));
 }

@@ -1,4 +1,4 @@
-//! The prompt's commands: their words, their help, and the forms of their arguments.
+//! The words of the commands, their help, and the forms of their arguments.
 
 use crate::engine::WorkItem;
 
@@ -50,7 +50,7 @@ const COMMANDS: &[(Verb, &str, &[&str], &str)] = &[
     (Verb::Up, "up [N]", &[], "select the caller"),
     (Verb::Down, "down [N]", &[], "select the callee"),
     (Verb::List, "list [PLACE]", &["l"], "show ten lines of source, or the next ten"),
-    (Verb::Print, "print EXPR", &["p"], "show the value of an expression of C"),
+    (Verb::Print, "print[/x] EXPR", &["p"], "show the value of an expression of C, with /x in hexadecimal"),
     (Verb::Examine, "x[/FORMAT] EXPR", &[], "show memory, as in `x/4xw p`"),
     (Verb::WhatIs, "whatis EXPR", &[], "show the type of an expression"),
     (Verb::Info, "info TOPIC", &["i"], "list args, breakpoints, findings, launches, locals, sources or workitems"),
@@ -90,6 +90,14 @@ pub fn parse(line: &str) -> Result<(Verb, &str), String> {
     let end = line.find(|it: char| !it.is_alphanumeric() && it != '-').filter(|&end| end > 0);
     let (word, rest) = line.split_at(end.unwrap_or(line.len()));
     Ok((Verb::named(word)?, rest.trim()))
+}
+
+/// Whether a line begins with the whole name of a command, or with a short form that has more than one letter. In an
+/// editor's console, a single letter is more likely to be a variable.
+pub fn begins_with_command(line: &str) -> bool {
+    let word = line.split([' ', '/']).next().unwrap_or(line);
+    let is_known = COMMANDS.iter().any(|(_, usage, short, _)| name(usage) == word || short.contains(&word));
+    is_known && (word.len() > 1 || line.starts_with("x/"))
 }
 
 /// Describes one command, or all.
