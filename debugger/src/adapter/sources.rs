@@ -56,7 +56,9 @@ impl Sources {
     /// Lists the recorded files that have the text of the editor's file, and from now on shows that file for them.
     pub fn adopt(&mut self, survey: &Survey, path: &str) -> Vec<usize> {
         let lines = read_lines(path);
-        let same = positions(survey, |file| Some(&file.lines) == lines.as_ref());
+        // A module of SPIR-V may name its source without holding the text.
+        let is_named_only = |file: &SourceFile| file.is_called(path) && file.lines.values().all(String::is_empty);
+        let same = positions(survey, |file| lines.as_ref().is_some_and(|it| *it == file.lines || is_named_only(file)));
         self.paths.retain(|_, known| known != path);
         self.paths.extend(same.iter().map(|&file| (file, path.into())));
         same

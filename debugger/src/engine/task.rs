@@ -232,7 +232,7 @@ impl Task {
             }
             DefectKind::Divergence => {
                 let other = defect.other_work_item?;
-                let told = here.remark(format!("The others are not joined by {}.", work_item_name(other)));
+                let told = here.remark(format!("One that does not reach it is {}.", work_item_name(other)));
                 return Some(Self::GoTo(Hit { focus: Some(other), ..told }));
             }
             DefectKind::Uninitialised => {

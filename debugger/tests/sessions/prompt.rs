@@ -521,7 +521,7 @@ kernel void k(global int *data) {
         [launch 1, work-item (0, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:4
         4            barrier(CLK_LOCAL_MEM_FENCE);
         (clrig) origin
-        The others are not joined by work-item (3, 0, 0).
+        One that does not reach it is work-item (3, 0, 0).
         [launch 1, work-item (3, 0, 0)] k (data=<byte 0 of 16 in `data`>) at test.cl:5
         5        data[i] = i;
         (clrig) info workitems
