@@ -10,6 +10,8 @@ pub struct Arithmetic {
     pub fuses_multiply_add: bool,
     /// How many bits of the results of `native_` functions are right, or `None` if all are.
     pub native_bits: Option<u8>,
+    /// How many bits the weights of a linear filter have, or `None` if they are `float`s.
+    pub filter_bits: Option<u8>,
     /// Whether the other maths functions and the division of `float`s err by about as much as the specification
     /// allows.
     pub uses_error_bounds: bool,

@@ -55,7 +55,7 @@ const fn powers_of_two(range: RangeInclusive<u64>, tried: &'static [u64], clause
 pub const KERNEL_GROUP_SIZE: &str = "kernel-group-size";
 pub const GROUP_SIZE: &str = "group-size";
 
-pub static SETTINGS: [Setting; 19] = [
+pub static SETTINGS: [Setting; 20] = [
     Setting {
         name: "sub-group-size",
         values: powers_of_two(GROUP_SIZES, &[32, 16, 64, 8, 128, 4], "sub-groups have {} work-item{s}"),
@@ -70,9 +70,17 @@ pub static SETTINGS: [Setting; 19] = [
     Setting {
         name: "native-bits",
         values: numbers(1..=FLOAT_BITS, &[16, 12], "native_ functions have an accuracy of {} bit{s}"),
-        cure: "a native_ function has no promised accuracy; where that matters, call the function without the prefix",
+        cure: "a native_ function has no promised accuracy; where that matters, call the function without the prefix, \
+            and build without -cl-fast-relaxed-math",
         get: |device| Some(device.choices.native_bits.map_or(FLOAT_BITS, u64::from)),
         set: |device, bits| device.choices.native_bits = (bits < FLOAT_BITS).then_some(bits as u8),
+    },
+    Setting {
+        name: "filter-bits",
+        values: numbers(1..=FLOAT_BITS, &[8], "the weights of a linear filter have {} bit{s}"),
+        cure: "a linear filter has no promised accuracy; where that matters, read the pixels and blend them yourself",
+        get: |device| Some(device.choices.filter_bits.map_or(FLOAT_BITS, u64::from)),
+        set: |device, bits| device.choices.filter_bits = (bits < FLOAT_BITS).then_some(bits as u8),
     },
     Setting {
         name: "maths",

@@ -114,8 +114,9 @@ pub struct Choices {
     pub local_shape: LocalShape,
     /// The number of bytes of which the row pitch is a multiple, in an image whose memory the driver lays out.
     pub row_alignment: usize,
-    /// This and the next two are as in [`Arithmetic`].
+    /// This and the next three are as in [`Arithmetic`].
     pub native_bits: Option<u8>,
+    pub filter_bits: Option<u8>,
     pub uses_error_bounds: bool,
     pub fuses_multiply_add: bool,
 }
@@ -163,6 +164,7 @@ impl Profile {
             local_shape: LocalShape::Rows,
             row_alignment: 1,
             native_bits: None,
+            filter_bits: None,
             uses_error_bounds: false,
             fuses_multiply_add: false,
         };
@@ -295,11 +297,20 @@ impl Profile {
         [row, row.saturating_mul(if alignment > 1 { rows.next_multiple_of(4) } else { rows })]
     }
 
+    /// Has a device of OpenCL 3.0 build OpenCL C 2.0, as many do without listing it.
+    pub fn accept_unlisted_language(&mut self) {
+        if self.target.device_version >= Version::V3_0 && !self.target.language_versions.contains(&Version::V2_0) {
+            let versions = &mut Arc::make_mut(&mut self.target).language_versions;
+            versions.push(Version::V2_0);
+            versions.sort();
+        }
+    }
+
     /// Gives the way in which the device computes. It keeps subnormals only if it reports that it does.
     pub fn arithmetic(&self) -> Arithmetic {
-        let Choices { native_bits, uses_error_bounds, fuses_multiply_add, .. } = self.choices;
+        let Choices { native_bits, filter_bits, uses_error_bounds, fuses_multiply_add, .. } = self.choices;
         let flushes_subnormals = self.number(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM == 0;
-        Arithmetic { flushes_subnormals, fuses_multiply_add, native_bits, uses_error_bounds }
+        Arithmetic { flushes_subnormals, fuses_multiply_add, native_bits, filter_bits, uses_error_bounds }
     }
 
     pub fn version(&self) -> Version {

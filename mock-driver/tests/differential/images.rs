@@ -135,7 +135,8 @@ fn each_shape_and_format_is_the_same_when_compiled() {
     ];
     let mut tally = Tally::default();
     for (index, (type_name, axes, sampled_axes, shape)) in shapes.into_iter().enumerate() {
-        tally.compare(&clrig_mock::Simulator::builder(), &[(true, 1)], type_name, |context| {
+        let device = clrig_mock::DeviceProfile::default().choose(["filter-bits=24", "filter-bits=8"][index % 2]);
+        tally.compare(&clrig_mock::Simulator::builder().profile(device.unwrap()), &[(true, 1)], type_name, |context| {
             let program = build(context, &format!("#define IMAGE {type_name}\n#define AXES {axes}{SOURCE}")).unwrap();
             let formats = context.image_formats(MemFlags::READ_WRITE, shape.mem_type()).unwrap();
             let some = formats.into_iter().skip(index).step_by(shapes.len() + 1);

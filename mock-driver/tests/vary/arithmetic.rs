@@ -1,6 +1,6 @@
 //! A device computes as its profile says, and code that counts on one way of computing is told which.
 
-use clrig::Cl;
+use clrig::{Addressing, Cl, Filter, ImageFormat};
 use clrig_mock::DeviceProfile;
 
 use crate::twins;
@@ -85,6 +85,34 @@ fn a_fused_multiply_add() {
     twins("when multiply-adds are not fused; passes when multiply-adds are fused", |cl, is_bad| {
         let body = format!("return {}(x, x, -(1 + 0x1p-12f));", if is_bad { "mad" } else { "fma" });
         apply(cl, &body, &[NEAR_ONE]).map(|rest| assert_eq!(rest, [1.0 / (1 << 26) as f32]))
+    });
+}
+
+#[test]
+fn an_accurate_function_under_fast_maths() {
+    twins("when native_ functions have an accuracy of 16 bits; passes with 24", |cl, is_bad| {
+        let (context, options) = (cl.context()?, if is_bad { "-cl-fast-relaxed-math" } else { "" });
+        let (queue, buffer) = (context.queue()?, context.buffer_from(&[1f32])?);
+        // SAFETY: the kernel keeps to its buffer.
+        let program = unsafe { context.build_with("kernel void k(global float *p) { *p = tan(*p); }", options) }?;
+        queue.launch(&program.kernel("k")?, 1, (&buffer,))?;
+        queue.read(&buffer).map(|tangent| assert!((tangent[0] - 1f32.tan()).abs() < 1e-6))
+    });
+}
+
+#[test]
+fn an_accurate_linear_filter() {
+    twins("when the weights of a linear filter have 8 bits; passes with 24", |cl, is_bad| {
+        let source = "kernel void k(read_only image2d_t image, sampler_t sampler, global float *out) {
+            *out = read_imagef(image, sampler, (float2)(0.8f, 0.5f)).x;
+        }";
+        let context = cl.context()?;
+        let image = context.image_from(ImageFormat::RGBA8, [2, 1], &[[0u8; 4], [255; 4]])?;
+        let (sampler, out) = (context.sampler(Addressing::CLAMP, Filter::LINEAR)?, context.buffer::<f32>(1)?);
+        // SAFETY: the kernel keeps to its buffer.
+        let (queue, program) = (context.queue()?, unsafe { context.build(source) }?);
+        queue.launch(&program.kernel("k")?, 1, (&image, &sampler, &out))?;
+        queue.read(&out).map(|blend| assert!((blend[0] - 0.3).abs() < if is_bad { 1e-5 } else { 1.0 / 256.0 }))
     });
 }
 

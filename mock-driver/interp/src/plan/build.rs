@@ -71,6 +71,7 @@ impl Plan {
         Self {
             has_loops: routines.iter().flat_map(|routine| &routine.blocks).any(|block| block.loops_back),
             uses_sub_groups,
+            filter_bits: arithmetic.filter_bits,
             routines,
             slots: next as usize,
             constants: constants.into_iter().map(|((bits, _), slot)| (slot, bits)).collect(),

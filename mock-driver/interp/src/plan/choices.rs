@@ -72,14 +72,28 @@ fn flushing(op: &Op, arity: usize) -> (usize, bool) {
     }
 }
 
+/// Whether `-cl-fast-relaxed-math` allows a function a much larger error.
+fn is_relaxed(function: Function) -> bool {
+    use Function as F;
+    matches!(function, F::Sin | F::Cos | F::Tan | F::Sinpi | F::Cospi | F::Tanpi | F::Sinh | F::Cosh | F::Tanh)
+        || matches!(function, F::Asin | F::Acos | F::Atan | F::Atan2 | F::Asinh | F::Acosh | F::Atanh)
+        || matches!(function, F::Asinpi | F::Acospi | F::Atanpi | F::Atan2pi | F::Exp10 | F::Expm1 | F::Log1p)
+        || matches!(function, F::Pow | F::Pown | F::Powr | F::Rootn | F::Cbrt)
+}
+
 /// Returns the type of a result whose lowest bits the device gets wrong, and how many those are.
 ///
 /// They are cleared, so a result that a few bits can hold, such as that of `exp(0)`, stays exact.
 fn dropped_bits(op: &Op, rules: Rules, arithmetic: Arithmetic) -> Option<(Scalar, u32)> {
     use Function as F;
     let (Op::Binary(BinaryOp::Divide, ty @ (F32 | F64)) | Op::Function(_, ty @ (F32 | F64))) = *op else { return None };
+    let native = arithmetic.native_bits.and_then(|bits| 23u32.checked_sub(bits.into()));
     let bits = match (rules.accuracy, op) {
-        (Accuracy::Native, _) => 23u32.checked_sub(arithmetic.native_bits?.into())?,
+        (Accuracy::Native, _) => native?,
+        // Drivers build these from native functions, within a bound of at least 4,096 units.
+        (_, &Op::Function(function, F32)) if rules.is_relaxed && is_relaxed(function) && native.is_some() => {
+            native?.min(11)
+        }
         _ if !arithmetic.uses_error_bounds => return None,
         // The specification allows 8,192 units in the last place.
         (Accuracy::Half, _) => 12,

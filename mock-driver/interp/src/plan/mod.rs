@@ -63,6 +63,8 @@ pub(crate) struct Plan {
     pub has_loops: bool,
     /// Whether the code calls any sub-group function.
     pub uses_sub_groups: bool,
+    /// As in [`Arithmetic`](crate::Arithmetic).
+    pub filter_bits: Option<u8>,
     /// Whether work-items share nothing with their group, so that several groups can run as one batch.
     pub independent: bool,
 }

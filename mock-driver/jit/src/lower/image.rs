@@ -115,7 +115,12 @@ impl Emitter<'_> {
         let position = self.singles(vex::FLOAT_GREATER, position, single(-Axis::FAR));
         let position = self.singles(vex::FLOAT_LESSER, position, single(Axis::FAR));
         let whole = self.round(position, F32, Rounding::Down);
-        let weight = if axis.is_linear { self.singles(FLOAT_SUBTRACT, position, whole) } else { single(0.0) };
+        let mut weight = if axis.is_linear { self.singles(FLOAT_SUBTRACT, position, whole) } else { single(0.0) };
+        if let Some(steps) = self.arithmetic.filter_bits.filter(|_| axis.is_linear).map(|bits| (1 << bits) as f32) {
+            weight = self.singles(FLOAT_MULTIPLY, weight, single(steps));
+            weight = self.round(weight, F32, Rounding::NearestEven);
+            weight = self.singles(FLOAT_MULTIPLY, weight, single(steps.recip()));
+        }
         (self.whole_number(whole), weight)
     }
 

@@ -147,6 +147,9 @@ impl Pixels {
             value.spread(false);
             let coordinates = &value.words()[range.clone()];
             Axis::new(&image.layout, axis, image.sampler).locate(coordinates, floating, located, &mut self.faults);
+            if let Some(steps) = worker.launch.plan.filter_bits.map(|bits| (1 << bits) as f32) {
+                located.weight.iter_mut().for_each(|weight| *weight = (*weight * steps).round_ties_even() / steps);
+            }
         }
         if self.faults.iter().fold(0, |any, fault| any | fault) == 0 {
             return false;
