@@ -53,6 +53,8 @@ pub enum Request {
     Vary(Variation),
     /// Make this file an empty recording, to which the processes of a run can add.
     StartRecording(OsString),
+    /// Find the system's library of OpenCL. If it takes no layers, the reply holds its path.
+    FindLibraryWithoutLayers,
     /// Open a recording, and do something with it.
     Replay(Playback, Task),
 }
@@ -226,6 +228,9 @@ pub struct Settings {
     pub list_calls: bool,
     /// The absolute path of the recording to which each process adds its calls.
     pub record: Option<OsString>,
+    /// A library of OpenCL that takes no layers. Calls that are made by name go through our layer to it, and not to the
+    /// simulator.
+    pub real_library: Option<PathBuf>,
 }
 
 /// What one process of the program tells the command.

@@ -138,16 +138,20 @@ impl Options {
         let needs_layer =
             !settings.faults.is_empty() || settings.trace || settings.list_calls || settings.record.is_some();
         let folder = env::current_dir().ok().filter(|folder| folder.to_str().is_some());
-        let settings = Settings { journal: Some(journal.share_with(&mut command)?), folder, ..settings };
+        let found = (self.simulator.real && needs_layer).then(|| library.ask(&Request::FindLibraryWithoutLayers));
+        let real_library = found.transpose()?.map(|reply| reply.text).filter(|path| !path.is_empty()).map(Into::into);
+        let settings = Settings { journal: Some(journal.share_with(&mut command)?), folder, real_library, ..settings };
 
         command.args(&self.program[1..]).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
         let inherited = |variable| env::var_os(variable).filter(|paths| !paths.is_empty());
         if !self.simulator.real {
             // The loader ocl-icd reads the first variable. The Khronos loader expects a folder there, finds none, and
-            // takes the second. The drop-in and clrig's own loader read the third.
-            for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", Library::VARIABLE] {
-                command.env(variable, &library.path);
-            }
+            // takes the second.
+            command.env("OCL_ICD_VENDORS", &library.path).env("OCL_ICD_FILENAMES", &library.path);
+        }
+        if !self.simulator.real || settings.real_library.is_some() {
+            // The drop-in and clrig's own loader read this variable.
+            command.env(Library::VARIABLE, &library.path);
             // Putting the drop-in first serves programs that load OpenCL by name, and machines with no loader. The
             // drop-in forwards to the library that was just named.
             #[cfg(target_os = "linux")]

@@ -47,7 +47,12 @@ struct Direct;
 impl Route for Direct {
     unsafe fn send(call: Call) -> u64 {
         // SAFETY: the caller vouches for the arguments.
-        unsafe { look_up(call).unwrap_or_else(|| call.send(&**UNDER_LAYERS)) }
+        unsafe {
+            match loader_layer::stands_in() {
+                true => loader_layer::Layer::send(call),
+                false => look_up(call).unwrap_or_else(|| call.send(&**UNDER_LAYERS)),
+            }
+        }
     }
 }
 

@@ -2,17 +2,22 @@
 //!
 //! A loader's layer sees exactly the program's calls. It sees `clGetPlatformIDs`, which never reaches a driver, and it
 //! sees none of the calls with which the loader probes its drivers.
+//!
+//! Some libraries take no layers: the one in NVIDIA's CUDA toolkit, ocl-icd before 2.3, and a vendor's driver that is
+//! installed as `libOpenCL`. The command then puts the drop-in before the program, and the layer [stands in](stands_in).
 
+use std::ffi::{CStr, CString};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
-use std::{mem, panic, slice};
+use std::{fs, mem, panic, slice};
 
 use clrig::raw::sys::cl_layer::*;
 use clrig::raw::sys::*;
 use clrig::raw::{Call, Driver, Entry, ErrorCode, Library, Word};
 
 use super::entry_points::{DispatchTable, Route, SLOTS, address, dispatch_table};
+use super::settings::SETTINGS;
 use super::{exit, journal, process};
 
 /// The number of slots in the table of a loader for OpenCL 3.0, which is the oldest that has layers.
@@ -64,7 +69,7 @@ unsafe impl Driver for Next {
 }
 
 /// The route of calls that come down the loader's chain of layers.
-struct Layer;
+pub struct Layer;
 
 impl Route for Layer {
     unsafe fn send(call: Call) -> u64 {
@@ -116,6 +121,40 @@ fn follow(table: &[usize]) {
 /// Whether a loader has this layer in its chain.
 pub fn is_active() -> bool {
     IS_ACTIVE.load(SeqCst)
+}
+
+/// Gives the path of the system's library if it takes no layers. One that does has the name of their variable in it.
+pub fn library_without_layers() -> Option<String> {
+    let function = Library::system().ok()?.export("clGetPlatformIDs");
+    // SAFETY: on success `dladdr` gives the name of a library that stays loaded.
+    let path = unsafe {
+        let mut found: libc::Dl_info = mem::zeroed();
+        (libc::dladdr(function, &mut found) != 0).then(|| CStr::from_ptr(found.dli_fname))?.to_str().ok()?
+    };
+    let (bytes, variable) = (fs::read(path).ok()?, b"OPENCL_LAYERS");
+    (!bytes.windows(variable.len()).any(|word| word == variable)).then(|| path.into())
+}
+
+/// Tells whether calls that are made by name belong to this layer, with the library that the settings name behind it.
+pub fn stands_in() -> bool {
+    static OPENED: LazyLock<bool> = LazyLock::new(|| {
+        let Some(path) = &SETTINGS.real_library else { return false };
+        let path = CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default();
+        // A loader that the program has brought may have the layer already, and has the same drivers behind it.
+        if !IS_ACTIVE.swap(true, SeqCst) {
+            exit::stay_loaded();
+            // SAFETY: the command has loaded this library as the system's OpenCL. Nothing in it is called yet, since it
+            // might call back by name.
+            let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW) };
+            for (entry, address) in Entry::ALL.iter().zip(&NEXT).filter(|_| !library.is_null()) {
+                let name = CString::new(entry.name()).unwrap_or_default();
+                // SAFETY: the library is open.
+                address.store(unsafe { libc::dlsym(library, name.as_ptr()) } as usize, SeqCst);
+            }
+        }
+        true
+    });
+    *OPENED
 }
 
 #[unsafe(no_mangle)]

@@ -11,7 +11,7 @@ use std::path::Path;
 use clrig_compiler::{glsl, ir};
 use clrig_mock::{Coverage, DeviceProfile, Kind};
 
-use super::{replay, settings};
+use super::{loader_layer, replay, settings};
 use crate::session::{Reply, Request, Serve, Variation};
 
 /// More than the compiler takes, so that it names its limit, and a file without end is not read for ever.
@@ -40,6 +40,9 @@ fn answer(json: &[u8]) -> Result<Reply, Box<dyn Error>> {
         }
         Request::StartRecording(file) => {
             Ok(clrig_replay::Recorder::create(file)?.finish().map(|()| Reply::default())?)
+        }
+        Request::FindLibraryWithoutLayers => {
+            Ok(Reply { text: loader_layer::library_without_layers().unwrap_or_default(), ..Reply::default() })
         }
         Request::Replay(playback, task) => replay::answer(playback, task),
     }

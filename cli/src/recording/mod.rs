@@ -72,5 +72,5 @@ impl Recorded {
 }
 
 /// Why a program that uses a real driver may not be recorded.
-const CAUSES_OF_NO_LAYER: &str = "if one did, its libOpenCL takes no layers (ocl-icd does from version 2.3), or a test \
-    runner has cleared CLRIG_SETTINGS and OPENCL_LAYERS";
+const CAUSES_OF_NO_LAYER: &str = "if one did, it brings a libOpenCL of its own that takes no layers, or a test runner \
+    has cleared CLRIG_SETTINGS, CLRIG_LIBRARY, LD_LIBRARY_PATH or OPENCL_LAYERS";
