@@ -11,7 +11,7 @@ pub fn recording(input: &[u8]) {
     let Ok(report) = replay.run() else { return };
     assert!(report.to_string().contains("replayed "));
     if let Ok(extract) = replay.extract(1) {
-        assert!(extract.c_program().contains("main") && extract.rust_test().contains("#[test]"));
+        assert!(extract.c_program().contains("main") && extract.rust_test().contains("fn launch"));
         assert!(Replay::from_bytes(extract.recording()).is_ok());
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use clrig::Cl;
 use clrig::raw::sys::*;
-use clrig::raw::{Class, Driver, Entry};
+use clrig::raw::{Class, Driver};
 use clrig_mock::{Builder, DeviceProfile, Finding, Simulator};
 
 use crate::compare::{Command, Mismatch, Shown, Tally, Tolerance, judge};
@@ -29,7 +29,7 @@ const MOST_FAILURES: usize = 20;
 /// The seeds of the other schedules, and the choices of the other roundings.
 const SEEDS: [u64; 3] = [101, 102, 103];
 const ROUNDINGS: [&str; 2] =
-    ["multiply-add=fused,maths=loose,native-bits=20", "multiply-add=unfused,maths=loose,native-bits=16"];
+    ["multiply-add=fused,maths=loose,native-bits=20", "multiply-add=unfused,maths=loose,native-bits=12,filter-bits=8"];
 /// How many times as far, and as many, as under another rounding the numbers of a result may differ.
 const ROUNDING_MARGIN: u8 = 4;
 
@@ -118,12 +118,12 @@ impl<F: FnMut(Key, Seen<'_>)> Listener for LaterPass<'_, F> {
 }
 
 /// Whether a call failed because a command did, as when a kernel faults. NVIDIA's driver then calls the queue invalid.
-fn is_of_command(Failure { command, code, .. }: &Failure) -> bool {
+fn is_of_command(Failure { command, code, log, .. }: &Failure) -> bool {
     let is_runtime = matches!(
         code.0,
         CL_OUT_OF_RESOURCES | CL_INVALID_COMMAND_QUEUE | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST | ..=-9000
     );
-    is_runtime && matches!(command.entry.class(), Class::Wait | Class::Transfer)
+    is_runtime && log.is_empty() && matches!(command.entry.class(), Class::Wait | Class::Transfer)
 }
 
 /// What the replay of one process on the simulator leaves behind.
@@ -253,26 +253,31 @@ impl Replay {
         let mut devices = BTreeSet::new();
         for (process, passed) in self.processes() {
             let mut first = FirstPass { tolerance: self.tolerance, tally: report.tally, ..FirstPass::default() };
-            let (halt, mut findings) = match real {
+            let (halt, mut findings, fatal) = match real {
                 Some(driver) => {
                     let (halt, memory) =
                         Player::new(&self.recording, process, Target::Real(driver), passed, self.most_memory)?
                             .run(&mut first);
                     // Commands that no one has waited for may still be running.
                     std::mem::forget(memory);
-                    (halt?, Vec::new())
+                    (halt?, Vec::new(), None)
                 }
                 None => {
                     let tracer = Tracer::new(None, self.prints);
                     let Simulated { halt, findings, tracer } =
                         self.simulate(process, passed, Ok, tracer, &mut first)?;
                     report.warnings.extend(never_fetched(process, &tracer));
-                    (halt, findings)
+                    (halt, findings, tracer.state().provenance.fatal.take())
                 }
             };
             let known = report.differences.len();
             self.judge_suspects(process, passed, &mut first, here, &mut report)?;
-            first.failures.into_iter().for_each(|(failure, count)| tell_of_failure(failure, count, here, &mut report));
+            for (failure, count) in first.failures {
+                match is_of_command(&failure) {
+                    true => report.add(Difference::of_failure(failure.command, failure.code, fatal.clone())),
+                    false => report.warnings.push(warning_of(failure, count, here)),
+                }
+            }
             match halt {
                 Some(Halt::Gap(reason)) => {
                     report.gaps.push(format!("`{}` cannot be replayed to its end: {reason}", process.program))
@@ -331,13 +336,11 @@ impl Replay {
             );
         }
 
-        // A defect is a better reason than any that another pass could find.
-        let is_doubtful = |mismatch: &Mismatch| {
-            !mismatch.is_undefined
-                && mismatch.writer.as_ref().is_some_and(|it| it.blame.is_none() && it.argument.is_some())
+        let is_doubtful = |it: &Mismatch| !it.is_undefined && it.writer.iter().any(|it| it.argument.is_some());
+        // A race makes a result depend on the schedule too, and is the better reason.
+        let is_unordered = |mismatch: &Mismatch| {
+            is_doubtful(mismatch) && mismatch.writer.iter().any(|it| it.depends_on_order && it.blame.is_none())
         };
-        let is_unordered =
-            |mismatch: &Mismatch| is_doubtful(mismatch) && mismatch.writer.iter().any(|it| it.depends_on_order);
         let roundings = ROUNDINGS.into_iter().filter(|_| self.tolerance.0 != Some(0.0));
         for variant in SEEDS.into_iter().map(Ok).chain(roundings.map(Err)) {
             if !open.values().flatten().any(if variant.is_ok() {
@@ -387,21 +390,19 @@ impl Replay {
     }
 }
 
-fn tell_of_failure(failure: Failure, count: u64, here: &str, report: &mut Report) {
-    if is_of_command(&failure) {
-        return report.add(Difference::of_failure(failure.command, failure.code));
-    }
+fn warning_of(failure: Failure, count: u64, here: &str) -> String {
     let Failure { command: Command { entry, caller, .. }, code, log, fails_here } = failure;
     let place = caller.place().map(|place| format!(" {place}")).unwrap_or_default();
     let often = if count > 1 { format!(" {count} times") } else { String::new() };
-    let is_build = matches!(entry, Entry::BuildProgram | Entry::CompileProgram | Entry::LinkProgram) && !log.is_empty();
+    let is_refused = matches!(code.0, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE);
+
     let mut warning = format!("{entry}{place} failed{often} on the recorded device, with {code}");
-    if is_build {
+    if is_refused {
         warning += &format!("\n   = the build {} {here}", if fails_here { "fails too" } else { "succeeds" });
         let lines = log.lines().filter(|line| !line.trim().is_empty()).take(4);
         warning.extend(lines.map(|line| format!("\n   | {}", printable(line))));
     }
-    report.warnings.push(warning);
+    warning
 }
 
 /// Warns of results that stayed in the copy which a device with memory of its own keeps of a host pointer.

@@ -88,12 +88,10 @@ impl Difference {
         difference
     }
 
-    pub(crate) fn of_failure(command: Command, code: ErrorCode) -> Self {
+    pub(crate) fn of_failure(command: Command, code: ErrorCode, blame: Option<Blame>) -> Self {
         let place = command.caller.place().map(|place| format!(" {place}")).unwrap_or_default();
-        Self::of_call(
-            command,
-            format!("a command failed on the recorded device, where {}{place} gave {code}", command.entry),
-        )
+        let message = format!("a command failed on the recorded device, where {}{place} gave {code}", command.entry);
+        Self { blame, ..Self::of_call(command, message) }
     }
 
     fn of_call(Command { call, launch, .. }: Command, message: String) -> Self {

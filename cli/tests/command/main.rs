@@ -13,6 +13,7 @@ mod journal;
 mod outputs;
 mod process;
 mod profiles;
+mod recording;
 mod sites;
 mod sweep;
 mod vary;

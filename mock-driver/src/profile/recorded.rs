@@ -51,7 +51,9 @@ impl DeviceProfile {
     #[doc(hidden)]
     pub fn described(text: &str) -> Result<Self, super::ProfileError> {
         let mut device = Self::from_clinfo(text)?.remove(0);
-        std::sync::Arc::make_mut(&mut device.profile).shortfalls.clear();
+        let profile = std::sync::Arc::make_mut(&mut device.profile);
+        profile.shortfalls.clear();
+        profile.accept_unlisted_language();
         Ok(device)
     }
 

@@ -3,14 +3,14 @@
 //! A copy passes its bytes' writers on. A launch passes on less: whether anything that it read came from a command that
 //! had a defect, or that may depend on the schedule.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
+use std::{fmt, iter};
 
 use clrig::raw::Entry;
 use clrig_compiler::ir::Module;
-use clrig_mock::Finding;
 use clrig_mock::probe::{Caller, MemorySpace, Ran, RangeMap, Rows, Work};
+use clrig_mock::{Finding, Kind};
 use rustc_hash::FxHashMap;
 
 use super::element::Element;
@@ -18,6 +18,10 @@ use super::kernels::KernelFacts;
 
 /// A launch that writes more runs of one object than this is taken to have written all between them.
 const MOST_RUNS: usize = 1 << 16;
+
+/// The kinds of defect by which a kernel may fault or never end.
+const FATAL: [Kind; 6] =
+    [Kind::OutOfBounds, Kind::NullPointer, Kind::Misaligned, Kind::OutOfScope, Kind::Divergence, Kind::NoProgress];
 
 /// A call of a recording. It displays as in "clEnqueueReadBuffer at main.c:12 (call 7)".
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +101,10 @@ pub struct Provenance {
     unfetched: RangeMap<usize>,
     /// The writers of such bytes in memory that is gone.
     never_fetched: Vec<usize>,
+    /// The bytes of SVM that the host has not written. Those of them that have no mark are undefined.
+    blank: RangeMap<()>,
+    /// The latest launch's defect of a kind that makes a real device fail the command.
+    pub(crate) fatal: Option<Blame>,
 }
 
 impl fmt::Debug for Provenance {
@@ -118,12 +126,22 @@ impl Provenance {
         Some((&self.writers[mark.writer], at.wrapping_sub(mark.base)))
     }
 
-    /// Forgets what was at some addresses of the host's, which a new block now has.
+    /// Forgets what was at some addresses of the host's, which a new block now has. It is SVM unless it is a host pointer.
     pub(crate) fn renew(&mut self, addresses: Range<usize>, is_host_pointer: bool) {
+        if is_host_pointer {
+            self.blank.remove(addresses.clone())
+        } else {
+            self.blank.insert(addresses.clone(), ())
+        }
         self.never_fetched.extend(self.unfetched.within(addresses.clone()).map(|(_, writer)| writer).take(1));
         self.unfetched.remove(addresses.clone());
         self.marks.entry(MemorySpace::Host).or_default().remove(addresses.clone());
         if is_host_pointer { self.host_pointers.insert(addresses, ()) } else { self.host_pointers.remove(addresses) }
+    }
+
+    /// Notes that the host has written these addresses without a command.
+    pub(crate) fn fill(&mut self, addresses: Range<usize>) {
+        self.blank.remove(addresses);
     }
 
     /// Lists the launches whose results went into a host pointer, and were never mapped, read or used.
@@ -159,7 +177,16 @@ impl Provenance {
             while let Some((run, is_result)) = undefined.next_if(|(run, _)| run.end <= row.end) {
                 shown.undefined.push((moved(run), *is_result));
             }
+            for (blank, ()) in self.blank.within(row.clone()).filter(|_| space == MemorySpace::Host) {
+                let mut start = blank.start;
+                for run in self.marks(space, blank.clone()).map(|(run, _)| run).chain(iter::once(blank.end..blank.end))
+                {
+                    let gap = std::mem::replace(&mut start, run.end)..run.start;
+                    shown.undefined.extend((!gap.is_empty()).then(|| (moved(&gap), false)));
+                }
+            }
         }
+        shown.undefined.sort_by_key(|(run, _)| run.start);
         shown
     }
 
@@ -192,6 +219,8 @@ impl Provenance {
             }
             Work::Launch { module, kernel, ref arguments, ref accesses } => {
                 let mut writer = of_host;
+                let fatal = Vec::from_iter(findings.iter().copied().filter(|it| FATAL.contains(&it.kind())));
+                self.fatal = self::blame(&fatal).or(self.fatal.take());
                 for &(space, runs, _) in accesses.iter().filter(|access| !access.2) {
                     for (_, mark) in runs.iter().flat_map(|run| self.marks(space, run.clone())) {
                         writer.blame = writer.blame.take().or_else(|| self.writers[mark.writer].blame.clone());

@@ -229,7 +229,7 @@ impl Process {
             }
             Item::Device { id, profile } => self.devices.push((id, profile)),
             Item::Source { program, text } => _ = self.sources.insert(program, text),
-            Item::Failed { retracted: Some(call), .. } => _ = self.retracted.insert(call),
+            Item::Failed { retracted: Some(call), .. } | Item::Retracted(call) => _ = self.retracted.insert(call),
             Item::Call(call) => {
                 self.launches += u64::from(super::launches(self.function(call.function)?));
                 self.calls += 1;

@@ -20,8 +20,8 @@ pub struct Decoded {
     pub call: Call,
     /// The blocks that the driver may use after the call has returned.
     pub holds: Vec<Arc<Block>>,
-    /// The number of the block that the call reads into, and that of the event that it gives.
-    pub download: Option<Id>,
+    /// The number of the block that the call reads into or sends, and that of the event that it gives.
+    pub transit: Option<Id>,
     pub event: Option<Id>,
     /// The key of the sync point that the call gives, and its place.
     pub sync_point: Option<((Id, u64), *const cl_uint)>,
@@ -62,8 +62,8 @@ fn is_host_memory(argument: &Argument) -> bool {
 
 impl Player<'_> {
     pub(super) fn decode(&mut self, entry: Entry, recorded: &format::Call) -> Result<Decoded> {
-        let (holds, download, event, sync_point, arrays) = Default::default();
-        let mut decoded = Decoded { call: blank(entry), holds, download, event, sync_point, arrays };
+        let (holds, transit, event, sync_point, arrays) = Default::default();
+        let mut decoded = Decoded { call: blank(entry), holds, transit, event, sync_point, arrays };
         // Numbers come first, since arrays take their lengths from them, and the host's memory comes last.
         for stage in 0..3 {
             let (mut call, mut values, mut outcome) = (decoded.call, recorded.arguments.iter(), Ok(()));
@@ -227,7 +227,8 @@ impl Player<'_> {
             Value::Within(block, offset) => self.memory.within(block, offset, extent.rows.span().end)?,
             Value::Host { block: id, skew, ref data } if entry != Entry::CommandSvmMemcpy => {
                 let contents = data.as_ref().map(|data| self.data(data)).transpose()?;
-                decoded.download = decoded.download.or((data.is_none() && id != 0).then_some(id));
+                decoded.transit =
+                    decoded.transit.or((id != 0 && !matches!(argument, Argument::HostPtr(_))).then_some(id));
                 let (block, address) = self.memory.allocate(id, extent, skew, contents.as_deref())?;
                 (Some(block), address)
             }

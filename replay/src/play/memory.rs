@@ -159,10 +159,12 @@ impl Memory {
         matches!(self.entries.get(&id), Some(Entry { owner: Owner::Svm { is_fine: true }, .. }))
     }
 
-    pub fn put(&self, id: Id, bytes: &[u8]) -> Result {
+    /// Fills a block, and gives its addresses.
+    pub fn put(&self, id: Id, bytes: &[u8]) -> Result<Range<usize>> {
         let Some(entry) = self.entry(id) else { return damaged("the host writes memory that it does not have") };
+        let rows = entry.extent.rows.shifted(entry.address);
         // SAFETY: the entry's bytes are valid. The simulator runs commands only within calls.
-        unsafe { scatter(bytes, entry.extent.rows.shifted(entry.address)) }
+        unsafe { scatter(bytes, rows) }.map(|()| rows.span())
     }
 
     /// Copies a block's bytes out, and gives their addresses too.

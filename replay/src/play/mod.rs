@@ -79,7 +79,7 @@ struct Flight {
     event: cl_event,
     _holds: Vec<Arc<Block>>,
     /// The block that lives only for this command.
-    download: Option<Id>,
+    transit: Option<Id>,
     /// What the host saw, once the recorded command has ended.
     seen: Option<Vec<(Id, Data)>>,
 }
@@ -192,7 +192,10 @@ impl<'a> Player<'a> {
                     listener.failed(Failure { command, code, log, fails_here });
                 }
             }
-            Item::Put { block, data } => self.memory.put(block, &self.data(&data)?)?,
+            Item::Put { block, data } => {
+                let addresses = self.memory.put(block, &self.data(&data)?)?;
+                self.tracer().into_iter().for_each(|tracer| tracer.state().provenance.fill(addresses.clone()));
+            }
             Item::Done { call, seen } => {
                 let Some(flight) = self.flights.get_mut(&call) else { return damaged("a result has no command") };
                 flight.seen = Some(seen);
@@ -238,7 +241,8 @@ impl<'a> Player<'a> {
             | Item::Site(_)
             | Item::Device { .. }
             | Item::Source { .. }
-            | Item::End => {}
+            | Item::End
+            | Item::Retracted(_) => {}
         }
         Ok(())
     }
@@ -324,7 +328,7 @@ impl<'a> Player<'a> {
             }
             let seen = (!recorded.is_followed).then(Vec::new);
             self.flights
-                .insert(number, Flight { command, event, _holds: decoded.holds, download: decoded.download, seen });
+                .insert(number, Flight { command, event, _holds: decoded.holds, transit: decoded.transit, seen });
         }
         Ok(entry.class() == Class::Wait || decoded.call.is_blocking())
     }
@@ -348,7 +352,7 @@ impl<'a> Player<'a> {
         // SAFETY: the event is held.
         let status = |flight: &Flight| unsafe { known_status(&*self.driver, flight.event, self.tracer().is_some()) };
         let Some(status @ ..=CL_COMPLETE) = self.flights.get(&call).map(status) else { return Ok(false) };
-        let Some(Flight { command, event, download, seen, .. }) = self.flights.remove(&call) else { return Ok(false) };
+        let Some(Flight { command, event, transit, seen, .. }) = self.flights.remove(&call) else { return Ok(false) };
         // SAFETY: the reference is ours.
         unsafe { self.driver.release_event(event) };
         let mut shown = self.tracer().and_then(|tracer| tracer.take_shown(command.call));
@@ -368,7 +372,7 @@ impl<'a> Player<'a> {
                 self.halt = Some(Halt::Enough);
             }
         }
-        download.into_iter().for_each(|block| self.memory.forget(block));
+        transit.into_iter().for_each(|block| self.memory.forget(block));
         Ok(true)
     }
 

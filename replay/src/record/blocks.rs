@@ -3,6 +3,9 @@
 //! The host may use a *shared* block without a call: the memory behind `CL_MEM_USE_HOST_PTR`, and fine-grained SVM. Its
 //! digest is taken when the last command that uses it has ended, and again before the next. If the two differ, the host
 //! has written it.
+//!
+//! The host must leave two other kinds alone: the source of a write that is in flight, and a mapping for reading. They
+//! are looked at before each wait and before the unmap. A change is recorded like any other, and the replay reports it.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -25,6 +28,7 @@ const PAGE_BYTES: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Download,
+    Upload,
     /// A mapping of this memory object, which is 0 for SVM. It may be part of a shared block.
     Mapping {
         of: usize,
@@ -43,7 +47,7 @@ struct Block {
     rows: Region,
     /// The address from which offsets in it count.
     address: usize,
-    /// The digest of a shared block, as the host could last see it.
+    /// The digest of a block that is watched, as the host could last see it.
     digest: Option<u128>,
     /// The commands in flight and the open mappings that use it.
     users: usize,
@@ -112,6 +116,11 @@ pub struct Blocks {
 impl Blocks {
     fn add(&mut self, id: Id, role: Role, address: usize, rows: Region) {
         let (rows, span) = (rows.shifted(address), rows.shifted(address).span());
+        if role != Role::Upload {
+            // The device may now change those bytes.
+            let uploads = self.overlapping(rows).filter(|(_, block)| block.role == Role::Upload);
+            Vec::from_iter(uploads.map(|(id, _)| id)).into_iter().for_each(|id| _ = self.remove(id));
+        }
         self.by_address.force_insert(span.start..span.end.max(span.start + 1), id);
         if let Role::Svm { .. } = role {
             self.svm.insert(address, (span.end, id));
@@ -185,11 +194,16 @@ impl Log {
     }
 
     /// Writes what the host has done to the memory that a command is about to use. It gives the command's shared
-    /// blocks, and whether it shows the host a result.
+    /// blocks, and whether it shows the host a result or sends data later.
     ///
     /// # Safety
     /// The arguments meet the specification's requirements for the C function.
     pub(super) unsafe fn before_command(&mut self, call: Call) -> Result<(Vec<Id>, bool), Gap> {
+        if call.entry().class() == Class::Wait || call.is_blocking() {
+            let blocks = self.blocks.followed.iter().filter_map(|command| command.shown);
+            let uploads = blocks.filter(|id| self.blocks.all.get(id).is_some_and(|block| block.role == Role::Upload));
+            Vec::from_iter(uploads).into_iter().try_for_each(|id| self.put_if_changed(id))?;
+        }
         if !matches!(call.entry().class(), Class::Enqueue | Class::Transfer | Class::GiveBack) {
             return Ok(Default::default());
         }
@@ -199,18 +213,31 @@ impl Log {
             let block = &self.blocks.all[&id];
             // A write from an object's own host pointer is the legal way to tell the device of a change.
             let is_told = block.role == Role::HostPointer && source.is_some_and(|it| block.rows.span().contains(&it));
-            if block.users == 0 && !is_told && block.bytes().is_some_and(|it| Some(digest(&it)) != block.digest) {
-                self.put(id)?;
+            if block.users == 0 && !is_told {
+                self.put_if_changed(id)?;
             }
         }
-        let written = |id: &Id| matches!(self.blocks.all[id].role, Role::Mapping { writes: true, .. });
-        self.mapping_ended_by(call).filter(written).map_or(Ok(()), |id| self.put(id))?;
+        match self.mapping_ended_by(call).map(|id| (id, &self.blocks.all[&id])) {
+            Some((id, Block { role: Role::Mapping { writes: true, .. }, .. })) => self.put(id)?,
+            Some((id, Block { digest: Some(_), .. })) => self.put_if_changed(id)?,
+            _ => {}
+        }
         let shows = match call {
             Call::EnqueueSvmMemcpy { dst_ptr, .. } => self.blocks.in_svm(dst_ptr.addr()).is_err(),
             Call::EnqueueReadBuffer { .. } | Call::EnqueueReadBufferRect { .. } | Call::EnqueueReadImage { .. } => true,
+            _ if is_upload(call) => true,
             _ => is_map(call.entry()) && flags_of(call) & CL_MAP_READ != 0,
         };
         Ok((shared, shows))
+    }
+
+    fn put_if_changed(&mut self, id: Id) -> Result<(), Gap> {
+        let block = &self.blocks.all[&id];
+        let Some(latest) = block.bytes().map(|bytes| digest(&bytes)).filter(|&it| Some(it) != block.digest) else {
+            return Ok(());
+        };
+        self.blocks.all.entry(id).and_modify(|block| block.digest = Some(latest));
+        self.put(id)
     }
 
     fn put(&mut self, block: Id) -> Result<(), Gap> {
@@ -272,9 +299,12 @@ impl Log {
         overwritten.into_iter().for_each(|id| _ = self.blocks.remove(id));
         // SAFETY: the caller vouches for the extent.
         let bytes = is_read.then(|| unsafe { gathered(rows) });
-        let block = if is_kept || !is_read { self.new_id() } else { 0 };
-        if block != 0 {
-            self.blocks.add(block, if is_kept { Role::HostPointer } else { Role::Download }, address, extent.rows);
+        let is_watched = is_upload(call) && self.blocks.overlapping(rows).all(|(_, block)| block.role == Role::Upload);
+        let roles = [(is_kept, Role::HostPointer), (!is_read, Role::Download), (is_watched, Role::Upload)];
+        let role = roles.into_iter().find_map(|(applies, role)| applies.then_some(role));
+        let block = role.map_or(0, |_| self.new_id());
+        if let Some(role) = role {
+            self.blocks.add(block, role, address, extent.rows);
             self.blocks.all.entry(block).and_modify(|it| it.digest = bytes.as_deref().map(digest));
         }
         Ok(Value::Host { block, skew, data: bytes.map(|bytes| self.sent(&bytes)).transpose()? })
@@ -398,7 +428,8 @@ impl Log {
             self.blocks.all.entry(*id).and_modify(|block| block.users += 1);
         }
         // A driver may carry out a non-blocking read at once, and a careless program may then free its memory.
-        match self.status_of(&command).filter(|_| command.event.is_some() && command.shown.is_some()) {
+        let is_result = command.shown.and_then(|id| self.blocks.all.get(&id)).is_some_and(|it| it.role != Role::Upload);
+        match (command.event.is_some() && is_result).then(|| self.status_of(&command)).flatten() {
             Some(status) => self.end_followed(command, status),
             None => self.blocks.followed.push(command),
         }
@@ -424,17 +455,24 @@ impl Log {
     fn end_followed(&mut self, Followed { call, event, shown, shared }: Followed, status: cl_int) {
         let mut seen: Vec<(Id, format::Data)> = Vec::new();
         for id in shown.into_iter().chain(shared) {
-            let Some(block) = self.blocks.all.get_mut(&id) else { continue };
+            let Some(block) = self.blocks.all.get_mut(&id).filter(|block| block.role != Role::Upload) else { continue };
             block.users -= usize::from(block.is_shared());
+            let block = &self.blocks.all[&id];
             let Some(bytes) = (block.users == 0).then(|| block.bytes()).flatten() else { continue };
-            let latest = block.is_shared().then(|| digest(&bytes));
+            let is_watched = block.is_shared() || matches!(block.role, Role::Mapping { of: 1.., writes: false, .. });
+            let latest = is_watched.then(|| digest(&bytes));
             if block.role != Role::HostPointer && status == CL_COMPLETE {
-                seen.push((id, self.out.data(&bytes)));
+                if self.blocks.has_svm_pointer(&bytes) {
+                    self.warn_once("the recording leaves out results that hold pointers into shared virtual memory");
+                } else {
+                    seen.push((id, self.out.data(&bytes)));
+                }
             }
             drop(bytes);
-            block.digest = latest;
+            self.blocks.all.entry(id).and_modify(|block| block.digest = latest);
         }
-        if let Some(id) = shown.filter(|id| self.blocks.all.get(id).is_some_and(|it| it.role == Role::Download)) {
+        let is_transit = |block: &Block| matches!(block.role, Role::Download | Role::Upload);
+        if let Some(id) = shown.filter(|id| self.blocks.all.get(id).is_some_and(is_transit)) {
             self.blocks.remove(id);
         }
         self.out.item(&Item::Done { call, seen });
@@ -446,6 +484,12 @@ impl Log {
         let events = self.blocks.followed.drain(..).filter_map(|command| command.event);
         self.spent.extend(events.filter(|_| may_call));
     }
+}
+
+/// Whether a call is a write whose data the driver may take after it has returned.
+fn is_upload(call: Call) -> bool {
+    use Entry::{EnqueueWriteBuffer, EnqueueWriteBufferRect, EnqueueWriteImage};
+    matches!(call.entry(), EnqueueWriteBuffer | EnqueueWriteBufferRect | EnqueueWriteImage) && !call.is_blocking()
 }
 
 fn is_map(entry: Entry) -> bool {

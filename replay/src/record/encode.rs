@@ -48,6 +48,22 @@ impl Log {
         Ok((call.entry(), values.into_iter().collect::<Result<_, _>>()?, event))
     }
 
+    /// Gives the numbers and the known objects among a call's arguments. No other pointer need be valid.
+    pub(super) unsafe fn encode_handles(&self, mut call: Call) -> Vec<Value> {
+        let mut values = Vec::new();
+        call.visit(&mut |_, mut argument| {
+            // SAFETY: the caller vouches for the lists of handles.
+            let known = unsafe { handles(&argument) }.into_iter().map(|it| Some(self.objects.get(&it.addr())?.0));
+            let number = argument.slot().element_size().is_none().then(|| argument.slot().bits() as u64);
+            values.push(match (known.collect::<Option<Vec<_>>>().filter(|ids| !ids.is_empty()), &argument) {
+                (Some(ids), Argument::Handle(..) | Argument::ArgValue(..)) => Value::Object(ids[0]),
+                (Some(ids), _) => Value::Objects(ids),
+                _ => number.map_or(Value::Null, Value::Number),
+            });
+        });
+        values
+    }
+
     unsafe fn value(&mut self, call: Call, mut argument: Argument<'_>, driver: &dyn Driver) -> Result<Value, Gap> {
         use Argument::*;
         let (bits, is_pointer) = (argument.slot().bits(), argument.slot().element_size().is_some());
@@ -165,6 +181,24 @@ impl Log {
 
     fn svm_address(&self, address: usize) -> Result<Value, Gap> {
         self.blocks.in_svm(address).map(|(block, offset)| Value::Within(block, offset))
+    }
+}
+
+/// Lists the handles that an argument holds, or may hold.
+///
+/// # Safety
+/// The argument meets the specification's requirements for its C function.
+pub unsafe fn handles(argument: &Argument<'_>) -> Vec<*mut c_void> {
+    // SAFETY: the caller vouches for the argument.
+    unsafe {
+        match *argument {
+            Argument::Handle(&mut handle, _) => vec![handle],
+            Argument::Handles(&mut list, _, count) | Argument::WaitList(&mut list, count) => {
+                elements(list, count).into()
+            }
+            Argument::ArgValue(&mut value, size) if size == size_of::<usize>() => Vec::from_iter(read(value.cast())),
+            _ => Vec::new(),
+        }
     }
 }
 

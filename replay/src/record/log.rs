@@ -1,5 +1,6 @@
 //! The state of a recording that is being written, and the steps before and after each call.
 
+use std::cell::RefCell;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::Path;
@@ -12,6 +13,7 @@ use clrig_mock::DeviceProfile;
 use rustc_hash::FxHashMap;
 
 use super::blocks::{Blocks, Followed, Held};
+use super::encode::handles;
 use super::file::Appended;
 use super::programs::Programs;
 use crate::calls::{Treatment, answer, read, treatment};
@@ -20,6 +22,18 @@ use crate::format::{self, Id, Item, Site, Writer};
 
 /// How many polls in a row of one unfinished event are kept. They are enough to show that the host is waiting.
 const MOST_POLLS: u32 = 256;
+
+/// The codes with which a driver may refuse a released object.
+const NO_SUCH_OBJECT: [cl_int; 8] = [
+    CL_INVALID_CONTEXT,
+    CL_INVALID_COMMAND_QUEUE,
+    CL_INVALID_MEM_OBJECT,
+    CL_INVALID_SAMPLER,
+    CL_INVALID_PROGRAM,
+    CL_INVALID_KERNEL,
+    CL_INVALID_EVENT,
+    CL_INVALID_EVENT_WAIT_LIST,
+];
 
 /// The reason why a call cannot be recorded, in words that follow the name of its function.
 pub type Gap = &'static str;
@@ -34,6 +48,10 @@ pub struct Origin {
 pub struct Begun {
     /// The number of the call and of its event, if it has been written already.
     written: Option<(u64, Id)>,
+    /// The number of the call as an attempt, if it has been written as one.
+    attempt: Option<u64>,
+    /// Whether it names an object that the program has released.
+    is_risky: bool,
     /// The blocks that the command shares with the host.
     shared: Vec<Id>,
     is_followed: bool,
@@ -53,11 +71,14 @@ pub struct Log {
     pub spent: Vec<Held>,
     /// The object that each handle stood for last. It stays after a release, so that a later use is recorded as it is.
     pub(super) objects: FxHashMap<usize, (Id, ObjectKind)>,
+    /// How many references the program has to the object of each handle.
+    references: FxHashMap<usize, usize>,
     /// The profile of the first device.
     pub(super) profile: Option<String>,
     pub(super) is_simulated: bool,
     pub(super) blocks: Blocks,
     pub(super) programs: Programs,
+    warnings: RefCell<Vec<&'static str>>,
     latest_id: Id,
     /// The latest poll, and how often it has come in a row.
     polls: ((Id, bool), u32),
@@ -68,7 +89,7 @@ pub struct Log {
 impl Log {
     pub fn open(path: &Path, is_new: bool) -> Result<Self> {
         let file = Appended::open(path, is_new).map_err(|cause| Error::File { path: path.into(), cause })?;
-        let (spent, objects, profile, blocks, programs, polls) = Default::default();
+        let (spent, objects, references, profile, blocks, programs, warnings, polls) = Default::default();
         let tell = Box::new(|warning: &str| _ = writeln!(io::stderr(), "warning: {warning}"));
         let (out, latest_id, [is_simulated, has_begun, has_stopped]) = (Writer::new(file, 0), 0, [false; 3]);
         let mut log = Self {
@@ -76,10 +97,12 @@ impl Log {
             tell,
             spent,
             objects,
+            references,
             profile,
             is_simulated,
             blocks,
             programs,
+            warnings,
             latest_id,
             polls,
             has_begun,
@@ -123,6 +146,13 @@ impl Log {
         !self.has_stopped
     }
 
+    pub(super) fn warn_once(&self, warning: &'static str) {
+        if !self.warnings.borrow().contains(&warning) {
+            self.warnings.borrow_mut().push(warning);
+            (self.tell)(warning);
+        }
+    }
+
     fn leave_gap(&mut self, entry: Entry, gap: Gap) {
         let reason = format!("{entry} {gap}");
         (self.tell)(&format!("the recording of this process ends here, because {reason}"));
@@ -139,6 +169,7 @@ impl Log {
 
     pub(super) fn adopt(&mut self, handle: *mut c_void, kind: ObjectKind, id: Id) {
         self.objects.insert(handle.addr(), (id, kind));
+        self.references.insert(handle.addr(), 1);
     }
 
     pub fn known(&self, handle: *mut c_void, kind: ObjectKind) -> Option<Id> {
@@ -179,7 +210,14 @@ impl Log {
         let found = if self.has_stopped { Ok(Default::default()) } else { unsafe { self.before_command(call) } };
         let (shared, shows) = found.inspect_err(|gap| self.leave_gap(entry, gap)).unwrap_or_default();
         let is_followed = shows || !shared.is_empty();
-        let mut begun = Begun { written: None, shared, is_followed, is_blocking: call.is_blocking() };
+        let mut begun = Begun {
+            written: None,
+            attempt: None,
+            is_risky: false,
+            shared,
+            is_followed,
+            is_blocking: call.is_blocking(),
+        };
         let is_early = match call {
             Call::EnqueueNdRangeKernel { work_dim, .. } => work_dim <= 3,
             _ => format::launches(entry) || entry.class() == Class::Release || entry == Entry::SetUserEventStatus,
@@ -189,11 +227,37 @@ impl Log {
             // SAFETY: the caller vouches for the arguments.
             begun.written =
                 unsafe { self.write(call, origin, driver, 0, is_followed) }.ok().map(|it| (it.call, it.event));
-            if format::launches(entry) {
-                self.out.flush();
-            }
+        }
+        // SAFETY: the caller vouches for the arguments.
+        begun.is_risky = !self.has_stopped && treatment(entry) == Treatment::Kept && unsafe { self.count(call) };
+        if begun.is_risky && !is_early {
+            // SAFETY: as above.
+            let arguments = unsafe { self.encode_handles(call) };
+            let (function, site) = (self.out.function(entry), origin.site.as_ref().map(|site| self.out.site(site)));
+            let (thread, has_failed) = (origin.thread, true);
+            let attempt = format::Call { function, site, thread, arguments, has_failed, ..Default::default() };
+            begun.attempt = Some(self.out.call(attempt));
+        }
+        if begun.is_risky || format::launches(entry) {
+            self.out.flush();
         }
         begun
+    }
+
+    /// Counts the reference that a call takes or gives up. It tells whether the call names an object to which the
+    /// program had none, for then the driver may crash.
+    unsafe fn count(&mut self, mut call: Call) -> bool {
+        let (class, mut has_none) = (call.entry().class(), false);
+        call.visit(&mut |_, argument| {
+            // SAFETY: the caller vouches for the arguments.
+            for handle in unsafe { handles(&argument) } {
+                let Some(references) = self.references.get_mut(&handle.addr()) else { continue };
+                has_none |= *references == 0;
+                *references = (*references + usize::from(class == Class::Retain))
+                    .saturating_sub((class == Class::Release).into());
+            }
+        });
+        has_none
     }
 
     /// # Safety
@@ -207,15 +271,19 @@ impl Log {
         (result, status): (u64, cl_int),
         event: Option<Held>,
     ) {
-        let entry = call.entry();
+        let (entry, is_attempt) = (call.entry(), begun.attempt.is_some());
         if self.has_stopped {
             return self.spent.extend(event);
         }
+        // If the driver has noticed the released object, the call stands, so that the replay reports it.
+        let stands = begun.is_risky && NO_SUCH_OBJECT.contains(&status);
+        begun.attempt.filter(|_| !stands).into_iter().for_each(|attempt| self.out.item(&Item::Retracted(attempt)));
+        let retracted = begun.written.map(|it| it.0).filter(|_| !(stands && entry.class() == Class::Release));
         let has_failed = status != CL_SUCCESS || entry == Entry::SvmAlloc && result == 0;
         // SAFETY: the caller vouches for the call.
         let written = unsafe {
             match has_failed {
-                true => self.write_failure(call, origin, driver, begun.written.map(|it| it.0), (result, status)),
+                true => self.write_failure(call, origin, driver, retracted, (result, status)),
                 false => self.write_success(call, origin, driver, begun, result, event),
             }
         };
@@ -225,7 +293,7 @@ impl Log {
         if entry.class() == Class::Wait || call.is_blocking() {
             self.look_at_followed();
         }
-        if has_failed || !matches!(entry.class(), Class::Set | Class::Retain | Class::Release) {
+        if has_failed || is_attempt || !matches!(entry.class(), Class::Set | Class::Retain | Class::Release) {
             self.out.flush();
         }
     }
@@ -277,6 +345,12 @@ impl Log {
         (result, code): (u64, cl_int),
     ) -> Result<(), Gap> {
         let mut log = String::new();
+        // Some drivers call a good queue invalid once one of its kernels has faulted, so a bad one is noted.
+        { call }.visit(&mut |_, argument| {
+            if matches!(argument, Argument::Handle(&mut queue, kind @ ObjectKind::Queue) if self.known(queue, kind).is_none() || self.references.get(&queue.addr()) == Some(&0)) {
+                log = "the queue is none that the program has made".into();
+            }
+        });
         // The simulator may know why a build failed.
         if matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE) {
             // SAFETY: a call that has come as far as the compiler has valid arguments.

@@ -2,7 +2,8 @@
 //!
 //! A call is written after it has succeeded, since only then are its pointers known to be valid. Three kinds are written
 //! *before* they are made, and retracted if they fail: a launch, which may crash the process, and a release or the
-//! setting of a user event, which another thread may act on at once.
+//! setting of a user event, which another thread may act on at once. A call that names a released object is first written
+//! as an *attempt*, which stands if the process dies within it or the driver refuses the object.
 //!
 //! The data of a read is taken when the host can first know that it is there. So after each wait, poll or callback, the
 //! layer looks at the commands that it *follows*.

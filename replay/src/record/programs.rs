@@ -19,6 +19,9 @@ use crate::format::{Id, Item, Value, digest};
 /// How many bytes of the log of a failed build are kept.
 const MOST_LOG_BYTES: usize = 16 << 10;
 
+const UNKNOWN_BINARY: &str = "the program loads a binary whose source the recording lacks, so it will replay only on the \
+    same driver; if the program keeps a cache of kernels, clear that and record again";
+
 #[derive(Clone)]
 struct Source {
     text: Arc<[u8]>,
@@ -37,7 +40,6 @@ pub struct Programs {
     texts: FxHashMap<u128, Arc<[u8]>>,
     /// The source of each binary that the program has asked for, by the binary's digest.
     binaries: FxHashMap<u128, Source>,
-    has_warned: bool,
 }
 
 impl Log {
@@ -62,7 +64,9 @@ impl Log {
                 Call::CreateProgramWithBinary { context, .. } => {
                     let binary = binaries(call).first().copied().unwrap_or_default();
                     let Some(source) = self.programs.binaries.get(&digest(binary)) else {
-                        self.warn_of_binary();
+                        if !self.is_simulated {
+                            self.warn_once(UNKNOWN_BINARY);
+                        }
                         return Ok(None);
                     };
                     (context, Source { is_binary: true, ..source.clone() })
@@ -86,15 +90,6 @@ impl Log {
             let text = Value::Arrays(vec![self.out.data(source.embedded.as_ref().unwrap_or(&source.text))]);
             self.programs.sources.insert(id, source);
             Ok(Some((Entry::CreateProgramWithSource, vec![context, Value::Number(1), text, Value::Null, Value::Null])))
-        }
-    }
-
-    fn warn_of_binary(&mut self) {
-        if !self.is_simulated && !std::mem::replace(&mut self.programs.has_warned, true) {
-            (self.tell)(
-                "the program loads a binary whose source the recording lacks, so it will replay only on the same \
-                 driver; if the program keeps a cache of kernels, clear that and record again",
-            );
         }
     }
 
