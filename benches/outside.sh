@@ -86,3 +86,11 @@ done
 compare "CLBlast's xgemm test, against PoCL with no kernel cache" \
     "$(seconds "$clrig" run --error-exitcode 0 -- clblast_test_xgemm -q)" \
     "$(seconds env OCL_ICD_VENDORS=pocl.icd POCL_KERNEL_CACHE=0 clblast_test_xgemm -q)"
+
+# The first run fills PoCL's cache, so that its compiler does not hide the cost of recording.
+export OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$work/cache
+seconds clblast_test_xgemm -q >/dev/null
+compare "the same test on PoCL while it is recorded, against PoCL alone" \
+    "$(seconds "$clrig" run --real --record "$work/xgemm.clrig" -- clblast_test_xgemm -q)" \
+    "$(seconds clblast_test_xgemm -q)"
+echo "the recording has $(du -m "$work/xgemm.clrig" | cut -f1) MiB, and replays in $(seconds "$clrig" replay "$work/xgemm.clrig") s"

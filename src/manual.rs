@@ -17,6 +17,7 @@ pages! {
     gl "docs/guides/gl.md",
     host_code "docs/guides/host-code.md",
     properties "docs/guides/properties.md",
+    recording "docs/guides/recording.md",
     shipping "docs/guides/shipping.md",
     testing "docs/guides/testing.md",
     tracing "docs/guides/tracing.md",
