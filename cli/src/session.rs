@@ -33,7 +33,8 @@ pub struct SimulatorOptions {
     /// Fail on hazards and explanations of this kind too, or of every kind that is not allowed
     #[arg(long, value_name = "KIND|all", value_delimiter = ',')]
     pub deny: Vec<String>,
-    /// The device to imitate: a built-in profile, or the output of `clinfo --raw`, with #N or #NAME to pick one of its devices
+    /// The device to imitate: a built-in profile, or the output of `clinfo --raw`, with #N or #NAME to pick one of its
+    /// devices
     #[arg(long, value_name = "NAME|FILE", value_parser = profile, conflicts_with = "real")]
     profile: Option<String>,
     /// Change what the specification leaves to the device, as in sub-group-size=16,subnormals=flushed

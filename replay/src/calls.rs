@@ -122,8 +122,8 @@ impl Extent {
     /// arguments make no sense.
     ///
     /// # Safety
-    /// Each of the call's pointers to coordinates, a format or a description is null or valid. If the call maps an image,
-    /// it has succeeded. Its memory object is one of the driver's.
+    /// Each of the call's pointers to coordinates, a format or a description is null or valid. If the call maps an
+    /// image, it has succeeded. Its memory object is one of the driver's.
     pub unsafe fn of(mut call: Call, driver: &dyn Driver) -> Option<Self> {
         let (mut size, mut origin, mut region, mut pitches) = (0, Some([0; 3]), None, [0; 2]);
         let (mut format, mut description, mut image) = (None, None, ptr::null_mut());

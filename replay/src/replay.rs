@@ -413,9 +413,9 @@ fn never_fetched(process: &Process, tracer: &Tracer) -> Vec<String> {
     let arguments = writers.filter_map(|writer| Some((writer.command.launch?, writer.argument.as_ref()?)));
     let warnings = arguments.filter(|(_, argument)| told.insert(*argument)).map(|(launch, (kernel, parameter, _))| {
         format!(
-            "launch {launch}, of kernel `{kernel}`, wrote `{parameter}`, which lies over a host pointer, and no command \
-             ever mapped or read that result\n   = the recorded device keeps a copy of such memory, so a host that read \
-             its own pointer saw the old bytes; map the buffer first"
+            "launch {launch}, of kernel `{kernel}`, wrote `{parameter}`, which lies over a host pointer, and no \
+             command ever mapped or read that result\n   = the recorded device keeps a copy of such memory, so a \
+             host that read its own pointer saw the old bytes; map the buffer first"
         )
     });
     warnings.collect()

@@ -1,10 +1,12 @@
-//! Offers faults, the trace and the recorder as a layer of the OpenCL loader (`cl_loader_layers`), over any of the loader's drivers.
+//! Offers faults, the trace and the recorder as a layer of the OpenCL loader (`cl_loader_layers`), over any of the
+//! loader's drivers.
 //!
 //! A loader's layer sees exactly the program's calls. It sees `clGetPlatformIDs`, which never reaches a driver, and it
 //! sees none of the calls with which the loader probes its drivers.
 //!
 //! Some libraries take no layers: the one in NVIDIA's CUDA toolkit, ocl-icd before 2.3, and a vendor's driver that is
-//! installed as `libOpenCL`. The command then puts the drop-in before the program, and the layer [stands in](stands_in).
+//! installed as `libOpenCL`. The command then puts the drop-in before the program, and the layer
+//! [stands in](stands_in).
 
 use std::ffi::{CStr, CString};
 use std::sync::atomic::Ordering::SeqCst;

@@ -15,7 +15,8 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(mut_arg("real", |real| real.hide(true)))]
 pub struct Options {
-    /// A file to write: a C program if it ends in .c, a Rust test if in .rs, or else a recording [default: launch-N.clrig and launch-N.c]
+    /// A file to write: a C program if it ends in .c, a Rust test if in .rs, or else a recording [default:
+    /// launch-N.clrig and launch-N.c]
     #[arg(short, long, value_name = "FILE", requires = "launch")]
     output: Vec<PathBuf>,
     #[command(flatten)]

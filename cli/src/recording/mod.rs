@@ -63,8 +63,8 @@ impl Recorded {
     pub fn conclude(&self, is_real: bool) -> Result<()> {
         let size = indicatif::HumanBytes(self.size(is_real)?);
         remark(&format!(
-            "note: recorded {size} in {}\n   = it holds the program's kernels and all the data that went to the device and \
-             back, so share it only with those who may see them",
+            "note: recorded {size} in {}\n   = it holds the program's kernels and all the data that went to the device \
+             and back, so share it only with those who may see them",
             self.name.display()
         ));
         Ok(())

@@ -12,7 +12,8 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The share of their size by which floating numbers may differ [default: 4e-3 for half, 1e-5 for float, 1e-12 for double]
+    /// The share of their size by which floating numbers may differ [default: 4e-3 for half, 1e-5 for float, 1e-12 for
+    /// double]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     tolerance: Option<f64>,
     #[command(flatten)]

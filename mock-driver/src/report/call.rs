@@ -1,7 +1,7 @@
 //! Names the host program's call that a finding is about.
 //!
-//! Rust code in the same library as the simulator states its line, as a [`CallSite`]. Any other program does not, so the
-//! library that `clrig run` loads into it installs a search of the stack, which gives a [`Caller`].
+//! Rust code in the same library as the simulator states its line, as a [`CallSite`]. Any other program does not, so
+//! the library that `clrig run` loads into it installs a search of the stack, which gives a [`Caller`].
 
 use std::cell::Cell;
 use std::fmt;

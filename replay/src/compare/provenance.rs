@@ -126,7 +126,8 @@ impl Provenance {
         Some((&self.writers[mark.writer], at.wrapping_sub(mark.base)))
     }
 
-    /// Forgets what was at some addresses of the host's, which a new block now has. It is SVM unless it is a host pointer.
+    /// Forgets what was at some addresses of the host's, which a new block now has. It is SVM unless it is a host
+    /// pointer.
     pub(crate) fn renew(&mut self, addresses: Range<usize>, is_host_pointer: bool) {
         if is_host_pointer {
             self.blank.remove(addresses.clone())

@@ -72,8 +72,8 @@ impl Extract {
         include_str!("launch.c").replace(MARK, &self.tables(Language::C))
     }
 
-    /// Gives a file of Rust that makes the launch in a test, on the simulator and on the system's driver. The test fails
-    /// on a finding, or if the result is not the one that the simulator gave in the replay.
+    /// Gives a file of Rust that makes the launch in a test, on the simulator and on the system's driver. The test
+    /// fails on a finding, or if the result is not the one that the simulator gave in the replay.
     pub fn rust_test(&self) -> String {
         include_str!("launch.rs.txt").replace(MARK, &self.tables(Language::Rust))
     }

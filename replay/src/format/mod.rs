@@ -87,8 +87,8 @@ pub struct Call {
     pub arguments: Vec<Value>,
     /// The object or the block that the call gave, or 0.
     pub result: Id,
-    /// Whether the call is a build that failed, or an *attempt*: a call that is given a released object, and so may never
-    /// return. An attempt has only its numbers and its objects. No other call that fails is kept.
+    /// Whether the call is a build that failed, or an *attempt*: a call that is given a released object, and so may
+    /// never return. An attempt has only its numbers and its objects. No other call that fails is kept.
     pub has_failed: bool,
     /// Whether the call's command gets an [`Item::Done`] once the host knows that it has ended.
     pub is_followed: bool,

@@ -166,7 +166,9 @@ impl Player<'_> {
             }
             // Other lists may hold descriptors, or the addresses of functions.
             (Properties(_), Value::Numbers(list)) if entry != Entry::CreateContext => decoded.keep_numbers(list, 8),
-            (SemaphoreProperties(_), Value::Numbers(list)) if matches!(list[..], [name, _] if name == u64::from(CL_SEMAPHORE_TYPE_KHR)) => {
+            (SemaphoreProperties(_), Value::Numbers(list))
+                if list.len() == 2 && list[0] == u64::from(CL_SEMAPHORE_TYPE_KHR) =>
+            {
                 decoded.keep_numbers(list, 8)
             }
             (Text(_) | Dependent(_), Value::Bytes(data)) => decoded.keep(&self.data(data)?),

@@ -11,7 +11,6 @@ use clrig_mock::probe::Region;
 use rustc_hash::FxHashMap;
 
 use super::Player;
-use super::decode::Decoded;
 use crate::calls::{Extent, flags_of};
 use crate::error::{Error, Result, damaged};
 use crate::format::{self, Id, Value};
@@ -216,11 +215,11 @@ impl Player<'_> {
     /// The call has succeeded with this result.
     pub(super) unsafe fn note_memory(
         &mut self,
-        decoded: &Decoded,
+        (call, holds): (Call, &[Arc<Block>]),
         recorded: &format::Call,
         result: *mut c_void,
     ) -> Result {
-        let (call, id, tracer, memory) = (decoded.call, recorded.result, self.tracer(), &mut self.memory);
+        let (id, tracer, memory) = (recorded.result, self.tracer(), &mut self.memory);
         let renew = |addresses: &Range<usize>, is_host_pointer| {
             tracer.into_iter().for_each(|tracer| tracer.state().provenance.renew(addresses.clone(), is_host_pointer));
         };
@@ -255,7 +254,7 @@ impl Player<'_> {
                     }
                 }
                 _ if flags_of(call) & CL_MEM_USE_HOST_PTR != 0 && !result.is_null() => {
-                    for block in &decoded.holds {
+                    for block in holds {
                         let flag = Arc::new(AtomicBool::new(false));
                         self.driver.set_mem_object_destructor_callback(
                             result,
@@ -270,10 +269,6 @@ impl Player<'_> {
                 }
                 _ => {}
             }
-        }
-        if let Some((key, place)) = decoded.sync_point {
-            // SAFETY: the place is one of the call's own, and has been written.
-            self.sync_points.insert(key, unsafe { place.read() }.into());
         }
         Ok(())
     }

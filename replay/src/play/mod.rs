@@ -288,8 +288,8 @@ impl<'a> Player<'a> {
             tracer.expect(simulator.tick(), command, recorded.is_followed);
         }
         let is_last = self.process.last_calls.get(&recorded.thread) == Some(&number);
-        // SAFETY: `decode` has made each pointer valid, and `decoded` keeps it so. Only a simulator is given a recording
-        // that is not trusted, and it checks each handle.
+        // SAFETY: `decode` has made each pointer valid, and `decoded` keeps it so. Only a simulator is given a
+        // recording that is not trusted, and it checks each handle.
         let (result, status) =
             unsafe { self.threads.send(recorded.thread, is_last, decoded.call, command.caller, &self.driver) }?;
         self.has_cancelled |= matches!(decoded.call, Call::SetUserEventStatus { execution_status: ..0, .. });
@@ -317,7 +317,11 @@ impl<'a> Player<'a> {
             }
         }
         // SAFETY: the call has succeeded with this result.
-        unsafe { self.note_memory(&decoded, &recorded, handle) }?;
+        unsafe { self.note_memory((decoded.call, &decoded.holds), &recorded, handle) }?;
+        if let Some((key, place)) = decoded.sync_point {
+            // SAFETY: the place is one of the call's own, and has been written.
+            self.sync_points.insert(key, unsafe { place.read() }.into());
+        }
         if let Some(id) = decoded.event {
             self.name(id, ObjectKind::Event, event)?;
         }

@@ -7,9 +7,10 @@ use clrig::layer::{elements, query};
 use clrig::raw::sys::*;
 use clrig::raw::{Argument, Call, Driver, Entry, ObjectKind, Slot};
 
-use super::log::{Gap, Log};
+use super::blocks::Gap;
+use super::log::Log;
 use crate::calls::{Extent, read};
-use crate::format::{Data, Id, Value};
+use crate::format::{Id, Value};
 
 const UNKNOWN_OBJECT: Gap = "is given an object that was made before the recording began, or by a call that it lacks";
 const EXTERNAL: Gap = "shares memory or a semaphore with another API";
@@ -19,11 +20,7 @@ impl Log {
     ///
     /// # Safety
     /// The arguments meet the specification's requirements for the C function.
-    pub(super) unsafe fn encode(
-        &mut self,
-        mut call: Call,
-        driver: &dyn Driver,
-    ) -> Result<(Entry, Vec<Value>, Id), Gap> {
+    pub unsafe fn encode(&mut self, mut call: Call, driver: &dyn Driver) -> Result<(Entry, Vec<Value>, Id), Gap> {
         // The program's own function frees the memory, and its calls are recorded when it does.
         if let Call::EnqueueSvmFree {
             command_queue,
@@ -49,7 +46,7 @@ impl Log {
     }
 
     /// Gives the numbers and the known objects among a call's arguments. No other pointer need be valid.
-    pub(super) unsafe fn encode_handles(&self, mut call: Call) -> Vec<Value> {
+    pub unsafe fn encode_handles(&self, mut call: Call) -> Vec<Value> {
         let mut values = Vec::new();
         call.visit(&mut |_, mut argument| {
             // SAFETY: the caller vouches for the lists of handles.
@@ -161,14 +158,6 @@ impl Log {
         match bytes.try_into().ok().and_then(|handle| self.objects.get(&usize::from_ne_bytes(handle))) {
             Some(&(id, ObjectKind::Mem | ObjectKind::Sampler | ObjectKind::Queue)) => Ok(Value::Object(id)),
             _ => self.sent(bytes).map(Value::Bytes),
-        }
-    }
-
-    /// Writes data that the device is given.
-    pub(super) fn sent(&mut self, bytes: &[u8]) -> Result<Data, Gap> {
-        match self.blocks.has_svm_pointer(bytes) {
-            true => Err("gives the device data that holds a pointer into shared virtual memory"),
-            false => Ok(self.out.data(bytes)),
         }
     }
 

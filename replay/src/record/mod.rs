@@ -1,21 +1,24 @@
 //! The layer that writes a recording.
 //!
-//! A call is written after it has succeeded, since only then are its pointers known to be valid. Three kinds are written
-//! *before* they are made, and retracted if they fail: a launch, which may crash the process, and a release or the
-//! setting of a user event, which another thread may act on at once. A call that names a released object is first written
-//! as an *attempt*, which stands if the process dies within it or the driver refuses the object.
+//! A call is written after it has succeeded, since only then are its pointers known to be valid. Three kinds are
+//! written *before* they are made, and retracted if they fail: a launch, which may crash the process, and a release or
+//! the setting of a user event, which another thread may act on at once. A call that names a released object is first
+//! written as an *attempt*, which stands if the process dies within it or the driver refuses the object.
 //!
 //! The data of a read is taken when the host can first know that it is there. So after each wait, poll or callback, the
 //! layer looks at the commands that it *follows*.
 //!
-//! `log` has the state, `encode` turns arguments into values, `blocks` follows the host's memory, and `programs` keeps
-//! sources in place of binaries.
+//! Each of these modules imports only from those before it: `file`, `blocks` (pieces of the host's memory), `log` (the
+//! state), `memory` (following the blocks), `encode` (arguments as values), `programs` (sources in place of binaries)
+//! and `steps`.
 
 mod blocks;
 mod encode;
 mod file;
 mod log;
+mod memory;
 mod programs;
+mod steps;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -31,7 +34,8 @@ use clrig::raw::{Call, Class, Driver, Entry, ObjectKind};
 use crate::calls::{Treatment, read, require_event, treatment};
 use crate::error::{Error, Result};
 use crate::format::{Id, Item, Site};
-use log::{Log, Origin};
+use log::Log;
+use steps::Origin;
 
 /// A layer that writes the calls made to any driver into a file, from which they can be [replayed](crate::Replay).
 ///
@@ -84,8 +88,8 @@ impl Recorder {
         self.stop(true)
     }
 
-    /// Does as [`Self::finish`] does. Unless it `may_call`, it keeps the events that it holds, as it must once the driver
-    /// may be gone.
+    /// Does as [`Self::finish`] does. Unless it `may_call`, it keeps the events that it holds, as it must once the
+    /// driver may be gone.
     #[doc(hidden)]
     pub fn stop(&self, may_call: bool) -> Result<(), Error> {
         let is_ours = [0, process::id()].contains(&self.0.process.swap(STOPPED, Relaxed));

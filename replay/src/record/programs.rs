@@ -3,51 +3,31 @@
 
 use std::ffi::CStr;
 use std::ptr;
-use std::sync::Arc;
 
 use clrig::layer::elements;
 use clrig::raw::sys::*;
 use clrig::raw::{Call, Driver, Entry, ObjectKind};
 use clrig_mock::DeviceProfile;
-use rustc_hash::FxHashMap;
 
+use super::blocks::Gap;
 use super::encode::binaries;
-use super::log::{Gap, Log};
+use super::log::{Log, Source};
 use crate::calls::answer;
 use crate::format::{Id, Item, Value, digest};
 
 /// How many bytes of the log of a failed build are kept.
 const MOST_LOG_BYTES: usize = 16 << 10;
 
-const UNKNOWN_BINARY: &str = "the program loads a binary whose source the recording lacks, so it will replay only on the \
-    same driver; if the program keeps a cache of kernels, clear that and record again";
-
-#[derive(Clone)]
-struct Source {
-    text: Arc<[u8]>,
-    /// The options of the latest build.
-    options: Vec<u8>,
-    /// The text with its headers, once a build has needed any.
-    embedded: Option<Arc<[u8]>>,
-    /// Whether the program was made from a binary of this source, which has its options already.
-    is_binary: bool,
-}
-
-#[derive(Default)]
-pub struct Programs {
-    sources: FxHashMap<Id, Source>,
-    /// Each distinct text, since a program may make one source again and again.
-    texts: FxHashMap<u128, Arc<[u8]>>,
-    /// The source of each binary that the program has asked for, by the binary's digest.
-    binaries: FxHashMap<u128, Source>,
-}
+const UNKNOWN_BINARY: &str = "the program loads a binary whose source the recording lacks, so it will replay only on \
+    the same driver; if the program keeps a cache of kernels, clear that and record again";
 
 impl Log {
-    /// Gives the function and the arguments under which a call is recorded, if it makes or builds a program from source.
+    /// Gives the function and the arguments under which a call is recorded, if it makes or builds a program from
+    /// source.
     ///
     /// # Safety
     /// The call has come as far as the compiler. If it makes a program, that has the number `id`.
-    pub(super) unsafe fn encode_program(
+    pub unsafe fn encode_program(
         &mut self,
         mut call: Call,
         id: Id,
@@ -153,7 +133,7 @@ impl Log {
     ///
     /// # Safety
     /// The call has come as far as the compiler, and has given this result.
-    pub(super) unsafe fn build_log(&self, call: Call, result: u64, driver: &dyn Driver) -> String {
+    pub unsafe fn build_log(&self, call: Call, result: u64, driver: &dyn Driver) -> String {
         let program = match call {
             Call::BuildProgram { program, .. } | Call::CompileProgram { program, .. } => program,
             _ if result == 0 => return String::new(),

@@ -13,7 +13,6 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use super::homes::{Arrival, HOME_REGISTERS, Home};
-use super::instructions::Datum;
 use super::value::{Line, Value};
 use crate::code::Operand::{self, Context, Field, Number};
 use crate::code::{Condition, GIVE_UP, Label, Op, Overlap, ScalarOp, ZEROS, vex};
@@ -35,6 +34,19 @@ struct Arrivals {
     /// Whether the code may come to the block while no lane waits there.
     may_be_empty: bool,
     frontier: Blocks,
+}
+
+/// What a register holds: a value, and a second that is not 0 in the lanes where the first has undefined bits.
+#[derive(Clone, Copy)]
+pub struct Datum {
+    pub value: Value,
+    pub undefined: Value,
+}
+
+impl From<Value> for Datum {
+    fn from(value: Value) -> Self {
+        Self { value, undefined: 0.into() }
+    }
 }
 
 pub struct Translation<'a> {

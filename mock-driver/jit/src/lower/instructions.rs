@@ -4,7 +4,7 @@ use clrig_compiler::ir::AddressSpace;
 use clrig_compiler::ir::Scalar::{I32, U32, U64};
 use clrig_compiler::ir::{AtomicOp, BinaryOp, Comparison, ImageQuery, Instruction, Op, Operand, Scalar, memory_scope};
 
-use super::control::Translation;
+use super::control::{Datum, Translation};
 use super::memory::Stored;
 use super::rows::Values;
 use super::value::{Line, SMALL, Value, Words};
@@ -12,19 +12,6 @@ use crate::cell::ATOMIC_CLASSES;
 use crate::code::{GIVE_UP, ZEROS};
 use crate::context::{Access, Atomic, Input, Request};
 use crate::flat::{is_in_loop, is_ordered_atomic};
-
-/// What a register holds: a value, and a second that is not 0 in the lanes where the first has undefined bits.
-#[derive(Clone, Copy)]
-pub struct Datum {
-    pub value: Value,
-    pub undefined: Value,
-}
-
-impl From<Value> for Datum {
-    fn from(value: Value) -> Self {
-        Self { value, undefined: 0.into() }
-    }
-}
 
 impl Translation<'_> {
     fn any_undefined(&mut self, data: &[Datum]) -> Value {

@@ -1,8 +1,8 @@
 //! The record behind the queue-race check: which commands have touched which bytes.
 //!
 //! It keeps the last plain writer of each byte, and all the readers and all the atomics, for as long as a command that
-//! is still to run could race with them. One atomic does not replace another, since a plain access that follows only the
-//! later one still races with the earlier.
+//! is still to run could race with them. One atomic does not replace another, since a plain access that follows only
+//! the later one still races with the earlier.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -233,8 +233,8 @@ impl AccessHistory {
 
     fn add_shared(&mut self, clock: &Clock, space: MemorySpace, range: Range<usize>, mode: AccessMode) {
         let ranges = self.shared.entry((space, mode)).or_default();
-        // An earlier access of the same mode and range can be dropped if this command follows it, because a later access
-        // that races with that one races with this one too.
+        // An earlier access of the same mode and range can be dropped if this command follows it, because a later
+        // access that races with that one races with this one too.
         while let Some(number) = ranges.last_named(&range)
             && clock.follows(&self.recorded[number - self.forgotten].command)
         {

@@ -7,6 +7,7 @@ use clrig::raw::sys::{CL_COMPLETE, CL_MEM_SVM_FINE_GRAIN_BUFFER, cl_int};
 use clrig_interp::Exposure;
 
 use super::job::Job;
+use super::probe::{Ran, Work};
 use super::state::State;
 use crate::core::base::Label;
 use crate::core::host_memory::{Direction, MappingId, TransferId};
@@ -96,8 +97,9 @@ impl State {
             let checked = if is_probed { accesses.clone() } else { std::mem::take(&mut accesses) };
             self.check_accesses(command, clock, checked);
         }
-        if is_probed {
-            self.tell_probe(job, command, &accesses);
+        if let Some(probe) = self.settings.probe.clone() {
+            let (work, printed) = (Work::of(job, &accesses), self.printf.take());
+            probe.ran(Ran { tick: command.id.tick, work, findings: self.log.take_arisen(), printed });
         }
         status
     }

@@ -8,10 +8,9 @@ use clrig_interp::image::Layout;
 use clrig_interp::{Executable, Launch};
 
 use super::job::Job;
-use super::state::State;
 use crate::core::base::Region;
 use crate::core::object::{BoundArgument, MemOperand};
-use crate::core::order::{Command, MemAccess, MemorySpace};
+use crate::core::order::{MemAccess, MemorySpace};
 use crate::report::Finding;
 
 /// An observer of commands. It is called under the simulator's lock, and so must make no call of OpenCL.
@@ -50,8 +49,8 @@ pub type Rows = (MemorySpace, Region);
 /// What a command has done.
 #[allow(missing_docs, missing_debug_implementations)]
 pub enum Work<'a> {
-    /// It has read or mapped these bytes. The `undefined` ones are listed by their positions in the space, each run with
-    /// whether a kernel computed it.
+    /// It has read or mapped these bytes. The `undefined` ones are listed by their positions in the space, each run
+    /// with whether a kernel computed it.
     Show {
         from: Rows,
         undefined: Vec<(Range<usize>, bool)>,
@@ -95,12 +94,11 @@ fn argument(argument: &BoundArgument) -> Option<(Rows, Option<Layout>)> {
     })
 }
 
-impl State {
-    /// Tells the probe of a job that has just made these accesses.
+impl<'a> Work<'a> {
+    /// Describes a job that has just made these accesses.
     #[cold]
-    pub(super) fn tell_probe(&mut self, job: &Job, command: &Command, accesses: &[MemAccess]) {
-        let Some(probe) = self.settings.probe.clone() else { return };
-        let work = match job {
+    pub(super) fn of(job: &'a Job, accesses: &'a [MemAccess]) -> Self {
+        match job {
             Job::Download { from, .. } | Job::Map { operand: from, .. } => shown(from),
             Job::Upload { to, .. } | Job::Fill { to, .. } => Work::Write(rows(to)),
             Job::Unmap { operand, .. } if accesses.iter().any(|access| access.writes) => Work::Write(rows(operand)),
@@ -112,8 +110,6 @@ impl State {
                 accesses: accesses.iter().map(|access| (access.space, &access.ranges[..], access.writes)).collect(),
             },
             _ => Work::Other,
-        };
-        let printed = self.printf.take();
-        probe.ran(Ran { tick: command.id.tick, work, findings: self.log.take_arisen(), printed });
+        }
     }
 }
