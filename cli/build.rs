@@ -34,7 +34,11 @@ lto = "off"
 
 [profile.release.package]
 clrig-interp.opt-level = 3
+clrig-debugger.opt-level = 1
+emmy_dap_types.opt-level = 0
+nix.opt-level = 0
 rspirv.opt-level = 0
+rustyline.opt-level = 0
 spirv.opt-level = 0
 
 [profile.dev]

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::{SOUND, TEMPORARY, cc, clrig, command, finish, folder, on_steps};
+use crate::{SOUND, TEMPORARY, cc, clrig, command, finish, folder, on_steps, read};
 
 /// A recording from a GPU, of a kernel that lacks a barrier.
 const SMOOTH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../replay/tests/recordings/samples/smooth.clrig");
@@ -54,7 +54,7 @@ fn the_debugger_reads_commands_from_stdin() {
 #[test]
 fn a_run_that_records_nothing_is_an_error() {
     clrig(&["run", "--record", "none.clrig", "--", "true"]).exits(2).says("nothing was recorded");
-    clrig(&["run", "--record", "no/folder", "--", "true"]).exits(2).says("cannot use no/folder");
+    clrig(&["run", "--record", "no/folder", "--", "true"]).exits(2).says("cannot write no/folder");
 }
 
 #[test]
@@ -110,6 +110,16 @@ fn an_extracted_c_program_compiles_cleanly_and_checks_its_result() {
         finish(&mut Command::new(&program)).exits(status);
         clrig(&["run", "--", &program]).exits(status);
     }
+}
+
+#[test]
+#[ignore = "needs OpenCL's headers and an ICD loader"]
+fn the_kernel_of_an_extracted_c_program_can_be_mended_in_place() {
+    let [source, program] = ["launch.c", "launch"].map(|name| folder().join(name).display().to_string());
+    clrig(&["extract", SMOOTH, "1", "-o", &source]).exits(0);
+    fs::write(&source, read("launch.c").replace("    out[", "barrier(CLK_LOCAL_MEM_FENCE); out[")).unwrap();
+    cc(&[&source, "-o", &program, "-lOpenCL", "-lm"]);
+    clrig(&["run", "--", &program]).exits(0).says_nothing();
 }
 
 #[test]

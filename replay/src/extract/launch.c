@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each string is followed by its length. */
+/* Each string is followed by its length, which is 0 if it is text. */
 struct Launch {
     const char *device; size_t device_size;
     const char *kernel; size_t kernel_size;

@@ -20,7 +20,8 @@ enum Language {
 }
 
 impl Language {
-    /// Spells bytes as a literal, and in C follows it with its length. A text keeps its own lines.
+    /// Spells bytes as a literal, and in C follows it with its length. A text keeps its own lines, and has the
+    /// length 0 so that it can be edited.
     fn bytes(self, bytes: &[u8], is_text: bool) -> String {
         let (open, turn) = if self == Self::C { ("\"", "\"\n    \"") } else { ("b\"", "\\\n    ") };
         let (mut literal, mut length) = (String::from(open), 0);
@@ -41,7 +42,8 @@ impl Language {
                 (literal, length) = (literal + turn, 0);
             }
         }
-        if self == Self::C { format!("{literal}\", {}", bytes.len()) } else { format!("{literal}\"") }
+        let size = if is_text && !bytes.contains(&0) { 0 } else { bytes.len() };
+        if self == Self::C { format!("{literal}\", {size}") } else { format!("{literal}\"") }
     }
 
     /// Writes a table. In C it ends with an empty row, so that it is never empty itself.

@@ -154,6 +154,11 @@ impl Code {
         self.pure(Op::Vector(op), true, &[x])
     }
 
+    /// Notes that an operation on `x` would give the same as a register holds already.
+    pub fn equate(&mut self, op: Vex, x: Operand, result: Operand) {
+        self.known.insert((Op::Vector(op), padded(&[x])), result);
+    }
+
     pub fn vector(&mut self, op: Vex, x: Operand, y: Operand) -> Operand {
         use vex::{ADD, AND, AND_NOT, EQUAL, MULTIPLY, OR, SHIFT_LEFT, SHIFT_RIGHT, SHIFT_SIGN, SUBTRACT, XOR};
         if let (Splat(x), Splat(y)) = (x, y)

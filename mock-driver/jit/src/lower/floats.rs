@@ -114,6 +114,12 @@ impl Emitter<'_> {
         self.float(vex::FLOAT_SUBTRACT, F64, &[Value::Words(raised), real(TWO_TO_52 + f64::from(bias), F64)])
     }
 
+    /// Packs the low 16 bits of each word into the first half of a vector.
+    fn packed_halves(&mut self, words: Operand) -> Operand {
+        let packed = self.code.vector(vex::PACK_WORDS, words, words);
+        self.code.unary(vex::PICK_PAIRS.with(0x08), packed)
+    }
+
     /// Converts to a floating type, if that can be done here with this rounding.
     pub fn convert_to_float(&mut self, x: Value, from: Scalar, to: Scalar, rounding: Rounding) -> Option<Value> {
         let is_uniform = x.is_uniform();
@@ -122,14 +128,17 @@ impl Emitter<'_> {
             _ if from == to => x,
             (F16, F32) => {
                 let low = self.low(x);
-                let packed = self.code.vector(vex::PACK_WORDS, low, low);
-                let halves = self.code.unary(vex::PICK_PAIRS.with(0x08), packed);
+                let halves = self.packed_halves(low);
                 narrow(self.code.unary(vex::HALF_TO_FLOAT, halves))
             }
             (F32, F16) => {
                 let low = self.low(x);
                 let halves = self.code.unary(vex::FLOAT_TO_HALF.with(mode(rounding)), low);
-                narrow(self.code.unary(vex::WIDEN_SHORTS, halves))
+                let words = self.code.unary(vex::WIDEN_SHORTS, halves);
+                // The next operation on the result then need not wait for it to be widened and packed again.
+                let (packed, singles) = (self.packed_halves(words), self.code.unary(vex::HALF_TO_FLOAT, halves));
+                self.code.equate(vex::HALF_TO_FLOAT, packed, singles);
+                narrow(words)
             }
             (F32, F64) => {
                 let low = self.low(x);
