@@ -17,7 +17,7 @@ use clrig_mock::{Builder, DeviceProfile, Finding, Simulator};
 use crate::compare::{Command, Mismatch, Shown, Tally, Tolerance, judge};
 use crate::error::{Error, Result};
 use crate::format::{Process, Recording, printable};
-use crate::play::{Failure, Halt, Listener, Player, Seen, Target, Tracer, Watcher};
+use crate::play::{Binaries, Failure, Halt, Listener, Player, Seen, Target, Tracer, Watcher};
 use crate::report::{Difference, Report};
 
 const DEFAULT_MEMORY_LIMIT: u64 = 16 << 30;
@@ -51,6 +51,7 @@ pub fn check(path: impl AsRef<Path>) {
 #[must_use]
 pub struct Replay {
     pub(crate) recording: Recording,
+    binaries: Binaries,
     simulator: Builder,
     choices: Vec<String>,
     tolerance: Tolerance,
@@ -145,8 +146,8 @@ impl Replay {
     }
 
     fn new(recording: Recording) -> Self {
-        let (simulator, choices, tolerance) = Default::default();
-        Self { recording, simulator, choices, tolerance, most_memory: DEFAULT_MEMORY_LIMIT, prints: false }
+        let (binaries, simulator, choices, tolerance) = Default::default();
+        Self { recording, binaries, simulator, choices, tolerance, most_memory: DEFAULT_MEMORY_LIMIT, prints: false }
     }
 
     /// Gives the simulator other settings, such as kinds of finding to allow. A profile that they name is used in place
@@ -240,8 +241,13 @@ impl Replay {
             vary(builder).map_err(unusable)?.devices(process.devices.len().max(1)).deadlock_timeout(Duration::ZERO);
         let tracer = Arc::new(tracer);
         let simulator: Simulator = builder.probed(tracer.clone(), self.most_memory).build_for_process();
-        let player =
-            Player::new(&self.recording, process, Target::Simulated(&simulator, &tracer), passed, self.most_memory);
+        let player = Player::new(
+            (&self.recording, &self.binaries),
+            process,
+            Target::Simulated(&simulator, &tracer),
+            passed,
+            self.most_memory,
+        );
         let played = player.map(|player| player.run(listener));
         let findings = simulator.finish_replay(process.has_ended && matches!(played, Ok((Ok(None), _))));
         Ok(Simulated { halt: played?.0?, findings, tracer })
@@ -255,9 +261,14 @@ impl Replay {
             let mut first = FirstPass { tolerance: self.tolerance, tally: report.tally, ..FirstPass::default() };
             let (halt, mut findings, fatal) = match real {
                 Some(driver) => {
-                    let (halt, memory) =
-                        Player::new(&self.recording, process, Target::Real(driver), passed, self.most_memory)?
-                            .run(&mut first);
+                    let (halt, memory) = Player::new(
+                        (&self.recording, &self.binaries),
+                        process,
+                        Target::Real(driver),
+                        passed,
+                        self.most_memory,
+                    )?
+                    .run(&mut first);
                     // Commands that no one has waited for may still be running.
                     std::mem::forget(memory);
                     (halt?, Vec::new(), None)

@@ -75,6 +75,9 @@ pub enum Item {
     End,
     /// The call that has this number was only an [attempt](Call::has_failed), and has returned.
     Retracted(u64),
+    /// The host has been given a binary of this program, which has this digest. If any process loads that binary later,
+    /// a replay loads its own driver's in its place.
+    Binary { program: Id, digest: u128 },
 }
 
 /// One call of a function.

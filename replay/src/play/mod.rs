@@ -1,9 +1,10 @@
 //! Makes the calls of one process on a driver, and passes on the results that the recorded host saw.
 //!
 //! `decode` turns values into arguments, and lets no pointer through that is not valid for all that the driver will
-//! touch. `memory` has the blocks, `threads` makes each call on a thread of its own number, and `tracer` listens to the
-//! simulator.
+//! touch. `binaries` exchanges the recorded driver's for ours, `memory` has the blocks, `threads` makes each call on a
+//! thread of its own number, and `tracer` listens to the simulator.
 
+mod binaries;
 mod decode;
 mod memory;
 mod threads;
@@ -23,6 +24,7 @@ use crate::calls::{Treatment, known_status, require_event, treatment};
 use crate::compare::{Command, Shown};
 use crate::error::{Error, Result, damaged};
 use crate::format::{self, Data, Id, Item, Process, Recording, Site, printable};
+pub use binaries::Binaries;
 use memory::{Block, Memory};
 use threads::Threads;
 pub use tracer::{Tracer, Watcher};
@@ -86,6 +88,7 @@ struct Flight {
 
 pub struct Player<'a> {
     recording: &'a Recording,
+    binaries: &'a Binaries,
     process: &'a Process,
     target: Target<'a>,
     driver: Arc<dyn Driver>,
@@ -113,7 +116,7 @@ pub struct Player<'a> {
 impl<'a> Player<'a> {
     /// Gets ready to replay a process, which follows this many calls and launches.
     pub fn new(
-        recording: &'a Recording,
+        (recording, binaries): (&'a Recording, &'a Binaries),
         process: &'a Process,
         target: Target<'a>,
         passed: (u64, u64),
@@ -128,6 +131,7 @@ impl<'a> Player<'a> {
         let (sync_points, flights, awaited, threads) = Default::default();
         Ok(Self {
             recording,
+            binaries,
             process,
             target,
             driver,
@@ -209,6 +213,7 @@ impl<'a> Player<'a> {
                     seen.into_iter().for_each(|seen| seen.retain(|(block, _)| !self.memory.is_shared(*block)));
                 }
             }
+            Item::Binary { program, digest } => self.keep_binary(program, digest)?,
             Item::Drop(block) => self.memory.forget(block),
             Item::Polled { event, is_complete } => {
                 let event = self.object(event, ObjectKind::Event)?;
@@ -269,7 +274,7 @@ impl<'a> Player<'a> {
     }
 
     /// Makes a call, and tells whether it has waited for any command.
-    fn call(&mut self, recorded: format::Call) -> Result<bool> {
+    fn call(&mut self, mut recorded: format::Call) -> Result<bool> {
         let (number, entry) = (self.calls, self.process.function(recorded.function)?);
         self.calls += 1;
         self.passed = (self.passed.0 + 1, self.passed.1 + u64::from(format::launches(entry)));
@@ -279,6 +284,9 @@ impl<'a> Player<'a> {
             return Ok(false);
         }
         let command = self.command(entry, recorded.site)?;
+        if entry == Entry::CreateProgramWithBinary {
+            self.exchange_binaries(&mut recorded)?;
+        }
         let mut decoded = self.decode(entry, &recorded)?;
         let mut event = ptr::null_mut();
         let is_held = recorded.is_followed || !decoded.holds.is_empty() && !decoded.call.is_blocking();

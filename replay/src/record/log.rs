@@ -29,6 +29,8 @@ pub struct Source {
     pub embedded: Option<Arc<[u8]>>,
     /// Whether the program was made from a binary of this source, which has its options already.
     pub is_binary: bool,
+    /// Whether the latest build was only a compilation.
+    pub is_object: bool,
 }
 
 #[derive(Default)]
@@ -36,8 +38,8 @@ pub struct Programs {
     pub sources: FxHashMap<Id, Source>,
     /// Each distinct text, since a program may make one source again and again.
     pub texts: FxHashMap<u128, Arc<[u8]>>,
-    /// The source of each binary that the program has asked for, by the binary's digest.
-    pub binaries: FxHashMap<u128, Source>,
+    /// Each binary that the program has asked for, by its digest, with its source if one build made it of one source.
+    pub binaries: FxHashMap<u128, Option<Source>>,
 }
 
 pub struct Log {

@@ -1,5 +1,5 @@
 //! Records programs so that they build anywhere: a source gets its headers, and a binary that this process has made is
-//! replaced by its source.
+//! replaced by its source, or else tied to the program that it came from.
 
 use std::ffi::CStr;
 use std::ptr;
@@ -18,8 +18,9 @@ use crate::format::{Id, Item, Value, digest};
 /// How many bytes of the log of a failed build are kept.
 const MOST_LOG_BYTES: usize = 16 << 10;
 
-const UNKNOWN_BINARY: &str = "the program loads a binary whose source the recording lacks, so it will replay only on \
-    the same driver; if the program keeps a cache of kernels, clear that and record again";
+const UNKNOWN_BINARY: &str = "a process loads a binary that it has not built. Unless an earlier process of this run \
+    built it, the recording will replay only on the same driver: clear the program's cache of kernels, and \
+    record again";
 
 impl Log {
     /// Gives the function and the arguments under which a call is recorded, if it makes or builds a program from
@@ -39,12 +40,13 @@ impl Log {
                 Call::CreateProgramWithSource { context, count, strings, lengths, .. } => {
                     let text = joined(elements(strings, count as usize), elements(lengths, count as usize));
                     let text = self.programs.texts.entry(digest(&text)).or_insert_with(|| text.into()).clone();
-                    (context, Source { text, options: Vec::new(), embedded: None, is_binary: false })
+                    (context, Source { text, options: Vec::new(), embedded: None, is_binary: false, is_object: false })
                 }
                 Call::CreateProgramWithBinary { context, .. } => {
                     let binary = binaries(call).first().copied().unwrap_or_default();
-                    let Some(source) = self.programs.binaries.get(&digest(binary)) else {
-                        if !self.is_simulated {
+                    let known = self.programs.binaries.get(&digest(binary));
+                    let Some(Some(source)) = known else {
+                        if known.is_none() && !self.is_simulated {
                             self.warn_once(UNKNOWN_BINARY);
                         }
                         return Ok(None);
@@ -61,6 +63,7 @@ impl Log {
                     }
                     let text = [&source.options[..], &[0]].concat();
                     *options = text.as_ptr().cast();
+                    source.is_object = call.entry() == Entry::CompileProgram;
                     self.embed_headers(call, id, source)?;
                     return self.encode(call, driver).map(|(entry, values, _)| Some((entry, values)));
                 }
@@ -116,15 +119,17 @@ impl Log {
     /// # Safety
     /// The query has succeeded, and `places` is what it was given.
     pub unsafe fn note_binaries(&mut self, program: cl_program, places: *const *const u8, driver: &dyn Driver) {
-        let source = self.known(program, ObjectKind::Program).and_then(|id| self.programs.sources.get(&id));
-        let Some(source) = source.cloned() else { return };
+        let Some(id) = self.known(program, ObjectKind::Program) else { return };
+        let source = self.programs.sources.get(&id).filter(|source| !source.is_object).cloned();
         // SAFETY: the caller vouches for the program, and each place that is not null has been filled.
         unsafe {
             let sizes =
                 answer(|room, out, size| driver.get_program_info(program, CL_PROGRAM_BINARY_SIZES, room, out, size));
             let sizes: Vec<usize> = bytemuck::pod_collect_to_vec(&sizes.unwrap_or_default());
             for (&place, &size) in elements(places, sizes.len()).iter().zip(&sizes) {
-                self.programs.binaries.insert(digest(elements(place, size)), source.clone());
+                let digest = digest(elements(place, size));
+                self.programs.binaries.insert(digest, source.clone());
+                self.out.item(&Item::Binary { program: id, digest });
             }
         }
     }

@@ -65,6 +65,21 @@ fn headers_are_kept_and_a_binary_stands_for_its_source() {
 }
 
 #[test]
+fn the_binary_of_a_compiled_or_a_linked_program_is_exchanged_for_the_replays_own() {
+    let recording = record(|context, queue| {
+        // SAFETY: the kernel runs on the simulator.
+        let program = unsafe {
+            let object = context.load_binaries(&context.compile(DOUBLE, &[], "")?.binaries()?)?;
+            context.build_binaries(&context.link(&[&object], "")?.binaries()?, "")?
+        };
+        let buffer = context.buffer_from(&[21])?;
+        queue.launch(&program.kernel("k")?, 1, (&buffer,))?;
+        queue.read(&buffer).map(drop)
+    });
+    assert_clean(&recording, "compared 4 bytes");
+}
+
+#[test]
 fn equal_data_is_stored_once() {
     let mut random = fastrand::Rng::with_seed(1);
     let noise = Vec::from_iter((0..1 << 20).map(|_| random.u8(..)));
