@@ -27,7 +27,7 @@ pub enum Error {
     #[error("the recording is damaged: {0}")]
     Damaged(String),
     /// The replay would need more than this many bytes. See [`Replay::memory_limit`](crate::Replay::memory_limit).
-    #[error("the recording needs more memory than the limit of {} MiB", .0 >> 20)]
+    #[error("the recording needs more memory than the limit of {} MiB, or than the system gives", .0 >> 20)]
     TooLarge(u64),
     /// The recording is whole, but what was asked cannot be done with it.
     #[error("{0}")]

@@ -52,7 +52,7 @@ struct Object {
     before: Vec<(usize, Vec<u8>)>,
     after: Vec<(usize, Vec<u8>)>,
     is_written: bool,
-    /// The type of the numbers that are written, or `None` if the result may depend on the schedule.
+    /// The type of the numbers that are written, or `None` if the result cannot be checked.
     ty: Option<Scalar>,
     /// What the recorded device wrote, as far as its host saw that.
     seen: Vec<(usize, Vec<u8>)>,
@@ -202,6 +202,11 @@ impl Alone {
                 }
             };
             arguments.push((parameter.name.clone(), given));
+        }
+        // Objects that shared bytes are apart now, so neither gets what was written through the other.
+        for (object, (memory, bytes, _)) in memories.iter_mut().zip(&known) {
+            let sharers = known.iter().filter(|it| it.0 == *memory && it.1.start < bytes.end && bytes.start < it.1.end);
+            object.ty = object.ty.filter(|_| sharers.count() == 1);
         }
         Ok(Self { kernel: kernel.name.clone(), range: launch.range, memories, arguments })
     }

@@ -35,6 +35,17 @@ fn a_launch_keeps_its_image_and_its_sampler() {
     assert_clean(&alone(include_bytes!("samples/tour.clrig"), 3), "compared 128 bytes");
 }
 
+#[test]
+fn no_result_is_expected_of_two_pointers_into_one_allocation() {
+    let source = "kernel void k(global int *a, global int *b) { *a = 1; *b = 2; }";
+    let recording = record(|context, queue| {
+        let svm = context.svm::<i32>(2)?;
+        queue.launch(&kernel(context, source, "k")?, 1, (&svm, &svm.view(1..)?))?.wait()
+    });
+    let test = Replay::from_bytes(recording).unwrap().extract(1).unwrap().rust_test();
+    assert!(test.contains("static OUTPUTS: &[Run] = &[\n];"), "{test}");
+}
+
 /// The Rust test that the next function extracts, which runs as one of these.
 mod extracted {
     include!("../../src/extract/launch.rs.txt");
