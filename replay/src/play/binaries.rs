@@ -12,10 +12,16 @@ use crate::calls::answer;
 use crate::error::{Error, Result};
 use crate::format::{self, Data, Id, Value, digest};
 
-/// Our binaries, each by whether it is the simulator's and by the digest of the recorded one, and their bytes in all.
-/// They outlast a process, since a later one may load them from the program's cache.
+/// Our binaries. They outlast a process, since a later one may load them from the program's cache.
 #[derive(Default)]
-pub struct Binaries(Mutex<(FxHashMap<(bool, u128), Vec<u8>>, u64)>);
+pub struct Binaries(Mutex<Kept>);
+
+#[derive(Default)]
+struct Kept {
+    /// Each binary, by whether it is the simulator's and by the digest of the recorded one.
+    known: FxHashMap<(bool, u128), Vec<u8>>,
+    bytes: u64,
+}
 
 impl Player<'_> {
     /// Keeps a program's binary for its first device.
@@ -32,7 +38,7 @@ impl Player<'_> {
             let status = driver.get_program_info(program, CL_PROGRAM_BINARIES, room, out, ptr::null_mut());
             all.into_iter().next().filter(|_| status == CL_SUCCESS).unwrap_or_default()
         };
-        let (known, bytes) = &mut *self.binaries.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Kept { known, bytes } = &mut *self.binaries.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry((self.tracer().is_some(), digest)).or_insert_with(|| {
             *bytes += (binary.len() + size_of::<(u128, Vec<u8>)>()) as u64;
             binary
@@ -47,7 +53,7 @@ impl Player<'_> {
         };
         let Some(first) = binaries.first() else { return Ok(()) };
         let key = (self.tracer().is_some(), digest(&self.data(first)?));
-        let (known, _) = &*self.binaries.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Kept { known, .. } = &*self.binaries.0.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |ours: &&Vec<u8>| (1..=self.memory.most).contains(&(ours.len() as u64 * binaries.len() as u64));
         if let Some(ours) = known.get(&key).filter(fits) {
             sizes.fill(ours.len() as u64);
