@@ -79,6 +79,21 @@ pub fn answer(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> Option<
     (size == 0 || ask(size, bytes.as_mut_ptr().cast(), ptr::null_mut()) == CL_SUCCESS).then_some(bytes)
 }
 
+/// Gives the size of a program's binary for each of its devices.
+///
+/// # Safety
+/// The program is one of the driver's.
+pub unsafe fn binary_sizes(driver: &dyn Driver, program: cl_program) -> Vec<usize> {
+    // SAFETY: the caller vouches for the program, and `answer` for the room.
+    let ask = |room, out, size| unsafe { driver.get_program_info(program, CL_PROGRAM_BINARY_SIZES, room, out, size) };
+    bytemuck::pod_collect_to_vec(&answer(ask).unwrap_or_default())
+}
+
+/// Whether a call that gave this code came as far as the compiler, which refused the program.
+pub fn is_build_failure(code: cl_int) -> bool {
+    matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE)
+}
+
 /// Gives the status of an event. On the simulator, a command counts as ended only once the host has learnt that, and
 /// asking changes nothing.
 ///

@@ -14,6 +14,7 @@ use clrig::raw::sys::*;
 use clrig::raw::{Class, Driver};
 use clrig_mock::{Builder, DeviceProfile, Finding, Simulator};
 
+use crate::calls::is_build_failure;
 use crate::compare::{Command, Mismatch, Shown, Tally, Tolerance, judge};
 use crate::error::{Error, Result};
 use crate::format::{Process, Recording, printable};
@@ -206,12 +207,10 @@ impl Replay {
         for (process, passed) in self.processes() {
             let simulated = self.simulate(process, passed, Ok, Tracer::new(Some(watcher.clone()), false), &mut Deaf)?;
             findings.extend(simulated.findings);
-            match simulated.halt {
-                Some(Halt::Enough) => break,
-                Some(Halt::Gap(reason)) => reasons.push(reason),
-                Some(Halt::Refused(command, code)) => reasons.push(format!("{command} gives {code} on the simulator")),
-                None => {}
+            if matches!(simulated.halt, Some(Halt::Enough)) {
+                break;
             }
+            reasons.extend(simulated.halt.and_then(Halt::obstacle));
         }
         Ok((findings, reasons))
     }
@@ -405,10 +404,9 @@ fn warning_of(failure: Failure, count: u64, here: &str) -> String {
     let Failure { command: Command { entry, caller, .. }, code, log, fails_here } = failure;
     let place = caller.place().map(|place| format!(" {place}")).unwrap_or_default();
     let often = if count > 1 { format!(" {count} times") } else { String::new() };
-    let is_refused = matches!(code.0, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE);
 
     let mut warning = format!("{entry}{place} failed{often} on the recorded device, with {code}");
-    if is_refused {
+    if is_build_failure(code.0) {
         warning += &format!("\n   = the build {} {here}", if fails_here { "fails too" } else { "succeeds" });
         let lines = log.lines().filter(|line| !line.trim().is_empty()).take(4);
         warning.extend(lines.map(|line| format!("\n   | {}", printable(line))));

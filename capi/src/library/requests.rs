@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::Read;
 use std::panic;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use clrig_compiler::{glsl, ir};
 use clrig_mock::{Coverage, DeviceProfile, Kind};
@@ -42,7 +43,9 @@ fn answer(json: &[u8]) -> Result<Reply, Box<dyn Error>> {
             Ok(clrig_replay::Recorder::create(file)?.finish().map(|()| Reply::default())?)
         }
         Request::FindLibraryWithoutLayers => {
-            Ok(Reply { text: loader_layer::library_without_layers().unwrap_or_default(), ..Reply::default() })
+            // A sweep asks before each of its runs.
+            static FOUND: LazyLock<Option<String>> = LazyLock::new(loader_layer::library_without_layers);
+            Ok(Reply { text: FOUND.clone().unwrap_or_default(), ..Reply::default() })
         }
         Request::Replay(playback, task) => replay::answer(playback, task),
     }

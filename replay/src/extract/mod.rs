@@ -116,11 +116,8 @@ impl Replay {
         let cutter = Arc::new(Mutex::new(Cutter { number, taken: None }));
         let mut gatherer = Gatherer { number, seen: Vec::new(), room: (self.most_memory / 4) as usize };
         let simulated = self.simulate(process, passed, Ok, Tracer::new(Some(cutter.clone()), false), &mut gatherer)?;
-        let why = match simulated.halt {
-            Some(Halt::Gap(reason)) => reason,
-            Some(Halt::Refused(command, code)) => format!("{command} gives {code} on the simulator"),
-            _ => "it failed to be enqueued, or waits for something that never came".into(),
-        };
+        let why = simulated.halt.and_then(Halt::obstacle);
+        let why = why.as_deref().unwrap_or("it failed to be enqueued, or waits for something that never came");
         let taken = cutter.lock().unwrap_or_else(PoisonError::into_inner).taken.take();
         let mut launch = taken.unwrap_or(Err(Error::Unusable(format!("launch {number} does not run: {why}"))))?;
         for (index, offset, bytes) in gatherer.seen {

@@ -30,6 +30,9 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// The most bytes that a frame's contents may have.
 const MOST_CONTENT_BYTES: usize = 1 << 20;
 
+/// The size of the page from whose start the `skew` of a [`Value::Host`] counts.
+pub const PAGE_BYTES: usize = 4096;
+
 /// What a frame holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

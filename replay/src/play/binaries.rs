@@ -8,7 +8,7 @@ use clrig::raw::sys::*;
 use rustc_hash::FxHashMap;
 
 use super::Player;
-use crate::calls::answer;
+use crate::calls::binary_sizes;
 use crate::error::{Error, Result};
 use crate::format::{self, Data, Id, Value, digest};
 
@@ -29,9 +29,7 @@ impl Player<'_> {
         let (program, driver) = (self.object(program, ObjectKind::Program)?, &self.driver);
         // SAFETY: the program is one that the driver gave, and each place has the size that the driver has told.
         let binary = unsafe {
-            let sizes =
-                answer(|room, out, size| driver.get_program_info(program, CL_PROGRAM_BINARY_SIZES, room, out, size));
-            let sizes: Vec<usize> = bytemuck::pod_collect_to_vec(&sizes.unwrap_or_default());
+            let sizes = binary_sizes(&**driver, program);
             let mut all = Vec::from_iter(sizes.into_iter().map(|size| vec![0u8; size]));
             let mut places = Vec::from_iter(all.iter_mut().map(Vec::as_mut_ptr));
             let (room, out) = (size_of_val(&places[..]), places.as_mut_ptr().cast());

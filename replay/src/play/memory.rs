@@ -13,9 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Player;
 use crate::calls::{Extent, flags_of};
 use crate::error::{Error, Result, damaged};
-use crate::format::{self, Id, Value};
-
-const PAGE_BYTES: usize = 4096;
+use crate::format::{self, Id, PAGE_BYTES, Value};
 
 /// Memory that stands for some of the recorded program's own.
 pub struct Block {

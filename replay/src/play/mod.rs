@@ -59,6 +59,17 @@ pub enum Halt {
     Enough,
 }
 
+impl Halt {
+    /// Says what has kept a replay on the simulator from going on, unless no more was wanted.
+    pub fn obstacle(self) -> Option<String> {
+        match self {
+            Self::Gap(reason) => Some(reason),
+            Self::Refused(command, code) => Some(format!("{command} gives {code} on the simulator")),
+            Self::Enough => None,
+        }
+    }
+}
+
 /// A call that failed on the recorded device.
 pub struct Failure {
     /// The call, which has the number of the one before it.

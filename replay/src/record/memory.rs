@@ -17,9 +17,7 @@ use clrig_mock::probe::Region;
 use super::blocks::{Block, Blocks, Followed, Gap, Held, Role, gathered};
 use super::log::Log;
 use crate::calls::{Extent, flags_of, known_status};
-use crate::format::{self, Id, Item, Value, digest};
-
-const PAGE_BYTES: usize = 4096;
+use crate::format::{self, Id, Item, PAGE_BYTES, Value, digest};
 
 impl Log {
     fn block_under(&self, mem: cl_mem) -> Option<Id> {

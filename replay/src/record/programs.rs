@@ -12,7 +12,7 @@ use clrig_mock::DeviceProfile;
 use super::blocks::Gap;
 use super::encode::binaries;
 use super::log::{Log, Source};
-use crate::calls::answer;
+use crate::calls::{answer, binary_sizes};
 use crate::format::{Id, Item, Value, digest};
 
 /// How many bytes of the log of a failed build are kept.
@@ -123,9 +123,7 @@ impl Log {
         let source = self.programs.sources.get(&id).filter(|source| !source.is_object).cloned();
         // SAFETY: the caller vouches for the program, and each place that is not null has been filled.
         unsafe {
-            let sizes =
-                answer(|room, out, size| driver.get_program_info(program, CL_PROGRAM_BINARY_SIZES, room, out, size));
-            let sizes: Vec<usize> = bytemuck::pod_collect_to_vec(&sizes.unwrap_or_default());
+            let sizes = binary_sizes(driver, program);
             for (&place, &size) in elements(places, sizes.len()).iter().zip(&sizes) {
                 let digest = digest(elements(place, size));
                 self.programs.binaries.insert(digest, source.clone());

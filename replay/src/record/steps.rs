@@ -9,7 +9,7 @@ use clrig::raw::{Argument, Call, Class, Driver, Entry, ObjectKind, Returns};
 use super::blocks::{Followed, Gap, Held};
 use super::encode::handles;
 use super::log::Log;
-use crate::calls::{Treatment, answer, read, treatment};
+use crate::calls::{Treatment, answer, is_build_failure, read, treatment};
 use crate::error::Result;
 use crate::format::{self, Id, Item, Site};
 
@@ -75,6 +75,11 @@ impl Log {
         !self.has_stopped
     }
 
+    /// Gives the numbers by which the file names a call's function and its site.
+    fn function_and_site(&mut self, entry: Entry, origin: &Origin) -> (u32, Option<u32>) {
+        (self.out.function(entry), origin.site.as_ref().map(|site| self.out.site(site)))
+    }
+
     fn leave_gap(&mut self, entry: Entry, gap: Gap) {
         let reason = format!("{entry} {gap}");
         (self.tell)(&format!("the recording of this process ends here, because {reason}"));
@@ -115,7 +120,7 @@ impl Log {
         if begun.is_risky && !is_early {
             // SAFETY: as above.
             let arguments = unsafe { self.encode_handles(call) };
-            let (function, site) = (self.out.function(entry), origin.site.as_ref().map(|site| self.out.site(site)));
+            let (function, site) = self.function_and_site(entry, origin);
             let (thread, has_failed) = (origin.thread, true);
             let attempt = format::Call { function, site, thread, arguments, has_failed, ..Default::default() };
             begun.attempt = Some(self.out.call(attempt));
@@ -236,14 +241,14 @@ impl Log {
             }
         });
         // The simulator may know why a build failed.
-        if matches!(code, CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE | CL_LINK_PROGRAM_FAILURE) {
+        if is_build_failure(code) {
             // SAFETY: a call that has come as far as the compiler has valid arguments.
             unsafe {
                 self.write_as(call, origin, driver, result, [false, true])?;
                 log = self.build_log(call, result, driver);
             }
         }
-        let (function, site) = (self.out.function(call.entry()), origin.site.as_ref().map(|site| self.out.site(site)));
+        let (function, site) = self.function_and_site(call.entry(), origin);
         self.out.item(&Item::Failed { function, site, code, log, retracted });
         Ok(())
     }
@@ -327,7 +332,7 @@ impl Log {
         if let (Returns::Object(kind), 1..) = (entry.returns(), id) {
             self.adopt(handle, kind, id);
         }
-        let (function, site) = (self.out.function(entry), origin.site.as_ref().map(|site| self.out.site(site)));
+        let (function, site) = self.function_and_site(entry, origin);
         let call =
             format::Call { function, site, thread: origin.thread, arguments, result: id, has_failed, is_followed };
         Ok(Written { call: self.out.call(call), event, shown })
