@@ -14,15 +14,14 @@ pub struct Coverage {
     pub branches: Vec<(Span, Vec<u64>)>,
 }
 
-/// The counts as launches keep them, in one array. A routine has a count of its calls, and each of its blocks has one
-/// of its runs and one for each way out of it.
+/// Where each count lies in the one array that launches keep. A routine has a count of its calls, and each of its
+/// blocks has one of its runs and one for each way out of it.
 #[derive(Debug)]
 pub struct Counters {
-    /// The position in `counts` at which each block of each routine starts. A routine's calls are just before its first
-    /// block.
+    /// The position at which each block of each routine starts. A routine's calls are just before its first block.
     starts: Vec<Vec<usize>>,
-    /// The counts.
-    pub counts: Vec<u64>,
+    /// The length of the array.
+    pub(crate) total: usize,
 }
 
 impl Counters {
@@ -38,7 +37,7 @@ impl Counters {
                 routine.blocks.iter().map(|block| take(1 + ways(&block.exit))).collect()
             })
             .collect();
-        Self { starts, counts: vec![0; total] }
+        Self { starts, total }
     }
 
     /// Returns the position of a block's first count.
@@ -46,19 +45,17 @@ impl Counters {
         self.starts[routine.index()][block]
     }
 
-    pub(crate) fn coverage(&self, module: &Module) -> Coverage {
+    pub(crate) fn coverage(&self, module: &Module, counts: &[u64]) -> Coverage {
         let mut coverage = Coverage::default();
         for (routine, starts) in module.routines.iter().zip(&self.starts) {
-            let calls = self.counts[starts[0] - 1];
+            let calls = counts[starts[0] - 1];
             coverage.routines.push((routine.name.clone(), routine.span, calls));
             coverage.statements.push((routine.span, calls));
             for (block, &start) in routine.blocks.iter().zip(starts) {
                 let spans = block.instructions.iter().map(|instruction| instruction.span).chain([block.span]);
-                coverage
-                    .statements
-                    .extend(spans.filter(|span| !span.is_nowhere()).map(|span| (span, self.counts[start])));
+                coverage.statements.extend(spans.filter(|span| !span.is_nowhere()).map(|span| (span, counts[start])));
                 if ways(&block.exit) > 0 && matches!(block.exit.operands(), [Operand::Register(_)]) {
-                    coverage.branches.push((block.span, self.counts[start + 1..][..ways(&block.exit)].to_vec()));
+                    coverage.branches.push((block.span, counts[start + 1..][..ways(&block.exit)].to_vec()));
                 }
             }
         }

@@ -22,6 +22,7 @@ pub struct Executable {
     sizes: Vec<OnceLock<[u64; 2]>>,
     /// The position of each kernel, by its name.
     positions: HashMap<String, usize>,
+    counters: Counters,
     state: Mutex<State>,
 }
 
@@ -29,7 +30,7 @@ struct State {
     /// Each kernel's plan, which is made at its first launch, and what its launches have left.
     plans: Vec<Option<(Plan, Kept)>>,
     cache: ObjectCache,
-    counters: Counters,
+    counts: Vec<u64>,
 }
 
 impl Executable {
@@ -43,8 +44,9 @@ impl Executable {
         let positions = module.kernels.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect();
         let plans = module.kernels.iter().map(|_| None).collect();
         let sizes = vec![OnceLock::new(); module.kernels.len()];
-        let state = Mutex::new(State { plans, cache, counters: Counters::new(&module) });
-        Ok(Self { module, sizes, positions, state })
+        let counters = Counters::new(&module);
+        let state = Mutex::new(State { plans, cache, counts: vec![0; counters.total] });
+        Ok(Self { module, sizes, positions, counters, state })
     }
 
     /// Returns the module that the executable was made from.
@@ -59,14 +61,14 @@ impl Executable {
 
     /// Runs a kernel to its end, with every check on. At its first launch, `tier` may make it a faster way to run.
     pub fn launch(&self, launch: Launch<'_>, tier: Option<fn() -> Box<dyn Tier>>, observer: Observer<'_>) -> Outcome {
-        let State { plans, cache, counters } = &mut *self.state();
+        let State { plans, cache, counts } = &mut *self.state();
         let kernel = &self.module.kernels[launch.kernel];
         let (plan, kept) = plans[launch.kernel].get_or_insert_with(|| {
-            (Plan::new(&self.module, kernel, launch.arithmetic, counters, false), Kept::default())
+            (Plan::new(&self.module, kernel, launch.arithmetic, &self.counters, false), Kept::default())
         });
         kept.tier = kept.tier.take().or_else(|| tier.map(|make| make()));
-        let context = LaunchContext::new(&self.module, plan, &launch);
-        interpreter::run(&context, launch, cache, kept, counters, observer, None)
+        let context = LaunchContext::new(&self.module, plan, &self.counters, &launch);
+        interpreter::run(&context, launch, cache, kept, counts, observer, None)
     }
 
     /// Runs a launch on copies of all that it can change, and so without any effect. It returns the outcome, and the
@@ -76,14 +78,14 @@ impl Executable {
         launch: &Launch<'_>,
         inspector: Option<Inspector<'_>>,
     ) -> Result<(Outcome, Vec<Memory>), OutOfMemory> {
-        let (mut cache, mut counters) = (self.state().cache.try_clone()?, Counters::new(&self.module));
+        let (mut cache, mut counts) = (self.state().cache.try_clone()?, vec![0; self.counters.total]);
         let mut copies: Vec<_> = launch.memories.iter().map(|memory| memory.try_clone()).collect::<Result<_, _>>()?;
         let effort = Effort { threads: Some(1), is_eager: false };
         let launch = Launch { memories: copies.iter_mut().collect(), effort, ..*launch };
         let kernel = &self.module.kernels[launch.kernel];
-        let plan = Plan::new(&self.module, kernel, launch.arithmetic, &counters, inspector.is_some());
-        let (context, kept) = (LaunchContext::new(&self.module, &plan, &launch), &mut Kept::default());
-        let outcome = interpreter::run(&context, launch, &mut cache, kept, &mut counters, &mut |_| (), inspector);
+        let plan = Plan::new(&self.module, kernel, launch.arithmetic, &self.counters, inspector.is_some());
+        let (context, kept) = (LaunchContext::new(&self.module, &plan, &self.counters, &launch), &mut Kept::default());
+        let outcome = interpreter::run(&context, launch, &mut cache, kept, &mut counts, &mut |_| (), inspector);
         Ok((outcome, copies))
     }
 
@@ -105,7 +107,7 @@ impl Executable {
 
     /// Returns the coverage of all launches so far.
     pub fn coverage(&self) -> Coverage {
-        self.state().counters.coverage(&self.module)
+        self.counters.coverage(&self.module, &self.state().counts)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -1,7 +1,9 @@
 //! Decides when a kernel is worth compiling, and keeps its code.
 
-use clrig_interp::Budget;
-use clrig_interp::tier::{Attempt, Backoff, Prospect, Success, Tier};
+use std::time::{Duration, Instant};
+
+use clrig_interp::tier::{Attempt, Backoff, Interest, Prospect, Success, Tier};
+use clrig_interp::{Budget, NdRange};
 
 use crate::flat::Flat;
 use crate::program::Program;
@@ -18,6 +20,45 @@ const SMALL_KERNEL: usize = 3_000;
 /// How many variants of a kernel are compiled at once in that way, and how many are kept.
 const FREE_VARIANTS: usize = 2;
 const MOST_VARIANTS: usize = 32;
+/// The interpreter may be the quicker for a launch that has taken this long, and whose batches are this wide and many.
+const LONG_LAUNCH: Duration = Duration::from_millis(20);
+const WIDE_BATCH: usize = 128;
+const MANY_BATCHES: usize = 64;
+
+/// A long launch that was compiled, and that the interpreter may try when it comes again.
+///
+/// Compiled code waits for each result of a long chain of operations, while the interpreter has a whole batch to get on
+/// with. Which is quicker depends on the processor, so it is measured.
+struct Contest {
+    range: NdRange,
+    parameters: Vec<u64>,
+    time: Duration,
+    /// Whether the interpreter has beaten that time, as far as is known.
+    is_beaten: bool,
+    /// Whether the interpreter is trying now.
+    is_open: bool,
+    /// Spaces out the tries of whichever has been the slower.
+    retries: Backoff,
+}
+
+impl Contest {
+    fn is_for(&self, prospect: Prospect) -> bool {
+        self.range == prospect.range && self.parameters == prospect.parameters
+    }
+
+    /// Returns the time to beat, if the interpreter should try this launch.
+    fn open(&mut self, prospect: Prospect) -> Option<Duration> {
+        self.is_open = false;
+        self.is_for(prospect).then_some(())?;
+        let is_retry = self.retries.is_due();
+        if is_retry {
+            self.retries.note(false);
+        }
+        self.is_open = self.is_beaten != is_retry;
+        self.is_beaten |= self.is_open;
+        self.is_open.then_some(self.time)
+    }
+}
 
 /// The state of the tier for one kernel.
 #[derive(Default)]
@@ -29,17 +70,16 @@ pub struct Policy {
     variants: Vec<(Variant, Option<Program>)>,
     /// The interpreter's steps that have already paid for some variant.
     spent: u64,
-    backoff: Backoff,
+    /// The backoff of whole launches, and that of launches which the interpreter has begun.
+    backoffs: [Backoff; 2],
+    contest: Option<Contest>,
     /// Whether threads have met in some launch, so that later ones run on one.
     has_met: bool,
 }
 
 impl Policy {
-    fn is_worth_compiling(
-        &self,
-        size: usize,
-        Prospect { items, has_loops, interpreted, effort, .. }: Prospect,
-    ) -> bool {
+    fn is_worth_compiling(&self, size: usize, prospect: Prospect) -> bool {
+        let (Prospect { has_loops, interpreted, effort, .. }, items) = (prospect, prospect.items());
         // The interpreter takes about one step for each instruction of 64 work-items.
         let expected = (items as u64).saturating_mul(size as u64 * if has_loops { 16 } else { 1 }) / 64;
         let is_free = has_loops && size <= SMALL_KERNEL && self.variants.len() < FREE_VARIANTS;
@@ -47,19 +87,42 @@ impl Policy {
             || is_free
             || expected.saturating_add(interpreted - self.spent) >= KERNEL_COST + INSTRUCTION_COST * size as u64
     }
+
+    /// Notes how long compiled code has taken for a whole launch.
+    fn note_time(&mut self, prospect: Prospect, time: Duration) {
+        let Prospect { range, parameters, lanes, .. } = prospect;
+        let known = self.contest.take().filter(|contest| contest.is_for(prospect));
+        if time >= LONG_LAUNCH && lanes >= WIDE_BATCH && prospect.items() / lanes >= MANY_BATCHES {
+            let (is_beaten, retries) = known.map(|known| (known.is_beaten, known.retries)).unwrap_or_default();
+            let parameters = parameters.into();
+            self.contest = Some(Contest { range, parameters, time, is_beaten, is_open: false, retries });
+        }
+    }
 }
 
 impl Tier for Policy {
-    fn wants(&mut self, Prospect { items, has_loops, budget, effort, .. }: Prospect) -> bool {
+    fn interest(&mut self, prospect: Prospect) -> Interest {
+        let (Prospect { has_loops, budget, effort, .. }, items) = (prospect, prospect.items());
         // Only the interpreter counts steps exactly.
         let is_usual =
             matches!((budget, Budget::default()), (Budget::Stalling(given), Budget::Stalling(usual)) if given >= usual);
         let is_promising = is_usual && (has_loops || items >= LEAST_ITEMS);
-        !self.is_refused && items > 0 && (effort.is_eager || is_promising && self.backoff.is_due())
+        match self.contest.as_mut().and_then(|contest| contest.open(prospect)) {
+            _ if self.is_refused || items == 0 || !(is_promising || effort.is_eager) => Interest::Never,
+            Some(time) => Interest::UnlessWithin(time),
+            None if effort.is_eager || self.backoffs[0].is_due() => Interest::Now,
+            None => Interest::AfterFindings,
+        }
     }
 
     fn run(&mut self, mut attempt: Attempt) -> Option<Success> {
-        if self.flat.is_none() {
+        let (prospect, is_begun) = (attempt.prospect, attempt.begun.is_some());
+        if let Some(contest) = self.contest.as_mut().filter(|contest| contest.is_open) {
+            (contest.is_beaten, contest.is_open) = (false, false);
+        } else if is_begun && !prospect.effort.is_eager && !self.backoffs[1].is_due() {
+            return None;
+        }
+        if self.flat.is_none() && !self.is_refused {
             self.flat = Flat::new(attempt.module, attempt.kernel, attempt.counters);
             self.is_refused = self.flat.is_none();
         }
@@ -72,17 +135,20 @@ impl Tier for Policy {
         let position = match self.variants.iter().rposition(fits) {
             Some(position) => position,
             None => {
-                self.is_worth_compiling(flat.size, attempt.prospect).then_some(())?;
-                self.spent = attempt.prospect.interpreted;
-                let program = Program::new(flat, &variant, &are_initialised, attempt.arithmetic);
+                self.is_worth_compiling(flat.size, prospect).then_some(())?;
+                self.spent = prospect.interpreted;
+                let program = Program::new(flat, &variant, &are_initialised, prospect.arithmetic);
                 self.variants.drain(..(self.variants.len() + 1).saturating_sub(MOST_VARIANTS));
                 self.variants.push((variant, program));
                 self.variants.len() - 1
             }
         };
-        let (variant, program) = &self.variants[position];
+        let ((variant, program), began) = (&self.variants[position], Instant::now());
         let success = run(program.as_ref()?, variant, &mut attempt, &mut self.has_met);
-        self.backoff.note(success.is_some());
+        self.backoffs[usize::from(is_begun)].note(success.is_some());
+        if success.is_some() && !is_begun {
+            self.note_time(prospect, began.elapsed());
+        }
         success
     }
 }

@@ -3,7 +3,7 @@
 use clrig_compiler::ir::{AddressSpace, ParameterKind};
 use clrig_interp::NdRange;
 use clrig_interp::image::Layout;
-use clrig_interp::tier::{Attempt, Object};
+use clrig_interp::tier::{Attempt, Excused, Object, Prospect};
 
 use crate::context::LANES;
 use crate::flat::Flat;
@@ -58,11 +58,14 @@ pub struct Variant {
     pub footprints: usize,
     /// The number of coverage counts, or 0 if none are wanted.
     pub counters: usize,
+    /// The hazards that the code lets pass.
+    pub excused: Excused,
 }
 
 impl Variant {
     /// Describes a launch, unless it is one that only the interpreter can run.
     pub fn of(flat: &Flat, attempt: &Attempt) -> Option<Self> {
+        let Prospect { range, parameters, footprints, coverage, .. } = attempt.prospect;
         let are_fixed = attempt.kernel.parameters.iter().flat_map(|parameter| match parameter.kind {
             ParameterKind::Number { components, .. } => std::iter::repeat_n(false, components.into()),
             _ => std::iter::repeat_n(true, 1),
@@ -70,11 +73,12 @@ impl Variant {
         let has_local = attempt.objects.iter().any(|object| object.space == AddressSpace::Local);
         (attempt.objects.len() <= u16::MAX.into()).then_some(())?;
         Some(Self {
-            teams: Teams::of(flat, attempt.range, has_local)?,
+            teams: Teams::of(flat, range, has_local)?,
             objects: attempt.objects.iter().map(Shape::of).collect::<Option<_>>()?,
-            parameters: are_fixed.zip(attempt.parameters).map(|(is_fixed, &bits)| is_fixed.then_some(bits)).collect(),
-            footprints: attempt.footprints,
-            counters: if attempt.coverage { attempt.counters.counts.len() } else { 0 },
+            parameters: are_fixed.zip(parameters).map(|(is_fixed, &bits)| is_fixed.then_some(bits)).collect(),
+            footprints,
+            counters: if coverage { attempt.counts.len() } else { 0 },
+            excused: attempt.begun.map(|begun| begun.excused.clone()).unwrap_or_default(),
         })
     }
 }

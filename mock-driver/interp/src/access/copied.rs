@@ -8,6 +8,7 @@ use super::objects::{Allocation, HeldMemory, Objects};
 use crate::check::footprint::Touched;
 use crate::launch::Footprint;
 use crate::memory::{Memory, Result};
+use crate::origin::UninitOrigin;
 
 /// For each allocation whose accesses were noted, what one thread has touched, and its copy if it had one.
 pub(crate) struct Touches(Vec<Option<(Footprint, Option<Memory>)>>);
@@ -39,7 +40,7 @@ impl<'a> Objects<'a> {
         self.allocations[kept..].iter_mut().for_each(|allocation| allocation.touched = None);
     }
 
-    /// Returns the size of a copy, unless what has happened so far rules out working on copies.
+    /// Returns the size of a copy, unless what has happened so far rules out running the other batches elsewhere.
     pub fn bytes_to_copy(&self) -> Option<usize> {
         let is_followed = |Allocation { touched, history, may_change, .. }: &Allocation| match touched {
             Some(touched) if *may_change => !touched.has_atomic_writes(),
@@ -66,25 +67,31 @@ impl<'a> Objects<'a> {
         Ok(())
     }
 
-    /// Ends the work on a copy. Fails if it has written where that was not foreseen, or has left a result undefined,
-    /// since the finding for that would name the first work-item to which it happened.
-    pub fn take_touches(&mut self) -> Option<Touches> {
+    /// Ends the work on a copy. Fails if it has written where that was not foreseen, or has left an undefined
+    /// result whose origin `is_new`, since the finding for that would name the first work-item to which it happened.
+    pub fn take_touches(&mut self, is_new: &dyn Fn(&UninitOrigin) -> bool) -> Option<Touches> {
         let touches = self.allocations.drain(..).map(|Allocation { memory, space, history, may_change, touched }| {
             let is_surprise = !may_change && history.is_some_and(|history| history.has_writes());
             let Some(footprint) = touched.map(|touched| touched.into_footprint()) else {
                 return (space != AddressSpace::Global || !is_surprise).then_some(None);
             };
-            let has_result = footprint.written.iter().any(|bytes| memory.has_undefined_result(bytes.clone()));
+            let has_result = footprint.written.iter().any(|bytes| memory.has_undefined_result(bytes.clone(), is_new));
             let copy = if let HeldMemory::Copied(Cow::Owned(copy)) = memory { Some(copy) } else { None };
             (!is_surprise && !has_result).then_some(Some((footprint, copy)))
         });
         touches.collect::<Option<_>>().map(Touches)
     }
 
-    /// Lists what has been touched of each allocation whose accesses are noted, with its position.
-    pub fn footprints_so_far(&self) -> impl Iterator<Item = (usize, Footprint)> {
-        let touched = self.allocations.iter().map(|allocation| allocation.touched.clone()).enumerate();
-        touched.filter_map(|(position, touched)| Some((position, touched?.into_footprint())))
+    /// Returns what has been touched of each allocation, if its accesses are noted.
+    pub fn footprints_so_far(&self) -> Vec<Option<Footprint>> {
+        self.allocations.iter().map(|allocation| Some(allocation.touched.clone()?.into_footprint())).collect()
+    }
+
+    /// Counts accesses to each allocation as made here.
+    pub fn include(&mut self, footprints: Vec<Footprint>) {
+        for (allocation, footprint) in self.allocations.iter_mut().zip(footprints) {
+            allocation.touched.iter_mut().zip([footprint]).for_each(|(touched, footprint)| touched.include(footprint));
+        }
     }
 
     /// Makes the writes of a thread in the launch's own memory, and counts its accesses as made here.

@@ -5,7 +5,7 @@
 
 use clrig_compiler::ir::{BinaryOp, Comparison, Function, Op, Scalar, UnaryOp};
 
-use super::uninit::LaneValue;
+use super::uninit::{LaneValue, UninitMask};
 
 /// The rule of one pure operation.
 #[derive(Clone, Copy, Debug)]
@@ -38,13 +38,27 @@ impl Propagation {
         }
     }
 
-    /// Whether the rule looks at the defined bits of the arguments.
-    pub fn reads_values(self) -> bool {
+    /// Whether the rule looks at the defined bits of arguments that have these masks, for a result of type `result`.
+    #[inline]
+    pub fn reads_values(self, masks: &[UninitMask], result: Scalar) -> bool {
+        use BinaryOp::{Add, Subtract, Xor};
+        let is_lost = |mask: &UninitMask| mask.bits == result.mask();
         match self {
-            Self::Whole | Self::Not | Self::Resize(_) => false,
+            Self::Whole | Self::Not | Self::Resize(_) | Self::Binary(Xor, _) => false,
             Self::Compare(_, ty) => !ty.is_float(),
-            _ => true,
+            Self::Binary(Add | Subtract, _) => !masks.iter().any(is_lost),
+            Self::Select => true,
+            _ => !masks.iter().all(is_lost),
         }
+    }
+
+    /// Whether all bits of the result are undefined, whatever the values, if some of these masks have all bits and the
+    /// others none.
+    #[inline]
+    pub fn passes_on(self, masks: &[UninitMask], result: Scalar) -> bool {
+        use BinaryOp::{Add, Multiply, Subtract, Xor};
+        matches!(self, Self::Whole | Self::Binary(Add | Subtract | Multiply | Xor, _))
+            && !self.reads_values(masks, result)
     }
 
     /// Whether the operation only copies one of these arguments, and computes nothing from it.
@@ -190,7 +204,6 @@ mod tests {
 
     use super::*;
     use crate::alu::Alu;
-    use crate::check::uninit::UninitMask;
     use crate::launch::scramble;
 
     /// Makes a value of this type with up to three undefined bits. Small values, powers of two and values near the ends
@@ -201,6 +214,30 @@ mod tests {
         let value = [random(1), random(1) % 16, bit(1), !bit(1), 0][random(2) as usize % 5];
         let bits = (0..random(3) % 4).fold(0, |bits, salt| bits | bit(4 + salt));
         (value & ty.mask(), UninitMask { bits, origins: 0 })
+    }
+
+    #[test]
+    fn a_rule_that_is_said_to_read_no_values_gives_the_same_without_them() {
+        use BinaryOp::{Add, And, Divide, Multiply, Or, Remainder, ShiftLeft, ShiftRight, Subtract, Xor};
+        let (mut blind, operators) =
+            (0, [Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight]);
+        for (ty, seed) in INTEGERS.into_iter().flat_map(|ty| (0..400).map(move |seed| (ty, seed))) {
+            let mut arguments = [sample(ty, seed), sample(ty, seed + 1000)];
+            (0..2).filter(|index| seed >> index & 1 != 0).for_each(|index| arguments[index].1.bits = ty.mask());
+            let (masks, zeros) = (arguments.map(|(_, mask)| mask), arguments.map(|(_, mask)| (0, mask)));
+            let rules = operators.map(|op| Propagation::Binary(op, ty)).into_iter().chain([Propagation::Rotate]);
+            for (rule, index) in rules.filter(|rule| !rule.reads_values(&masks, ty)).flat_map(|it| [(it, 0), (it, 1)]) {
+                let reach = |arguments| rule.reach(arguments, ty, index, masks[index].bits);
+                assert_eq!(reach(&zeros), reach(&arguments), "{rule:?} of {arguments:x?}");
+                let is_lost = masks[index].bits == ty.mask();
+                assert!(
+                    !is_lost || !rule.passes_on(&masks, ty) || reach(&zeros) == ty.mask(),
+                    "{rule:?} of {masks:x?}"
+                );
+                blind += 1;
+            }
+        }
+        assert!(blind > 10_000, "{blind}");
     }
 
     /// Lists every value that the undefined bits allow.

@@ -30,6 +30,7 @@
 //! - Bytes that the host lends, or could have written in place, count as initialised.
 //! - After [`MAX_MIXTURES`] different mixtures in one launch, a further one keeps only one of its origins.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use clrig_compiler::ir::Module;
@@ -44,6 +45,8 @@ const MAX_MIXTURES: usize = 1 << 16;
 /// In a mixture of this many origins, one allocation stands for all that play the same part in the program. A total
 /// that takes in a new buffer in each launch would otherwise gather origins without end.
 const CROWDED: usize = 8;
+/// The most origins that are looked through to spare a batch the work for each run of its lanes.
+const MOST_LOOKED_THROUGH: usize = 64;
 /// The bit of [`UninitMask::origins`] that marks a mixture.
 const MIXED: u32 = 1 << 31;
 
@@ -116,6 +119,11 @@ impl UninitOrigins {
     /// Returns some origin that has this root, if the worker has met one.
     pub fn find(&self, root: RootId) -> Option<OriginId> {
         self.roots.get(&root).copied()
+    }
+
+    /// Lists an origin for each operation that has given an unspecified result.
+    pub fn operations(&self) -> impl Iterator<Item = &UninitOrigin> {
+        self.entries.iter().map(|entry| &entry.origin).filter(|origin| origin.operation().is_some())
     }
 
     pub fn add(&mut self, origin: &UninitOrigin) -> OriginId {
@@ -194,6 +202,14 @@ impl UninitOrigins {
 
     fn is_computed(&self, id: OriginId) -> bool {
         self.get(id).stage == Stage::Computed
+    }
+
+    /// Whether each of these [`UninitMask::origins`] is one origin that is not harmless, and that no further computing
+    /// changes. It answers no for a range that is too long to look through.
+    pub fn are_spent(&self, origins: RangeInclusive<u32>) -> bool {
+        let is_spent = |Entry { origin, .. }: &Entry| origin.stage == Stage::Computed && !origin.is_harmless();
+        let entries = self.entries.get(*origins.start() as usize..=*origins.end() as usize);
+        entries.is_some_and(|entries| entries.len() <= MOST_LOOKED_THROUGH && entries.iter().all(is_spent))
     }
 
     /// Whether a value is what every device in use gives: it is defined, or all its origins are harmless.

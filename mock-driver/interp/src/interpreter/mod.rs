@@ -3,23 +3,22 @@
 //! It joins the parts of the state, which know nothing of it: the [`Worker`], the [`DeviceMemory`], the [`Progress`]
 //! check and the [`Scratch`] registers. Each step goes to a function in [`ops`], with the parts that it needs.
 
+mod schedule;
 mod shares;
 mod strands;
 
-use clrig_compiler::ir::{Comparison, Kernel, Op, ParameterKind};
-use smallvec::SmallVec;
+use clrig_compiler::ir::{Comparison, Op};
 
-use crate::access::{Accesses, DeviceMemory, ObjectCache, Objects, little_endian};
+use crate::access::{Accesses, DeviceMemory, ObjectCache};
 use crate::check::uninit::UninitMask;
-use crate::coverage::Counters;
 use crate::inspect::{Inspector, Moment};
 use crate::lanes::MaskPool;
-use crate::launch::{Abort, Argument, Backoff, Launch, LaunchContext, Observer, Outcome, Running};
+use crate::launch::{Abort, Backoff, Launch, LaunchContext, Observer, Outcome, Running};
 use crate::object::Mode;
 use crate::ops::{self, Scratch, compute, load, store};
 use crate::plan::{Action, Block, Exit, Routine, Step};
 use crate::progress::{Progress, Test};
-use crate::tier::{Attempt, Prospect, Success, Tier};
+use crate::tier::Tier;
 use crate::worker::{Control, Frame, Register, Registers, Worker};
 use strands::{State, Strands};
 
@@ -60,7 +59,7 @@ pub(crate) fn run(
     launch: Launch,
     cache: &mut ObjectCache,
     kept: &mut Kept,
-    counters: &mut Counters,
+    counts: &mut [u64],
     observer: Observer,
     inspector: Option<Inspector>,
 ) -> Outcome {
@@ -68,36 +67,18 @@ pub(crate) fn run(
     // The old workspace serves if it has room for this many lanes, and not for many more.
     let workspace = kept.workspace.take().filter(|workspace| (lanes..=2 * lanes.max(32)).contains(&workspace.lanes));
     let mut workspace = workspace.unwrap_or_else(|| Workspace::new(context.plan.slots, lanes));
-    let mut interpreter = Interpreter::new(context, &mut workspace, cache, &mut [], observer);
+    let mut interpreter = Interpreter::new(context, &mut workspace, cache, counts, observer);
     interpreter.inspector = inspector.map(|inspector| -> Inspector { inspector });
     let memories = launch.memories.len();
-    let ended = interpreter.run_launch(launch, kept, counters);
+    let ended = interpreter.run_launch(launch, kept);
     kept.steps = kept.steps.saturating_add(interpreter.progress.reporter.steps_of_batches());
     interpreter.memory.objects.note_writers(context);
     let own_footprints = interpreter.memory.objects.finish(memories);
     interpreter.worker.control.replace_mask(Default::default());
-    let Interpreter { worker: Worker { defects, printed, .. }, threads, .. } = interpreter;
+    let Interpreter { worker: Worker { defects, printed, .. }, threads, was_compiled, .. } = interpreter;
     kept.workspace = (workspace.registers.len() * workspace.lanes <= MOST_KEPT_LANES).then_some(workspace);
-    let (abort, compiled) = (ended.as_ref().err().copied(), ended.ok().flatten());
-    let was_compiled = compiled.is_some();
-    let Success { footprints, threads } = compiled.unwrap_or(Success { footprints: own_footprints, threads });
+    let (abort, footprints) = (ended.as_ref().err().copied(), ended.ok().flatten().unwrap_or(own_footprints));
     Outcome { defects: defects.into_defects(), printed, footprints, abort, was_compiled, threads }
-}
-
-/// Returns what each parameter register of the kernel starts with.
-fn parameter_values(kernel: &Kernel, arguments: &[Argument], objects: &Objects) -> SmallVec<[u64; 16]> {
-    let mut values = SmallVec::new();
-    for (index, (argument, parameter)) in arguments.iter().zip(&kernel.parameters).enumerate() {
-        match (argument, parameter.kind) {
-            (Argument::Value(bytes), ParameterKind::Number { element, components }) => {
-                values.extend(bytes.chunks(element.size()).take(components.into()).map(little_endian));
-            }
-            (Argument::Address(address), _) => values.push(*address),
-            (Argument::Sampler(bits), _) => values.push((*bits).into()),
-            _ => values.push(objects.argument_pointer(index)),
-        }
-    }
-    values
 }
 
 /// A worker, with the memory that it works on and the check that watches its loops.
@@ -107,8 +88,8 @@ struct Interpreter<'a> {
     progress: Progress<'a>,
     scratch: &'a mut Scratch,
     strands: Strands<'a>,
-    /// Whether the batches that are left may yet be [shared](shares) among threads.
-    may_share: bool,
+    /// Whether the kernel's tier has run any of the batches.
+    was_compiled: bool,
     threads: usize,
     inspector: Option<Inspector<'a>>,
 }
@@ -141,74 +122,7 @@ impl<'a> Interpreter<'a> {
             // cannot count on two work-items being in different ones.
             progress.defers = launch.independent_sub_groups && launch.plan.uses_sub_groups;
         }
-        Self { worker, memory, progress, scratch, strands, may_share: false, threads: 1, inspector: None }
-    }
-
-    /// Binds the arguments, and runs all the batches. If the kernel's tier does that, it returns what the tier says.
-    fn run_launch<'launch: 'a>(
-        &mut self,
-        launch: Launch<'launch>,
-        kept: &mut Kept,
-        counters: &'a mut Counters,
-    ) -> Result<Option<Success>, Abort> {
-        let context @ &LaunchContext { module, plan, grid, seed, budget, effort, interrupt, .. } = self.worker.launch;
-        let Launch { arguments, arithmetic, coverage, range, .. } = launch;
-        let (kernel, footprints) =
-            (&module.kernels[launch.kernel], launch.memories.len() * usize::from(launch.footprints));
-        let objects = &mut self.memory.objects;
-        objects.bind(plan, launch)?;
-        let parameters = &parameter_values(kernel, arguments, objects)[..];
-
-        let items = range.global.iter().fold(1, |items: usize, &size| items.saturating_mul(size));
-        let prospect = Prospect { items, has_loops: plan.has_loops, interpreted: kept.steps, budget, effort };
-        if let Some(tier) = &mut kept.tier
-            && (objects.are_plain() && plan.watches.is_empty() && tier.wants(prospect))
-            && let Some(success) = tier.run(Attempt {
-                prospect,
-                module,
-                kernel,
-                range,
-                arithmetic,
-                seed,
-                interrupt,
-                parameters,
-                objects: &objects.list,
-                memories: objects.allocations.iter_mut().map(|allocation| &mut *allocation.memory).collect(),
-                footprints,
-                counters,
-                coverage,
-                tell_progress: &mut |done| self.progress.reporter.tell_part(context, done),
-            })
-        {
-            return Ok(Some(success));
-        }
-
-        self.worker.control.counts = &mut counters.counts;
-        self.may_share = grid.batches() > 2 && effort.threads != Some(1);
-        if self.may_share {
-            objects.note_touches();
-        }
-        let ended = self.run_batches(parameters, footprints, &mut kept.sharing);
-        self.memory.objects.forget_touches(footprints);
-        ended.map(|()| None)
-    }
-
-    /// Runs all the batches. The first show how long the launch will take, and so whether to share the rest.
-    fn run_batches(&mut self, parameters: &[u64], footprints: usize, backoff: &mut Backoff) -> Result<(), Abort> {
-        let batches = self.worker.launch.grid.batches();
-        for turn in 0..batches {
-            if self.may_share && turn.is_power_of_two() {
-                if self.share(turn, parameters, backoff) {
-                    break;
-                }
-                self.may_share &= turn < batches / 8;
-                if !self.may_share {
-                    self.memory.objects.forget_touches(footprints);
-                }
-            }
-            self.run_batch(turn, parameters)?;
-        }
-        Ok(())
+        Self { worker, memory, progress, scratch, strands, was_compiled: false, threads: 1, inspector: None }
     }
 
     fn run_batch(&mut self, turn: usize, parameters: &[u64]) -> Result<(), Abort> {

@@ -6,11 +6,14 @@
 //! the shares are thrown away, and the launch goes on as if they had never run. So findings always come from one
 //! thread.
 
-use std::ops::Range;
+use std::time::Instant;
 
 use super::{Interpreter, Workspace};
 use crate::access::{ObjectCache, Objects, Touches};
-use crate::launch::{Backoff, Crew, Effort, Footprint, LaunchContext, Observer, Status};
+use crate::check::domain::Excused;
+use crate::check::uninit::UninitOrigins;
+use crate::launch::{Crew, Effort, Footprint, LaunchContext, Observer, Status};
+use crate::origin::UninitOrigin;
 
 /// The fewest steps that are worth sharing. They take about half a millisecond.
 const LEAST_STEPS: u64 = 50_000;
@@ -18,6 +21,14 @@ const LEAST_STEPS: u64 = 50_000;
 const BYTES_PER_STEP: u64 = 8;
 /// The most bytes that all threads may copy together.
 const MOST_BYTES: u64 = 2 << 30;
+
+/// What the batches that have run leave to the shares.
+struct Past<'a, 'b> {
+    objects: &'a Objects<'b>,
+    excused: Excused,
+    /// A finding about an unspecified result names the first work-item that had one, which these know.
+    origins: &'a UninitOrigins,
+}
 
 /// What one thread has made of its batches.
 struct Share {
@@ -29,22 +40,26 @@ struct Share {
 }
 
 impl Interpreter<'_> {
-    /// Runs the batches from this turn on in shares, if that pays. Returns true if they have run.
+    /// Runs the batches from this turn on in shares, one for each thread. Returns true if they have run, and gives up
+    /// soon after any deadline.
     #[cold]
-    pub(super) fn share(&mut self, first: usize, parameters: &[u64], backoff: &mut Backoff) -> bool {
+    pub(super) fn share(
+        &mut self,
+        first: usize,
+        parameters: &[u64],
+        threads: usize,
+        deadline: Option<Instant>,
+    ) -> bool {
         let (launch, batches) = (self.worker.launch, self.worker.launch.grid.batches());
-        let Some(threads) = self.threads_for(first) else { return false };
-        if !backoff.is_due() {
-            return false;
-        }
         let crew = Crew::new(first..batches, Effort { threads: Some(threads), is_eager: true });
-        let (objects, counts) = (&self.memory.objects, self.worker.control.counts.len());
-        let excused = &self.worker.defects.excused[..];
+        let (objects, is_late) = (&self.memory.objects, || deadline.is_some_and(|deadline| Instant::now() > deadline));
+        let past = Past { objects, excused: self.worker.reported_hazards(), origins: &self.worker.origins };
         let context = LaunchContext { abandoned: &crew.is_stopped, ..*launch };
         let run = |tell: &mut dyn FnMut(u64)| {
-            let mut observer =
-                |status: Status| if status.defects.is_empty() { tell(status.groups_done) } else { crew.stop() };
-            run_share(&context, (objects, excused), parameters, counts, &crew, &mut observer).or_else(|| {
+            let mut observer = |status: Status| {
+                if status.defects.is_empty() && !is_late() { tell(status.groups_done) } else { crew.stop() }
+            };
+            run_share(&context, &past, parameters, &crew, &mut observer).or_else(|| {
                 crew.stop();
                 None
             })
@@ -53,14 +68,11 @@ impl Interpreter<'_> {
         let mut tell =
             |groups| reporter.tell_part(launch, crew.share_done(groups as usize / launch.grid.groups_per_batch));
         let shares: Option<Vec<_>> = crew.work(|_| run(&mut tell), || run(&mut |_| ())).into_iter().collect();
-        let has_run = shares.and_then(|shares| self.commit(shares)).is_some();
-        backoff.note(has_run);
-
-        has_run
+        shares.and_then(|shares| self.commit(shares)).is_some()
     }
 
     /// Decides how many threads the batches from this turn on are worth, if they are worth more than one.
-    fn threads_for(&self, first: usize) -> Option<usize> {
+    pub(super) fn threads_for(&self, first: usize) -> Option<usize> {
         let LaunchContext { grid, effort, .. } = self.worker.launch;
         let left = grid.batches() - first;
         let steps = (self.progress.reporter.steps_of_batches() / first as u64).saturating_mul(left as u64);
@@ -73,9 +85,9 @@ impl Interpreter<'_> {
     /// Takes over what the shares have done, unless one thread could have done something else.
     fn commit(&mut self, shares: Vec<Share>) -> Option<()> {
         let objects = &mut self.memory.objects;
-        for (position, own) in objects.footprints_so_far() {
+        for (position, own) in objects.footprints_so_far().iter().enumerate() {
             let others = shares.iter().filter_map(|share| share.touches.footprint(position));
-            are_apart(others.chain([&own]).collect()).then_some(())?;
+            Footprint::are_apart(&Vec::from_iter(others.chain(own))).then_some(())?;
         }
         let mut printed: Vec<_> = shares.iter().flat_map(|share| &share.printed).collect();
         let length = self.worker.printed.len() + printed.iter().map(|(_, text)| text.len()).sum::<usize>();
@@ -92,21 +104,20 @@ impl Interpreter<'_> {
     }
 }
 
-/// Runs batches until the crew has none left. Fails if any has a defect, other than a hazard at a site that is
-/// `excused` because the launch has reported it already.
+/// Runs batches until the crew has none left. Fails if any has a defect, other than a hazard that has been reported.
 fn run_share(
     launch: &LaunchContext,
-    (original, excused): (&Objects, &[u32]),
+    past: &Past,
     parameters: &[u64],
-    counts: usize,
     crew: &Crew,
     observer: Observer,
 ) -> Option<Share> {
     let (mut workspace, mut cache) = (Workspace::new(launch.plan.slots, launch.grid.lanes()), ObjectCache::default());
-    let (mut counts, mut printed, mut kept) = (vec![0; counts], Vec::new(), 0);
+    let (mut counts, mut printed, mut kept) = (vec![0; launch.counters.total], Vec::new(), 0);
     let mut interpreter = Interpreter::new(launch, &mut workspace, &mut cache, &mut counts, observer);
-    interpreter.memory.objects.copy(original).ok()?;
-    interpreter.worker.defects.excused = excused.to_vec();
+    interpreter.memory.objects.copy(past.objects).ok()?;
+    interpreter.worker.defects.excused = past.excused.clone();
+    past.origins.operations().for_each(|origin| _ = interpreter.worker.origins.add(origin));
     while let Some(turns) = crew.claim() {
         for turn in turns.clone() {
             interpreter.run_batch(turn, parameters).ok().filter(|()| interpreter.worker.defects.is_empty())?;
@@ -114,27 +125,8 @@ fn run_share(
         printed.push((turns.start, interpreter.worker.printed[kept..].to_vec()));
         kept = interpreter.worker.printed.len();
     }
+    let is_new = |origin: &UninitOrigin| origin.operation().and(past.origins.find(origin.root_id())).is_none();
     let (touches, steps) =
-        (interpreter.memory.objects.take_touches()?, interpreter.progress.reporter.steps_of_batches());
+        (interpreter.memory.objects.take_touches(&is_new)?, interpreter.progress.reporter.steps_of_batches());
     Some(Share { touches, counts, steps, printed })
-}
-
-/// Whether no footprint has written a byte that another has touched.
-fn are_apart(footprints: Vec<&Footprint>) -> bool {
-    if footprints.iter().any(|footprint| !footprint.atomically_written.is_empty()) {
-        return false;
-    }
-    let mut written: Vec<(&Range<usize>, usize)> = Vec::new();
-    for (owner, footprint) in footprints.iter().enumerate() {
-        written.extend(footprint.written.iter().map(|bytes| (bytes, owner)));
-    }
-    written.sort_unstable_by_key(|(bytes, _)| bytes.start);
-    let is_own = |bytes: &Range<usize>, reader: usize| {
-        let later = &written[written.partition_point(|(other, _)| other.end <= bytes.start)..];
-        later.iter().take_while(|(other, _)| other.start < bytes.end).all(|&(_, owner)| owner == reader)
-    };
-    written.is_sorted_by(|(first, _), (second, _)| first.end <= second.start)
-        && (footprints.iter().enumerate()).all(|(reader, Footprint { read, atomically_read, .. })| {
-            read.iter().chain(atomically_read).all(|bytes| is_own(bytes, reader))
-        })
 }

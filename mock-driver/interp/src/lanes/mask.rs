@@ -208,6 +208,17 @@ impl MaskPool {
         mask
     }
 
+    /// Returns the members of a mask that lie in these ranges, which do not overlap.
+    pub fn within(&mut self, original: &Mask, ranges: &[Range<usize>]) -> Mask {
+        let mut mask = self.empty();
+        for range in ranges {
+            mask.flags[range.clone()].copy_from_slice(&original.flags[range.clone()]);
+        }
+        mask.count = mask.flags[original.range()].iter().filter(|&&flag| flag != 0).count();
+        mask.tighten(original.range());
+        mask
+    }
+
     /// Returns the members of a mask that pass a test, which may be none.
     pub fn filter(&mut self, original: &Mask, test: impl Fn(usize) -> bool) -> Mask {
         let mut mask = self.empty();

@@ -1,5 +1,7 @@
 //! The numbers that a register holds in the lanes of a batch.
 
+use std::ops::Range;
+
 use super::mask::BLOCK;
 use super::{Affine, Mask, Shape, Word, vectorise};
 
@@ -288,6 +290,45 @@ impl Value {
             }
         };
         found.bits() != 0
+    }
+
+    /// Returns the first lane of a range that differs from the range's first, or else the range's end. A value that
+    /// varies must be spread.
+    #[inline(always)]
+    pub fn end_of_run(&self, lanes: Range<usize>) -> usize {
+        #[inline(never)]
+        fn length<W: Word>(words: &[W]) -> usize {
+            let first = words[0];
+            let rest = |from: usize| from + words[from..].iter().take_while(|&&word| word == first).count();
+            if words.get(1) != Some(&first) {
+                return 1;
+            }
+            rest(vectorise!({
+                let mut alike = 0;
+                for block in words.as_chunks::<BLOCK>().0 {
+                    if block.iter().fold(0, |differences, word| differences | word.bits() ^ first.bits()) != 0 {
+                        break;
+                    }
+                    alike += BLOCK;
+                }
+                alike
+            }))
+        }
+        match (self.form, self.wide) {
+            (Form::Uniform, _) => lanes.end,
+            (_, true) => lanes.start + length(&self.words::<u64>()[lanes]),
+            (_, false) => lanes.start + length(&self.words::<u32>()[lanes]),
+        }
+    }
+
+    /// Sets some lanes, and keeps the others as they are.
+    #[inline]
+    pub fn fill<W: Word>(&mut self, lanes: Range<usize>, word: W) {
+        if self.uniform() != Some(word.bits()) {
+            self.vary(W::WIDE);
+            let words = &mut self.words_mut::<W>()[lanes];
+            if let [only] = words { *only = word } else { vectorise!(words.fill(word)) }
+        }
     }
 
     /// Whether the lanes are written out as words of this type.

@@ -7,6 +7,7 @@ use clrig_compiler::ir::Module;
 use clrig_compiler::source::Span;
 
 use super::{Budget, Effort, Grid, Launch};
+use crate::coverage::Counters;
 use crate::plan::{Analysis, Plan};
 
 /// With more private memory than this in each work-item, a wider batch would only overflow the cache.
@@ -24,6 +25,7 @@ pub(crate) struct LaunchContext<'a> {
     pub module: &'a Arc<Module>,
     pub kernel: usize,
     pub plan: &'a Plan,
+    pub counters: &'a Counters,
     pub grid: Grid,
     pub sub_group_size: usize,
     pub warp_size: usize,
@@ -39,7 +41,12 @@ pub(crate) struct LaunchContext<'a> {
 }
 
 impl<'a> LaunchContext<'a> {
-    pub fn new<'launch: 'a>(module: &'a Arc<Module>, plan: &'a Plan, launch: &Launch<'launch>) -> Self {
+    pub fn new<'launch: 'a>(
+        module: &'a Arc<Module>,
+        plan: &'a Plan,
+        counters: &'a Counters,
+        launch: &Launch<'launch>,
+    ) -> Self {
         let lanes = match plan.independent && plan.private_bytes <= MAX_BATCHED_PRIVATE_BYTES {
             true if plan.has_loops => LOOPING_LANES,
             true => STRAIGHT_LANES,
@@ -49,6 +56,7 @@ impl<'a> LaunchContext<'a> {
             module,
             kernel: launch.kernel,
             plan,
+            counters,
             grid: Grid::new(launch.range, lanes, launch.seed),
             sub_group_size: launch.sub_group_size,
             warp_size: launch.warp_size,

@@ -1,5 +1,7 @@
 //! Cuts an index space into batches, and says which work-item each lane is.
 
+use rustc_hash::FxHashSet;
+
 use super::NdRange;
 use crate::lanes::Shape;
 
@@ -27,6 +29,20 @@ pub(crate) struct Batch {
     /// The size of each group. At the far edges of a range that the local size does not divide, it is less than was
     /// asked for.
     pub shape: [usize; 3],
+}
+
+/// The work-items of the batches that have had their turns.
+pub struct Finished {
+    /// The size of a whole batch along each axis, in work-items.
+    pub batch: [usize; 3],
+    positions: FxHashSet<[usize; 3]>,
+}
+
+impl Finished {
+    /// Whether the work-item that has this global id, without the offset, is one of them.
+    pub fn contains(&self, id: [usize; 3]) -> bool {
+        self.positions.contains(&[0, 1, 2].map(|axis| id[axis] / self.batch[axis]))
+    }
 }
 
 impl Batch {
@@ -93,6 +109,14 @@ impl Grid {
             groups: self.groups_per_batch.min(self.groups[self.batched_axis] - id[self.batched_axis]),
             shape: [0, 1, 2].map(|axis| local[axis].min(global[axis] - id[axis] * local[axis])),
         }
+    }
+
+    /// Returns the work-items of the first `turns` batches.
+    pub fn finished(&self, turns: usize) -> Finished {
+        let groups = [0, 1, 2].map(|axis| if axis == self.batched_axis { self.groups_per_batch } else { 1 });
+        let position = |turn| [0, 1, 2].map(|axis| self.batch(turn).first_group[axis] / groups[axis]);
+        let batch = [0, 1, 2].map(|axis| groups[axis] * self.range.local[axis]);
+        Finished { batch, positions: (0..turns).map(position).collect() }
     }
 
     /// Returns the id of one of a batch's groups.

@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 pub(crate) use context::LaunchContext;
 pub(crate) use crew::Running;
 pub use crew::{Backoff, Crew, Effort};
+pub use grid::Finished;
 pub(crate) use grid::{Batch, Grid, scramble};
 pub use observer::{Observer, Status};
 
@@ -144,6 +145,28 @@ pub struct Footprint {
     pub atomically_written: Vec<Range<usize>>,
 }
 
+impl Footprint {
+    /// Whether no footprint has written a byte that another has touched, so that their order cannot have mattered.
+    pub fn are_apart(footprints: &[&Self]) -> bool {
+        if footprints.iter().any(|footprint| !footprint.atomically_written.is_empty()) {
+            return false;
+        }
+        let mut written: Vec<(&Range<usize>, usize)> = Vec::new();
+        for (owner, footprint) in footprints.iter().enumerate() {
+            written.extend(footprint.written.iter().map(|bytes| (bytes, owner)));
+        }
+        written.sort_unstable_by_key(|(bytes, _)| bytes.start);
+        let is_own = |bytes: &Range<usize>, reader: usize| {
+            let later = &written[written.partition_point(|(other, _)| other.end <= bytes.start)..];
+            later.iter().take_while(|(other, _)| other.start < bytes.end).all(|&(_, owner)| owner == reader)
+        };
+        written.is_sorted_by(|(first, _), (second, _)| first.end <= second.start)
+            && (footprints.iter().enumerate()).all(|(reader, Self { read, atomically_read, .. })| {
+                read.iter().chain(atomically_read).all(|bytes| is_own(bytes, reader))
+            })
+    }
+}
+
 /// Why a launch did not run to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Abort {
@@ -175,7 +198,7 @@ pub struct Outcome {
     pub footprints: Vec<Footprint>,
     /// The reason, if the launch was cut short.
     pub abort: Option<Abort>,
-    /// Whether the kernel's [tier](crate::tier) ran the launch.
+    /// Whether the kernel's [tier](crate::tier) ran the launch, or the rest of it.
     pub was_compiled: bool,
     /// How many threads the launch ran on.
     pub threads: usize,

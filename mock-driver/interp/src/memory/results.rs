@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Memory;
+use super::{ByteState, Memory};
 use crate::defect::{Cause, Defect, UndefinedUse};
 use crate::origin::{Stage, UninitOrigin};
 
@@ -38,10 +38,11 @@ impl Memory {
         self.undefined_runs(range).map(move |(run, id)| (run, is_result(id)))
     }
 
-    /// Whether some of these bytes hold an undefined value that is more than a copy, so that the host may not have it.
-    pub(crate) fn has_undefined_result(&self, range: Range<usize>) -> bool {
-        let mut origins = self.undefined_runs(range).flat_map(|(_, id)| &self.state(id).shares);
-        origins.any(|(origin, _)| Exposure::Read.reports(origin))
+    /// Whether some of these bytes hold an undefined value that the host may not have, and whose origin `is_new`.
+    pub(crate) fn has_undefined_result(&self, range: Range<usize>, is_new: &dyn Fn(&UninitOrigin) -> bool) -> bool {
+        let counts = |state: &ByteState| state.shares.iter().any(|(it, _)| Exposure::Read.reports(it) && is_new(it));
+        self.states.as_ref().is_some_and(|states| states.list.iter().any(counts))
+            && self.undefined_runs(range).any(|(_, id)| counts(self.state(id)))
     }
 
     /// Returns the defects in letting the host have these bytes, one for each root of the undefined values in them.

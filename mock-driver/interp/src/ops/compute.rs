@@ -2,9 +2,8 @@
 
 use clrig_compiler::ir::{Proviso, Scalar, VariableId};
 
+use super::marks;
 use crate::alu::{Alu, MAX_ARGUMENTS, bounds, nan_test};
-use crate::check::domain::Domain;
-use crate::check::propagation::Propagation;
 use crate::check::uninit::UninitMask;
 use crate::defect::{Cause, DefectKind};
 use crate::lanes::Value;
@@ -67,7 +66,7 @@ fn compute_affine(worker: &mut Worker, result: &mut Register, op: &Computation, 
 /// Computes the result in each lane. `clean` says that no argument has undefined bits.
 #[inline(never)]
 fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, step: &Step, clean: bool) {
-    let Computation { alu, propagation, arguments, .. } = op;
+    let Computation { alu, arguments, .. } = op;
     let uniform = |&slot: &u32| worker.registers[slot].value.uniform().is_some();
     match &alu.all {
         _ if worker.control.mask.count() == 1 || !clean && arguments.iter().all(uniform) => {
@@ -91,12 +90,11 @@ fn compute_lanes(worker: &mut Worker, result: &mut Register, op: &Computation, s
         None => compute_each(worker, &mut result.value, alu, step, false),
     }
     result.uninit.set_uniform(0);
+    let domain = op.domain.as_ref().filter(|domain| !domain.is_cleared_by(&result.value, &worker.control.mask));
     if !clean {
-        propagate(worker, result, *propagation, step);
-    }
-    if let Some(domain) = op.domain.as_ref().filter(|domain| !domain.is_cleared_by(&result.value, &worker.control.mask))
-    {
-        check_domain(worker, result, domain, op, step);
+        marks::propagate(worker, result, domain, op, step);
+    } else if let Some(domain) = domain {
+        marks::check_domain(worker, result, domain, op, step, &[worker.control.mask.range()]);
     }
     worker.commit(result, step.outputs[0]);
 }
@@ -128,90 +126,10 @@ fn compute_each(worker: &mut Worker, result: &mut Value, alu: &Alu, step: &Step,
     }
 }
 
-/// Works out which bits of the result are undefined.
-#[inline(never)]
-fn propagate(worker: &mut Worker, result: &mut Register, rule: Propagation, step: &Step) {
-    if !step.inputs.iter().any(|&slot| worker.registers[slot].is_still_uninit(&worker.control)) {
-        return;
-    }
-    worker.control.charge(4);
-    let (ty, reads_values) = (step.outputs[0].ty, rule.reads_values());
-    let arguments_in = |worker: &Worker, lane: usize| {
-        let mut arguments = [(0, UninitMask::CLEAN); MAX_ARGUMENTS];
-        for (argument, &slot) in arguments.iter_mut().zip(&step.inputs) {
-            let register = &worker.registers[slot];
-            *argument = (if reads_values { register.value.get(lane) } else { 0 }, register.mask(lane));
-        }
-        arguments
-    };
-    let is_alike = |input: &Register| input.has_uniform_mask() && (!reads_values || input.value.uniform().is_some());
-    if step.inputs.iter().all(|&slot| is_alike(&worker.registers[slot])) {
-        let arguments = arguments_in(worker, worker.control.mask.first());
-        return result.set_uniform_mask(worker.propagate(rule, &arguments, ty, step.site));
-    }
-    worker.control.charge(worker.control.mask.count() * 2);
-    // Neighbouring lanes often look the same to the rule, so the latest result is kept for the next lane.
-    let mut latest = ([(0, UninitMask::CLEAN); MAX_ARGUMENTS], UninitMask::CLEAN);
-    for lane in worker.control.mask.range() {
-        let is_undefined = |&slot: &u32| worker.registers[slot].uninit.get(lane) != 0;
-        if worker.control.mask.contains(lane) && step.inputs.iter().any(is_undefined) {
-            let arguments = arguments_in(worker, lane);
-            if arguments != latest.0 {
-                latest = (arguments, worker.propagate(rule, &arguments, ty, step.site));
-            }
-            result.set_uninit(lane, latest.1);
-        }
-    }
-}
-
 /// Whether the result for arguments that all lanes share is unspecified.
 #[inline(never)]
 fn is_outside(op: &Computation, arguments: [u64; MAX_ARGUMENTS], result: u64) -> bool {
     op.domain.as_ref().is_some_and(|domain| !domain.holds(arguments, result))
-}
-
-/// Marks the result as unspecified in the lanes whose arguments are outside the domain.
-#[inline(never)]
-fn check_domain(worker: &mut Worker, result: &mut Register, domain: &Domain, op: &Computation, step: &Step) {
-    let is_excused = worker.defects.excused.contains(&step.site);
-    let (domain, mut lanes) = (if is_excused { domain.lenient() } else { *domain }, worker.control.mask.range());
-    let is_alike = |register: &Register| register.value.uniform().is_some() && register.has_uniform_mask();
-    let is_uniform = lanes.len() == 1 || op.arguments.iter().all(|&slot| is_alike(&worker.registers[slot]));
-    if is_uniform {
-        lanes.end = lanes.start + 1;
-    } else {
-        for &slot in &step.inputs {
-            worker.registers[slot].value.list_rule();
-        }
-        if !domain.doubts(op.arguments.map(|slot| &worker.registers[slot].value), &result.value, &worker.control.mask) {
-            return;
-        }
-        worker.control.charge(lanes.len());
-    }
-    // A divisor of zero is a mistake of its own, whatever the dividend is.
-    let deciding = &step.inputs[usize::from(domain.is_division())..];
-    let (mut latest, ty) = (None, step.outputs[0].ty);
-    for lane in lanes {
-        // Arguments that are undefined already may be outside the domain only by chance.
-        let is_reliable = |&slot: &u32| worker.origins.is_reliable(worker.registers[slot].mask(lane));
-        if !worker.control.mask.contains(lane) || !deciding.iter().all(is_reliable) {
-            continue;
-        }
-        let arguments = op.arguments.map(|slot| worker.registers[slot].value.get(lane));
-        let Some(reason) = domain.fault(arguments, result.value.get(lane)) else { continue };
-        let origins = match latest {
-            Some((known, origins)) if known == reason => origins,
-            _ => worker.unspecified(reason, step.site, lane, || domain.typed(arguments)),
-        };
-        if latest.is_none() && reason.is_hazard() && worker.has_reported(origins) {
-            worker.excuse(step.site, origins);
-            return check_domain(worker, result, &domain, op, step);
-        }
-        latest = Some((reason, origins));
-        let unspecified = UninitMask { bits: reason.bits() & ty.mask(), origins };
-        let mask = worker.origins.insert(result.mask(lane), unspecified, |bits| bits);
-        if is_uniform { result.set_uniform_mask(mask) } else { result.set_uninit(lane, mask) }
-    }
 }
 
 /// Copies values, and marks them as unspecified in the lanes where the proviso does not hold.

@@ -10,6 +10,7 @@ pub(crate) mod compute;
 mod group;
 mod image;
 mod load_store;
+mod marks;
 mod printf;
 mod sub_group;
 mod work_item;

@@ -4,8 +4,10 @@
 use clrig_compiler::source::Span;
 use rustc_hash::FxHashMap;
 
+use crate::check::domain::Excused;
 use crate::defect::{Cause, Defect, DefectKind};
 use crate::lanes::MAX_GROUP_SIZE;
+use crate::origin::UninitOrigin;
 
 /// What tells the defects of one launch apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,8 +53,7 @@ pub(crate) struct DefectLog {
     known: FxHashMap<DefectKey, usize>,
     /// The latest look-up in `known`, which is kept because the lanes of an instruction tend to fail together.
     latest: Option<(DefectKey, usize)>,
-    /// The sites of the operations whose hazard has been reported, and which need not mark their results again.
-    pub excused: Vec<u32>,
+    pub excused: Excused,
     /// How many accesses have been outside their objects. The progress check trusts a loop less while this rises.
     pub strays: u64,
 }
@@ -73,6 +74,13 @@ impl DefectLog {
             self.latest = Some((key, *self.known.get(&key)?));
         }
         self.latest.map(|(_, position)| position)
+    }
+
+    /// Lists the origins of the undefined values that have been reported.
+    pub fn origins(&self) -> impl Iterator<Item = &UninitOrigin> {
+        (self.entries.iter()).filter_map(|entry| {
+            if let Cause::Undefined { origin, .. } = &entry.defect.cause { Some(origin) } else { None }
+        })
     }
 
     /// Returns the key of the subscript at this span, if that has been outside its array.

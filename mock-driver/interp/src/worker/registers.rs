@@ -1,10 +1,10 @@
 //! Registers, each of which holds one value for every lane of a batch.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range, RangeInclusive};
 
 use super::control::Control;
 use crate::check::uninit::{LaneValue, UninitMask, UninitOrigins};
-use crate::lanes::{Mask, Value};
+use crate::lanes::{Mask, Value, vectorise};
 use crate::plan::{Plan, Slot, Target};
 
 #[derive(Clone, Debug)]
@@ -37,6 +37,14 @@ impl Register {
     /// Whether all lanes are known to have one [`UninitMask`].
     pub fn has_uniform_mask(&self) -> bool {
         self.uninit.is_zero() || self.uninit.uniform().and(self.origins.uniform()).is_some()
+    }
+
+    /// Returns the first lane of a range whose [`UninitMask`] differs from that of the range's first, or else the
+    /// range's end.
+    #[inline]
+    pub fn end_of_mask(&self, lanes: Range<usize>) -> usize {
+        let (first, end) = (lanes.start, self.uninit.end_of_run(lanes));
+        if self.uninit.get(first) == 0 { end } else { self.origins.end_of_run(first..end) }
     }
 
     /// Whether some running lane has undefined bits.
@@ -84,22 +92,57 @@ impl Register {
 
     #[inline(always)]
     pub fn set_uninit(&mut self, lane: usize, uninit: UninitMask) {
-        if !uninit.is_clean() {
-            self.set_origins(lane, uninit.origins.into());
-        }
-        if self.uninit.uniform() != Some(uninit.bits) {
-            self.uninit.vary(true);
-            self.uninit.set(lane, uninit.bits);
+        if !(uninit.is_clean() && self.uninit.is_zero()) {
+            self.set_masks(lane..lane + 1, uninit);
         }
     }
 
-    fn set_origins(&mut self, lane: usize, origins: u64) {
+    /// Gives some lanes one mask.
+    pub fn set_masks(&mut self, lanes: Range<usize>, UninitMask { bits, origins }: UninitMask) {
         if self.uninit.is_zero() {
-            self.origins.set_uniform(origins);
-        } else if self.origins.uniform() != Some(origins) {
-            self.origins.vary(false);
-            self.origins.set(lane, origins);
+            self.origins.set_uniform(origins.into());
+        } else if bits != 0 {
+            self.origins.fill(lanes.clone(), origins);
         }
+        self.uninit.fill(lanes, bits);
+    }
+
+    /// Writes out the mask of each lane, for [`Self::unite_lost`].
+    pub fn spread_masks(&mut self) {
+        self.uninit.spread(true);
+        self.origins.spread(false);
+    }
+
+    /// Gives each of some lanes the mask that either source has there, and returns the range of their origins. It fails
+    /// unless each mask has the bits `lost` or none, and the sources agree where both have them. If they `are_paired`,
+    /// they must have them in the same lanes.
+    #[inline(never)]
+    pub fn unite_lost(
+        &mut self,
+        sources: [&Self; 2],
+        lanes: Range<usize>,
+        lost: u64,
+        are_paired: bool,
+    ) -> Option<RangeInclusive<u32>> {
+        let [x, y] = sources.map(|source| &source.uninit.words::<u64>()[lanes.clone()]);
+        let bits = &mut self.uninit.overwrite::<u64>()[lanes.clone()];
+        let [x_origins, y_origins] = sources.map(|source| &source.origins.words::<u32>()[lanes.clone()]);
+        let (origins, paired) = (&mut self.origins.overwrite::<u32>()[lanes], u32::from(are_paired).wrapping_neg());
+        vectorise!({
+            let (count, mut stray_bits, mut strays, mut least, mut greatest) = (bits.len(), 0, 0, u32::MAX, 0);
+            let (x, y, x_origins, y_origins) = (&x[..count], &y[..count], &x_origins[..count], &y_origins[..count]);
+            let origins = &mut origins[..count];
+            for lane in 0..count {
+                let spread = |bits: u64| (bits & 1).wrapping_neg();
+                stray_bits |= (spread(x[lane]) & lost ^ x[lane]) | (spread(y[lane]) & lost ^ y[lane]);
+                let (in_x, in_y) = (spread(x[lane]) as u32, spread(y[lane]) as u32);
+                let origin = x_origins[lane] & in_x | y_origins[lane] & in_y;
+                strays |= (x_origins[lane] ^ y_origins[lane]) & in_x & in_y | (in_x ^ in_y) & paired;
+                (least, greatest) = (least.min(origin | !(in_x | in_y)), greatest.max(origin));
+                (bits[lane], origins[lane]) = (x[lane] | y[lane], origin);
+            }
+            (stray_bits == 0 && strays == 0 && least <= greatest).then_some(least..=greatest)
+        })
     }
 
     /// Makes the bits `to` undefined, in each of these lanes in which one of the source's bits `from` is undefined.

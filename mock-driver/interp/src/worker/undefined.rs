@@ -7,6 +7,7 @@ use clrig_compiler::ir::Scalar;
 
 use super::{DefectKey, Worker};
 use crate::alu::MAX_ARGUMENTS;
+use crate::check::domain::Excused;
 use crate::check::propagation::{Propagation, surely_differs};
 use crate::check::uninit::{LaneValue, OriginId, UninitMask};
 use crate::defect::{Cause, UndefinedUse, Use};
@@ -103,8 +104,8 @@ impl Worker<'_> {
     /// Stops marking the hazard that the operation at a site has been reported for, and takes its marks off the
     /// registers. A value that a loop carries would otherwise keep them to the end.
     #[cold]
-    pub fn excuse(&mut self, site: u32, hazard: OriginId) {
-        self.defects.excused.push(site);
+    pub fn excuse(&mut self, site: u32, reason: Unspecified, hazard: OriginId) {
+        self.defects.excused.add(self.launch.span(site), reason);
         for slot in 0..self.launch.plan.slots as Slot {
             let lanes = if self.registers[slot].uninit.is_zero() { 0 } else { self.control.batch.lanes() };
             for lane in (0..lanes).filter(|&lane| self.control.mask.contains(lane)) {
@@ -113,6 +114,18 @@ impl Worker<'_> {
                 }
             }
         }
+    }
+
+    /// Returns the hazards that no later batch would mark, since they have been reported.
+    pub fn reported_hazards(&self) -> Excused {
+        let mut excused = Excused::default();
+        for operation in self.defects.origins().filter_map(UninitOrigin::operation) {
+            let &Operation { reason, ref at, kernel, .. } = operation;
+            if reason.is_hazard() && kernel == self.launch.kernel && Arc::ptr_eq(&at.module, self.launch.module) {
+                excused.add(at.span, reason);
+            }
+        }
+        excused
     }
 
     /// Records a defect for each origin of a value that one lane uses.

@@ -18,6 +18,7 @@ impl Emitter<'_> {
     pub fn compute(&mut self, instruction: &Instruction, mut arguments: [Value; 4], types: [Scalar; 2]) -> Value {
         let (mut op, arity) = (instruction.op.clone(), instruction.arguments.len());
         let domain = Domain::of(&op, &instruction.arguments, instruction.rules, self.flat.spells_infinity);
+        let domain = domain.map(|domain| self.variant.excused.apply(domain, instruction.span));
         let Departure { substitute, flushed_arguments, finish } =
             Departure::of(&op, arity, instruction.rules, self.arithmetic);
         for argument in &mut arguments[..flushed_arguments] {
@@ -36,7 +37,7 @@ impl Emitter<'_> {
             _ => {
                 let result = match substitute {
                     Some(Substitute::ByReciprocal) => self.by_reciprocal(arguments[0], arguments[1]),
-                    _ => self.operate(&op, &arguments[..arity], types, domain.and_then(|domain| domain.limit)),
+                    _ => self.operate(&op, &arguments[..arity], types, domain.and_then(|domain| domain.limit())),
                 };
                 domain.into_iter().for_each(|domain| self.require_domain(domain, arguments, result));
                 result
@@ -199,7 +200,7 @@ impl Emitter<'_> {
         let [x, y, z, w] = arguments;
         if !ty.is_float() {
             let mut faults = Vec::new();
-            match domain.limit {
+            match domain.limit() {
                 Some(Limit::Clamp) => faults.push(self.compare(Comparison::Greater, ty, y, z)),
                 Some(Limit::Factors24) => {
                     faults.extend([x, y].into_iter().filter(|factor| factor.bound() >> 23 != 0).map(|factor| {
@@ -214,16 +215,17 @@ impl Emitter<'_> {
         }
         let [x, y, z, w, result] = [x, y, z, w, result].map(|value| self.in_work_type(value, ty));
         let largest = if ty == F64 { f64::MAX } else { f32::MAX.into() };
+        let taken = if domain.takes_infinities() { f64::INFINITY } else { largest };
         let typed = [x, y, z, w].into_iter().take(if domain.takes_finite { domain.typed.into() } else { 0 });
         let mut bounded: Vec<_> =
-            typed.chain(domain.gives_finite.then_some(result)).map(|value| (value, largest)).collect();
+            typed.map(|value| (value, taken)).chain(domain.gives_finite.then_some((result, largest))).collect();
         let (zero, less) = (real(0.0, work), predicate(Comparison::Less));
         let mut faults = Vec::new();
-        match domain.limit {
+        match domain.limit() {
             Some(Limit::Clamp) => faults.push((less, z, y)),
             Some(Limit::Smoothstep) => faults.extend([(NOT_LESS, x, y), (NOT_AT_MOST, z, z)]),
             Some(Limit::Mix) => faults.extend([(less, z, zero), (NOT_AT_MOST, z, real(1.0, work))]),
-            Some(Limit::Extremum) => bounded.extend([(x, largest), (y, largest)]),
+            Some(Limit::Extremum) => bounded.extend([(x, taken), (y, taken)]),
             Some(Limit::Angle) => bounded.push((x, 65536.0)),
             Some(Limit::Normalize) => bounded.extend([x, y, z, w].map(|component| (component, 1e18))),
             Some(Limit::Power { needs_positive, needs_non_zero }) => {

@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use clrig_interp::tier::{Attempt, Crew, Object, Success};
+use clrig_interp::tier::{Attempt, Begun, Crew, Finished, Object, Prospect, Success};
 use clrig_interp::{Budget, Effort, Footprint, NdRange};
 
 use crate::cell::{EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, READ};
@@ -42,6 +42,8 @@ struct Job<'a> {
     allocations: Vec<Allocation<'a>>,
     /// The size of a team along each axis.
     team: [usize; 3],
+    /// The work-items that the interpreter has run. They make up whole teams.
+    finished: Option<&'a Finished>,
     crew: Crew,
     interrupt: &'a AtomicBool,
     /// The fuel after which a team gives up, so that the interpreter can judge whether it would ever end.
@@ -112,14 +114,18 @@ pub fn run(program: &Program, variant: &Variant, attempt: &mut Attempt, has_met:
 }
 
 fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort: Effort) -> Result<Success, Failure> {
-    let Attempt { prospect, range, parameters, objects, interrupt, seed, .. } = *attempt;
-    let row = (prospect.items / LEAST_TEAMS).clamp(1, LONGEST_ROW).next_multiple_of(variant.teams.width);
-    let team = if variant.teams.are_groups { range.local } else { [row, 1, 1] };
+    let Attempt { prospect: prospect @ Prospect { range, parameters, .. }, begun, objects, interrupt, seed, .. } =
+        *attempt;
+    let finished = begun.map(|begun| &begun.finished);
+    let team = match variant.teams.are_groups {
+        true => range.local,
+        false => [row_length(prospect, finished, variant.teams.width).ok_or(Failure::GaveUp)?, 1, 1],
+    };
     let teams = (0..3).try_fold(1, |teams: usize, axis| teams.checked_mul(range.global[axis].div_ceil(team[axis])));
     let teams = teams.ok_or(Failure::GaveUp)?;
     let (Budget::Stalling(steps) | Budget::Total(steps)) = prospect.budget;
     let memories = attempt.memories.iter_mut().zip(&program.placement.allocations);
-    let saves = !program.placement.is_overwritten;
+    let saves = !program.placement.is_overwritten || begun.is_some();
     let job = Job {
         program,
         variant,
@@ -128,6 +134,7 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
         objects,
         allocations: memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking, saves)).collect(),
         team,
+        finished,
         crew: Crew::new(0..teams, effort),
         interrupt,
         most_fuel: steps,
@@ -168,25 +175,45 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
         ended = Err(Failure::ThreadsMet);
     }
 
-    let (allocated, mut footprints) = (AtomicUsize::new(0), Vec::new());
+    let mut footprints = Vec::new();
+    for (index, (trace, memory)) in traces.iter().zip(&attempt.memories).enumerate() {
+        let is_needed = ended.is_ok() && (index < variant.footprints || begun.is_some() || !memory.is_initialised());
+        let tracking = program.placement.allocations[index].filter(|_| is_needed);
+        footprints.push(tracking.map(|it| trace.footprint(it.shift, memory.size())).unwrap_or_default());
+    }
+    if begun.is_some_and(|begun| meets(begun, &footprints)) {
+        ended = Err(Failure::GaveUp);
+    }
+    let allocated = AtomicUsize::new(0);
     let mut pages = Pages::new(&allocated);
-    for (index, (trace, memory)) in traces.into_iter().zip(&mut attempt.memories).enumerate() {
-        let (tracking, is_wanted) = (program.placement.allocations[index], index < variant.footprints);
-        let is_needed = ended.is_ok() && (is_wanted || !memory.is_initialised());
-        let footprint =
-            tracking.filter(|_| is_needed).map(|it| trace.footprint(it.shift, memory.size())).unwrap_or_default();
-        footprint.written.iter().for_each(|bytes| memory.define(bytes.clone()));
-        footprints.extend(is_wanted.then_some(footprint));
-        if ended.is_err() {
-            trace.undo(memory.parts_mut().0);
+    for ((trace, memory), footprint) in traces.into_iter().zip(&mut attempt.memories).zip(&footprints) {
+        match ended {
+            Ok(()) => footprint.written.iter().for_each(|bytes| memory.define(bytes.clone())),
+            Err(_) => trace.undo(memory.parts_mut().0),
         }
         trace.give_back(&mut pages);
     }
+    footprints.truncate(if begun.is_some() { usize::MAX } else { variant.footprints });
     ended?;
     for counts in counts {
-        attempt.counters.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        attempt.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
     }
     Ok(Success { footprints, threads })
+}
+
+/// Chooses the length of the parts into which rows are cut. None may lie partly in a batch that is finished.
+fn row_length(prospect: Prospect, finished: Option<&Finished>, width: usize) -> Option<usize> {
+    let longest = (prospect.items() / LEAST_TEAMS).clamp(1, LONGEST_ROW).next_multiple_of(width);
+    let batch = finished.map(|finished| finished.batch[0]).filter(|&batch| batch < prospect.range.global[0]);
+    (width..=longest).rev().step_by(width).find(|&row| batch.is_none_or(|batch| batch.is_multiple_of(row)))
+}
+
+/// Whether the order of the interpreter's work-items and those that have these footprints could have mattered.
+fn meets(begun: &Begun, footprints: &[Footprint]) -> bool {
+    begun.footprints.iter().zip(footprints).any(|(earlier, own)| match earlier {
+        Some(earlier) => !Footprint::are_apart(&[earlier, own]),
+        None => !own.written.is_empty() || !own.atomically_written.is_empty(),
+    })
 }
 
 /// What all the threads have done to one allocation.

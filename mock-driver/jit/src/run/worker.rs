@@ -134,10 +134,12 @@ impl<'a, 'b> Worker<'a, 'b> {
         while let Some(teams) = job.crew.claim() {
             let mut origin = job.origin_of(teams.start);
             for _ in teams {
-                self.begin_team(origin)?;
-                // SAFETY: no kernel is compiled unless the processor supports it. `new` has laid the context out as the
-                // program's placement says, and has filled it from the objects of the program's own variant.
-                unsafe { run_team(&job.program.code, self) }?;
+                if !job.finished.is_some_and(|finished| finished.contains(origin)) {
+                    self.begin_team(origin)?;
+                    // SAFETY: no kernel is compiled unless the processor supports it. `new` has laid the context out as
+                    // the program's placement says, and has filled it from the objects of the program's own variant.
+                    unsafe { run_team(&job.program.code, self) }?;
+                }
                 self.ended += 1;
                 if self.ended.is_power_of_two() || self.ended.is_multiple_of(TEAMS_PER_REVIEW) {
                     (self.review)(self.ended);

@@ -3,6 +3,7 @@
 mod accesses;
 mod limits;
 mod operations;
+mod rest;
 
 use clrig_mock::Simulator;
 

@@ -8,8 +8,8 @@
 //! all their lanes at once.
 //!
 //! Some faults are only hazards, and well-tested kernels are full of them. Carrying marks costs time, so a hazard is
-//! reported as soon as its value is stored in global memory, and its operation is then [lenient](Domain::lenient) for
-//! the rest of the launch.
+//! reported as soon as its value is stored in global memory, and its operation is then [`Excused`] for the rest of the
+//! launch.
 //!
 //! # What it misses
 //!
@@ -22,6 +22,8 @@ mod tests;
 
 use clrig_compiler::ir::{Accuracy, BinaryOp, Function, Op, Operand, Rounding, Routine, Rules, Scalar, UnaryOp};
 use clrig_compiler::ir::{eval, float_value};
+use clrig_compiler::source::Span;
+use rustc_hash::FxHashSet;
 
 use crate::alu::MAX_ARGUMENTS;
 use crate::origin::Unspecified;
@@ -33,7 +35,7 @@ const LARGEST_HALF_ANGLE: f64 = 65536.0;
 #[derive(Clone, Copy, Debug)]
 pub struct Domain {
     /// The rule for the operation itself, if it has one.
-    pub limit: Option<Limit>,
+    limit: Option<Limit>,
     /// The type of the first argument.
     pub ty: Scalar,
     arity: u8,
@@ -76,6 +78,22 @@ pub enum Limit {
         needs_non_zero: bool,
     },
     Normalize,
+}
+
+/// The hazards that a launch has reported, and whose results it no longer marks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Excused(FxHashSet<(Span, Unspecified)>);
+
+impl Excused {
+    pub(crate) fn add(&mut self, span: Span, hazard: Unspecified) {
+        self.0.insert((span, hazard));
+    }
+
+    /// Returns what is left of the domain of the operation at this span.
+    #[inline]
+    pub fn apply(&self, domain: Domain, span: Span) -> Domain {
+        Domain { is_lenient: !self.0.is_empty() && self.0.contains(&(span, domain.hazard())), ..domain }
+    }
 }
 
 impl Limit {
@@ -149,9 +167,26 @@ impl Domain {
         })
     }
 
-    /// Returns the domain that also takes the arguments which are only a hazard.
-    pub(crate) fn lenient(self) -> Self {
-        Self { is_lenient: true, ..self }
+    /// Returns the one hazard that the operation could have.
+    fn hazard(&self) -> Unspecified {
+        match self.limit {
+            Some(Limit::Mix) => Unspecified::Extrapolation,
+            Some(Limit::Extremum) => Unspecified::InfiniteExtremum,
+            _ if self.ty.is_float() => Unspecified::ComparedInfinity,
+            _ => Unspecified::WrappedOverflow(self.ty),
+        }
+    }
+
+    /// Returns the rule for the operation itself, unless it has none or all that breaks it is let pass.
+    pub fn limit(&self) -> Option<Limit> {
+        use Limit::{Difference, Mix, Negation, Product, Sum};
+        let is_hazard = |limit| limit == Mix || self.wraps && matches!(limit, Sum | Difference | Product | Negation);
+        self.limit.filter(|&limit| !(self.is_lenient && is_hazard(limit)))
+    }
+
+    /// Whether an infinite argument is let pass, although the arguments should be finite.
+    pub fn takes_infinities(&self) -> bool {
+        self.is_lenient && if self.takes_finite { self.orders_infinities } else { self.limit == Some(Limit::Extremum) }
     }
 
     pub(crate) fn is_division(&self) -> bool {

@@ -98,12 +98,10 @@ impl Domain {
             arguments[..count.into()].iter().any(|value| window.misses(value, lanes))
         };
         self.gives_finite && Window::finite(self.ty).misses(result, lanes)
-            || self.takes_finite && has_special(self.typed, self.is_lenient && self.orders_infinities)
-            || match self.limit {
+            || self.takes_finite && has_special(self.typed, self.takes_infinities())
+            || match self.limit() {
                 None => false,
                 Some(Limit::Extremum) if self.is_lenient => has_special(2, true),
-                Some(Limit::Mix) if self.is_lenient => false,
-                Some(Limit::Sum | Limit::Difference | Limit::Product) if self.is_lenient && self.wraps => false,
                 Some(limit) => doubts_limit(limit, self.ty, arguments, lanes),
             }
     }

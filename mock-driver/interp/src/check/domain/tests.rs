@@ -70,7 +70,7 @@ fn no_quick_test_passes_a_fault() {
             let bits: [u64; 4] =
                 std::array::from_fn(|at| if at < arity { sample(ty, seed * 4 + at as u64) } else { 0 });
             let result = (alu.one)(bits[0], bits[1], bits[2], bits[3]);
-            let domain = if seed % 3 == 0 { domain.lenient() } else { domain };
+            let domain = Domain { is_lenient: seed % 3 == 0, ..domain };
             if domain.fault(bits, result).is_none() {
                 continue;
             }
