@@ -2,8 +2,8 @@
 //!
 //! A pipe is used because it needs no room on a disk and is not subject to limits on the size of a file. However, only
 //! a short write is sure not to be mixed with those of other processes. So a message is cut into lines of the form
-//! `SENDER MARK JSON`, without the spaces. The sender is a number that is new for each message, and the mark says
-//! whether more of the message follows.
+//! `SENDER MARK JSON`, without the spaces. The sender is a number that is new for each message of several lines, and
+//! the mark says whether more of the message follows.
 
 use std::collections::HashMap;
 
@@ -16,9 +16,10 @@ const MORE: u8 = b'+';
 const LAST: u8 = b'.';
 
 /// Cuts a message into its lines. Each line must be written by a single call.
-pub fn lines(sender: u64, json: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+pub fn lines(sender: impl FnOnce() -> u64, json: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     let pieces = json.chunks(LINE_BYTES - SENDER_BYTES - 2);
     let count = pieces.len();
+    let sender = if count > 1 { sender() } else { 0 };
     pieces.zip(1..).map(move |(piece, number)| {
         [format!("{sender:016x}").as_bytes(), &[if number == count { LAST } else { MORE }], piece, b"\n"].concat()
     })
@@ -63,7 +64,7 @@ mod tests {
 
     fn lines_of_finding(sender: u64, message: &str) -> Vec<Vec<u8>> {
         let finding = Message::Finding(Finding::internal(message.into(), Origin::default()));
-        lines(sender, &serde_json::to_vec(&finding).unwrap()).collect()
+        lines(|| sender, &serde_json::to_vec(&finding).unwrap()).collect()
     }
 
     fn text(message: Message) -> String {

@@ -31,7 +31,7 @@ pub fn send(message: &Message) {
 fn deliver(message: &Message) -> io::Result<()> {
     let address = SETTINGS.journal.as_ref().ok_or(io::ErrorKind::NotFound)?;
     // The sender is random, since a process in another container may have the same ids.
-    let sender = RandomState::new().hash_one((process::id(), thread_id()));
+    let sender = || RandomState::new().hash_one((process::id(), thread_id()));
     let json = serde_json::to_vec(message)?;
     pipe::write(address, |mut pipe| lines(sender, &json).try_for_each(|line| pipe.write_all(&line)))
 }

@@ -1,9 +1,8 @@
 //! The answers that a test has put in the place of the simulator's own.
 
-use std::collections::BTreeMap;
-
 use clrig::raw::ErrorCode;
 use clrig::raw::sys::*;
+use rustc_hash::FxHashMap;
 
 use crate::api::decode::{Answer, Out};
 use crate::core::base::{ClResult, Rejection};
@@ -98,7 +97,7 @@ impl From<ErrorCode> for QueryAnswer {
 
 /// The replaced answers, by their queries' names. No two `clGet*Info` functions give one name different meanings.
 #[derive(Clone, Default)]
-pub struct Answers(BTreeMap<cl_uint, QueryAnswer>);
+pub struct Answers(FxHashMap<cl_uint, QueryAnswer>);
 
 impl Answers {
     #[track_caller]

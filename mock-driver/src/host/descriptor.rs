@@ -6,7 +6,7 @@ use std::io::{self, PipeWriter, Seek, SeekFrom};
 use super::memory::HostBytes;
 
 /// A file's device and inode, which are the same through every descriptor of that file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u64, u64);
 
 /// A whole file, mapped into memory that is shared with the file's other mappings.

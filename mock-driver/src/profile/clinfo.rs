@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use clrig::raw::sys::*;
 use clrig_interp::MAX_GROUP_SIZE;
+use rustc_hash::FxHashMap;
 
 use super::answer::AnswerText;
 use super::choices::{SETTINGS, Setting};
@@ -29,7 +30,7 @@ pub(super) struct DeviceReport {
     is_by_hand: bool,
     pub values: BTreeMap<cl_device_info, Value>,
     /// The number of the line that each value came from.
-    lines: BTreeMap<cl_device_info, usize>,
+    lines: FxHashMap<cl_device_info, usize>,
     pub platform: StatedPlatform,
     pub hardware: StatedHardware,
     /// A message for each line about an extension's query whose answer cannot be read.

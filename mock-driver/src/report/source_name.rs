@@ -1,5 +1,6 @@
 //! Names for sources, derived from their text so that they are the same in every process and every run.
 
+use std::fmt::Write;
 use std::hash::Hasher;
 
 /// What the compiler calls a source that has no name.
@@ -12,7 +13,8 @@ const MAX_STEM: usize = 40;
 /// mark and white space at the ends of lines make no difference.
 pub fn of_text(text: &str) -> String {
     let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
-    unique(UNNAMED, lines.filter(|(_, line)| !line.trim_end().is_empty()).map(|(number, line)| (number, trimmed(line))))
+    let lines = lines.filter(|(_, line)| !line.trim_end().is_empty()).map(|(number, line)| (number, trimmed(line)));
+    format!("source-{:016x}.cl", hash(UNNAMED, lines))
 }
 
 /// Names the listing of a SPIR-V module, such as `module-8f3a60c1d2e4b597.spvasm`.
@@ -35,17 +37,24 @@ pub fn without_derived(text: &str) -> String {
 
 /// Gives a file name that depends only on a source's own name and on its numbered lines that are not blank.
 pub fn unique<'a>(name: &str, lines: impl Iterator<Item = (u32, &'a str)>) -> String {
-    let mut hash = fnv::FnvHasher::default();
-    hash.write(name.as_bytes());
-    for (number, line) in lines {
-        hash.write(format!("\n{number} ").as_bytes());
-        hash.write(line.as_bytes());
-    }
     let file = name.rsplit(['/', '\\']).next().unwrap_or_default();
     let (stem, extension) = file.rsplit_once('.').unwrap_or((file, "cl"));
     let is_portable = |character: &char| !character.is_control() && !r#"<>:"|?*"#.contains(*character);
     let portable = |part: &str, most| part.chars().filter(is_portable).take(most).collect::<String>();
-    format!("{}-{:016x}.{}", portable(stem, MAX_STEM), hash.finish(), portable(extension, MAX_STEM / 4))
+    format!("{}-{:016x}.{}", portable(stem, MAX_STEM), hash(name, lines), portable(extension, MAX_STEM / 4))
+}
+
+fn hash<'a>(name: &str, lines: impl Iterator<Item = (u32, &'a str)>) -> u64 {
+    let mut hash = fnv::FnvHasher::default();
+    hash.write(name.as_bytes());
+    let mut prefix = String::new();
+    for (number, line) in lines {
+        prefix.clear();
+        _ = write!(prefix, "\n{number} ");
+        hash.write(prefix.as_bytes());
+        hash.write(line.as_bytes());
+    }
+    hash.finish()
 }
 
 /// Strips what editors differ on from a line: a byte order mark, and white space at the end.

@@ -55,6 +55,11 @@ struct Stated {
 struct Sites {
     libraries: Libraries,
     stacks: Stacks,
+    callers: Callers,
+}
+
+#[derive(Default)]
+struct Callers {
     symbols: Symbols,
     by_trace: FxHashMap<Arc<Trace>, &'static Caller>,
     by_place: FxHashMap<Place, &'static Caller>,
@@ -82,8 +87,16 @@ pub fn start() {
 pub fn caller(entry: Entry) -> Option<&'static Caller> {
     with_sites(|sites| {
         sites.refresh();
-        let stack = sites.stacks.current(entry, &sites.libraries);
-        sites.intern(Trace { stack, stated: safe_api::stated().or_else(python::stated) })
+        let Sites { libraries, stacks, callers } = sites;
+        stacks.with_current(entry, libraries, &mut |stack| match safe_api::stated().or_else(python::stated) {
+            None if stack.caller.is_some() => stack.caller,
+            stated => {
+                let is_silent = stated.is_none();
+                let caller = callers.intern(Trace { stack: stack.calls.clone(), stated }, libraries);
+                stack.caller = if is_silent { caller } else { stack.caller };
+                caller
+            }
+        })
     })
 }
 
@@ -106,21 +119,24 @@ impl Sites {
             self.stacks = Stacks::default();
         }
     }
+}
 
-    fn intern(&mut self, trace: Trace) -> Option<&'static Caller> {
+impl Callers {
+    fn intern(&mut self, trace: Trace, libraries: &Libraries) -> Option<&'static Caller> {
         if let Some(caller) = self.by_trace.get(&trace) {
             return Some(caller);
         }
         let (trace, thread) = (Arc::new(trace), super::journal::thread_name());
         if self.by_trace.len() >= MOST_TRACES {
-            let entry = self.by_place.entry(place::of(&trace, &thread, &self.libraries, &mut self.symbols)?);
+            let entry = self.by_place.entry(place::of(&trace, &thread, libraries, &mut self.symbols)?);
             return Some(entry.or_insert_with_key(|place| {
                 let place = place.clone();
                 Box::leak(Box::new(Caller::new(move || Some(place))))
             }));
         }
         let entry = self.by_trace.entry(trace.clone());
-        let resolve = move || with_sites(|sites| place::of(&trace, &thread, &sites.libraries, &mut sites.symbols));
+        let resolve =
+            move || with_sites(|sites| place::of(&trace, &thread, &sites.libraries, &mut sites.callers.symbols));
         Some(entry.or_insert(Box::leak(Box::new(Caller::new(resolve)))))
     }
 }

@@ -8,6 +8,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use clrig::raw::Entry;
+use clrig_mock::Caller;
 use rustc_hash::FxHashMap;
 
 use super::libraries::{Address, Libraries};
@@ -26,9 +27,16 @@ type Start = (usize, usize, Entry);
 /// The position and the value of each return address, the innermost first.
 type Returns = Vec<(usize, usize)>;
 
+/// The calls that are in progress outside this library, the innermost first.
+pub struct Stack {
+    pub calls: Arc<[Address]>,
+    /// Who has made a call from this stack without stating a line, once that has happened.
+    pub caller: Option<&'static Caller>,
+}
+
 struct Remembered {
     returns: Returns,
-    stack: Arc<[Address]>,
+    stack: Stack,
 }
 
 #[derive(Default)]
@@ -38,29 +46,37 @@ pub struct Stacks {
 }
 
 impl Stacks {
-    /// Gives the calls that are in progress on this thread outside this library, the innermost first.
+    /// Shows this thread's stack to `identify`.
     #[inline(never)]
-    pub fn current(&mut self, entry: Entry, libraries: &Libraries) -> Arc<[Address]> {
+    pub fn with_current(
+        &mut self,
+        entry: Entry,
+        libraries: &Libraries,
+        identify: &mut dyn FnMut(&mut Stack) -> Option<&'static Caller>,
+    ) -> Option<&'static Caller> {
         let local = 0_u8;
         // SAFETY: the function takes no arguments, and cannot fail.
         let start = (unsafe { libc::pthread_self() } as usize, (&raw const local).addr(), entry);
         // SAFETY: the positions are read from the inside out, and only while they match. Each match shows that the same
         // function has the next frame, and so that the next position is still in this stack.
-        let is_current = |known: &&Remembered| known.returns.iter().all(|&(at, value)| unsafe { word(at) } == value);
-        if let Some(known) = self.remembered.get(&start).and_then(|alike| alike.iter().find(is_current)) {
-            return known.stack.clone();
+        let is_current =
+            |known: &&mut Remembered| known.returns.iter().all(|&(at, value)| unsafe { word(at) } == value);
+        if let Some(known) = self.remembered.get_mut(&start).and_then(|alike| alike.iter_mut().find(is_current)) {
+            return identify(&mut known.stack);
         }
 
-        let (stack, returns) = unwind(start.1, libraries);
+        let (calls, returns) = unwind(start.1, libraries);
+        let mut stack = Stack { calls, caller: None };
+        let caller = identify(&mut stack);
         if self.count >= MOST_REMEMBERED.0 {
             *self = Self::default();
         }
         let alike = self.remembered.entry(start).or_default();
         self.count += 1;
         if let Some(returns) = returns.filter(|_| alike.len() < MOST_REMEMBERED.1) {
-            alike.push(Remembered { returns, stack: stack.clone() });
+            alike.push(Remembered { returns, stack });
         }
-        stack
+        caller
     }
 }
 

@@ -51,7 +51,7 @@ impl Builder {
             rules: Rules::default(),
             flushes_denormals: false,
             contracts: false,
-            registers: Vec::new(),
+            registers: Vec::with_capacity(32),
             blocks: Vec::new(),
             labels,
             instructions: Vec::new(),

@@ -1,9 +1,9 @@
 //! Finds the routines that a kernel calls, and the loops of a routine.
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use clrig_compiler::ir::{Module, Op, Routine, RoutineId};
+use rustc_hash::FxHashSet;
 
 fn callees(routine: &Routine) -> impl Iterator<Item = RoutineId> + '_ {
     routine.blocks.iter().flat_map(|block| &block.instructions).filter_map(|instruction| match instruction.op {
@@ -12,9 +12,9 @@ fn callees(routine: &Routine) -> impl Iterator<Item = RoutineId> + '_ {
     })
 }
 
-/// Lists a routine and all that it calls, each caller before its callees.
+/// Lists a routine and all that it calls, each caller before its callees. No routine calls itself.
 pub(crate) fn reachable(module: &Module, root: RoutineId) -> Vec<RoutineId> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::from([root]));
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
     let mut path = vec![(root, callees(&module.routines[root.index()]))];
     while let Some((routine, rest)) = path.last_mut() {
         match rest.find(|&callee| seen.insert(callee)) {

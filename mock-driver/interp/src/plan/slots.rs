@@ -45,8 +45,9 @@ impl Slots {
         let mut lives = lives(routine, loops);
         kept.iter().for_each(|register| lives[register.index()] = Some(Life::whole(routine)));
         let mut targets: Vec<_> = routine.registers.iter().map(|&ty| Target { slot: 0, live_to: 0, ty }).collect();
-        let mut order: Vec<_> = lives.iter().enumerate().filter_map(|(index, life)| Some(((*life)?, index))).collect();
-        order.sort_by_key(|(life, _)| life.first);
+        let mut order = Vec::with_capacity(lives.len());
+        order.extend(lives.iter().enumerate().filter_map(|(index, life)| Some(((*life)?, index))));
+        order.sort_unstable_by_key(|&(life, index)| (life.first, index));
         let (mut busy, mut free) = (BinaryHeap::new(), Vec::new());
         for (life, index) in order {
             while let Some(&Reverse((last, slot))) = busy.peek()

@@ -1,6 +1,6 @@
 //! An index that finds which of many ranges overlap a given one. The ranges may also overlap each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// A range's start, end and name. Only the bounds of a search have `None` for a name, since it sorts before every real
@@ -14,12 +14,13 @@ type Key<T> = (usize, usize, Option<T>);
 pub struct Intervals<T> {
     /// The latest range is kept out of the classes until another comes, because most ranges are removed before that.
     newest: Option<(Range<usize>, T)>,
-    classes: BTreeMap<u32, BTreeSet<Key<T>>>,
+    /// The classes that have any ranges, each after its power of two, in ascending order.
+    classes: Vec<(u32, BTreeSet<Key<T>>)>,
 }
 
 impl<T> Default for Intervals<T> {
     fn default() -> Self {
-        Self { newest: None, classes: BTreeMap::new() }
+        Self { newest: None, classes: Vec::new() }
     }
 }
 
@@ -27,18 +28,27 @@ impl<T: Copy + Ord> Intervals<T> {
     /// Adds a range, which must not be empty.
     pub fn insert(&mut self, range: Range<usize>, name: T) {
         let Some((range, name)) = self.newest.replace((range, name)) else { return };
-        self.classes.entry(range.len().ilog2()).or_default().insert((range.start, range.end, Some(name)));
+        let class = self.class_of(&range).unwrap_or_else(|position| {
+            self.classes.insert(position, (range.len().ilog2(), BTreeSet::new()));
+            position
+        });
+        self.classes[class].1.insert((range.start, range.end, Some(name)));
+    }
+
+    /// Finds the position of a range's class, or else the position at which that would be.
+    fn class_of(&self, range: &Range<usize>) -> Result<usize, usize> {
+        self.classes.binary_search_by_key(&range.len().ilog2(), |&(power, _)| power)
     }
 
     pub fn remove(&mut self, range: Range<usize>, name: T) {
         if self.newest.take_if(|newest| newest.0 == range && newest.1 == name).is_some() {
             return;
         }
-        let class = range.len().ilog2();
-        let Some(entries) = self.classes.get_mut(&class) else { return };
+        let Ok(class) = self.class_of(&range) else { return };
+        let entries = &mut self.classes[class].1;
         entries.remove(&(range.start, range.end, Some(name)));
         if entries.is_empty() {
-            self.classes.remove(&class);
+            self.classes.remove(class);
         }
     }
 
@@ -50,7 +60,7 @@ impl<T: Copy + Ord> Intervals<T> {
     pub fn last_named(&self, range: &Range<usize>) -> Option<T> {
         let newest = self.newest.as_ref().filter(|(newest, _)| newest == range).map(|&(_, name)| name);
         let same = (range.start, range.end, None)..(range.start, range.end + 1, None);
-        newest.max(self.classes.get(&range.len().ilog2()).and_then(|entries| entries.range(same).next_back()?.2))
+        newest.max(self.class_of(range).ok().and_then(|class| self.classes[class].1.range(same).next_back()?.2))
     }
 
     /// Gives the names of the ranges that overlap this one.

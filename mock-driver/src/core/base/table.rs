@@ -98,7 +98,7 @@ impl Finding {
 
 /// Identifies an object of any type. Slots are reused but serial numbers are not, so an id never comes to mean another
 /// object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AnyId {
     pub serial: u64,
     slot: usize,

@@ -4,10 +4,10 @@
 //! become uninitialised, so a kernel that uses them is reported as for any such data. The host may write a byte of the
 //! marker by chance, so only whole words count, and bytes that may be the host's own get the benefit of the doubt.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use clrig_interp::POISON;
+use rustc_hash::FxHashMap;
 
 use crate::core::base::Region;
 use crate::core::object::MemOperand;
@@ -72,7 +72,7 @@ struct LostWord {
 
 /// For each allocation on the device, the latest loss of data to a mapping that was not written in full.
 #[derive(Default)]
-pub struct Losses(BTreeMap<MemorySpace, LostWord>);
+pub struct Losses(FxHashMap<MemorySpace, LostWord>);
 
 impl Losses {
     /// Stores the bytes of a mapping that `call` invalidated, and counts those that are unwritten as uninitialised.

@@ -13,6 +13,7 @@ use std::ops::{Range, RangeBounds, RangeInclusive};
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
+use rustc_hash::FxHashMap;
 
 use super::transfers::HostRegion;
 use crate::core::base::{AnyId, ClResult, Intervals, Label, first_overlap, require};
@@ -130,7 +131,7 @@ pub type MappingId = u64;
 
 /// An index that finds mappings by a range of addresses.
 #[derive(Default)]
-struct Spans(BTreeMap<MemorySpace, Intervals<MappingId>>);
+struct Spans(FxHashMap<MemorySpace, Intervals<MappingId>>);
 
 impl Spans {
     /// Adds a mapping to the index or removes it, as `is_present` says.

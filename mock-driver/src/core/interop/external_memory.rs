@@ -5,7 +5,7 @@
 //! it that the other commands are ordered between them.
 
 use std::any::Any;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use clrig::raw::Entry;
 use clrig::raw::sys::CL_INVALID_VALUE;
+use rustc_hash::FxHashMap;
 
 use super::graphics::{DataStore, GlName};
 use super::hardware_buffer::HardwareAllocation;
@@ -144,12 +145,12 @@ impl SharedFile {
 #[derive(Default)]
 pub struct Imports {
     /// The imports by memory object. A sub-buffer or an image that is made from one has no entry of its own.
-    by_object: BTreeMap<AnyId, Import>,
+    by_object: FxHashMap<AnyId, Import>,
     /// The pages of each [`ImportSource::Pages`], under the serial number of its object.
     pages: Intervals<u64>,
     /// The live hardware buffers, by the address that the host has as their `AHardwareBuffer*`.
-    hardware_buffers: BTreeMap<usize, Arc<HardwareAllocation>>,
-    files: BTreeMap<FileId, Weak<SharedFile>>,
+    hardware_buffers: FxHashMap<usize, Arc<HardwareAllocation>>,
+    files: FxHashMap<FileId, Weak<SharedFile>>,
     /// The size at which `files` is next cleared of the files that are no longer mapped.
     sweep_at: usize,
 }

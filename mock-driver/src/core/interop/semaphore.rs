@@ -4,12 +4,13 @@
 //! *gate* stands in for the signal. A gate is a user event of the simulator's own, which is set when the signal has
 //! run.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::sync::Arc;
 
 use clrig::raw::sys::*;
+use rustc_hash::FxHashMap;
 
 use crate::core::base::{Id, object_type};
 use crate::core::object::{Context, Device};
@@ -68,10 +69,10 @@ enum OnSignal {
 
 #[derive(Default)]
 pub struct Semaphores {
-    payloads: BTreeMap<PayloadId, Payload>,
+    payloads: FxHashMap<PayloadId, Payload>,
     count: PayloadId,
-    exported: BTreeMap<FileId, ExportedSemaphore>,
-    on_signal: BTreeMap<CommandId, Vec<OnSignal>>,
+    exported: FxHashMap<FileId, ExportedSemaphore>,
+    on_signal: FxHashMap<CommandId, Vec<OnSignal>>,
 }
 
 impl Semaphores {

@@ -1,27 +1,36 @@
 //! A cache of successful builds, which all simulators of the process share, so that many tests compile one source only
 //! once.
+//!
+//! A short source is kept only when it comes a second time. A generator of kernels never repeats one, and each that is
+//! kept makes the next build take memory that is not in the processor's cache.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
 use clrig_compiler::target::Target;
 use clrig_compiler::unit::Unit;
 use clrig_compiler::{Goal, InlineCall, ir};
+use rustc_hash::FxBuildHasher;
 
 use crate::report::source_name;
 
 const MOST_BUILDS: usize = 64;
 /// The most bytes of source that the cache holds. The size of a module is roughly proportional to that of its source.
 const MOST_BYTES: usize = 2 << 20;
+/// The most bytes that a short source has.
+const SHORT_BYTES: usize = 1 << 10;
 
 /// The builds, with the most recently used last. A thread that finds the cache locked goes without it, because the
 /// thread that has the lock may not have survived a `fork`.
-static CACHE: Mutex<VecDeque<(BuildRequest, BuildOutput)>> = Mutex::new(VecDeque::new());
+static CACHE: Mutex<VecDeque<(BuildRequest, Option<BuildOutput>)>> = Mutex::new(VecDeque::new());
 
 /// All that decides the result of a build, apart from files on the disk.
 #[derive(PartialEq)]
 struct BuildRequest {
-    /// The bytes of all the units. It comes first, since it tells most requests apart.
+    /// A hash of the sources. It comes first, since it tells most requests apart.
+    hash: u64,
+    /// The bytes of all the units.
     size: usize,
     goal: Goal,
     units: Vec<Unit>,
@@ -40,7 +49,8 @@ pub struct BuildOutput {
 
 impl BuildRequest {
     fn new(goal: Goal, units: Vec<Unit>, target: Arc<Target>) -> Self {
-        let request = Self { size: 0, goal, units, target };
+        let hash = units.iter().fold(0, |hash, unit| FxBuildHasher.hash_one((hash, &unit.source)));
+        let request = Self { hash, size: 0, goal, units, target };
         let modules = request.units.iter().flat_map(|unit| &unit.il).map(|il| il.bytes.len());
         Self { size: request.texts().map(str::len).chain(modules).sum(), ..request }
     }
@@ -60,12 +70,15 @@ impl BuildRequest {
 /// Runs the compiler, unless the cache has the result of the same request.
 pub fn build(units: Vec<Unit>, goal: Goal, target: &Arc<Target>) -> BuildOutput {
     let request = BuildRequest::new(goal, units, target.clone());
+    let mut is_wanted = request.size > SHORT_BYTES;
     if let Ok(mut cache) = CACHE.try_lock()
         && let Some(position) = cache.iter().rposition(|(known, _)| *known == request)
-        && let Some((_, built)) = cache.remove(position)
     {
-        cache.push_back((request, built.clone()));
-        return built;
+        is_wanted = true;
+        if let Some((_, Some(built))) = cache.remove(position) {
+            cache.push_back((request, Some(built.clone())));
+            return built;
+        }
     }
     let mut units = request.units.clone();
     for unit in units.iter_mut().filter(|unit| *unit.name == *source_name::UNNAMED) {
@@ -75,7 +88,7 @@ pub fn build(units: Vec<Unit>, goal: Goal, target: &Arc<Target>) -> BuildOutput 
     let built = BuildOutput { succeeded, log, units, module: module.map(Arc::new), inline_call };
     let is_worth_keeping = succeeded && request.size <= MOST_BYTES && !request.depends_on_disk(&built);
     if is_worth_keeping && let Ok(mut cache) = CACHE.try_lock() {
-        cache.push_back((request, built.clone()));
+        cache.push_back((request, is_wanted.then(|| built.clone())));
         while cache.len() > MOST_BUILDS || cache.iter().map(|(known, _)| known.size).sum::<usize>() > MOST_BYTES {
             cache.pop_front();
         }
@@ -93,8 +106,9 @@ mod tests {
     }
 
     #[test]
-    fn a_build_is_reused_until_others_crowd_it_out() {
-        let first = module(0, "");
+    fn a_repeated_build_is_reused_until_others_crowd_it_out() {
+        let (once, first) = (module(0, ""), module(0, ""));
+        assert!(!Arc::ptr_eq(&once, &first));
         assert!(Arc::ptr_eq(&first, &module(0, "")));
         assert!(!Arc::ptr_eq(&first, &module(0, "-D OTHER")));
         for number in 1..=MOST_BUILDS {

@@ -14,7 +14,7 @@ use crate::report::{Finding, HostCall};
 pub type Tick = u64;
 
 /// Finds a command in the graph. Ids sort in the order in which their commands were enqueued.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CommandId {
     /// When the command was enqueued.
     pub tick: Tick,

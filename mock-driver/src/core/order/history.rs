@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::chains::{ChainMap, Rank};
@@ -30,7 +31,7 @@ pub enum MemorySpace {
 }
 
 /// How a command touched some bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccessMode {
     /// The device on which the access was atomic, or `None` for a plain access.
     pub atomic_on: Option<AnyId>,
@@ -92,7 +93,7 @@ pub struct AccessHistory {
     /// The ranges that have been read or touched by atomics, each under the number of its command. They may overlap.
     shared: BTreeMap<(MemorySpace, AccessMode), Intervals<usize>>,
     /// Each summary is made when a search first turns out long.
-    summaries: BTreeMap<(MemorySpace, AccessMode), Summary>,
+    summaries: FxHashMap<(MemorySpace, AccessMode), Summary>,
 }
 
 impl AccessHistory {

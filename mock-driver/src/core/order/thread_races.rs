@@ -13,11 +13,12 @@
 //!
 //! A thread that has ended is also taken to have been joined by the threads that may have created it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use clrig::raw::Entry;
+use rustc_hash::FxHashMap;
 
 use super::command::{Command, Tick};
 use super::queue_races::{AccessedMemory, MemAccess, between};
@@ -62,10 +63,10 @@ struct Latest {
 
 #[derive(Default)]
 pub struct ThreadOrder {
-    threads: BTreeMap<u64, Author>,
-    queues: BTreeMap<u64, Latest>,
+    threads: FxHashMap<u64, Author>,
+    queues: FxHashMap<u64, Latest>,
     /// The threads of the process at the last census, each with the tick of the first census that saw it.
-    census: BTreeMap<Tid, Tick>,
+    census: FxHashMap<Tid, Tick>,
     /// The tick up to which commands may be known to every thread.
     common_horizon: Tick,
     commands: u64,

@@ -1,6 +1,6 @@
 //! The work that a command leaves for the moment when the host learns that it has ended.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use crate::core::base::AnyId;
 use crate::core::host_memory::{MappingId, TransferId};
@@ -19,7 +19,7 @@ pub struct OnCompletion {
 
 /// The deferred steps of each command that has ended and that the host has yet to learn of.
 #[derive(Default)]
-pub struct Completions(BTreeMap<CommandId, OnCompletion>);
+pub struct Completions(FxHashMap<CommandId, OnCompletion>);
 
 impl Completions {
     pub fn defer(&mut self, id: CommandId, work: OnCompletion) {

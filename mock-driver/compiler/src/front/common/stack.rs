@@ -28,13 +28,20 @@ pub fn deeper<R: Send>(work: impl FnOnce() -> R + Send) -> R {
 /// Runs `work` with room for thousands of levels.
 #[cold]
 pub fn on_fresh_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    let (mut work, mut result) = (Some(work), None);
+    on_new_thread(&mut || result = work.take().map(|work| work()));
+    result.expect("the thread has done the work")
+}
+
+/// This is not generic, since the code that starts a thread is long and would be compiled for each caller.
+fn on_new_thread(work: &mut (dyn FnMut() + Send)) {
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(LEVELS_OF_THREAD as usize * BYTES_OF_LEVEL);
         let thread = builder.spawn_scoped(scope, || {
             LEVELS_LEFT.set(LEVELS_OF_THREAD);
-            work()
+            work();
         });
         let outcome = thread.expect("the compiler needs a thread for deeply nested source").join();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    });
 }

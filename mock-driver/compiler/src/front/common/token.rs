@@ -1,7 +1,7 @@
 //! Tokens, and the interned text that they refer to.
 
 use crate::source::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 
 /// A piece of text held by [`Names`]. Equal text gives equal symbols.
@@ -16,10 +16,17 @@ impl Symbol {
 }
 
 /// The spellings of identifiers and literals.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Names {
     symbols: FxHashMap<Arc<str>, Symbol>,
     texts: Vec<Arc<str>>,
+}
+
+impl Default for Names {
+    /// Makes room for the names of a small kernel.
+    fn default() -> Self {
+        Self { symbols: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher), texts: Vec::with_capacity(28) }
+    }
 }
 
 impl Names {

@@ -85,7 +85,17 @@ impl Lexer {
     }
 
     /// Returns the byte at `at`, with trigraphs replaced and line splices skipped, and the offset just past it.
-    fn peek_at(&self, mut at: usize) -> (u8, usize) {
+    #[inline]
+    fn peek_at(&self, at: usize) -> (u8, usize) {
+        match self.text.as_bytes().get(at) {
+            Some(b'\\' | b'?') => self.peek_past_splices(at),
+            Some(&byte) => (byte, at + 1),
+            None => (END, at),
+        }
+    }
+
+    #[cold]
+    fn peek_past_splices(&self, mut at: usize) -> (u8, usize) {
         let bytes = self.text.as_bytes();
         while at < bytes.len() {
             let (byte, next) = match bytes[at] {
@@ -164,7 +174,16 @@ impl Lexer {
     }
 
     /// Skips white space and comments, and says whether the line has another token.
+    #[inline]
     fn skip_space(&mut self) -> bool {
+        if self.text.as_bytes().get(self.at) == Some(&b' ') {
+            (self.at, self.after_space) = (self.at + 1, true);
+        }
+        matches!(self.text.as_bytes().get(self.at), Some(b'!'..=b'.' | b'0'..=b'>' | b'@'..=b'[' | b']'..=b'~'))
+            || self.skip_any_space()
+    }
+
+    fn skip_any_space(&mut self) -> bool {
         loop {
             let (byte, next) = self.peek_at(self.at);
             self.check_splice(next);

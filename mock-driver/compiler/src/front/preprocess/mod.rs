@@ -35,6 +35,9 @@ use files::Files;
 use limits::MAX_TOKENS;
 use state::{OpenFile, Preprocessor, Progress};
 
+/// The most tokens for which room is made before they are read.
+const USUAL_TOKENS: usize = 1024;
+
 /// Preprocesses `unit`. Every file that it includes is stored in the unit, so that a later build needs no file system.
 /// The tokens are incomplete if `diagnostics` has gained an error.
 pub fn preprocess(
@@ -110,6 +113,7 @@ impl Preprocessor<'_> {
     }
 
     fn read(&mut self, source: Header) {
+        self.output.tokens.reserve((source.text.len() / 2).min(USUAL_TOKENS));
         let Some(file) = self.open(source, Span::default()) else { return };
         self.file = file;
         let pragma = TokenKind::Identifier(self.names.intern("_Pragma"));
