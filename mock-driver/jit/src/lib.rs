@@ -14,6 +14,9 @@
 //! interpreter. The tier has two duties: never to end a launch in which the interpreter would find anything, and to
 //! leave the same bytes as the interpreter would.
 //!
+//! Once the interpreter has found something, the tier may be given the work-items that are left. It then lets pass the
+//! operations outside their domains that have been reported as hazards, as the interpreter would.
+//!
 //! Eight work-items run side by side in vector registers, as a *gang*. A value that they share, or that steps evenly
 //! from one to the next, stays in a scalar register. One call of the code runs a *team*, which is a work-group or a
 //! part of a row, and the team's gangs take turns from one barrier to the next.
@@ -31,7 +34,7 @@
 //! | `code`, `lower` | instructions over any number of registers; the kernel as such instructions |
 //! | `x86`, `program` | the allocation of registers and the encoding; the finished code |
 //! | `run` | the threads, the requests that they serve, and the undoing of a launch |
-//! | `policy` | when to compile |
+//! | `policy` | when to compile, and when the interpreter is quicker |
 //!
 //! # What it leaves to the interpreter
 //!
@@ -40,8 +43,8 @@
 //! - Atomics whose results are used, unless the seed is 0 and they are outside all loops.
 //! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that
 //!   need the checks on casts, on scopes or on arguments that share bytes.
-//! - Launches that print, that read an undefined byte from memory, that put one in local or global memory, or that have
-//!   an operation outside its domain, even where none of that is a finding.
+//! - Launches that print, that read an undefined byte from memory, or that put one in local or global memory, even
+//!   where none of that is a finding.
 #![deny(unsafe_code)]
 
 mod cell;

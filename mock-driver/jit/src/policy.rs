@@ -60,6 +60,15 @@ impl Contest {
     }
 }
 
+/// How some attempts have fared.
+#[derive(Default)]
+struct Record {
+    backoff: Backoff,
+    has_failed: bool,
+    /// The [kind of code](Variant::carries_faults) to try next. It changes after each failure.
+    carries_faults: bool,
+}
+
 /// The state of the tier for one kernel.
 #[derive(Default)]
 pub struct Policy {
@@ -70,8 +79,8 @@ pub struct Policy {
     variants: Vec<(Variant, Option<Program>)>,
     /// The interpreter's steps that have already paid for some variant.
     spent: u64,
-    /// The backoff of whole launches, and that of launches which the interpreter has begun.
-    backoffs: [Backoff; 2],
+    /// How whole launches have fared, and how those have that the interpreter had begun.
+    records: [Record; 2],
     contest: Option<Contest>,
     /// Whether threads have met in some launch, so that later ones run on one.
     has_met: bool,
@@ -86,6 +95,33 @@ impl Policy {
         effort.is_eager
             || is_free
             || expected.saturating_add(interpreted - self.spent) >= KERNEL_COST + INSTRUCTION_COST * size as u64
+    }
+
+    /// Runs code of one kind, and returns how it ended. Fails if there is no such code.
+    fn run_once(&mut self, attempt: &mut Attempt, carries_faults: bool) -> Option<Option<Success>> {
+        let (flat, prospect) = (self.flat.as_ref()?, attempt.prospect);
+        let variant = Variant::of(flat, attempt, carries_faults)?;
+        let are_initialised: Vec<_> = attempt.memories.iter().map(|memory| memory.is_initialised()).collect();
+        let fits = |(known, program): &(Variant, Option<Program>)| {
+            *known == variant && program.as_ref().is_none_or(|program| program.placement.covers(&are_initialised))
+        };
+        let position = match self.variants.iter().rposition(fits) {
+            Some(position) => position,
+            None => {
+                self.is_worth_compiling(flat.size, prospect).then_some(())?;
+                self.spent = prospect.interpreted;
+                let program = Program::new(flat, &variant, &are_initialised, prospect.arithmetic);
+                self.variants.drain(..(self.variants.len() + 1).saturating_sub(MOST_VARIANTS));
+                self.variants.push((variant, program));
+                self.variants.len() - 1
+            }
+        };
+        let ((variant, program), began) = (&self.variants[position], Instant::now());
+        let success = run(program.as_ref()?, variant, attempt, &mut self.has_met);
+        if success.is_some() && attempt.begun.is_none() {
+            self.note_time(prospect, began.elapsed());
+        }
+        Some(success)
     }
 
     /// Notes how long compiled code has taken for a whole launch.
@@ -110,7 +146,7 @@ impl Tier for Policy {
         match self.contest.as_mut().and_then(|contest| contest.open(prospect)) {
             _ if self.is_refused || items == 0 || !(is_promising || effort.is_eager) => Interest::Never,
             Some(time) => Interest::UnlessWithin(time),
-            None if effort.is_eager || self.backoffs[0].is_due() => Interest::Now,
+            None if effort.is_eager || self.records[0].backoff.is_due() => Interest::Now,
             None => Interest::AfterFindings,
         }
     }
@@ -119,36 +155,22 @@ impl Tier for Policy {
         let (prospect, is_begun) = (attempt.prospect, attempt.begun.is_some());
         if let Some(contest) = self.contest.as_mut().filter(|contest| contest.is_open) {
             (contest.is_beaten, contest.is_open) = (false, false);
-        } else if is_begun && !prospect.effort.is_eager && !self.backoffs[1].is_due() {
+        } else if is_begun && !prospect.effort.is_eager && !self.records[1].backoff.is_due() {
             return None;
         }
         if self.flat.is_none() && !self.is_refused {
             self.flat = Flat::new(attempt.module, attempt.kernel, attempt.counters);
             self.is_refused = self.flat.is_none();
         }
-        let flat = self.flat.as_ref()?;
-        let variant = Variant::of(flat, &attempt)?;
-        let are_initialised: Vec<_> = attempt.memories.iter().map(|memory| memory.is_initialised()).collect();
-        let fits = |(known, program): &(Variant, Option<Program>)| {
-            *known == variant && program.as_ref().is_none_or(|program| program.placement.covers(&are_initialised))
-        };
-        let position = match self.variants.iter().rposition(fits) {
-            Some(position) => position,
-            None => {
-                self.is_worth_compiling(flat.size, prospect).then_some(())?;
-                self.spent = prospect.interpreted;
-                let program = Program::new(flat, &variant, &are_initialised, prospect.arithmetic);
-                self.variants.drain(..(self.variants.len() + 1).saturating_sub(MOST_VARIANTS));
-                self.variants.push((variant, program));
-                self.variants.len() - 1
+        loop {
+            let success = self.run_once(&mut attempt, self.records[usize::from(is_begun)].carries_faults)?;
+            let record = &mut self.records[usize::from(is_begun)];
+            record.carries_faults ^= success.is_none();
+            // Only the first failure is worth a second try at the same launch.
+            if success.is_some() || std::mem::replace(&mut record.has_failed, true) {
+                record.backoff.note(success.is_some());
+                return success;
             }
-        };
-        let ((variant, program), began) = (&self.variants[position], Instant::now());
-        let success = run(program.as_ref()?, variant, &mut attempt, &mut self.has_met);
-        self.backoffs[usize::from(is_begun)].note(success.is_some());
-        if success.is_some() && !is_begun {
-            self.note_time(prospect, began.elapsed());
         }
-        success
     }
 }

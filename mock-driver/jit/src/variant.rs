@@ -60,11 +60,14 @@ pub struct Variant {
     pub counters: usize,
     /// The hazards that the code lets pass.
     pub excused: Excused,
+    /// Whether an operation outside its domain only makes its result undefined. That costs time, so at first the code
+    /// gives up there, even if the result would have been thrown away.
+    pub carries_faults: bool,
 }
 
 impl Variant {
     /// Describes a launch, unless it is one that only the interpreter can run.
-    pub fn of(flat: &Flat, attempt: &Attempt) -> Option<Self> {
+    pub fn of(flat: &Flat, attempt: &Attempt, carries_faults: bool) -> Option<Self> {
         let Prospect { range, parameters, footprints, coverage, .. } = attempt.prospect;
         let are_fixed = attempt.kernel.parameters.iter().flat_map(|parameter| match parameter.kind {
             ParameterKind::Number { components, .. } => std::iter::repeat_n(false, components.into()),
@@ -79,6 +82,7 @@ impl Variant {
             footprints,
             counters: if coverage { attempt.counts.len() } else { 0 },
             excused: attempt.begun.map(|begun| begun.excused.clone()).unwrap_or_default(),
+            carries_faults,
         })
     }
 }

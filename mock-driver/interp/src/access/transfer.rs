@@ -7,14 +7,14 @@ use clrig_compiler::ir::AddressSpace;
 
 use super::address::ResolvedAccess;
 use super::objects::Objects;
-use super::undefined::{Marker, Reader, mask_at, poisoned};
+use super::undefined::{Marker, Reader, mark_lanes, mask_at, poisoned, read_marks};
 use super::words::{
     all_defined, by_size, define_marks, gather_quads, gather_words, little_endian, marks_defined, put, scatter_words,
 };
 use crate::check::uninit::{LaneValue, UninitMask, UninitOrigins};
 use crate::defect::UndefinedUse;
 use crate::lanes::{Offsets, Value, Word};
-use crate::memory::{ASIDE, DEFINED, Memory};
+use crate::memory::{DEFINED, Memory};
 use crate::object::Part;
 use crate::origin::{KernelArgument, SourceSpan, Stage};
 use crate::plan::Step;
@@ -147,7 +147,8 @@ impl Objects<'_> {
                 let mut marker = Marker::new(is_global.then(|| self.argument_for(worker.launch, to.object, true)));
                 marker.result = is_global.then(|| source.result(worker)).flatten();
                 let from = source.get(&mut worker.registers);
-                mark_lanes(&mut self.allocations[allocation].memory, offsets, delta, from, &worker.origins, marker);
+                let memory = &mut *self.allocations[allocation].memory;
+                by_size!(size, mark_lanes::<_>(memory, offsets, delta, from, &worker.origins, marker));
             }
             return;
         }
@@ -168,7 +169,10 @@ impl Objects<'_> {
             let piece = if piece_size < size { &mut self.piece } else { &mut *from };
             write_lanes(memory, &self.interleaved, Part::nth(0, piece_size), piece);
             if is_uninit {
-                mark_lanes(memory, &self.interleaved, 0, piece, &worker.origins, Marker::new(None));
+                by_size!(
+                    piece_size,
+                    mark_lanes::<_>(memory, &self.interleaved, 0, piece, &worker.origins, Marker::new(None))
+                );
             }
         }
     }
@@ -204,7 +208,7 @@ pub(crate) fn read_one(
     let bits = little_endian(&memory.bytes()[offset..offset + size]);
     match memory.doubtful_marks(offset..offset + size) {
         marks if all_defined(marks) => (bits, UninitMask::CLEAN),
-        marks => (poisoned(bits, marks), mask_at(memory, offset, size, origins, reader)),
+        marks => (poisoned(bits, little_endian(marks), size), mask_at(memory, offset, size, origins, reader)),
     }
 }
 
@@ -237,33 +241,8 @@ pub(crate) fn is_defined(memory: &Memory, offsets: &Offsets, delta: usize, size:
 fn read_lanes(worker: &mut Worker, memory: &Memory, from: &Offsets, part: Part, into: &mut Register, reader: Reader) {
     by_size!(part.size, gather_words(&memory.bytes()[part.delta..], from, &mut into.value));
     if !is_defined(memory, from, part.delta, part.size) {
-        read_marks(worker, memory, from, part, into, reader);
+        by_size!(part.size, read_marks(worker, memory, from, part.delta, into, reader));
     }
-}
-
-/// Gives each lane that has been read the mask of its bytes, and poison for those that were never written.
-#[inline(never)]
-fn read_marks(worker: &mut Worker, memory: &Memory, from: &Offsets, part: Part, into: &mut Register, reader: Reader) {
-    let (Part { delta, size }, all_marks) = (part, memory.doubtful_marks(part.delta..memory.size()));
-    // Neighbouring lanes mostly have the same marks, so the latest mask is kept for the next lane.
-    let mut latest = None;
-    for (lane, offset) in from.iter() {
-        let marks = &all_marks[offset..offset + size];
-        if all_defined(marks) {
-            into.set_uninit(lane, UninitMask::CLEAN);
-            continue;
-        }
-        let uninit = match latest {
-            Some((known, uninit)) if known == little_endian(marks) => uninit,
-            _ => {
-                let uninit = mask_at(memory, offset + delta, size, &mut worker.origins, reader);
-                latest = (!marks.contains(&ASIDE)).then_some((little_endian(marks), uninit));
-                uninit
-            }
-        };
-        into.set(lane, poisoned(into.value.get(lane), marks), uninit);
-    }
-    worker.control.charge(from.count());
 }
 
 /// Writes each lane's value, and marks it as wholly defined.
@@ -273,20 +252,5 @@ fn write_lanes(memory: &mut Memory, to: &Offsets, part: Part, from: &mut Registe
     by_size!(part.size, scatter_words(&mut bytes[part.delta..], to, &mut from.value));
     if let Some(marks) = marks {
         by_size!(part.size, define_marks::<_>(&mut marks[part.delta..], to));
-    }
-}
-
-/// Marks the undefined bits of the values that have just been written `delta` bytes past each offset.
-#[inline(never)]
-fn mark_lanes(
-    memory: &mut Memory,
-    to: &Offsets,
-    delta: usize,
-    from: &Register,
-    origins: &UninitOrigins,
-    mut marker: Marker,
-) {
-    for (lane, offset) in to.iter() {
-        marker.mark(memory, offset + delta, from.get(lane).1, origins);
     }
 }

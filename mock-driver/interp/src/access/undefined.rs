@@ -2,11 +2,18 @@
 //!
 //! All of this is off the usual path, on which every bit is defined.
 
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
 use super::objects::{Allocation, HeldMemory, Objects};
+use super::words::{get, put};
 use crate::check::uninit::{Shares, UninitMask, UninitOrigins};
+use crate::lanes::{Offsets, Word};
 use crate::launch::LaunchContext;
-use crate::memory::{ByteState, FRESH, Memory, POISON, StateId};
+use crate::memory::{ASIDE, ByteState, DEFINED, FRESH, Memory, POISON, StateId};
 use crate::origin::{KernelArgument, SourceSpan, Stage, UninitOrigin};
+use crate::worker::{Register, Worker};
 
 /// Gives the argument through which a kernel reads, if that is needed.
 pub(crate) type Reader<'a> = &'a dyn Fn() -> KernelArgument;
@@ -57,11 +64,92 @@ pub(super) fn mask_at(
     origins.mix(shares)
 }
 
-/// Puts [`POISON`] into the bytes of a value whose marks say that they were never written.
-pub(super) fn poisoned(bits: u64, marks: &[u8]) -> u64 {
-    let mut bytes = bits.to_le_bytes();
-    bytes.iter_mut().zip(marks).filter(|&(_, &mark)| mark == FRESH).for_each(|(byte, _)| *byte = POISON);
-    u64::from_le_bytes(bytes)
+/// Returns all ones in those of the first `size` bytes of some marks that are this mark.
+#[inline(always)]
+fn bytes_marked(marks: u64, size: usize, mark: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
+    let differences = marks ^ u64::from_le_bytes([mark; 8]);
+    let top_bits = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+    ((top_bits >> 7) * 0xFF) & u64::MAX >> (64 - 8 * size)
+}
+
+/// Whether some byte's state is in the side table, so that equal marks need not mean the same.
+#[inline(always)]
+fn has_aside(marks: u64, size: usize) -> bool {
+    bytes_marked(marks, size, ASIDE) != 0
+}
+
+/// Puts [`POISON`] into those of a value's `size` bytes whose marks say that they were never written.
+#[inline(always)]
+pub(super) fn poisoned(bits: u64, marks: u64, size: usize) -> u64 {
+    let fresh = bytes_marked(marks, size, FRESH);
+    bits & !fresh | fresh & u64::from_le_bytes([POISON; 8])
+}
+
+/// Gives each lane that has read `N` bytes, `delta` past its offset, the mask of those bytes, and poison for those
+/// that were never written.
+#[inline(never)]
+pub(super) fn read_marks<const N: usize, W: Word>(
+    worker: &mut Worker,
+    memory: &Memory,
+    from: &Offsets,
+    delta: usize,
+    into: &mut Register,
+    reader: Reader,
+) {
+    let (all_marks, words) = (memory.doubtful_marks(delta..memory.size()), into.value.words_mut::<W>());
+    // Neighbouring lanes mostly have the same marks. Each run of those has its lanes, its marks and its first offset.
+    let mut runs = SmallVec::<[(Range<usize>, u64, usize); 8]>::new();
+    let (mut next, mut latest) = (usize::MAX, 0);
+    from.for_each(
+        #[inline(always)]
+        |lane, offset| {
+            let marks = get::<N>(all_marks, offset);
+            words[lane] = W::of(poisoned(words[lane].bits(), marks, N));
+            if (lane, marks) != (next, latest) || has_aside(marks, N) {
+                runs.last_mut().into_iter().for_each(|run| run.0.end = next);
+                runs.push((lane..from.lanes().end, marks, offset));
+            }
+            (next, latest) = (lane + 1, marks);
+        },
+    );
+    let mut known = (get::<N>(&[DEFINED; 8], 0), UninitMask::CLEAN);
+    let defined = known;
+    for (lanes, marks, offset) in runs {
+        if marks != defined.0 && (marks != known.0 || has_aside(marks, N)) {
+            known = (marks, mask_at(memory, offset + delta, N, &mut worker.origins, reader));
+        }
+        into.set_masks(lanes, if marks == defined.0 { defined.1 } else { known.1 });
+    }
+    worker.control.charge(from.count());
+}
+
+/// Marks the undefined bits of the values of `N` bytes that have just been written `delta` bytes past each offset.
+#[inline(never)]
+pub(super) fn mark_lanes<const N: usize>(
+    memory: &mut Memory,
+    to: &Offsets,
+    delta: usize,
+    from: &Register,
+    origins: &UninitOrigins,
+    mut marker: Marker,
+) {
+    // The run of lanes that have one mask: where it ends, the mask, and the marks for it if a byte can hold each.
+    let (mut end, mut uninit, mut marks) = (0, UninitMask::CLEAN, None);
+    to.for_each(
+        #[inline(always)]
+        |lane, offset| {
+            if lane >= end {
+                (end, uninit) = (from.end_of_mask(lane..to.lanes().end), from.mask(lane));
+                marks = marker.marks_for(memory, uninit, origins);
+            }
+            match marks {
+                Some(marks) => put::<N>(memory.marks_from(offset + delta), offset + delta, marks),
+                None if uninit.is_clean() => {}
+                None => marker.mark(memory, offset + delta, uninit, origins),
+            }
+        },
+    );
 }
 
 /// Marks the undefined bits of the values that one instruction has stored in one allocation.
@@ -81,21 +169,38 @@ impl Marker {
     }
 
     /// Marks a value that has just been written at this offset as if it were wholly defined.
-    #[inline]
     pub(super) fn mark(&mut self, memory: &mut Memory, offset: usize, uninit: UninitMask, origins: &UninitOrigins) {
         if uninit.is_clean() {
             return;
         }
-        if self.latest.0 != uninit {
-            self.latest = (uninit, self.states(memory, &origins.shares(uninit), origins));
-        }
         let mut start = offset;
-        for run in self.latest.1.chunk_by(|first, second| first == second) {
+        for run in self.states_for(memory, uninit, origins).chunk_by(|first, second| first == second) {
             if let Some(id) = run[0] {
                 memory.set_state(start..start + run.len(), id);
             }
             start += run.len();
         }
+    }
+
+    /// Returns the marks of a value that has undefined bits, unless some byte's state needs the side table.
+    #[inline(never)]
+    fn marks_for(&mut self, memory: &mut Memory, uninit: UninitMask, origins: &UninitOrigins) -> Option<u64> {
+        let states = (!uninit.is_clean()).then(|| self.states_for(memory, uninit, origins))?;
+        let mark =
+            |state: &Option<StateId>| state.map_or(Some(DEFINED), |id| u8::try_from(id).ok().filter(|&id| id != ASIDE));
+        states.iter().rev().try_fold(0, |marks, state| Some(marks << 8 | u64::from(mark(state)?)))
+    }
+
+    fn states_for(
+        &mut self,
+        memory: &mut Memory,
+        uninit: UninitMask,
+        origins: &UninitOrigins,
+    ) -> &[Option<StateId>; 8] {
+        if self.latest.0 != uninit {
+            self.latest = (uninit, self.states(memory, &origins.shares(uninit), origins));
+        }
+        &self.latest.1
     }
 
     fn states(&self, memory: &mut Memory, shares: &Shares, origins: &UninitOrigins) -> [Option<StateId>; 8] {

@@ -319,12 +319,23 @@ impl Memory {
         self.unwritten.shares.first().map(|(origin, _)| origin)
     }
 
+    /// Returns all the marks, so that some from this offset on can be set to anything but [`ASIDE`].
+    #[inline(always)]
+    pub(crate) fn marks_from(&mut self, offset: usize) -> &mut [u8] {
+        if self.marks.is_empty() {
+            self.restore_marks();
+        }
+        self.defined_to = self.defined_to.min(offset);
+        &mut self.marks
+    }
+
+    #[cold]
+    fn restore_marks(&mut self) {
+        self.marks = vec![DEFINED; self.size()].into();
+    }
+
     #[inline]
     fn set_marks(&mut self, range: Range<usize>, mark: u8) {
-        if self.marks.is_empty() {
-            self.marks = vec![DEFINED; self.size()].into();
-        }
-        self.defined_to = self.defined_to.min(range.start);
-        self.marks[range].fill(mark);
+        self.marks_from(range.start)[range].fill(mark);
     }
 }

@@ -45,9 +45,10 @@ pub fn copy(worker: &mut Worker, memory: &mut DeviceMemory, size: usize, step: &
         let argument = |side: Elements, writes| memory.objects.argument_for(worker.launch, side.object, writes);
         let arguments = [argument(source, false), argument(target, true)];
         if let Ok([to, from]) = memory.objects.allocations.get_disjoint_mut([target.allocation, source.allocation]) {
-            for index in 0..source.count {
-                let at = source.offset(index);
-                to.memory.copy_in_kernel(target.offset(index), &from.memory, at..at + size, &arguments);
+            let together = if source.stride == size && target.stride == size { source.count } else { 1 };
+            for index in (0..source.count).step_by(together) {
+                let bytes = source.offset(index)..source.offset(index) + together * size;
+                to.memory.copy_in_kernel(target.offset(index), &from.memory, bytes, &arguments);
             }
         }
         worker.control.charge(source.count * 8);

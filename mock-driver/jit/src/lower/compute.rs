@@ -14,8 +14,14 @@ use crate::code::{ZEROS, vex};
 use crate::context::{Computation, Request};
 
 impl Emitter<'_> {
-    /// Runs a pure instruction. `types` has the type of its first argument and that of its result.
-    pub fn compute(&mut self, instruction: &Instruction, mut arguments: [Value; 4], types: [Scalar; 2]) -> Value {
+    /// Runs a pure instruction. `types` has the type of its first argument and that of its result. Returns the
+    /// result, and its [faults](Self::faults).
+    pub fn compute(
+        &mut self,
+        instruction: &Instruction,
+        mut arguments: [Value; 4],
+        types: [Scalar; 2],
+    ) -> (Value, Value) {
         let (mut op, arity) = (instruction.op.clone(), instruction.arguments.len());
         let domain = Domain::of(&op, &instruction.arguments, instruction.rules, self.flat.spells_infinity);
         let domain = domain.map(|domain| self.variant.excused.apply(domain, instruction.span));
@@ -31,7 +37,7 @@ impl Emitter<'_> {
         let folded = arguments.iter().all(|argument| argument.constant().is_some()).then(|| eval::fold(&op, constants));
         let result = match (substitute, folded.flatten()) {
             (None | Some(Substitute::Fused(_)), Some(bits)) => {
-                self.give_up_if(u64::from(domain.is_some_and(|domain| !domain.holds(constants, bits))).into());
+                self.fault_if(u64::from(domain.is_some_and(|domain| !domain.holds(constants, bits))).into());
                 bits.into()
             }
             _ => {
@@ -43,7 +49,17 @@ impl Emitter<'_> {
                 result
             }
         };
-        finish.map_or(result, |truncation| self.truncate(result, truncation))
+        let result = finish.map_or(result, |truncation| self.truncate(result, truncation));
+        (result, std::mem::replace(&mut self.faults, 0.into()))
+    }
+
+    /// Deals with the lanes in which the operation is outside its domain, where a value of at most 32 bits is not 0.
+    pub fn fault_if(&mut self, is_faulty: Value) {
+        if self.variant.carries_faults {
+            self.faults = self.wrapping(BinaryOp::Or, U32, self.faults, is_faulty);
+        } else {
+            self.give_up_if(is_faulty);
+        }
     }
 
     /// Applies an operator to integers, which wrap.
@@ -127,9 +143,7 @@ impl Emitter<'_> {
     fn binary(&mut self, op: BinaryOp, ty: Scalar, x: Value, y: Value, limit: Option<Limit>) -> Value {
         let floating = match op {
             _ if !ty.is_float() => {
-                if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) {
-                    self.require_divisor(ty, x, y);
-                }
+                let y = if matches!(op, BinaryOp::Divide | BinaryOp::Remainder) { self.divisor(ty, x, y) } else { y };
                 return self.integer(
                     op,
                     ty,
@@ -149,15 +163,17 @@ impl Emitter<'_> {
         if ty == F16 { self.convert(result, F32, F16) } else { result }
     }
 
-    fn require_divisor(&mut self, ty: Scalar, x: Value, y: Value) {
+    /// Checks a divisor, and returns one that is not 0 in any running lane.
+    fn divisor(&mut self, ty: Scalar, x: Value, y: Value) -> Value {
         let is_zero = self.compare(Comparison::Equal, ty, y, 0.into());
-        self.give_up_if(is_zero);
+        self.fault_if(is_zero);
         let is_minus_one = self.compare(Comparison::Equal, ty.integer_like(false), y, ty.mask().into());
         if ty.is_signed() && is_minus_one.constant() != Some(0) {
             let is_least = self.compare(Comparison::Equal, ty.integer_like(false), x, (greatest(ty) + 1).into());
             let overflows = self.wrapping(BinaryOp::And, U32, is_minus_one, is_least);
-            self.give_up_if(overflows);
+            self.fault_if(overflows);
         }
+        if self.variant.carries_faults { self.select((is_zero, false), ty, 1.into(), y) } else { y }
     }
 
     /// Computes the functions of `half` that give the same when they are computed in `float`.
@@ -194,7 +210,7 @@ impl Emitter<'_> {
         if self.teams.width == 1 { Value::Line(self.line_of_first(result)) } else { result }
     }
 
-    /// Gives up if the arguments may be outside a domain, in the ways that [`Self::operate`] has not checked.
+    /// Finds the lanes whose arguments may be outside a domain, in the ways that [`Self::operate`] has not checked.
     fn require_domain(&mut self, domain: Domain, arguments: [Value; 4], result: Value) {
         let (ty, work) = (domain.ty, work_type(domain.ty));
         let [x, y, z, w] = arguments;
@@ -211,7 +227,7 @@ impl Emitter<'_> {
                 }
                 _ => {}
             }
-            return faults.into_iter().for_each(|fault| self.give_up_if(fault));
+            return faults.into_iter().for_each(|fault| self.fault_if(fault));
         }
         let [x, y, z, w, result] = [x, y, z, w, result].map(|value| self.in_work_type(value, ty));
         let largest = if ty == F64 { f64::MAX } else { f32::MAX.into() };
@@ -238,12 +254,13 @@ impl Emitter<'_> {
         for (value, limit) in bounded {
             let is_within = |bits| clrig_compiler::ir::float_value(bits, work).abs() <= limit;
             if !value.constant().is_some_and(is_within) {
-                self.give_up_unless_within(value, work, limit);
+                let is_beyond = self.is_beyond(value, work, limit);
+                self.fault_if(is_beyond);
             }
         }
         for (predicate, first, second) in faults {
             let fault = self.compare_floats(predicate, work, first, second);
-            self.give_up_if(fault);
+            self.fault_if(fault);
         }
     }
 

@@ -79,11 +79,10 @@ impl Emitter<'_> {
         self.compare_floats(UNORDERED, ty, x, x)
     }
 
-    /// Gives up if a running lane has a NaN, or a magnitude that is above a limit.
-    pub fn give_up_unless_within(&mut self, x: Value, ty: Scalar, limit: f64) {
+    /// Whether a value is a NaN, or has a magnitude that is above a limit.
+    pub fn is_beyond(&mut self, x: Value, ty: Scalar, limit: f64) -> Value {
         let magnitude = self.magnitude(x, ty);
-        let is_beyond = self.compare_floats(NOT_AT_MOST, ty, magnitude, real(limit, ty));
-        self.give_up_if(is_beyond);
+        self.compare_floats(NOT_AT_MOST, ty, magnitude, real(limit, ty))
     }
 
     /// Gives `fmax` or `fmin`.
@@ -192,8 +191,8 @@ impl Emitter<'_> {
         Some(self.float(vex::FUSED, to, &[upper, real(scale, to), lower]))
     }
 
-    /// Converts a floating value to an integer. If it `must_fit`, the code gives up on one that does not, and otherwise
-    /// the result is the nearest that the type has.
+    /// Converts a floating value to an integer. If it `must_fit`, one that does not is a fault, and otherwise the
+    /// result is the nearest that the type has.
     pub fn convert_to_integer(
         &mut self,
         x: Value,
@@ -227,7 +226,7 @@ impl Emitter<'_> {
         };
         if must_fit {
             let is_outside = self.integer(BinaryOp::Or, U32, is_below, is_above, false);
-            self.give_up_if(is_outside);
+            self.fault_if(is_outside);
             return Value::Words(words);
         }
         let is_nan = self.is_nan(whole, work);

@@ -69,7 +69,8 @@ impl Emitter<'_> {
             (Axis::new(&image.layout, index, sampler), self.measure(Input::ImageSize(image.object, index)));
         let (mut pixel, mut weight) = (coordinate, single(0.0));
         if is_floating {
-            self.give_up_unless_within(coordinate, F32, f32::MAX.into());
+            let is_special = self.is_beyond(coordinate, F32, f32::MAX.into());
+            self.give_up_if(is_special);
             (pixel, weight) = self.first_pixel(axis, size, coordinate);
         }
         if axis.addressing == Addressing::None && is_floating {

@@ -71,7 +71,9 @@ impl Translation<'_> {
                     _ => self.any_undefined(&given),
                 };
                 let values = std::array::from_fn(|index| given.get(index).map_or(0.into(), |datum| datum.value));
-                Values::from_elem(self.out.compute(instruction, values, types), 1)
+                let (result, faults) = self.out.compute(instruction, values, types);
+                undefined = self.out.wrapping(BinaryOp::Or, U32, undefined, faults);
+                Values::from_elem(result, 1)
             }
             Op::Repack { from, to } => {
                 undefined = self.any_undefined(&given);

@@ -13,7 +13,7 @@ use crate::context::Computation;
 const SIGN: Operand = Splat(1 << 31);
 
 impl Emitter<'_> {
-    /// Applies an operator to integers. If it `is_checked`, the code gives up on a signed overflow. A divisor must have
+    /// Applies an operator to integers. If it `is_checked`, a signed overflow is a fault. A divisor must have
     /// been checked already.
     pub fn integer(&mut self, op: BinaryOp, ty: Scalar, x: Value, y: Value, is_checked: bool) -> Value {
         let is_logic = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
@@ -90,25 +90,30 @@ impl Emitter<'_> {
             _ if !is_checked => {}
             _ if ty.size() < 4 => {
                 let cut = self.with_sign(Words::narrow(result, u64::MAX, false), ty);
-                self.give_up_unless_equal(cut, result);
+                self.fault_unless_equal(cut, result);
             }
             BinaryOp::Multiply => {
                 let (high, sign) =
                     (self.high_product(first, second, true), self.code.vector(vex::SHIFT_SIGN, result, Splat(31)));
-                self.give_up_unless_equal(high, sign);
+                self.fault_unless_equal(high, sign);
             }
-            _ => self.give_up_on_overflow(op, first, second, result),
+            _ => self.fault_on_overflow(op, first, second, result),
         }
         result
     }
 
-    fn give_up_unless_equal(&mut self, x: Operand, y: Operand) {
+    fn fault_unless_equal(&mut self, x: Operand, y: Operand) {
         let equal = self.code.vector(vex::EQUAL, x, y);
-        self.code.jump_unless_all(equal, self.mask, crate::code::GIVE_UP);
+        if self.variant.carries_faults {
+            let differs = self.code.not(equal);
+            self.fault_if(Value::Truth(differs, false));
+        } else {
+            self.code.jump_unless_all(equal, self.mask, crate::code::GIVE_UP);
+        }
     }
 
-    /// Gives up if the signs of a sum or a difference and of its arguments show an overflow.
-    fn give_up_on_overflow(&mut self, op: BinaryOp, x: Operand, y: Operand, result: Operand) {
+    /// Finds the lanes in which the signs of a sum or a difference and of its arguments show an overflow.
+    fn fault_on_overflow(&mut self, op: BinaryOp, x: Operand, y: Operand, result: Operand) {
         let overflows = match (op, y) {
             (BinaryOp::Add, Splat(..0x8000_0000)) => self.code.vector(vex::AND_NOT, x, result),
             (BinaryOp::Subtract, Splat(..0x8000_0000)) => self.code.vector(vex::AND_NOT, result, x),
@@ -118,7 +123,12 @@ impl Emitter<'_> {
                 self.code.vector(vex::AND, changed, other)
             }
         };
-        self.give_up_where(overflows);
+        if self.variant.carries_faults {
+            let lanes = self.code.vector(vex::SHIFT_SIGN, overflows, Splat(31));
+            self.fault_if(Value::Truth(lanes, false));
+        } else {
+            self.give_up_where(overflows);
+        }
     }
 
     /// Returns the high words of the products.
@@ -196,7 +206,7 @@ impl Emitter<'_> {
             BinaryOp::Divide | BinaryOp::Remainder => return self.divide_wide(op, ty, x, y),
         };
         if is_checked {
-            self.give_up_on_overflow(op, x.high, y.high, result.high);
+            self.fault_on_overflow(op, x.high, y.high, result.high);
         }
         result
     }
@@ -206,7 +216,8 @@ impl Emitter<'_> {
             // The product of two `double`s is near enough to the exact one.
             let factors = [x, y].map(|words| self.convert(Value::Words(words), ty, F64));
             let product = self.float(vex::FLOAT_MULTIPLY, F64, &factors);
-            self.give_up_unless_within(product, F64, 9.2e18);
+            let is_beyond = self.is_beyond(product, F64, 9.2e18);
+            self.fault_if(is_beyond);
         }
         let most = x.most.checked_mul(y.most);
         let mut high = if most.is_some() { ZEROS } else { self.high_product(x.low, y.low, false) };

@@ -62,6 +62,7 @@ pub fn lower(
         positions,
         mask: ALL,
         may_be_idle: false,
+        faults: 0.into(),
     };
     let out = control::Translation::run(emitter, pointees)?.out;
     Some(Lowered { take_turns: out.take_turns(), code: out.code, requests: out.requests, inputs: out.inputs })
@@ -81,6 +82,8 @@ struct Emitter<'a> {
     /// The lanes that are running. Some are, unless they all `may_be_idle`, as they may for one corner of a filter.
     mask: Operand,
     may_be_idle: bool,
+    /// A value that is not 0 in the lanes where the current operation is outside its domain, if the code carries those.
+    faults: value::Value,
 }
 
 impl Emitter<'_> {

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use clrig_interp::tier::{Attempt, Begun, Crew, Finished, Object, Prospect, Success};
-use clrig_interp::{Budget, Effort, Footprint, NdRange};
+use clrig_interp::{Budget, Effort, Footprint, Memory, NdRange};
 
 use crate::cell::{EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, READ};
 
@@ -177,7 +177,7 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
 
     let mut footprints = Vec::new();
     for (index, (trace, memory)) in traces.iter().zip(&attempt.memories).enumerate() {
-        let is_needed = ended.is_ok() && (index < variant.footprints || begun.is_some() || !memory.is_initialised());
+        let is_needed = ended.is_ok() && (index < variant.footprints || begun.is_some());
         let tracking = program.placement.allocations[index].filter(|_| is_needed);
         footprints.push(tracking.map(|it| trace.footprint(it.shift, memory.size())).unwrap_or_default());
     }
@@ -186,9 +186,10 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     }
     let allocated = AtomicUsize::new(0);
     let mut pages = Pages::new(&allocated);
-    for ((trace, memory), footprint) in traces.into_iter().zip(&mut attempt.memories).zip(&footprints) {
+    for ((trace, memory), tracking) in traces.into_iter().zip(&mut attempt.memories).zip(&program.placement.allocations)
+    {
         match ended {
-            Ok(()) => footprint.written.iter().for_each(|bytes| memory.define(bytes.clone())),
+            Ok(()) => tracking.iter().for_each(|tracking| trace.define(tracking.shift, memory)),
             Err(_) => trace.undo(memory.parts_mut().0),
         }
         trace.give_back(&mut pages);
@@ -233,13 +234,28 @@ impl Trace {
         })
     }
 
+    /// Lists each page that has been touched, once they are merged.
+    fn merged(&self) -> impl Iterator<Item = &(u32, Cells)> {
+        self.touched.chunk_by(|first, second| first.0 == second.0).map(|copies| &copies[0])
+    }
+
+    /// Counts the bytes that have been written as initialised.
+    fn define(&self, shift: u32, memory: &mut Memory) {
+        let Some(marks) = memory.parts_mut().1 else { return };
+        let whole: Vec<_> =
+            self.merged().filter_map(|(number, cells)| cells.define_part(*number, shift, marks)).collect();
+        for run in whole.chunk_by(|first, second| first.end == second.start) {
+            memory.define(run[0].start..run[run.len() - 1].end);
+        }
+    }
+
     fn footprint(&self, shift: u32, size: usize) -> Footprint {
         let mut footprint = Footprint::default();
         let add = |ranges: &mut Vec<Range<usize>>, bytes: Range<usize>| match ranges.last_mut() {
             Some(last) if last.end == bytes.start => last.end = bytes.end.min(size),
             _ => ranges.push(bytes.start..bytes.end.min(size)),
         };
-        for (number, cells) in self.touched.chunk_by(|first, second| first.0 == second.0).map(|copies| &copies[0]) {
+        for (number, cells) in self.merged() {
             cells.for_each_run(*number, shift, |bytes, cell| {
                 let Footprint { read, written, atomically_written, .. } = &mut footprint;
                 let written = if cell >= FIRST_GLOBAL_ATOMIC { atomically_written } else { written };

@@ -13,10 +13,24 @@ use super::raw::{Bytes, Page};
 use crate::cell::{self, Clock, EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, FOREIGN, READ, UNDEFINED, UNTOUCHED, WRITTEN};
 use crate::context::PAGE_SHIFT;
 use crate::placement::Tracking;
+use crate::variant::LARGEST_GRANULE;
 
 const PAGE_CELLS: usize = 1 << PAGE_SHIFT;
 /// The fewest pages at which a thread looks for some to retire.
 const LEAST_SWEPT: usize = 4;
+
+/// Calls the instance of a function for granules of `1 << shift` bytes.
+macro_rules! by_granule {
+    ($shift:expr, $function:ident $arguments:tt) => {
+        match $shift {
+            0 => $function::<1> $arguments,
+            1 => $function::<2> $arguments,
+            2 => $function::<4> $arguments,
+            3 => $function::<8> $arguments,
+            _ => $function::<{ 1 << LARGEST_GRANULE }> $arguments,
+        }
+    };
+}
 
 /// An allocation, as all the threads of a launch see it.
 pub struct Allocation<'a> {
@@ -108,9 +122,7 @@ impl<'a> Shadow<'a> {
             let (all, is_fresh) = (stray == 0, !marks.is_empty() && any == FRESH);
             fill(&mut page, if all { UNTOUCHED } else { UNDEFINED });
             let mixed = if all || is_fresh { &[] } else { marks };
-            for (cell, marks) in page.0.iter_mut().zip(mixed.chunks(1 << self.shift)) {
-                *cell = if marks.iter().all(|&mark| mark == DEFINED) { UNTOUCHED } else { UNDEFINED };
-            }
+            by_granule!(self.shift, read_marks(&mut page, mixed));
             self.save(number, range, is_fresh, pages)?;
             self.touched.push(number as u32);
         }
@@ -187,6 +199,20 @@ fn fill(page: &mut Page, cell: u32) {
     );
 }
 
+/// Sets the cell of each granule that has marks to whether it is initialised.
+fn read_marks<const BYTES: usize>(page: &mut Page, marks: &[u8]) {
+    for (cell, marks) in page.0.iter_mut().zip(marks.as_chunks::<BYTES>().0) {
+        *cell = if *marks == [DEFINED; BYTES] { UNTOUCHED } else { UNDEFINED };
+    }
+}
+
+/// Marks each granule that has been written as initialised.
+fn write_marks<const BYTES: usize>(page: &Page, marks: &mut [u8]) {
+    for (cell, marks) in page.0.iter().zip(marks.as_chunks_mut::<BYTES>().0) {
+        *marks = if cell & EVER_WRITTEN == 0 { *marks } else { [DEFINED; BYTES] };
+    }
+}
+
 /// Returns the cell that could stand for all of a page, if finished work-groups have used each granule alike.
 fn common_cell(page: &Page) -> Option<u32> {
     let kinds = |cell: u32| cell & (EVER_WRITTEN | READ);
@@ -227,6 +253,14 @@ impl Cells {
         )
     }
 
+    /// Returns the cell that stands for all, or else the page.
+    fn common(&self) -> Result<u32, &Page> {
+        match self {
+            Self::Same(cell) => Ok(*cell),
+            Self::Listed(page) => common_cell(page).ok_or(page),
+        }
+    }
+
     /// Visits the runs of bytes that were used alike, each with one of its cells.
     pub fn for_each_run(&self, number: u32, shift: u32, mut visit: impl FnMut(Range<usize>, u32)) {
         let mut end = (number as usize * PAGE_CELLS) << shift;
@@ -235,15 +269,23 @@ impl Cells {
             visit(end - (cells << shift)..end, cell);
         };
         let kinds = |cell: u32| (cell & (EVER_WRITTEN | READ), cell >= FIRST_GLOBAL_ATOMIC);
-        match self {
-            Self::Same(cell) => next(PAGE_CELLS, *cell),
-            Self::Listed(page) => match common_cell(page) {
-                Some(cell) => next(PAGE_CELLS, cell),
-                None => page
-                    .0
-                    .chunk_by(|&first, &second| kinds(first) == kinds(second))
-                    .for_each(|run| next(run.len(), run[0])),
-            },
+        match self.common() {
+            Ok(cell) => next(PAGE_CELLS, cell),
+            Err(page) => {
+                page.0.chunk_by(|&first, &second| kinds(first) == kinds(second)).for_each(|run| next(run.len(), run[0]))
+            }
         }
+    }
+
+    /// Returns the page's bytes if all have been written. Otherwise it marks those that have as initialised.
+    pub fn define_part(&self, number: u32, shift: u32, marks: &mut [u8]) -> Option<Range<usize>> {
+        let first = (number as usize * PAGE_CELLS) << shift;
+        let bytes = first..marks.len().min(first + (PAGE_CELLS << shift));
+        let page = match self.common() {
+            Ok(cell) => return (cell & EVER_WRITTEN != 0).then_some(bytes),
+            Err(page) => page,
+        };
+        by_granule!(shift, write_marks(page, &mut marks[bytes]));
+        None
     }
 }

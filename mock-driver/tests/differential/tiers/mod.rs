@@ -1,9 +1,9 @@
 //! Tests that compiling a kernel and sharing it among threads change nothing that a user can see.
 
 mod accesses;
+mod findings;
 mod limits;
 mod operations;
-mod rest;
 
 use clrig_mock::Simulator;
 

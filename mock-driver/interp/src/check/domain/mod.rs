@@ -266,8 +266,9 @@ pub fn spells_infinity(routine: &Routine) -> bool {
 fn fault_of_floats(limit: Limit, [x, y, z, w]: [f64; MAX_ARGUMENTS]) -> Option<Unspecified> {
     let (is_faulty, reason) = match limit {
         Limit::Conversion(to, rounding) => {
-            let whole = eval::integral(x, rounding) as i128;
-            (x.is_nan() || to.wrapped(whole) != whole, Unspecified::Conversion(to))
+            let limit = 2.0 * ((to.mask() >> u32::from(to.is_signed())) / 2 + 1) as f64;
+            let fitting = if to.is_signed() { -limit..limit } else { 0.0..limit };
+            (!fitting.contains(&eval::integral(x, rounding).trunc()), Unspecified::Conversion(to))
         }
         Limit::Clamp => (y > z, Unspecified::ReversedBounds),
         Limit::Smoothstep => (x >= y || [x, y, z].iter().any(|value| value.is_nan()), Unspecified::Edges),

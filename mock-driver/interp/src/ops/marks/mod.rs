@@ -161,8 +161,10 @@ pub fn check_domain(
             if !worker.control.mask.contains(lane) {
                 continue;
             }
-            let value = |index: usize| worker.registers[op.arguments[index]].value.get(lane);
-            let arguments = [value(0), value(1), value(2), value(3)];
+            let mut arguments = [0; MAX_ARGUMENTS];
+            for (bits, &slot) in arguments.iter_mut().zip(&step.inputs) {
+                *bits = worker.registers[slot].value.get(lane);
+            }
             let Some(reason) = domain.fault(arguments, result.value.get(lane)) else { continue };
             let inherited = result.mask(lane);
             let mask = match latest {

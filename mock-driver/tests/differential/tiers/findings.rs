@@ -1,4 +1,4 @@
-//! Launches whose first work-items have a finding, and whose rest is then compiled or shared among threads.
+//! Launches that have a finding or an undefined value, and that are compiled or shared among threads all the same.
 
 use clrig::{Context, NdRange};
 use clrig_mock::Simulator;
@@ -87,5 +87,31 @@ fn threads_keep_the_first_work_item_of_an_overflow() {
         let (tally, findings) = compare(&format!("if (i >= {first}) data[i] *= data[all + i] << 16;"), "", &[0]);
         assert_eq!(findings, [1, 1]);
         assert_eq!(tally.shared[0] > 0, first == 0, "{tally:?}");
+    }
+}
+
+/// Operations that are outside their domains where `bad` holds, which it does from the middle of the launch on.
+const FAULTS: [&str; 10] = [
+    "1000 / (n & 7 & bad - 1 | !bad)",
+    "(long)n % (bad ? 0 : n + 1L)",
+    "((char2)(n) / (char2)(!bad)).y",
+    "(int)(n * (bad ? 1e12f : 0.5f))",
+    "n + (bad ? INT_MAX : 1)",
+    "n * (bad ? 1 << 30 : 3)",
+    "(n + 3L << 8) * (bad ? 1L << 60 : 3) >> 9",
+    "mad24(n << 16 * bad, 3, 1) >> 8",
+    "clamp(n, bad * 9, 5)",
+    "smoothstep(bad * 9.0f, 5.0f, n) * 7",
+];
+
+#[test]
+fn an_undefined_result_is_compiled_if_it_is_thrown_away_and_found_if_it_is_not() {
+    for fault in FAULTS {
+        let start = format!("int n = data[i], bad = n > all / 2 && n % 3 == 0, result = {fault};");
+        let (tally, findings) = compare(&format!("{start} data[all + i] = bad ? 0 : result;"), "", &[0]);
+        assert_eq!(findings, [0, 0], "{fault}");
+        tally.assert_compiled(100);
+        let kept = format!("{start} data[all + i] = bad && n != all - 1 ? 0 : result;");
+        assert_eq!(compare(&kept, "", &[0]).1, [1, 1], "{fault}");
     }
 }
