@@ -9,12 +9,13 @@ use super::address::ResolvedAccess;
 use super::objects::Objects;
 use super::undefined::{Marker, Reader, mark_lanes, mask_at, poisoned, read_marks};
 use super::words::{
-    all_defined, by_size, define_marks, gather_quads, gather_words, little_endian, marks_defined, put, scatter_words,
+    all_defined, by_size, common_marks, defined_marks, fill_marks, gather_quads, gather_words, little_endian, put,
+    scatter_words,
 };
 use crate::check::uninit::{LaneValue, UninitMask, UninitOrigins};
 use crate::defect::UndefinedUse;
 use crate::lanes::{Offsets, Value, Word};
-use crate::memory::{DEFINED, Memory};
+use crate::memory::Memory;
 use crate::object::Part;
 use crate::origin::{KernelArgument, SourceSpan, Stage};
 use crate::plan::Step;
@@ -141,16 +142,14 @@ impl Objects<'_> {
         worker.control.charge(if is_uninit { offsets.count() * 2 } else { 0 });
         let allocation = object.allocation;
         if self.allocations[allocation].space != AddressSpace::Private {
-            write_lanes(&mut self.allocations[allocation].memory, offsets, part, from);
-            if is_uninit {
+            let marker = is_uninit.then(|| {
                 let is_global = object.space == AddressSpace::Global;
                 let mut marker = Marker::new(is_global.then(|| self.argument_for(worker.launch, to.object, true)));
                 marker.result = is_global.then(|| source.result(worker)).flatten();
-                let from = source.get(&mut worker.registers);
-                let memory = &mut *self.allocations[allocation].memory;
-                by_size!(size, mark_lanes::<_>(memory, offsets, delta, from, &worker.origins, marker));
-            }
-            return;
+                marker
+            });
+            let (from, marker) = (source.get(&mut worker.registers), marker.map(|marker| (marker, &worker.origins)));
+            return write_lanes(&mut self.allocations[allocation].memory, offsets, part, from, marker);
         }
         let (memory, piece_size) = (&mut *self.allocations[allocation].memory, offsets.alignment(size | delta | 4));
         for at in (0..size).step_by(piece_size) {
@@ -167,13 +166,8 @@ impl Objects<'_> {
                 }
             }
             let piece = if piece_size < size { &mut self.piece } else { &mut *from };
-            write_lanes(memory, &self.interleaved, Part::nth(0, piece_size), piece);
-            if is_uninit {
-                by_size!(
-                    piece_size,
-                    mark_lanes::<_>(memory, &self.interleaved, 0, piece, &worker.origins, Marker::new(None))
-                );
-            }
+            let marker = is_uninit.then(|| (Marker::new(None), &worker.origins));
+            write_lanes(memory, &self.interleaved, Part::nth(0, piece_size), piece, marker);
         }
     }
 }
@@ -224,33 +218,50 @@ pub(crate) fn write_one(
     let (bytes, marks) = memory.parts_mut();
     by_size!(size, put::<_>(bytes, offset, value.0));
     if let Some(marks) = marks {
-        by_size!(size, put::<_>(marks, offset, u64::from_le_bytes([DEFINED; 8])));
+        by_size!(size, put::<_>(marks, offset, defined_marks(size)));
     }
     marker.mark(memory, offset, value.1, origins);
 }
 
-/// Whether `size` bytes, from `delta` bytes past each offset, are initialised.
+/// Returns the marks of a part, if they are the same at each offset.
 #[inline]
-pub(crate) fn is_defined(memory: &Memory, offsets: &Offsets, delta: usize, size: usize) -> bool {
-    memory.is_initialised()
-        || offsets.extent(size).is_some_and(|extent| memory.is_defined_below(extent.end + delta))
-        || by_size!(size, marks_defined::<_>(memory.doubtful_marks(delta..memory.size()), offsets))
+fn marks_of(memory: &Memory, offsets: &Offsets, Part { delta, size }: Part) -> Option<u64> {
+    if memory.is_initialised() || offsets.extent(size).is_some_and(|extent| memory.is_defined_below(extent.end + delta))
+    {
+        return Some(defined_marks(size));
+    }
+    by_size!(size, common_marks::<_>(memory.doubtful_marks(delta..memory.size()), offsets))
+}
+
+/// Whether a part is initialised at each offset.
+#[inline]
+pub(crate) fn is_defined(memory: &Memory, offsets: &Offsets, part: Part) -> bool {
+    marks_of(memory, offsets, part) == Some(defined_marks(part.size))
 }
 
 #[inline]
 fn read_lanes(worker: &mut Worker, memory: &Memory, from: &Offsets, part: Part, into: &mut Register, reader: Reader) {
     by_size!(part.size, gather_words(&memory.bytes()[part.delta..], from, &mut into.value));
-    if !is_defined(memory, from, part.delta, part.size) {
-        by_size!(part.size, read_marks(worker, memory, from, part.delta, into, reader));
+    let common = marks_of(memory, from, part);
+    if common != Some(defined_marks(part.size)) {
+        by_size!(part.size, read_marks(worker, memory, from, part.delta, common, into, reader));
     }
 }
 
-/// Writes each lane's value, and marks it as wholly defined.
+/// Writes each lane's value, and its marks. Without a `marker`, all are defined.
 #[inline]
-fn write_lanes(memory: &mut Memory, to: &Offsets, part: Part, from: &mut Register) {
+fn write_lanes(
+    memory: &mut Memory,
+    to: &Offsets,
+    Part { delta, size }: Part,
+    from: &mut Register,
+    marker: Option<(Marker, &UninitOrigins)>,
+) {
     let (bytes, marks) = memory.parts_mut();
-    by_size!(part.size, scatter_words(&mut bytes[part.delta..], to, &mut from.value));
-    if let Some(marks) = marks {
-        by_size!(part.size, define_marks::<_>(&mut marks[part.delta..], to));
+    by_size!(size, scatter_words(&mut bytes[delta..], to, &mut from.value));
+    match (marker, marks) {
+        (Some((marker, origins)), _) => by_size!(size, mark_lanes::<_>(memory, to, delta, from, origins, marker)),
+        (None, Some(marks)) => by_size!(size, fill_marks::<_>(&mut marks[delta..], to, defined_marks(size))),
+        (None, None) => {}
     }
 }

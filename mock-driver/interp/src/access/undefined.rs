@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::objects::{Allocation, HeldMemory, Objects};
-use super::words::{get, put};
+use super::words::{defined_marks, fill_marks, get, put};
 use crate::check::uninit::{Shares, UninitMask, UninitOrigins};
 use crate::lanes::{Offsets, Word};
 use crate::launch::LaunchContext;
@@ -87,33 +87,39 @@ pub(super) fn poisoned(bits: u64, marks: u64, size: usize) -> u64 {
 }
 
 /// Gives each lane that has read `N` bytes, `delta` past its offset, the mask of those bytes, and poison for those
-/// that were never written.
+/// that were never written. `common` has the marks, if they are the same for all.
 #[inline(never)]
 pub(super) fn read_marks<const N: usize, W: Word>(
     worker: &mut Worker,
     memory: &Memory,
     from: &Offsets,
     delta: usize,
+    common: Option<u64>,
     into: &mut Register,
     reader: Reader,
 ) {
     let (all_marks, words) = (memory.doubtful_marks(delta..memory.size()), into.value.words_mut::<W>());
     // Neighbouring lanes mostly have the same marks. Each run of those has its lanes, its marks and its first offset.
     let mut runs = SmallVec::<[(Range<usize>, u64, usize); 8]>::new();
-    let (mut next, mut latest) = (usize::MAX, 0);
-    from.for_each(
-        #[inline(always)]
-        |lane, offset| {
-            let marks = get::<N>(all_marks, offset);
-            words[lane] = W::of(poisoned(words[lane].bits(), marks, N));
-            if (lane, marks) != (next, latest) || has_aside(marks, N) {
-                runs.last_mut().into_iter().for_each(|run| run.0.end = next);
-                runs.push((lane..from.lanes().end, marks, offset));
-            }
-            (next, latest) = (lane + 1, marks);
-        },
-    );
-    let mut known = (get::<N>(&[DEFINED; 8], 0), UninitMask::CLEAN);
+    if let Some(marks) = common.filter(|&marks| from.is_dense() && !has_aside(marks, N)) {
+        words[from.lanes()].iter_mut().for_each(|word| *word = W::of(poisoned(word.bits(), marks, N)));
+        runs.push((from.lanes(), marks, from.offset(from.lanes().start)));
+    } else {
+        let (mut next, mut latest) = (usize::MAX, 0);
+        from.for_each(
+            #[inline(always)]
+            |lane, offset| {
+                let marks = get::<N>(all_marks, offset);
+                words[lane] = W::of(poisoned(words[lane].bits(), marks, N));
+                if (lane, marks) != (next, latest) || has_aside(marks, N) {
+                    runs.last_mut().into_iter().for_each(|run| run.0.end = next);
+                    runs.push((lane..from.lanes().end, marks, offset));
+                }
+                (next, latest) = (lane + 1, marks);
+            },
+        );
+    }
+    let mut known = (defined_marks(N), UninitMask::CLEAN);
     let defined = known;
     for (lanes, marks, offset) in runs {
         if marks != defined.0 && (marks != known.0 || has_aside(marks, N)) {
@@ -124,7 +130,7 @@ pub(super) fn read_marks<const N: usize, W: Word>(
     worker.control.charge(from.count());
 }
 
-/// Marks the undefined bits of the values of `N` bytes that have just been written `delta` bytes past each offset.
+/// Sets the marks of the values of `N` bytes that have just been written `delta` bytes past each offset.
 #[inline(never)]
 pub(super) fn mark_lanes<const N: usize>(
     memory: &mut Memory,
@@ -134,6 +140,11 @@ pub(super) fn mark_lanes<const N: usize>(
     origins: &UninitOrigins,
     mut marker: Marker,
 ) {
+    if let Some(extent) = to.extent(N).filter(|_| from.end_of_mask(to.lanes()) == to.lanes().end)
+        && let Some(marks) = marker.marks_for(memory, from.mask(to.lanes().start), origins)
+    {
+        return fill_marks::<N>(&mut memory.marks_from(extent.start + delta)[delta..], to, marks);
+    }
     // The run of lanes that have one mask: where it ends, the mask, and the marks for it if a byte can hold each.
     let (mut end, mut uninit, mut marks) = (0, UninitMask::CLEAN, None);
     to.for_each(
@@ -143,11 +154,13 @@ pub(super) fn mark_lanes<const N: usize>(
                 (end, uninit) = (from.end_of_mask(lane..to.lanes().end), from.mask(lane));
                 marks = marker.marks_for(memory, uninit, origins);
             }
-            match marks {
-                Some(marks) => put::<N>(memory.marks_from(offset + delta), offset + delta, marks),
-                None if uninit.is_clean() => {}
-                None => marker.mark(memory, offset + delta, uninit, origins),
+            if let Some(marks) = marks {
+                return put::<N>(memory.marks_from(offset + delta), offset + delta, marks);
             }
+            if let (_, Some(marks)) = memory.parts_mut() {
+                put::<N>(marks, offset + delta, defined_marks(N));
+            }
+            marker.mark(memory, offset + delta, uninit, origins);
         },
     );
 }

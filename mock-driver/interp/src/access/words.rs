@@ -122,29 +122,38 @@ pub(super) fn all_defined(marks: &[u8]) -> bool {
     marks.iter().fold(0, |any, &mark| any | mark ^ DEFINED) == 0
 }
 
-/// Whether the `N` marks at each offset all say "initialised".
+/// Returns the `N` marks that lie at each offset, if they are the same at all.
 #[inline(never)]
-pub(super) fn marks_defined<const N: usize>(marks: &[u8], offsets: &Offsets) -> bool {
+pub(super) fn common_marks<const N: usize>(marks: &[u8], offsets: &Offsets) -> Option<u64> {
     // Looking at a few bytes too many is quicker than picking out the right ones.
     if offsets.extent(N).is_some_and(|extent| extent.len() <= offsets.count() * 16 && all_defined(&marks[extent])) {
-        return true;
+        return Some(defined_marks(N));
     }
-    let mut any = 0;
+    let (mut any, mut all) = (0, u64::MAX);
     offsets.for_each(
         #[inline(always)]
-        |_, offset| any |= get::<N>(marks, offset) ^ get::<N>(&[DEFINED; 8], 0),
+        |_, offset| (any, all) = (any | get::<N>(marks, offset), all & get::<N>(marks, offset)),
     );
-    any == 0
+    (any == all).then_some(any)
 }
 
-/// Sets the `N` marks at each offset to "initialised".
+/// Returns the marks of this many initialised bytes.
+#[inline(always)]
+pub(super) fn defined_marks(size: usize) -> u64 {
+    u64::from_le_bytes([DEFINED; 8]) >> (64 - 8 * size)
+}
+
+/// Sets the `N` marks at each offset.
 #[inline(never)]
-pub(super) fn define_marks<const N: usize>(marks: &mut [u8], offsets: &Offsets) {
+pub(super) fn fill_marks<const N: usize>(marks: &mut [u8], offsets: &Offsets, new: u64) {
     match offsets.runs(N) {
-        Some(runs) => runs.for_each_row(|_, offset| marks[offset as usize..][..runs.width() * N].fill(DEFINED)),
+        Some(runs) => runs.for_each_row(|_, offset| {
+            let elements = marks[offset as usize..][..runs.width() * N].as_chunks_mut::<N>().0;
+            elements.iter_mut().for_each(|element| put::<N>(element, 0, new));
+        }),
         None => offsets.for_each(
             #[inline(always)]
-            move |_, offset| marks[offset..offset + N].fill(DEFINED),
+            move |_, offset| put::<N>(marks, offset, new),
         ),
     }
 }

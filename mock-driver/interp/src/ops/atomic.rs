@@ -138,7 +138,7 @@ impl Atomic<'_> {
         let plain = ty.size() == 4
             && !matches!(op, AtomicOp::Load | AtomicOp::CompareExchange)
             && worker.registers[step.inputs[1]].uninit.is_zero()
-            && is_defined(memory, offsets, 0, 4);
+            && is_defined(memory, offsets, Part::nth(0, 4));
         if plain && worker.launch.seed == 0 {
             let operand = &mut worker.registers[step.inputs[1]].value;
             operand.spread(false);
