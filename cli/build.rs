@@ -32,14 +32,25 @@ opt-level = 2
 codegen-units = 1
 lto = "off"
 
+# These are seldom in the way of a call, and take less time to build when they are optimised for size or not at all.
 [profile.release.package]
-clrig-interp.opt-level = 3
+addr2line.opt-level = "s"
+backtrace.opt-level = "s"
+clrig-baseline.opt-level = "s"
 clrig-debugger.opt-level = 1
+clrig-replay.opt-level = "s"
+clrig-spirv.opt-level = "s"
+cpp_demangle.opt-level = 0
 emmy_dap_types.opt-level = 0
+encoding_rs.opt-level = 0
+gimli.opt-level = "s"
 nix.opt-level = 0
+object.opt-level = 0
 rspirv.opt-level = 0
 rustyline.opt-level = 0
+ruzstd.opt-level = "s"
 spirv.opt-level = 0
+unicode-segmentation.opt-level = 0
 
 [profile.dev]
 debug = false
@@ -116,6 +127,13 @@ fn build() -> Result<PathBuf> {
     cargo.args(["-p", "clrig-carried", "-p", "clrig-drop-in"]);
     cargo.args((profile == "release").then_some("--release"));
     cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder).env_remove("RUSTC_WORKSPACE_WRAPPER");
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // With the default level, rustc makes each call into another crate an indirect one, which slows a small test by
+        // a tenth. The linker's flag gives the same protection.
+        let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
+        let flags = flags.split_terminator('\x1f').chain(["-Crelro-level=partial", "-Clink-arg=-Wl,-z,now"]);
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", Vec::from_iter(flags).join("\x1f"));
+    }
     if !cargo.status()?.success() {
         return Err("the library did not build".into());
     }
