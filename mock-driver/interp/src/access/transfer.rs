@@ -39,18 +39,19 @@ impl Source<'_> {
         }
     }
 
-    /// Reports the values that these lanes store in global memory and that are only hazards, and takes off their marks.
+    /// Reports the values that the lanes store in global memory and that are only hazards, and takes off their marks.
     #[cold]
-    fn report_hazards(&mut self, worker: &mut Worker, lanes: &Offsets) {
+    fn report_hazards(&mut self, worker: &mut Worker, to: &Offsets) {
         if !worker.origins.has_harmless {
             return;
         }
-        for (lane, _) in lanes.iter() {
-            let uninit = self.get(&mut worker.registers).mask(lane);
-            if !uninit.is_clean() && worker.origins.is_reliable(uninit) {
+        let mut lanes = Vec::with_capacity(to.count());
+        to.for_each(|lane, _| lanes.push(lane));
+        for (uninit, lanes) in self.get(&mut worker.registers).undefined_runs(&lanes) {
+            if worker.origins.is_reliable(uninit) {
                 // The finding points at the operation, so the site of the store is not needed.
-                worker.report_undefined(uninit, UndefinedUse::Stored, 0, lane);
-                self.get(&mut worker.registers).set_uninit(lane, UninitMask::CLEAN);
+                worker.report_undefined(uninit, UndefinedUse::Stored, 0, lanes);
+                lanes.iter().for_each(|&lane| self.get(&mut worker.registers).set_uninit(lane, UninitMask::CLEAN));
             }
         }
     }

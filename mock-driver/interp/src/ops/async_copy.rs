@@ -89,7 +89,7 @@ pub fn wait(worker: &mut Worker, memory: &mut DeviceMemory, operand: &mut Regist
     for index in 0..if accesses.is_empty() { 0 } else { count } {
         memory.read_part(worker, &accesses, Part::nth(index, 8), operand);
         let (event, uninit) = operand.get(lane);
-        worker.report_undefined(uninit, UndefinedUse::Event, step.site, lane);
+        worker.report_undefined(uninit, UndefinedUse::Event, step.site, &[lane]);
         memory.copies.list.retain(|copy| copy.event != event);
     }
     memory.recycled.push(accesses);

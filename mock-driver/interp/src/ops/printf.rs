@@ -37,7 +37,7 @@ pub fn printf(
                 character.uninit.set_uniform(0);
                 memory.objects.gather(worker, &access, Part::nth(0, 1), character, true);
                 let (byte, uninit) = character.get(lane);
-                worker.report_undefined(uninit, UndefinedUse::Decision(Use::Printf), step.site, lane);
+                worker.report_undefined(uninit, UndefinedUse::Decision(Use::Printf), step.site, &[lane]);
                 match byte as u8 {
                     0 => break,
                     byte => text.push(byte),

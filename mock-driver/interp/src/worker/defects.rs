@@ -97,8 +97,8 @@ impl DefectLog {
         self.entries.len() - 1
     }
 
-    /// Counts a work-item once, however often it repeats the defect. Only the site that the defect shows counts.
-    pub fn count(&mut self, position: usize, site: u32, turn: usize, lane: usize) {
+    /// Counts each work-item once, however often it repeats the defect. Only the site that the defect shows counts.
+    pub fn count(&mut self, position: usize, site: u32, turn: usize, lanes: &[usize]) {
         let entry = &mut self.entries[position];
         if entry.site != site {
             return;
@@ -106,10 +106,14 @@ impl DefectLog {
         if entry.turn != turn {
             (entry.turn, entry.counted) = (turn, [0; _]);
         }
-        let (word, bit) = (&mut entry.counted[lane / 64], 1 << (lane % 64));
-        entry.defect.work_items += u64::from(*word & bit == 0);
-        *word |= bit;
-        self.strays += u64::from(matches!(entry.defect.kind, DefectKind::OutOfBounds | DefectKind::NullPointer));
+        for lane in lanes {
+            let (word, bit) = (&mut entry.counted[lane / 64], 1 << (lane % 64));
+            entry.defect.work_items += u64::from(*word & bit == 0);
+            *word |= bit;
+        }
+        if matches!(entry.defect.kind, DefectKind::OutOfBounds | DefectKind::NullPointer) {
+            self.strays += lanes.len() as u64;
+        }
     }
 
     /// Returns the defects from this position on, as they stand while the launch is still running.

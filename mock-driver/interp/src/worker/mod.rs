@@ -79,16 +79,21 @@ impl Worker<'_> {
     /// Records a defect of one lane. `cause` is called only for the first defect with this key.
     #[cold]
     pub fn report_as(&mut self, key: DefectKey, lane: usize, cause: impl FnOnce(&Self) -> Cause) {
+        self.report_all(key, &[lane], cause);
+    }
+
+    /// Does as [`Self::report_as`] does for each of some lanes. The cause is that of the first.
+    pub fn report_all(&mut self, key: DefectKey, lanes: &[usize], cause: impl FnOnce(&Self) -> Cause) {
         let position = self.defects.find(key).unwrap_or_else(|| {
             let source = SourceSpan::new(self.launch.module, self.launch.span(key.site));
             let mut defect = Defect::new(key.kind, cause(self), source);
             (defect.is_hazard, defect.kernel) = (key.is_hazard, Some(self.launch.kernel));
-            defect.work_item = Some(self.global_id(lane));
+            defect.work_item = Some(self.global_id(lanes[0]));
             defect.callers.extend(self.control.callers.iter().rev().map(|frame| self.launch.span(frame.call().site)));
             self.defects.add(key, defect)
         });
-        self.defects.count(position, key.site, self.control.turn, lane);
-        self.control.steps += 2;
+        self.defects.count(position, key.site, self.control.turn, lanes);
+        self.control.steps += 2 * lanes.len() as u64;
     }
 
     /// Records a defect in each running lane for which `check` gives a cause.

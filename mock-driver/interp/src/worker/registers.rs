@@ -43,8 +43,18 @@ impl Register {
     /// range's end.
     #[inline]
     pub fn end_of_mask(&self, lanes: Range<usize>) -> usize {
-        let (first, end) = (lanes.start, self.uninit.end_of_run(lanes));
-        if self.uninit.get(first) == 0 { end } else { self.origins.end_of_run(first..end) }
+        // The bits are often alike where the origins are not, so short runs must not cost a search through all the bits.
+        let (first, mask) = (lanes.start, self.mask(lanes.start));
+        (first + 1..lanes.end).take(SHORT_RUN).find(|&lane| self.mask(lane) != mask).unwrap_or_else(|| {
+            let end = self.uninit.end_of_run(lanes);
+            if mask.is_clean() { end } else { self.origins.end_of_run(first..end) }
+        })
+    }
+
+    /// Cuts a list of lanes into runs that have one mask each, and leaves out those that are defined.
+    pub fn undefined_runs<'a>(&self, lanes: &'a [usize]) -> Vec<(UninitMask, &'a [usize])> {
+        let runs = lanes.chunk_by(|&first, &second| self.mask(first) == self.mask(second));
+        runs.map(|run| (self.mask(run[0]), run)).filter(|(uninit, _)| !uninit.is_clean()).collect()
     }
 
     /// Whether some running lane has undefined bits.
@@ -149,8 +159,17 @@ impl Register {
     pub fn inherit_uninit(&mut self, to: u64, source: &Register, from: u64, lanes: &Mask, origins: &mut UninitOrigins) {
         if source.is_uninit(lanes) {
             let place = |bits: u64| if bits & from == 0 { 0 } else { to };
-            for lane in lanes.iter().filter(|&lane| source.uninit.get(lane) & from != 0) {
-                self.set_uninit(lane, origins.insert(self.get(lane).1, source.get(lane).1, place));
+            let (mut latest, Range { mut start, end }) = (([UninitMask::CLEAN; 2], UninitMask::CLEAN), lanes.range());
+            while start < end {
+                let (first, masks @ [own, inherited]) = (start, [self.mask(start), source.mask(start)]);
+                start =
+                    if lanes.is_dense() { self.end_of_mask(first..source.end_of_mask(first..end)) } else { first + 1 };
+                if inherited.bits & from != 0 && lanes.contains(first) {
+                    if masks != latest.0 {
+                        latest = (masks, origins.insert(own, inherited, place));
+                    }
+                    self.set_masks(first..start, latest.1);
+                }
             }
         }
     }
@@ -202,6 +221,9 @@ impl Register {
         self.blend(&mut source, mask, target);
     }
 }
+
+/// The most lanes that are compared one by one to find the end of a run.
+const SHORT_RUN: usize = 4;
 
 /// A worker's register file, indexed by [`Slot`].
 pub(crate) struct Registers<'a>(&'a mut [Register]);

@@ -79,13 +79,12 @@ impl Worker<'_> {
         if !self.registers[slot].is_still_uninit(&self.control) {
             return true;
         }
-        for lane in self.control.mask.range() {
-            let value = self.registers[slot].get(lane);
-            if self.control.mask.contains(lane) && !value.1.is_clean() && matter(value) {
-                self.report_undefined(value.1, UndefinedUse::Decision(used_for), site, lane);
-                if self.origins.is_reliable(value.1) {
-                    self.registers[slot].set_uninit(lane, UninitMask::CLEAN);
-                }
+        let register = &self.registers[slot];
+        let lanes = Vec::from_iter(self.control.mask.iter().filter(|&lane| matter(register.get(lane))));
+        for (uninit, lanes) in self.registers[slot].undefined_runs(&lanes) {
+            self.report_undefined(uninit, UndefinedUse::Decision(used_for), site, lanes);
+            if self.origins.is_reliable(uninit) {
+                lanes.iter().for_each(|&lane| self.registers[slot].set_uninit(lane, UninitMask::CLEAN));
             }
         }
         !self.registers[slot].is_still_uninit(&self.control)
@@ -128,12 +127,12 @@ impl Worker<'_> {
         excused
     }
 
-    /// Records a defect for each origin of a value that one lane uses.
-    pub fn report_undefined(&mut self, uninit: UninitMask, used: UndefinedUse, site: u32, lane: usize) {
+    /// Records a defect for each origin of a value that these lanes use.
+    pub fn report_undefined(&mut self, uninit: UninitMask, used: UndefinedUse, site: u32, lanes: &[usize]) {
         for (id, _) in self.origins.shares(uninit) {
             let key = self.key_of(id, site);
             let cause = |worker: &Self| Cause::Undefined { used: used.clone(), origin: worker.origins.get(id).clone() };
-            self.report_as(key, lane, cause);
+            self.report_all(key, lanes, cause);
         }
     }
 }
