@@ -257,6 +257,11 @@ impl UninitOrigin {
         }
     }
 
+    /// Whether [`Self::note_reader`] would record anything.
+    pub fn awaits_reader(&self) -> bool {
+        matches!(&*self.root, Root::Allocation { reader, .. } if reader.get().is_none())
+    }
+
     /// Records that a kernel reads the undefined value from memory.
     pub fn note_reader(&self, argument: impl FnOnce() -> KernelArgument) {
         if let Root::Allocation { reader, .. } = &*self.root {

@@ -12,7 +12,7 @@ pub use crate::check::domain::{Domain, Excused, Limit, spells_infinity};
 pub use crate::coverage::Counters;
 pub use crate::lanes::vectorised;
 pub use crate::launch::{Backoff, Crew, Finished};
-pub use crate::memory::{DEFINED, FRESH};
+pub use crate::memory::{DEFINED, FRESH, Unwritten};
 pub use crate::object::{Object, Subject};
 pub use crate::ops::combine as combine_atomically;
 pub use crate::plan::{Departure, Substitute, Truncation, has_nested_loops};
@@ -51,6 +51,8 @@ pub struct Success {
     pub footprints: Vec<Footprint>,
     /// How many threads the launch ran on.
     pub threads: usize,
+    /// The objects from which bytes have been copied that nothing had written.
+    pub read_fresh: Vec<usize>,
 }
 
 /// What is known of a launch before it runs.

@@ -39,8 +39,8 @@ pub const HEADER_BYTES: u32 = EXCHANGE + EXCHANGE_ROWS as u32 * ROW_BYTES;
 /// The instructions of loops after which compiled code makes a [`Request::Refuel`].
 pub const FUEL: u64 = 1 << 16;
 
-/// A private variable has a row of data and then a row of marks for each of its words. A mark's byte is all ones if the
-/// data's byte is initialised.
+/// A private variable has a row of data and then a row of marks for each of its words. A mark's byte is the inverse
+/// of the [tag](crate::tag) of the data's byte, and so all ones if that is initialised.
 pub const PRIVATE_ROW_BYTES: u32 = 2 * ROW_BYTES;
 /// The cells of global memory are kept in pages of `1 << PAGE_SHIFT`.
 pub const PAGE_SHIFT: u32 = 10;
@@ -63,6 +63,8 @@ pub enum Input {
     Start(u16),
     /// The address of the table of pages for an object's allocation.
     Pages(u16),
+    /// The address of the tag of an object's first byte.
+    Tags(u16),
     ImageSize(u16, usize),
     /// The bytes from one value of an image's coordinate to the next.
     ImageStep(u16, usize),
@@ -85,12 +87,13 @@ pub enum Request {
     Load(Access),
     /// `(pointer, words..)`
     Store(Access),
-    /// `(destination, [source])`: copies bytes, or without a source clears them.
-    Copy(Access, Option<Access>),
+    /// `(destination, [source])`: copies bytes, or without a source clears them. `members` has a bit for each word that
+    /// is no padding.
+    Copy { to: Access, from: Option<Access>, members: u64 },
     /// `(pointer, operands..) -> pointer, old value`, where each value takes two rows.
     Atomic(Access, Atomic),
-    /// Marks these rows of the frame's private variables as uninitialised.
-    Declare(std::ops::Range<u32>),
+    /// Gives these rows of the frame's private variables these marks.
+    Declare(std::ops::Range<u32>, u32),
     /// `(arguments..) -> result`, where each value takes two rows.
     Compute(Computation),
     /// Says that the fuel has run out, and whether that was in a loop that is seen to count towards a bound.

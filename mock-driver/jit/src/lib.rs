@@ -28,7 +28,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `cell`, `context` | the rules of the race check; the memory that the code shares with its thread |
+//! | `cell`, `tag`, `context` | the rules of the race check; those for padding; the memory that the code shares with its thread |
 //! | `flat` | the kernel with its calls inlined |
 //! | `variant`, `pointees`, `placement` | what the code is compiled for; what its pointers reach; where that lies |
 //! | `code`, `lower` | instructions over any number of registers; the kernel as such instructions |
@@ -43,8 +43,8 @@
 //! - Atomics whose results are used, unless the seed is 0 and they are outside all loops.
 //! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that
 //!   need the checks on casts, on scopes or on arguments that share bytes.
-//! - Launches that print, that read an undefined byte from memory, or that put one in local or global memory, even
-//!   where none of that is a finding.
+//! - Launches that print, that load an undefined byte, or that put one in local or global memory, even where none of
+//!   that is a finding. The [padding](tag) of structs may be copied, unless the kernel does little else.
 #![deny(unsafe_code)]
 
 mod cell;
@@ -57,6 +57,7 @@ mod pointees;
 mod policy;
 mod program;
 mod run;
+mod tag;
 mod variant;
 mod x86;
 

@@ -13,15 +13,19 @@ use crate::variant::Variant;
 pub const LONGEST_ROW: usize = 512;
 /// The most bytes of private variables in a gang's frame, and of local memory with its cells.
 const MOST_BYTES: u64 = 16 << 20;
+/// The interpreter copies padding more quickly when its batches are wide. Compiled code makes up for that if it has this
+/// many other instructions to run for each byte.
+const WORK_PER_TAG: u64 = 4;
 
 #[derive(Clone, Copy)]
 pub enum Place {
     /// The object is in the gang's frame, at this offset.
     Private(u32),
-    /// The object and its cells are in the context, at these offsets. A granule has `1 << shift` bytes.
-    Local { data: u32, cells: u32, shift: u32 },
+    /// The object and its cells are in the context, at these offsets, and so are any tags. A granule has `1 << shift`
+    /// bytes.
+    Local { data: u32, cells: u32, tags: Option<u32>, shift: u32 },
     /// The object is in the launch's own memory. If that has cells, a granule has `1 << shift` bytes.
-    Global { shift: Option<u32>, is_written: bool },
+    Global { shift: Option<u32>, is_written: bool, has_tags: bool },
 }
 
 /// How an allocation of global memory is followed. One that nothing writes needs that only if it has undefined bytes,
@@ -30,6 +34,7 @@ pub enum Place {
 pub struct Tracking {
     pub shift: u32,
     pub is_written: bool,
+    pub has_tags: bool,
 }
 
 pub struct Placement {
@@ -57,7 +62,8 @@ pub struct Placement {
 impl Placement {
     /// Places the objects. `are_initialised` says of each allocation whether all its bytes are.
     pub fn new(flat: &Flat, variant: &Variant, pointees: &Pointees, are_initialised: &[bool]) -> Option<Self> {
-        let mut uses = vec![Tracking { shift: u32::MAX, is_written: false }; are_initialised.len()];
+        let unused = |has_tags| Tracking { shift: u32::MAX, is_written: false, has_tags };
+        let mut uses = Vec::from_iter(tagged(flat, variant, pointees, are_initialised.len()).into_iter().map(unused));
         let (mut local_writes, mut are_read) = (vec![0; flat.blocks.len()], vec![false; uses.len()]);
         for (block, written) in flat.blocks.iter().zip(&mut local_writes) {
             for (pointer, size, align, [reads, writes]) in block.instructions.iter().flat_map(accesses) {
@@ -88,6 +94,7 @@ impl Placement {
                 AddressSpace::Local => Place::Local {
                     data: take(&mut end, size) as u32,
                     cells: take(&mut end, (size >> shift) * 4) as u32,
+                    tags: found.has_tags.then(|| take(&mut end, size) as u32),
                     shift,
                 },
                 AddressSpace::Global | AddressSpace::Constant => {
@@ -97,6 +104,7 @@ impl Placement {
                     Place::Global {
                         shift: allocations[shape.allocation].map(|tracking| tracking.shift),
                         is_written: found.is_written,
+                        has_tags: allocations[shape.allocation].is_some_and(|tracking| tracking.has_tags),
                     }
                 }
             });
@@ -128,6 +136,14 @@ impl Placement {
         self.trusted.iter().all(|&allocation| are_initialised[allocation])
     }
 
+    /// Whether an object in local or global memory has tags.
+    pub fn has_tags(&self, object: u16) -> bool {
+        matches!(
+            self.places[usize::from(object)],
+            Place::Local { tags: Some(_), .. } | Place::Global { has_tags: true, .. }
+        )
+    }
+
     /// Whether some of these objects may be written without a barrier between that and this block.
     pub fn is_contended(&self, block: usize, objects: &[u16]) -> bool {
         objects.iter().any(|&object| match self.places[usize::from(object)] {
@@ -135,6 +151,38 @@ impl Placement {
             _ => self.contended[block] >> (object % 64) & 1 != 0,
         })
     }
+}
+
+/// Tells of each allocation whether it needs [tags](crate::tag), unless it is private or not followed.
+fn tagged(flat: &Flat, variant: &Variant, pointees: &Pointees, allocations: usize) -> Vec<bool> {
+    let (mut is_wanted, mut is_barred) = (vec![false; allocations], vec![false; allocations]);
+    let shapes = |pointers: &[Operand]| {
+        Vec::from_iter(pointers.iter().flat_map(|&it| pointees.of(it)).map(|it| &variant.objects[usize::from(it)]))
+    };
+    for (at, block) in flat.blocks.iter().enumerate().filter(|_| variant.carries_undefined) {
+        for Instruction { op, arguments, .. } in &block.instructions {
+            match *op {
+                Op::Copy { size, members, .. } if may_have_padding(size, members) => {
+                    let shapes = shapes(arguments);
+                    let is_global = shapes.iter().any(|shape| shape.space == AddressSpace::Global);
+                    if is_global && variant.is_wide && flat.work_around(at) < size.saturating_mul(WORK_PER_TAG) {
+                        return vec![false; allocations];
+                    }
+                    shapes.iter().for_each(|shape| is_wanted[shape.allocation] = true);
+                }
+                Op::Atomic(..) | Op::ReadImage { .. } | Op::WriteImage { .. } => {
+                    shapes(&arguments[..1]).iter().for_each(|shape| is_barred[shape.allocation] = true);
+                }
+                _ => {}
+            }
+        }
+    }
+    is_wanted.into_iter().zip(is_barred).map(|(is_wanted, is_barred)| is_wanted && !is_barred).collect()
+}
+
+/// Whether some of the bytes of a copy are not among its `members`.
+pub fn may_have_padding(size: u64, members: u64) -> bool {
+    size > 4 * u64::from(members.trailing_ones())
 }
 
 /// An access's pointer, size and alignment, and whether it reads and whether it writes.

@@ -8,7 +8,7 @@ use clrig_interp::{Budget, NdRange};
 use crate::flat::Flat;
 use crate::program::Program;
 use crate::run::run;
-use crate::variant::Variant;
+use crate::variant::{Variant, WIDE_BATCH};
 
 /// With fewer work-items than this and no loop, a launch is over before compiled code would have been set up.
 const LEAST_ITEMS: usize = 1024;
@@ -20,9 +20,8 @@ const SMALL_KERNEL: usize = 3_000;
 /// How many variants of a kernel are compiled at once in that way, and how many are kept.
 const FREE_VARIANTS: usize = 2;
 const MOST_VARIANTS: usize = 32;
-/// The interpreter may be the quicker for a launch that has taken this long, and whose batches are this wide and many.
+/// The interpreter may be the quicker for a launch that has taken this long, and that has this many wide batches.
 const LONG_LAUNCH: Duration = Duration::from_millis(20);
-const WIDE_BATCH: usize = 128;
 const MANY_BATCHES: usize = 64;
 
 /// A long launch that was compiled, and that the interpreter may try when it comes again.
@@ -65,8 +64,8 @@ impl Contest {
 struct Record {
     backoff: Backoff,
     has_failed: bool,
-    /// The [kind of code](Variant::carries_faults) to try next. It changes after each failure.
-    carries_faults: bool,
+    /// The [kind of code](Variant::carries_undefined) to try next. It changes after each failure.
+    carries_undefined: bool,
 }
 
 /// The state of the tier for one kernel.
@@ -98,9 +97,9 @@ impl Policy {
     }
 
     /// Runs code of one kind, and returns how it ended. Fails if there is no such code.
-    fn run_once(&mut self, attempt: &mut Attempt, carries_faults: bool) -> Option<Option<Success>> {
+    fn run_once(&mut self, attempt: &mut Attempt, carries_undefined: bool) -> Option<Option<Success>> {
         let (flat, prospect) = (self.flat.as_ref()?, attempt.prospect);
-        let variant = Variant::of(flat, attempt, carries_faults)?;
+        let variant = Variant::of(flat, attempt, carries_undefined)?;
         let are_initialised: Vec<_> = attempt.memories.iter().map(|memory| memory.is_initialised()).collect();
         let fits = |(known, program): &(Variant, Option<Program>)| {
             *known == variant && program.as_ref().is_none_or(|program| program.placement.covers(&are_initialised))
@@ -163,9 +162,9 @@ impl Tier for Policy {
             self.is_refused = self.flat.is_none();
         }
         loop {
-            let success = self.run_once(&mut attempt, self.records[usize::from(is_begun)].carries_faults)?;
+            let success = self.run_once(&mut attempt, self.records[usize::from(is_begun)].carries_undefined)?;
             let record = &mut self.records[usize::from(is_begun)];
-            record.carries_faults ^= success.is_none();
+            record.carries_undefined ^= success.is_none();
             // Only the first failure is worth a second try at the same launch.
             if success.is_some() || std::mem::replace(&mut record.has_failed, true) {
                 record.backoff.note(success.is_some());

@@ -13,6 +13,8 @@ pub const GREATEST_ID: u64 = (1 << 30) - 1;
 const GREATEST_OBJECT: usize = (1 << 31) - 1;
 /// The largest granule has `1 << LARGEST_GRANULE` bytes.
 pub const LARGEST_GRANULE: u32 = 4;
+/// With this many work-items side by side, the interpreter's dispatch costs little.
+pub const WIDE_BATCH: usize = 128;
 /// With no more work-items than this side by side, a gang has only one, and needs no vectors for its integers.
 const MOST_FOR_ONE_LANE: usize = 2;
 
@@ -60,14 +62,16 @@ pub struct Variant {
     pub counters: usize,
     /// The hazards that the code lets pass.
     pub excused: Excused,
-    /// Whether an operation outside its domain only makes its result undefined. That costs time, so at first the code
-    /// gives up there, even if the result would have been thrown away.
-    pub carries_faults: bool,
+    /// Whether an operation outside its domain only makes its result undefined, and shared memory may have
+    /// [tags](crate::tag). That costs time, so at first the code gives up wherever it would need either.
+    pub carries_undefined: bool,
+    /// Whether such code has to beat the interpreter on [wide batches](WIDE_BATCH).
+    pub is_wide: bool,
 }
 
 impl Variant {
     /// Describes a launch, unless it is one that only the interpreter can run.
-    pub fn of(flat: &Flat, attempt: &Attempt, carries_faults: bool) -> Option<Self> {
+    pub fn of(flat: &Flat, attempt: &Attempt, carries_undefined: bool) -> Option<Self> {
         let Prospect { range, parameters, footprints, coverage, .. } = attempt.prospect;
         let are_fixed = attempt.kernel.parameters.iter().flat_map(|parameter| match parameter.kind {
             ParameterKind::Number { components, .. } => std::iter::repeat_n(false, components.into()),
@@ -82,16 +86,19 @@ impl Variant {
             footprints,
             counters: if coverage { attempt.counts.len() } else { 0 },
             excused: attempt.begun.map(|begun| begun.excused.clone()).unwrap_or_default(),
-            carries_faults,
+            carries_undefined,
+            is_wide: carries_undefined && attempt.prospect.lanes >= WIDE_BATCH,
         })
     }
 }
 
 impl Teams {
     fn of(flat: &Flat, NdRange { offset, global, local, .. }: NdRange, has_local: bool) -> Option<Self> {
-        let are_groups = has_local || flat.barriers > 0 || flat.has_ordered_atomics;
         let fits = (0..3).all(|axis| offset[axis].saturating_add(global[axis]) as u64 <= GREATEST_ID - LANES as u64);
         let is_even = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
+        // Rows that cannot fill a gang are run side by side, if their groups hold more.
+        let has_short_rows = is_even && global[0] < LANES.min(local.iter().product());
+        let are_groups = has_local || flat.barriers > 0 || flat.has_ordered_atomics || has_short_rows;
         (fits && (is_even || !are_groups && !flat.sees_group_size)).then_some(())?;
         let side_by_side = if are_groups { local.iter().product() } else { global[0] };
         let width = if side_by_side <= MOST_FOR_ONE_LANE { 1 } else { LANES };

@@ -27,6 +27,13 @@ impl Objects<'_> {
         KernelArgument { module: launch.module.clone(), kernel: launch.kernel, index }
     }
 
+    /// Notes the kernel as the reader of the bytes of an object that nothing had written.
+    pub fn note_fresh_read(&self, launch: &LaunchContext, object: usize) {
+        if let Some(origin) = self.allocations[self.list[object].allocation].memory.own_origin() {
+            origin.note_reader(|| self.argument_for(launch, object, false));
+        }
+    }
+
     /// Notes the kernel in the origin of each allocation that it could write, and that it has left partly unwritten.
     pub fn note_writers(&mut self, launch: &LaunchContext) {
         for object in 0..self.list.len() {

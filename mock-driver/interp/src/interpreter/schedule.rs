@@ -146,7 +146,7 @@ impl<'a> Interpreter<'a> {
     fn attempt(&mut self, tier: &mut dyn Tier, prospect: Prospect, begun: Option<&Begun>) -> Option<Vec<Footprint>> {
         let context @ &LaunchContext { module, kernel, counters, seed, interrupt, .. } = self.worker.launch;
         let Objects { list, allocations, .. } = &mut self.memory.objects;
-        let Success { footprints, threads } = tier.run(Attempt {
+        let Success { footprints, threads, read_fresh } = tier.run(Attempt {
             prospect,
             begun,
             module,
@@ -159,6 +159,7 @@ impl<'a> Interpreter<'a> {
             counts: self.worker.control.counts,
             tell_progress: &mut |done| self.progress.reporter.tell_part(context, done),
         })?;
+        read_fresh.into_iter().for_each(|object| self.memory.objects.note_fresh_read(context, object));
         (self.was_compiled, self.threads) = (true, threads);
         Some(footprints)
     }

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 pub use results::Exposure;
 use states::States;
+pub use states::Unwritten;
 pub(crate) use states::{ASIDE, ByteState, StateId};
 pub use storage::HostBytes;
 pub(crate) use storage::Storage;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{DEFINED, FRESH, Memory};
+use super::{DEFINED, FRESH, Memory, POISON};
 use crate::origin::{KernelArgument, UninitOrigin};
 
 /// The mark of a byte whose state is in the side table.
@@ -42,6 +42,25 @@ impl ByteState {
     }
 }
 
+/// The state of a byte that was never written where it came from, and has since been at most copied.
+pub struct Unwritten {
+    origin: UninitOrigin,
+    is_fresh: bool,
+}
+
+impl Unwritten {
+    fn of(state: &ByteState, is_fresh: bool) -> Option<Self> {
+        let [(origin, u8::MAX)] = &state.shares[..] else { return None };
+        origin.result_at.is_none().then(|| Self { origin: origin.clone(), is_fresh })
+    }
+
+    /// Returns what a kernel reads from a byte that is in this state and holds this value.
+    #[inline]
+    pub fn reads_as(&self, held: u8) -> u8 {
+        if self.is_fresh { POISON } else { held }
+    }
+}
+
 /// The states of the bytes into which undefined values have been stored.
 #[derive(Clone, Debug, Default)]
 pub(super) struct States {
@@ -68,6 +87,24 @@ impl Memory {
         }
     }
 
+    /// Returns the state of the bytes whose mark is [`FRESH`].
+    pub fn fresh_state(&self) -> Option<Unwritten> {
+        Unwritten::of(&self.unwritten, true)
+    }
+
+    /// Lists the states of the marks after [`DEFINED`]. It gives nothing for one that is not [`Unwritten`], or whose
+    /// origin would have to note its first reader.
+    pub fn listed_states(&self) -> impl Iterator<Item = Option<Unwritten>> {
+        let listed =
+            self.states.iter().flat_map(|states| &states.list).take((ASIDE as StateId - FIRST_LISTED) as usize);
+        listed.map(|state| Unwritten::of(state, false).filter(|state| !state.origin.awaits_reader()))
+    }
+
+    /// Returns the number of the state that a byte has once a kernel has copied it here as padding.
+    pub fn add_copied(&mut self, state: &Unwritten) -> StateId {
+        self.add_state(super::unwritten(state.origin.in_global_memory(None)))
+    }
+
     /// Returns the number of a state in this allocation.
     pub(crate) fn add_state(&mut self, state: ByteState) -> StateId {
         let States { list, known, .. } = &mut **self.states.get_or_insert_default();
@@ -77,8 +114,9 @@ impl Memory {
         })
     }
 
+    /// Gives some bytes the state with this number.
     #[inline]
-    pub(crate) fn set_state(&mut self, range: Range<usize>, id: StateId) {
+    pub fn set_state(&mut self, range: Range<usize>, id: StateId) {
         let mark = u8::try_from(id).unwrap_or(ASIDE);
         if mark == ASIDE {
             let aside = &mut self.states.get_or_insert_default().aside;

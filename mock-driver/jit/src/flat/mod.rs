@@ -83,6 +83,15 @@ impl Flat {
         })
     }
 
+    /// Returns about how many instructions run for each time that this block does. A loop may make them any number.
+    pub fn work_around(&self, block: usize) -> u64 {
+        let innermost = self.loops.iter().rfind(|found| found.blocks.contains(&block));
+        let is_inner = |other: &Loop| {
+            !other.blocks.contains(&block) && innermost.is_none_or(|found| found.blocks.contains(other.blocks.start()))
+        };
+        if self.loops.iter().any(is_inner) { u64::MAX } else { innermost.map_or(self.size, |it| it.own_size) as u64 }
+    }
+
     pub fn is_live(&self, register: Register, block: usize) -> bool {
         self.live_in[block].binary_search(&register).is_ok()
     }

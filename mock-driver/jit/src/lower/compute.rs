@@ -55,7 +55,7 @@ impl Emitter<'_> {
 
     /// Deals with the lanes in which the operation is outside its domain, where a value of at most 32 bits is not 0.
     pub fn fault_if(&mut self, is_faulty: Value) {
-        if self.variant.carries_faults {
+        if self.variant.carries_undefined {
             self.faults = self.wrapping(BinaryOp::Or, U32, self.faults, is_faulty);
         } else {
             self.give_up_if(is_faulty);
@@ -173,7 +173,7 @@ impl Emitter<'_> {
             let overflows = self.wrapping(BinaryOp::And, U32, is_minus_one, is_least);
             self.fault_if(overflows);
         }
-        if self.variant.carries_faults { self.select((is_zero, false), ty, 1.into(), y) } else { y }
+        if self.variant.carries_undefined { self.select((is_zero, false), ty, 1.into(), y) } else { y }
     }
 
     /// Computes the functions of `half` that give the same when they are computed in `float`.

@@ -129,7 +129,8 @@ impl Translation<'_> {
             Op::Copy { size, align, .. } | Op::Zero { size, align } => {
                 let accesses: Vec<_> =
                     arguments.iter().map(|&pointer| self.access(block, pointer, size, align)).collect();
-                self.out.copy((&accesses[0], values[0]), accesses.get(1).map(|access| (access, values[1])));
+                let members = if let Op::Copy { members, .. } = *op { members } else { 0 };
+                self.out.copy((&accesses[0], values[0]), accesses.get(1).map(|access| (access, values[1])), members);
             }
             Op::Declare(variable) => {
                 self.pointees.of(Operand::Address(variable)).into_iter().for_each(|it| self.out.declare(it))

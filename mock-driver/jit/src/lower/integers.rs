@@ -104,7 +104,7 @@ impl Emitter<'_> {
 
     fn fault_unless_equal(&mut self, x: Operand, y: Operand) {
         let equal = self.code.vector(vex::EQUAL, x, y);
-        if self.variant.carries_faults {
+        if self.variant.carries_undefined {
             let differs = self.code.not(equal);
             self.fault_if(Value::Truth(differs, false));
         } else {
@@ -123,7 +123,7 @@ impl Emitter<'_> {
                 self.code.vector(vex::AND, changed, other)
             }
         };
-        if self.variant.carries_faults {
+        if self.variant.carries_undefined {
             let lanes = self.code.vector(vex::SHIFT_SIGN, overflows, Splat(31));
             self.fault_if(Value::Truth(lanes, false));
         } else {

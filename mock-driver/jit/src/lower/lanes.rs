@@ -80,7 +80,8 @@ impl Emitter<'_> {
         });
     }
 
-    /// Stores whole words in a private variable at this offset in the frame. The pointers must have been checked.
+    /// Stores whole words, or a part of one, in a private variable at this offset in the frame. The pointers must have
+    /// been checked.
     pub fn scatter_private(
         &mut self,
         object: u16,
@@ -91,14 +92,19 @@ impl Emitter<'_> {
     ) -> Rows {
         rows.iter().enumerate().for_each(|(row, &vector)| self.pass_row(2 + row, vector));
         self.for_each_lane(object, pointer, Request::Store(access.clone()), |emitter, lane| {
-            let row =
-                emitter.code.scalar(ScalarOp::Multiply, true, lane.offset, Number((PRIVATE_ROW_BYTES / 4).into()));
-            let first = Address(Frame, emitter.code.scalar(ScalarOp::Add, true, row, lane.in_row), start as i32);
+            let (code, size) = (&mut emitter.code, access.size.min(4));
+            let [word, byte] = match size {
+                4 => [lane.offset, Number(0)],
+                _ => [!3, 3].map(|bits| code.scalar(ScalarOp::And, true, lane.offset, Number(bits))),
+            };
+            let row = code.scalar(ScalarOp::Multiply, true, word, Number((PRIVATE_ROW_BYTES / 4).into()));
+            let in_row = code.scalar(ScalarOp::Add, true, lane.in_row, byte);
+            let first = Address(Frame, code.scalar(ScalarOp::Add, true, row, in_row), start as i32);
             for word in 0..rows.len() {
                 let (at, bits) =
                     (first.plus(word as u32 * PRIVATE_ROW_BYTES), emitter.load_scalar(4, lane.in_exchange(2 + word)));
-                emitter.store_scalar(4, at, bits);
-                emitter.store_scalar(4, at.plus(ROW_BYTES), Number(u32::MAX.into()));
+                emitter.store_scalar(size, at, bits);
+                emitter.store_scalar(size, at.plus(ROW_BYTES), Number(u32::MAX.into()));
             }
         });
         Rows::new()

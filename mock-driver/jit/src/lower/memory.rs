@@ -7,13 +7,14 @@ use clrig_compiler::ir::AddressSpace::{Local, Private};
 use clrig_compiler::ir::Scalar;
 
 use super::Emitter;
+use super::private::bits_in_word;
 use super::rows::{Address, Rows, Values};
 use super::shadow::Shadowed;
 use super::value::{Line, SMALL, Value, Words};
 use crate::code::Operand::{self, Context, Number, Splat};
 use crate::code::{ALL, Condition, GIVE_UP, Label, Op, ScalarOp, vex};
 use crate::context::{Access, Input, LANES, Request};
-use crate::placement::Place;
+use crate::placement::{Place, may_have_padding};
 
 /// A way of making an access.
 #[derive(Clone, Copy)]
@@ -58,7 +59,8 @@ impl Emitter<'_> {
         let [object] = access.objects[..] else { return None };
         let has_few_cells = self.granule(object).is_none_or(|shift| access.size >> shift <= MOST_CELLS);
         let is_shared = self.shape(object).space != Private && self.permits(object, writes);
-        (pointer.is_uniform() && is_shared && has_few_cells && !self.may_be_idle).then_some(object)
+        (pointer.is_uniform() && is_shared && has_few_cells && !self.may_be_idle && !self.placement.has_tags(object))
+            .then_some(object)
     }
 
     pub fn load(&mut self, access: &Access, pointer: Value, element: Scalar, count: usize) -> Values {
@@ -256,6 +258,9 @@ impl Emitter<'_> {
     /// Emits one way of making an access, which jumps away if it does not apply. Fails if it never can.
     fn try_way(&mut self, way: Way, it: Shadowed, pointer: Value, stored: Option<Stored>) -> Option<Rows> {
         let Shadowed { access, object, otherwise, .. } = it;
+        if self.placement.has_tags(object) {
+            self.require_untagged(it, pointer);
+        }
         let offsets = match (way, pointer) {
             (Way::Private, _) => return self.transfer_private(object, access, pointer, stored, otherwise),
             (Way::Contiguous, Value::Line(line)) => return Some(self.contiguous(it, line, stored)),
@@ -291,6 +296,22 @@ impl Emitter<'_> {
         }
         let Address(base, _, at) = self.address(object, Operand::None);
         Some(if it.writes { Rows::new() } else { self.gather(base, at, offsets, access.size) })
+    }
+
+    /// Jumps away if any byte of an access has a [tag](crate::tag).
+    fn require_untagged(&mut self, Shadowed { access, object, otherwise, .. }: Shadowed, pointer: Value) {
+        let offsets = self.offsets_within(object, pointer, access, otherwise);
+        let (base, at) = match self.placement.places[usize::from(object)] {
+            Place::Local { tags: Some(tags), .. } => (Context, tags),
+            _ => (self.input(Input::Tags(object)), 0),
+        };
+        for word in 0..access.size.div_ceil(4) {
+            // The tags have room for a word beyond the last.
+            let tags = self.code.fresh(Op::Gather((at + 4 * word) as i32), true, &[base, offsets, self.mask]);
+            let (marks, needed) =
+                (self.code.not(tags), self.code.vector(vex::AND, bits_in_word(access.size, word), self.mask));
+            self.code.jump_unless_all(marks, needed, otherwise);
+        }
     }
 
     /// Returns the most lanes of a gang that ever stand for work-items.
@@ -357,18 +378,22 @@ impl Emitter<'_> {
         Rows::new()
     }
 
-    /// Copies bytes from a source, or without one clears them.
-    pub fn copy(&mut self, to: (&Access, Value), from: Option<(&Access, Value)>) {
+    /// Copies bytes from a source, or without one clears them. `members` has a bit for each word that is no padding.
+    pub fn copy(&mut self, to: (&Access, Value), from: Option<(&Access, Value)>, members: u64) {
         let size = to.0.size;
         if size == 0 || self.copy_private(to, from).is_some() {
             return;
         }
-        // Only the thread can carry undefined bytes from one private variable to another.
-        let may_be_private = |access: &Access| access.objects.iter().any(|&object| self.shape(object).space == Private);
-        if size > LONGEST_COPY || from.is_some_and(|from| may_be_private(from.0) && may_be_private(to.0)) {
+        // Only the thread can carry undefined bytes from one object to another.
+        let carries = |&object: &u16| {
+            self.shape(object).space == Private
+                || self.placement.has_tags(object) && may_have_padding(size.into(), members)
+        };
+        let may_carry = |access: &Access| access.objects.iter().any(carries);
+        if size > LONGEST_COPY || from.is_some_and(|from| may_carry(from.0) && may_carry(to.0)) {
             self.pass(0, to.1, true);
             from.into_iter().for_each(|from| self.pass(2, from.1, true));
-            return self.call(Request::Copy(to.0.clone(), from.map(|from| from.0.clone())));
+            return self.call(Request::Copy { to: to.0.clone(), from: from.map(|from| from.0.clone()), members });
         }
         for start in (0..size).step_by(PIECE as usize) {
             let piece = |emitter: &mut Self, (access, pointer): (&Access, Value)| {

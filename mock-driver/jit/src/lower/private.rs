@@ -8,12 +8,13 @@ use crate::code::Operand::{self, Frame, Number, Splat};
 use crate::code::{ALL, GIVE_UP, Label, Op, ScalarOp, ZEROS, vex};
 use crate::context::{Access, PRIVATE_ROW_BYTES, ROW_BYTES, Request};
 use crate::placement::Place;
+use crate::tag::declared_marks;
 
 /// The most words that the code itself declares, clears or copies in one instruction.
 const MOST_WORDS: u32 = 64;
 
 /// Returns the bits of an access that lie in its word with this index.
-fn bits_in_word(size: u32, word: u32) -> Operand {
+pub fn bits_in_word(size: u32, word: u32) -> Operand {
     Splat(u32::MAX >> (32 - 8 * (size - 4 * word).min(4)))
 }
 
@@ -26,15 +27,16 @@ impl Emitter<'_> {
     pub fn declare(&mut self, object: u16) {
         let Some(start) = self.frame_offset(object) else { return };
         let (first, words) = (start / PRIVATE_ROW_BYTES, self.shape(object).size.div_ceil(4));
+        let marks = declared_marks(self.shape(object).allocation);
         if words > MOST_WORDS {
-            return self.call(Request::Declare(first..first + words));
+            return self.call(Request::Declare(first..first + words, marks));
         }
-        let zeros = self.code.fresh(Op::Move, true, &[ZEROS]);
+        let marks = self.code.fresh(Op::Move, true, &[Splat(marks)]);
         for row in first..first + words {
             self.store_vector(
                 ROW_BYTES,
                 Address(Frame, Operand::None, (row * PRIVATE_ROW_BYTES + ROW_BYTES) as i32),
-                zeros,
+                marks,
             );
         }
     }
@@ -80,9 +82,8 @@ impl Emitter<'_> {
         (is_aligned || size <= access.align).then_some(())?;
         let words = 0..size.div_ceil(4);
         if !pointer.is_uniform() {
-            stored
-                .is_none_or(|stored| stored.undefined.is_none() && is_aligned && size.is_multiple_of(4))
-                .then_some(())?;
+            let is_whole = size.is_multiple_of(4) || size < 3;
+            stored.is_none_or(|stored| stored.undefined.is_none() && is_whole).then_some(())?;
             let offsets = self.offsets_within(object, pointer, access, otherwise);
             if let Some(Stored { rows, .. }) = stored {
                 return Some(self.scatter_private(object, start, access, pointer, rows));

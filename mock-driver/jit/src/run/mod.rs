@@ -10,6 +10,7 @@ mod pages;
 mod raw;
 mod shadow;
 mod spaces;
+mod tags;
 mod transfers;
 mod worker;
 
@@ -22,11 +23,12 @@ use clrig_interp::{Budget, Effort, Footprint, Memory, NdRange};
 
 use crate::cell::{EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, READ};
 
-use crate::placement::LONGEST_ROW;
+use crate::placement::{LONGEST_ROW, Tracking};
 use crate::program::Program;
 use crate::variant::Variant;
 use pages::Pages;
 use shadow::{Allocation, Cells, Saved};
+use tags::{Legend, Tags};
 
 /// Rows are cut so that a launch has at least this many teams, if it has the gangs for them.
 const LEAST_TEAMS: usize = 64;
@@ -124,15 +126,27 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     let teams = (0..3).try_fold(1, |teams: usize, axis| teams.checked_mul(range.global[axis].div_ceil(team[axis])));
     let teams = teams.ok_or(Failure::GaveUp)?;
     let (Budget::Stalling(steps) | Budget::Total(steps)) = prospect.budget;
+    let mut tags = Vec::new();
+    for (allocation, tracking) in program.placement.allocations.iter().enumerate() {
+        if tracking.is_some_and(|tracking| tracking.has_tags) {
+            // The code reads whole words.
+            let bytes = bytemuck::try_zeroed_vec(attempt.memories[allocation].size() + 4);
+            tags.push((allocation, bytes.map_err(|()| Failure::GaveUp)?));
+        }
+    }
+    let legend = if tags.is_empty() { Legend::default() } else { Legend::new(attempt) };
     let memories = attempt.memories.iter_mut().zip(&program.placement.allocations);
     let saves = !program.placement.is_overwritten || begun.is_some();
+    let mut allocations: Vec<_> =
+        memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking, saves)).collect();
+    tags.iter_mut().for_each(|(at, bytes)| allocations[*at].tags = Some(Tags::new(bytes, &legend, *at)));
     let job = Job {
         program,
         variant,
         range,
         parameters,
         objects,
-        allocations: memories.map(|(memory, &tracking)| Allocation::new(memory.parts_mut(), tracking, saves)).collect(),
+        allocations,
         team,
         finished,
         crew: Crew::new(0..teams, effort),
@@ -170,6 +184,9 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
             trace.saved.extend(saved);
         }
     }
+    let has_read_fresh = |tags: &Tags| tags.has_read_fresh.load(Ordering::Relaxed);
+    let is_read_fresh = |&at: &usize| job.allocations[objects[at].allocation].tags.as_ref().is_some_and(has_read_fresh);
+    let read_fresh = (0..objects.len()).filter(is_read_fresh).collect();
     drop(job);
     if ended.is_ok() && !traces.iter_mut().all(|trace| trace.merge().is_some()) {
         ended = Err(Failure::ThreadsMet);
@@ -186,11 +203,16 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     }
     let allocated = AtomicUsize::new(0);
     let mut pages = Pages::new(&allocated);
-    for ((trace, memory), tracking) in traces.into_iter().zip(&mut attempt.memories).zip(&program.placement.allocations)
-    {
-        match ended {
-            Ok(()) => tracking.iter().for_each(|tracking| trace.define(tracking.shift, memory)),
-            Err(_) => trace.undo(memory.parts_mut().0),
+    for (index, (trace, memory)) in traces.into_iter().zip(&mut attempt.memories).enumerate() {
+        match (&ended, program.placement.allocations[index]) {
+            (Ok(()), Some(Tracking { shift, .. })) => {
+                trace.define(shift, memory);
+                if let Some((_, tags)) = tags.iter().find(|(allocation, _)| *allocation == index) {
+                    legend.apply(tags, &trace.footprint(shift, memory.size()).written, memory);
+                }
+            }
+            (Ok(()), None) => {}
+            (Err(_), _) => trace.undo(memory.parts_mut().0),
         }
         trace.give_back(&mut pages);
     }
@@ -199,7 +221,7 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
     for counts in counts {
         attempt.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
     }
-    Ok(Success { footprints, threads })
+    Ok(Success { footprints, threads, read_fresh })
 }
 
 /// Chooses the length of the parts into which rows are cut. None may lie partly in a batch that is finished.

@@ -10,6 +10,7 @@ use clrig_interp::tier::{DEFINED, FRESH, vectorised};
 
 use super::pages::Pages;
 use super::raw::{Bytes, Page};
+use super::tags::Tags;
 use crate::cell::{self, Clock, EVER_WRITTEN, FIRST_GLOBAL_ATOMIC, FOREIGN, READ, UNDEFINED, UNTOUCHED, WRITTEN};
 use crate::context::PAGE_SHIFT;
 use crate::placement::Tracking;
@@ -38,6 +39,7 @@ pub struct Allocation<'a> {
     /// The mark of each byte as the launch began, or nothing if all were initialised.
     marks: &'a [u8],
     pub tracking: Option<Tracking>,
+    pub tags: Option<Tags<'a>>,
     /// For each page of an allocation that may have to be put back, the saving of its bytes.
     saving: Vec<Once>,
 }
@@ -47,7 +49,7 @@ impl<'a> Allocation<'a> {
         let pages =
             tracking.filter(|it| it.is_written && saves).map_or(0, |it| bytes.len().div_ceil(PAGE_CELLS << it.shift));
         let (marks, saving) = (marks.map_or(&[][..], |marks| marks), (0..pages).map(|_| Once::new()).collect());
-        Self { bytes: Bytes::new(bytes), marks, tracking, saving }
+        Self { bytes: Bytes::new(bytes), marks, tracking, tags: None, saving }
     }
 }
 
@@ -128,6 +130,19 @@ impl<'a> Shadow<'a> {
         }
         self.in_use.push(number as u32);
         self.table[number] = Some(page);
+        Some(())
+    }
+
+    /// Lets the tags say which bytes of a range are undefined, in the granules whose cells have said so until now.
+    pub fn uncover(&mut self, bytes: Range<usize>, tags: &Tags, pages: &mut Pages) -> Option<()> {
+        let (marks, shift) = (self.allocation.marks, self.shift);
+        for first in bytes.step_by(1 << shift) {
+            let cell = self.cell(first >> shift, pages)?;
+            if *cell == UNDEFINED {
+                tags.uncover(first, marks.get(first..first + (1 << shift))?)?;
+                *cell = UNTOUCHED;
+            }
+        }
         Some(())
     }
 

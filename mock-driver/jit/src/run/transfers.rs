@@ -19,7 +19,7 @@ pub struct Lanes<'a> {
 
 /// Something that is done to the lanes in an object, whatever its space.
 pub trait Transfer {
-    fn run(&mut self, space: &mut impl Space, lanes: &Lanes) -> Option<()>;
+    fn run<S: Space>(&mut self, space: &mut S, lanes: &Lanes) -> Option<()>;
 }
 
 impl Lanes<'_> {
@@ -53,7 +53,7 @@ impl Lanes<'_> {
         )
     }
 
-    /// Admits a write of the words that `word` gives.
+    /// Admits a write of the words that `word` gives, each with its marks.
     #[inline(always)]
     fn admit_write(
         &self,
@@ -61,7 +61,7 @@ impl Lanes<'_> {
         lane: usize,
         offset: u32,
         size: u32,
-        word: impl Fn(usize) -> u32,
+        word: impl Fn(usize) -> (u32, u32),
     ) -> Option<()> {
         let Some((clock, shift)) = space.cells() else { return Some(()) };
         for_each_cell(
@@ -76,7 +76,10 @@ impl Lanes<'_> {
                     return Some(());
                 }
                 let new = clock.repeated_write(*cell)?;
-                let is_same = |(index, at, size)| space.get(lane, offset + at, size).0 == word(index) & byte_mask(size);
+                let is_same = |(index, at, size)| {
+                    let ((word, marks), all) = (word(index), byte_mask(size));
+                    space.get(lane, offset + at, size) == (word & all, all) && marks & all == all
+                };
                 (size == 1 << shift && words(size).all(is_same)).then_some(())?;
                 space.cell(index).map(|cell| *cell = new)
             },
@@ -110,7 +113,7 @@ impl<const WRITES: bool> Plain<'_, WRITES> {
             #[inline(always)]
             |lane, offset| {
                 if WRITES {
-                    lanes.admit_write(space, lane, offset, size, |index| rows[index][lane])?;
+                    lanes.admit_write(space, lane, offset, size, |index| (rows[index][lane], u32::MAX))?;
                 } else {
                     lanes.admit_read(space, lane, offset, size)?;
                 }
@@ -130,7 +133,7 @@ impl<const WRITES: bool> Plain<'_, WRITES> {
 
 impl<const WRITES: bool> Transfer for Plain<'_, WRITES> {
     #[inline(always)]
-    fn run(&mut self, space: &mut impl Space, lanes: &Lanes) -> Option<()> {
+    fn run<S: Space>(&mut self, space: &mut S, lanes: &Lanes) -> Option<()> {
         // One word in one cell is by far the commonest case, and gets a loop of its own.
         match (lanes.access.size, space.cells().map_or(2, |(_, shift)| shift)) {
             (4, 2) => self.of_size(space, lanes, 4),
@@ -143,24 +146,48 @@ impl<const WRITES: bool> Transfer for Plain<'_, WRITES> {
 pub struct Marked<'a> {
     pub buffer: &'a mut [[(u32, u32); LANES]],
     pub writes: bool,
+    /// A bit for each word that is no padding. To store an undefined one in global memory can be a finding.
+    pub members: u64,
 }
 
 impl Transfer for Marked<'_> {
     #[inline(never)]
-    fn run(&mut self, space: &mut impl Space, lanes: &Lanes) -> Option<()> {
+    fn run<S: Space>(&mut self, space: &mut S, lanes: &Lanes) -> Option<()> {
+        // Whole words are the usual case, and a constant size makes their loop much shorter.
+        if lanes.access.size.is_multiple_of(4) {
+            self.with(space, lanes, |_| 4)
+        } else {
+            self.with(space, lanes, |size| size)
+        }
+    }
+}
+
+impl Marked<'_> {
+    #[inline(always)]
+    fn with<S: Space>(&mut self, space: &mut S, lanes: &Lanes, known: impl Fn(u32) -> u32) -> Option<()> {
         let (size, buffer) = (lanes.access.size, &mut *self.buffer);
-        lanes.for_each(|lane, offset| {
-            if self.writes {
-                lanes.admit_write(space, lane, offset, size, |index| buffer[index][lane].0)?;
-                return words(size).try_for_each(|(index, at, size)| {
-                    let (word, marks) = buffer[index][lane];
-                    space.put(lane, offset + at, size, word, marks & byte_mask(size))
-                });
-            }
-            lanes.admit_read(space, lane, offset, size)?;
-            words(size).for_each(|(index, at, size)| buffer[index][lane] = space.get(lane, offset + at, size));
-            Some(())
-        })
+        lanes.for_each(
+            #[inline(always)]
+            |lane, offset| {
+                if self.writes {
+                    lanes.admit_write(space, lane, offset, size, |index| buffer[index][lane])?;
+                } else {
+                    space.uncover(offset, size)?;
+                    lanes.admit_read(space, lane, offset, size)?;
+                }
+                for (index, at, size) in words(size) {
+                    let (entry, size) = (&mut buffer[index][lane], known(size));
+                    if self.writes {
+                        let is_member = self.members.checked_shr(index as u32).is_some_and(|rest| rest & 1 != 0);
+                        (!S::IS_GLOBAL || !is_member || entry.1 == u32::MAX).then_some(())?;
+                        space.put(lane, offset + at, size, entry.0, entry.1 & byte_mask(size))?;
+                    } else {
+                        *entry = space.get(lane, offset + at, size);
+                    }
+                }
+                Some(())
+            },
+        )
     }
 }
 
@@ -228,7 +255,7 @@ impl Update<'_> {
 
 impl Transfer for Update<'_> {
     #[inline(always)]
-    fn run(&mut self, space: &mut impl Space, lanes: &Lanes) -> Option<()> {
+    fn run<S: Space>(&mut self, space: &mut S, lanes: &Lanes) -> Option<()> {
         match (self.atomic.op, lanes.access.size, space.cells()?.1) {
             (AtomicOp::Add, 4, 2) => self.with(space, lanes, AtomicOp::Add, 4),
             (op, size, _) => self.with(space, lanes, op, size),

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use clrig_interp::tier::Object;
+use smallvec::SmallVec;
 
 use super::Job;
 use super::calculate::calculate;
@@ -245,10 +246,10 @@ impl Server for Worker<'_, '_> {
                 memory.hold_back(&mut gang, access, *atomic, rows, &mut self.combining)
             }
             Request::Compute(computation) => calculate(computation, rows.first_chunk_mut()?, lanes),
-            Request::Copy(to, from) => memory.copy(&mut gang, to, from.as_ref(), rows),
-            Request::Declare(rows) => {
+            Request::Copy { to, from, members } => memory.copy(&mut gang, to, from.as_ref(), *members, rows),
+            Request::Declare(rows, marks) => {
                 let pairs = memory.frames.words()[frame..].as_chunks_mut::<{ 2 * LANES }>().0;
-                pairs[rows.start as usize..rows.end as usize].iter_mut().for_each(|pair| pair[LANES..].fill(0));
+                pairs[rows.start as usize..rows.end as usize].iter_mut().for_each(|pair| pair[LANES..].fill(*marks));
                 Some(())
             }
             &Request::Refuel { is_counted } => self.refuel(is_counted),
@@ -269,6 +270,10 @@ impl<'a> Memory<'a> {
             Input::Room(at, size) => (object(at).size + 1).saturating_sub(size as usize),
             Input::Start(at) => object(at).start,
             Input::Pages(at) => self.shadows[object(at).allocation].as_mut().map_or(0, Shadow::table_address),
+            Input::Tags(at) => allocations[object(at).allocation]
+                .tags
+                .as_ref()
+                .map_or(0, |tags| tags.bytes.address() + object(at).start),
             Input::ImageSize(at, axis) => object(at).image.map_or(0, |layout| layout.size[axis]),
             Input::ImageStep(at, axis) => object(at).image.map_or(0, |layout| layout.step(axis)),
         }) as u64
@@ -326,13 +331,16 @@ impl<'a> Memory<'a> {
                     transfer
                         .run(&mut Private(&mut self.frames.words()[gang.frame + offset as usize / 4..][..words]), lanes)
                 }
-                Place::Local { data, cells, shift } => {
-                    let (bytes, cells) =
-                        gang.local[(data - HEADER_BYTES) as usize / 4..].split_at_mut((cells - data) as usize / 4);
+                Place::Local { data, cells: first_cell, tags, shift } => {
+                    let (bytes, rest) =
+                        gang.local[(data - HEADER_BYTES) as usize / 4..].split_at_mut((first_cell - data) as usize / 4);
+                    let (cells, rest) =
+                        rest.split_at_mut(tags.map_or(rest.len(), |tags| (tags - first_cell) as usize / 4));
                     transfer.run(
                         &mut Local {
                             bytes: bytemuck::must_cast_slice_mut(bytes),
                             cells,
+                            tags: tags.map(|_| bytemuck::must_cast_slice_mut(rest)),
                             clock: clock(gang.fields, job, true),
                             shift,
                         },
@@ -348,12 +356,18 @@ impl<'a> Memory<'a> {
     fn global(&mut self, gang: &Gang, object: usize) -> Global<'_, 'a> {
         let (job, allocation) = (self.job, self.job.objects[object].allocation);
         let (bytes, shadow) = (job.allocations[allocation].bytes, self.shadows[allocation].as_mut());
-        Global { bytes, shadow, pages: &mut self.pages, clock: clock(gang.fields, job, false) }
+        Global {
+            bytes,
+            tags: job.allocations[allocation].tags.as_ref(),
+            shadow,
+            pages: &mut self.pages,
+            clock: clock(gang.fields, job, false),
+        }
     }
 
     #[inline(never)]
-    fn copy(&mut self, gang: &mut Gang, to: &Access, from: Option<&Access>, rows: &[Row]) -> Option<()> {
-        let mut buffer = Vec::new();
+    fn copy(&mut self, gang: &mut Gang, to: &Access, from: Option<&Access>, members: u64, rows: &[Row]) -> Option<()> {
+        let mut buffer = SmallVec::<[_; 16]>::new();
         buffer.try_reserve_exact(to.size.div_ceil(4) as usize).ok()?;
         buffer.resize(to.size.div_ceil(4) as usize, [(0, u32::MAX); LANES]);
         for (access, first, writes) in from.map(|from| (from, 2, false)).into_iter().chain([(to, 0, true)]) {
@@ -362,7 +376,7 @@ impl<'a> Memory<'a> {
                 access,
                 [rows[first], rows[first + 1]],
                 [!writes, writes],
-                &mut Marked { buffer: &mut buffer, writes },
+                &mut Marked { buffer: &mut buffer, writes, members },
             )?;
         }
         Some(())

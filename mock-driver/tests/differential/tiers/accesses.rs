@@ -187,7 +187,7 @@ fn results_and_findings_are_the_same_on_1_2_and_7_threads() {
     for seed in seeds(150) {
         let mut random = Rng::with_seed(seed);
         let local = random
-            .choice([[1, 1], [2, 1], [4, 1], [8, 1], [13, 1], [32, 1], [96, 1], [4, 4], [8, 3], [16, 2]])
+            .choice([[1, 1], [2, 1], [4, 1], [8, 1], [13, 1], [32, 1], [96, 1], [4, 4], [8, 3], [16, 2], [1, 12]])
             .unwrap();
         let groups = random.choice([[1, 1], [9, 1], [5, 3], [40, 1]]).unwrap();
         let global = [local[0] * groups[0], local[1] * groups[1]];

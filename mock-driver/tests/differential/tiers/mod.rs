@@ -4,6 +4,7 @@ mod accesses;
 mod findings;
 mod limits;
 mod operations;
+mod padding;
 
 use clrig_mock::Simulator;
 
