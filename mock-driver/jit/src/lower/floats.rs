@@ -161,11 +161,11 @@ impl Emitter<'_> {
                 let single = self.convert_to_float(x, from, F32, rounding)?;
                 self.convert(single, F32, F16)
             }
-            _ => return self.integer_to_float(x, from, to),
+            _ => self.integer_to_float(x, from, to),
         })
     }
 
-    fn integer_to_float(&mut self, x: Value, from: Scalar, to: Scalar) -> Option<Value> {
+    fn integer_to_float(&mut self, x: Value, from: Scalar, to: Scalar) -> Value {
         let words = self.words(x, from.size() == 8);
         let (is_long, is_uniform) = (words.high != ZEROS, words.is_uniform);
         let low = if from.size() < 4 { self.with_sign(words, from) } else { words.low };
@@ -175,20 +175,33 @@ impl Emitter<'_> {
         };
         // Each of two parts is exact, so only their sum is rounded.
         let (upper, lower, scale) = match to {
-            F64 if !is_long => return Some(self.words_to_double(low, is_signed, is_uniform)),
+            F64 if !is_long => return self.words_to_double(low, is_signed, is_uniform),
             F64 => {
                 let upper = self.words_to_double(words.high, from.is_signed(), is_uniform);
                 (upper, self.words_to_double(low, false, is_uniform), WORD)
             }
-            _ if is_long => return None,
-            _ if is_signed || x.bound() <= SMALL => return Some(single(self, low)),
+            _ if is_long => {
+                // In a large number, the bits that a `double` has no room for only matter by whether any is set.
+                let code = &mut self.code;
+                let biased = code.vector(vex::ADD, words.high, Splat(u32::from(from.is_signed()) << 15));
+                let excess = code.vector(vex::SHIFT_RIGHT, biased, Splat(16));
+                let is_small = code.vector(vex::EQUAL, excess, ZEROS);
+                let dropped = code.vector(vex::AND_NOT, is_small, Splat(0x7FF));
+                let lost = code.vector(vex::AND, low, dropped);
+                let carried = code.vector(vex::ADD, lost, dropped);
+                let sticky = code.vector(vex::OR, low, carried);
+                let kept = Words::wide(code.vector(vex::AND_NOT, dropped, sticky), words.high, is_uniform);
+                let exact = self.integer_to_float(Value::Words(kept), from, F64);
+                return self.convert(exact, F64, F32);
+            }
+            _ if is_signed || x.bound() <= SMALL => return single(self, low),
             _ => {
                 let parts =
                     [(vex::SHIFT_RIGHT, 16), (vex::AND, 0xFFFF)].map(|(op, by)| self.code.vector(op, low, Splat(by)));
                 (single(self, parts[0]), single(self, parts[1]), 65536.0)
             }
         };
-        Some(self.float(vex::FUSED, to, &[upper, real(scale, to), lower]))
+        self.float(vex::FUSED, to, &[upper, real(scale, to), lower])
     }
 
     /// Converts a floating value to an integer. If it `must_fit`, one that does not is a fault, and otherwise the

@@ -1,8 +1,8 @@
 //! The builtin functions that have instructions of their own. Each gives just what [`eval`](clrig_compiler::ir::eval)
 //! defines, apart from the bits of a NaN.
 
-use clrig_compiler::ir::BinaryOp::{Add, And, Multiply, Or, ShiftLeft, ShiftRight, Subtract};
-use clrig_compiler::ir::Scalar::{F32, F64, I64, U32};
+use clrig_compiler::ir::BinaryOp::{Add, And, Multiply, Or, ShiftLeft, ShiftRight, Subtract, Xor};
+use clrig_compiler::ir::Scalar::{F32, F64, I64, U32, U64};
 use clrig_compiler::ir::{Comparison, Function, Rounding, Scalar};
 
 use super::Emitter;
@@ -41,6 +41,25 @@ impl Emitter<'_> {
                     (self.wrapping(Add, ty, halves[0], halves[1]), self.wrapping(And, ty, lowest, 1.into()));
                 self.wrapping(Add, ty, sum, carry)
             }
+            Function::Popcount => self.count_ones(x, unsigned),
+            Function::Clz => {
+                let smeared = (0..ty.bits().ilog2()).fold(x, |x, step| {
+                    let shifted = self.wrapping(ShiftRight, unsigned, x, (1 << step).into());
+                    self.wrapping(Or, unsigned, x, shifted)
+                });
+                let above = self.wrapping(Xor, unsigned, smeared, ty.mask().into());
+                self.count_ones(above, unsigned)
+            }
+            Function::Ctz => {
+                let lowered = self.wrapping(Subtract, unsigned, x, 1.into());
+                let inverse = self.wrapping(Xor, unsigned, x, ty.mask().into());
+                let below = self.wrapping(And, unsigned, lowered, inverse);
+                self.count_ones(below, unsigned)
+            }
+            Function::MulHi | Function::MadHi if ty == U64 => {
+                let high = self.high_product_of_longs(x, y);
+                self.wrapping(Add, ty, high, z)
+            }
             Function::MulHi | Function::MadHi => {
                 let double = double?;
                 let [first, second] = [x, y].map(|value| self.resize(value, ty, double));
@@ -58,6 +77,46 @@ impl Emitter<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Returns the lower and the upper word of a `ulong`, each as a `ulong`.
+    fn split(&mut self, x: Value) -> [Value; 2] {
+        [(And, u32::MAX.into()), (ShiftRight, 32)].map(|(op, by): (_, u64)| self.wrapping(op, U64, x, by.into()))
+    }
+
+    /// Counts the ones of an unsigned integer, by adding up ever wider fields.
+    fn count_ones(&mut self, x: Value, ty: Scalar) -> Value {
+        if ty == U64 {
+            let [low, high] = self.split(x).map(|word| {
+                let word = self.resize(word, U64, U32);
+                self.count_ones(word, U32)
+            });
+            return self.wrapping(Add, U32, low, high);
+        }
+        let bytes = [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0F0F_0F0F)].into_iter().fold(x, |x, (width, fields)| {
+            let odd = self.wrapping(ShiftRight, U32, x, width.into());
+            let [even, odd] = [x, odd].map(|part| self.wrapping(And, U32, part, fields.into()));
+            self.wrapping(Add, U32, even, odd)
+        });
+        let sums = self.wrapping(Multiply, U32, bytes, 0x0101_0101.into());
+        self.wrapping(ShiftRight, U32, sums, 24.into())
+    }
+
+    /// Returns the upper half of the product of two `ulong`s.
+    fn high_product_of_longs(&mut self, x: Value, y: Value) -> Value {
+        let ([x_low, x_high], [y_low, y_high]) = (self.split(x), self.split(y));
+        let step = |emitter: &mut Self, first, second, carried| {
+            let product = emitter.wrapping(Multiply, U64, first, second);
+            emitter.wrapping(Add, U64, product, carried)
+        };
+        let lowest = step(self, x_low, y_low, 0.into());
+        let [_, carried] = self.split(lowest);
+        let middle = step(self, x_high, y_low, carried);
+        let [carried, upper] = self.split(middle);
+        let other = step(self, x_low, y_high, carried);
+        let [_, carried] = self.split(other);
+        let highest = step(self, x_high, y_high, upper);
+        self.wrapping(Add, U64, highest, carried)
     }
 
     /// Computes a function of `float`s or `double`s.
@@ -103,7 +162,12 @@ impl Emitter<'_> {
                 self.compare_floats(predicate(comparison), ty, magnitude, real(f64::INFINITY, ty))
             }
             Function::Signbit => self.compare_integers(Comparison::Less, ty.integer_like(true), x, 0.into()),
-            Function::Mix | Function::Smoothstep | Function::Length | Function::Normalize => {
+            Function::Mix
+            | Function::Smoothstep
+            | Function::Length
+            | Function::Normalize
+            | Function::Degrees
+            | Function::Radians => {
                 let exact = arguments.map(|argument| self.convert(argument, ty, F64));
                 let result = self.function_in_double(function, ty, exact)?;
                 self.convert(result, F64, ty)
@@ -123,6 +187,8 @@ impl Emitter<'_> {
         let mut apply = |op, first, second| self.float(op, F64, &[first, second]);
         let span = apply(FLOAT_SUBTRACT, y, x);
         Some(match function {
+            Function::Degrees => apply(FLOAT_MULTIPLY, x, real(1f64.to_degrees(), F64)),
+            Function::Radians => apply(FLOAT_MULTIPLY, x, real(1f64.to_radians(), F64)),
             Function::Mix => {
                 let part = apply(FLOAT_MULTIPLY, span, z);
                 apply(FLOAT_ADD, x, part)

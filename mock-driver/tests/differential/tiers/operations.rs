@@ -16,13 +16,14 @@ const LAUNCHES: usize = 6;
 
 const OF_INTEGERS: &str = "x + y; x - y; x * y; x / y; x % y; -x; ~x; x << y; x >> y; x & y; x | y; x ^ y; x < y; \
     x >= y; x == y; !x; z ? x : y; min(x, y); max(x, y); clamp(x, y, z); abs(x); abs_diff(x, y); add_sat(x, y); \
-    sub_sat(x, y); hadd(x, y); rhadd(x, y); mul_hi(x, y); mad_hi(x, y, z); rotate(x, y); clz(x); x / 8; x % 8; x / 7; \
-    x * 4; x + 1; x - 1; x >> 33; x << 32; ((T2)(x, y) + (T2)(z)).y; ((T2)(x, y) * (T2)(z)).x; (-(T2)(x, y)).x";
+    sub_sat(x, y); hadd(x, y); rhadd(x, y); mul_hi(x, y); mad_hi(x, y, z); rotate(x, y); clz(x); popcount(x); ctz(x); \
+    x / 8; x % 8; x / 7; x * 4; x + 1; x - 1; x >> 33; x << 32; \
+    ((T2)(x, y) + (T2)(z)).y; ((T2)(x, y) * (T2)(z)).x; (-(T2)(x, y)).x";
 const OF_FLOATS: &str = "x + y; x - y; x * y; x / y; -x; x < y; x >= y; x != y; x * y + z; mad(x, y, z); fma(x, y, z); \
     sqrt(x); rsqrt(x); fabs(x); floor(x); ceil(x); trunc(x); rint(x); round(x); min(x, y); fmax(x, y); clamp(x, y, z); \
     step(x, y); mix(x, y, z); smoothstep(x, y, z); copysign(x, y); isnan(x); isinf(x); isfinite(x); signbit(x); \
     length((T2)(x, y)); normalize((T3)(x, y, z)).y; exp(x); log(x); sin(x); cos(x); pow(x, y); tan(x); acos(x); \
-    sinh(x); cbrt(x); hypot(x, y); fmod(x, y); ldexp(x, 3); ilogb(x)";
+    sinh(x); cbrt(x); hypot(x, y); fmod(x, y); ldexp(x, 3); ilogb(x); degrees(x); radians(x)";
 const OF_FLOAT: &str =
     "half_sin(x); native_powr(x, y); native_exp(x); native_divide(x, y); fast_normalize((T2)(x, y)).x";
 
@@ -98,7 +99,10 @@ fn each_operation_on_integers_is_the_same_when_compiled() {
     for ty in SCALARS.into_iter().filter(|ty| !ty.is_float()) {
         let mut all = expressions(ty);
         all.extend(["mul24(x, y)", "mad24(x, y, z)"].into_iter().filter(|_| ty.bits == 32).map(String::from));
-        compare(&Simulator::builder(), "", &ty.to_string(), ty, &all);
+        // These lie just beside a tie, so they would be wrong if they were rounded to `double` first.
+        let ties = ["", "-"].map(|sign| format!("(float)({sign}((T)0x1000001 << (38 - (y & 15)) | x & 1))"));
+        all.extend(ties.into_iter().filter(|_| ty.bits == 64));
+        compare(&Simulator::builder(), "-cl-std=CL3.0", &ty.to_string(), ty, &all);
     }
 }
 
