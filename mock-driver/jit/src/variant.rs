@@ -62,8 +62,8 @@ pub struct Variant {
     pub counters: usize,
     /// The hazards that the code lets pass.
     pub excused: Excused,
-    /// Whether an operation outside its domain only makes its result undefined, and shared memory may have
-    /// [tags](crate::tag). That costs time, so at first the code gives up wherever it would need either.
+    /// Whether an operation outside its domain only makes its result undefined, a copy keeps undefined members, and
+    /// shared memory may have [tags](crate::tag). That costs time, so at first the code gives up where it needs those.
     pub carries_undefined: bool,
     /// Whether such code has to beat the interpreter on [wide batches](WIDE_BATCH).
     pub is_wide: bool,

@@ -2,10 +2,11 @@
 //!
 //! [`Emitter`] emits the code for operations on values and on memory. The files that add to it build on each other in
 //! this order: `value`; `lines`, `integers`, `floats`, `functions` and `compute`; `rows`, `shadow`, `lanes`, `private`,
-//! `memory` and `image`; `work_item` and `homes`. `instructions` and `control` then walk the kernel.
+//! `memory`, `copy` and `image`; `work_item` and `homes`. `instructions` and `control` then walk the kernel.
 
 mod compute;
 mod control;
+mod copy;
 mod floats;
 mod functions;
 mod homes;
