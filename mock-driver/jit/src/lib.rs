@@ -28,7 +28,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `cell`, `tag`, `context` | the rules of the race check; those for padding; the memory that the code shares with its thread |
+//! | `cell`, `tag`, `context` | the rules for races and for padding; the memory that the code shares with its thread |
 //! | `flat` | the kernel with its calls inlined |
 //! | `variant`, `pointees`, `placement` | what the code is compiled for; what its pointers reach; where that lies |
 //! | `code`, `lower` | instructions over any number of registers; the kernel as such instructions |

@@ -13,8 +13,8 @@ use crate::variant::Variant;
 pub const LONGEST_ROW: usize = 512;
 /// The most bytes of private variables in a gang's frame, and of local memory with its cells.
 const MOST_BYTES: u64 = 16 << 20;
-/// The interpreter copies padding more quickly when its batches are wide. Compiled code makes up for that if it has this
-/// many other instructions to run for each byte.
+/// The interpreter copies padding more quickly when its batches are wide. Compiled code makes up for that if it has
+/// this many other instructions to run for each byte.
 const WORK_PER_TAG: u64 = 4;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Decides who runs the batches of a launch: the kernel's [tier](crate::tier), this thread, or [several](super::shares).
+//! Decides who runs a launch's batches: the kernel's [tier](crate::tier), this thread, or [several](super::shares).
 //!
 //! The tier is asked first. If it does not run the whole launch, this thread begins, and looks up whenever the number
 //! of finished batches has doubled. The tier or the threads may then take the rest. Neither reports anything, and their

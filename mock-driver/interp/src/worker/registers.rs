@@ -43,7 +43,7 @@ impl Register {
     /// range's end.
     #[inline]
     pub fn end_of_mask(&self, lanes: Range<usize>) -> usize {
-        // The bits are often alike where the origins are not, so short runs must not cost a search through all the bits.
+        // The bits are often alike where the origins are not, and a short run must not cost a search of them all.
         let (first, mask) = (lanes.start, self.mask(lanes.start));
         (first + 1..lanes.end).take(SHORT_RUN).find(|&lane| self.mask(lane) != mask).unwrap_or_else(|| {
             let end = self.uninit.end_of_run(lanes);

@@ -4,8 +4,7 @@ use clrig_compiler::ir::AddressSpace::Private;
 use clrig_compiler::ir::{BinaryOp, Scalar};
 
 use super::Emitter;
-use super::memory::Stored;
-use super::rows::Rows;
+use super::rows::{Rows, Stored};
 use super::value::Value;
 use crate::code::Operand::Splat;
 use crate::code::vex;

@@ -11,8 +11,7 @@ use clrig_interp::image::{Addressing, Axis, Encoding, Field, Layout, check_sampl
 use super::Emitter;
 use super::floats::real;
 use super::lines::greatest;
-use super::memory::Stored;
-use super::rows::Values;
+use super::rows::{Stored, Values};
 use super::value::{Line, SMALL, Value, Words};
 use crate::code::ALL;
 use crate::code::vex::{self, FLOAT_ADD, FLOAT_DIVIDE, FLOAT_MULTIPLY, FLOAT_SUBTRACT};

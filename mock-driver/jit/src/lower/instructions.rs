@@ -5,8 +5,7 @@ use clrig_compiler::ir::Scalar::{I32, U32, U64};
 use clrig_compiler::ir::{AtomicOp, BinaryOp, Comparison, ImageQuery, Instruction, Op, Operand, Scalar, memory_scope};
 
 use super::control::{Datum, Translation};
-use super::memory::Stored;
-use super::rows::Values;
+use super::rows::{Stored, Values};
 use super::value::{Line, SMALL, Value, Words};
 use crate::cell::ATOMIC_CLASSES;
 use crate::code::{GIVE_UP, ZEROS};

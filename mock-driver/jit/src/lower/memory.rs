@@ -7,8 +7,7 @@ use clrig_compiler::ir::AddressSpace::{Local, Private};
 use clrig_compiler::ir::Scalar;
 
 use super::Emitter;
-use super::private::bits_in_word;
-use super::rows::{Address, Rows, Values};
+use super::rows::{Address, Rows, Stored, Values, bits_in_word};
 use super::shadow::Shadowed;
 use super::value::{Line, SMALL, Value, Words};
 use crate::code::Operand::{self, Context, Number, Splat};
@@ -37,14 +36,6 @@ const MOST_TRIED: usize = 3;
 const MOST_CELLS: u32 = 16;
 /// The most bytes from one lane to the next in a [`Way::Spaced`].
 const WIDEST_STRIDE: u32 = 32;
-
-/// What a store writes.
-#[derive(Clone, Copy)]
-pub struct Stored<'a> {
-    pub rows: &'a [Operand],
-    /// The rows' bits that are undefined, which only a private variable may be given.
-    pub undefined: Option<&'a [Operand]>,
-}
 
 impl Emitter<'_> {
     fn permits(&self, object: u16, writes: bool) -> bool {

@@ -1,8 +1,7 @@
 //! Accesses to private variables, which lie in the frame as [rows of data and of marks](PRIVATE_ROW_BYTES).
 
 use super::Emitter;
-use super::memory::Stored;
-use super::rows::{Address, Rows};
+use super::rows::{Address, Rows, Stored, bits_in_word};
 use super::value::{Line, Value};
 use crate::code::Operand::{self, Frame, Number, Splat};
 use crate::code::{ALL, GIVE_UP, Label, Op, ScalarOp, ZEROS, vex};
@@ -12,11 +11,6 @@ use crate::tag::declared_marks;
 
 /// The most words that the code itself declares, clears or copies in one instruction.
 const MOST_WORDS: u32 = 64;
-
-/// Returns the bits of an access that lie in its word with this index.
-pub fn bits_in_word(size: u32, word: u32) -> Operand {
-    Splat(u32::MAX >> (32 - 8 * (size - 4 * word).min(4)))
-}
 
 impl Emitter<'_> {
     fn frame_offset(&self, object: u16) -> Option<u32> {

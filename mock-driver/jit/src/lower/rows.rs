@@ -21,6 +21,19 @@ impl Address {
     }
 }
 
+/// What a store writes.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub rows: &'a [Operand],
+    /// The rows' bits that are undefined, which only a private variable may be given.
+    pub undefined: Option<&'a [Operand]>,
+}
+
+/// Returns the bits of an access that lie in its word with this index.
+pub fn bits_in_word(size: u32, word: u32) -> Operand {
+    Splat(u32::MAX >> (32 - 8 * (size - 4 * word).min(4)))
+}
+
 impl Emitter<'_> {
     pub fn load_vector(&mut self, op: vex::Vex, Address(base, index, offset): Address) -> Operand {
         self.code.fresh(Op::LoadVector(op, offset), true, &[base, index])

@@ -19,7 +19,7 @@ pub struct Legend {
 
 impl Legend {
     pub fn new(attempt: &Attempt) -> Self {
-        // A finding names the argument through which a buffer's fresh bytes were first read, so there must be no choice.
+        // A finding names the argument through which a buffer's fresh bytes were first read, so there must be one.
         let is_one_object = |allocation| attempt.objects.iter().filter(|it| it.allocation == allocation).count() == 1;
         let fresh =
             |(allocation, memory): (_, &&mut Memory)| memory.fresh_state().filter(|_| is_one_object(allocation));

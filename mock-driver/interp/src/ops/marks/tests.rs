@@ -13,7 +13,7 @@ use crate::{Argument, Effort, Executable, Launch, Memory, NdRange, View};
 
 const ITEMS: usize = 96;
 
-/// Writes a chain of operations on three variables, which start undefined in runs of lanes, in scattered ones or in none.
+/// Writes a chain of operations on three variables, undefined at first in runs of lanes, in scattered ones or in none.
 fn kernel(seed: u64) -> String {
     let pick = |salt: u64, choices: &[&'static str]| choices[scramble(seed * 64 + salt) as usize % choices.len()];
     let starts = ["i", "i * 40000000", "7 / (i % 3)", "7 / (i / 40)", "mul24(i << 18, 3)", "i % 2 ? unset : 6", "0"];
