@@ -23,6 +23,8 @@ enum Way {
     Contiguous,
     /// The lanes' bytes have even gaps between them, as the members of an array of structs do.
     Spaced,
+    /// The same with any stride, where each lane's bytes and cells are reached by themselves.
+    Strided,
     /// A read from anywhere, if that changes no cell.
     Gather,
     /// A store of one word by all lanes, which repeats what others have stored there.
@@ -36,6 +38,8 @@ const MOST_TRIED: usize = 3;
 const MOST_CELLS: u32 = 16;
 /// The most bytes from one lane to the next in a [`Way::Spaced`].
 const WIDEST_STRIDE: u32 = 32;
+/// The most cells of each lane in a [`Way::Strided`], and from one lane to the next. All must be on one page.
+const STRIDED_CELLS: [u32; 2] = [4, 64];
 
 impl Emitter<'_> {
     fn permits(&self, object: u16, writes: bool) -> bool {
@@ -228,10 +232,23 @@ impl Emitter<'_> {
             && self.teams.width > 1
             && self.lanes_in_use() == LANES;
         let is_quiet = granule.is_none() || space == Local && !access.is_contended;
+        let has_near_cells = |shift: u32| {
+            stride.is_multiple_of(1 << shift)
+                && size >> shift <= STRIDED_CELLS[0]
+                && stride >> shift <= STRIDED_CELLS[1]
+        };
+        let is_strided = is_whole
+            && stride >= size
+            && stride.is_multiple_of(access.align)
+            && granule.is_some_and(has_near_cells)
+            && !(is_contiguous || is_spaced || can_gather && is_quiet)
+            && self.teams.width > 1
+            && self.lanes_in_use() == LANES;
         [
             (Way::Private, space == Private),
             (Way::Contiguous, is_contiguous || may_be_contiguous),
             (Way::Spaced, is_spaced),
+            (Way::Strided, is_strided),
             (
                 Way::Repeated,
                 is_shared && writes && pointer.is_uniform() && self.teams.width > 1 && (size, granule) == (4, Some(2)),
@@ -265,7 +282,8 @@ impl Emitter<'_> {
                 return Some(self.contiguous(it, line, stored));
             }
             (Way::Spaced, Value::Line(line)) => return Some(self.spaced(it, line, stored)),
-            (Way::Spaced, _) => return None,
+            (Way::Strided, Value::Line(line)) => return Some(self.strided(it, line, stored)),
+            (Way::Spaced | Way::Strided, _) => return None,
             (Way::Repeated, _) => {
                 let line = self.line_of_first(pointer);
                 let offset = self.offset_within(object, line, access.size, access.align, otherwise);
@@ -355,14 +373,24 @@ impl Emitter<'_> {
         let Some(Stored { rows, .. }) = stored else {
             return self.load_contiguous(at, stride)[..access.size as usize / 4].into();
         };
-        // The gaps may be another thread's, so each word is stored by itself.
-        rows.iter().enumerate().for_each(|(row, &vector)| self.pass_row(row, vector));
-        for lane in 0..LANES as u32 {
-            for row in 0..rows.len() {
-                let word = self.load_scalar(4, Self::exchange(row).plus(4 * lane));
-                self.store_scalar(4, at.plus(lane * stride + 4 * row as u32), word);
-            }
-        }
+        self.store_strided(at, stride, 4, rows);
+        Rows::new()
+    }
+
+    /// Makes the access if all lanes run.
+    fn strided(&mut self, it: Shadowed, pointer: Line, stored: Option<Stored>) -> Rows {
+        let (Shadowed { access, object, otherwise, .. }, stride) = (it, pointer.stride as u32);
+        self.code.jump_unless_all(self.mask, ALL, otherwise);
+        let (span, size) = (stride * (LANES as u32 - 1), access.size);
+        let first = Line { stride: 0, most: pointer.most.saturating_sub(span.into()), ..pointer };
+        let offset = self.offset_within(object, first, span + size, access.align, otherwise);
+        self.admit_strided(it, offset, stride);
+        let at = self.address(object, offset);
+        let Some(Stored { rows, .. }) = stored else {
+            let offsets = self.strided_offsets(offset, stride);
+            return self.gather(at.0, at.2, offsets, size);
+        };
+        self.store_strided(at, stride, size.min(4), rows);
         Rows::new()
     }
 }

@@ -159,6 +159,24 @@ impl Emitter<'_> {
             .collect()
     }
 
+    /// Returns the offsets of lanes that lie `stride` bytes apart from this one.
+    pub fn strided_offsets(&mut self, first: Operand, stride: u32) -> Operand {
+        let (first, steps) = (self.code.repeat(first), self.steps(0, stride.into()));
+        self.code.vector(vex::ADD, first, steps)
+    }
+
+    /// Stores `size` bytes of each word of some rows, for lanes that lie `stride` bytes apart. The gaps may be another
+    /// thread's, so each word is stored by itself.
+    pub fn store_strided(&mut self, at: Address, stride: u32, size: u32, rows: &[Operand]) {
+        rows.iter().enumerate().for_each(|(row, &vector)| self.pass_row(row, vector));
+        for lane in 0..LANES as u32 {
+            for row in 0..rows.len() {
+                let word = self.load_scalar(4, Self::exchange(row).plus(4 * lane));
+                self.store_scalar(size, at.plus(lane * stride + 4 * row as u32), word);
+            }
+        }
+    }
+
     fn scalar_and(&mut self, scalar: Operand, bits: u64) -> Operand {
         self.code.scalar(crate::code::ScalarOp::And, true, scalar, Operand::Number(bits))
     }

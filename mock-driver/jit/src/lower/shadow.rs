@@ -110,6 +110,21 @@ impl Emitter<'_> {
         }
     }
 
+    /// Admits accesses of all lanes that lie `stride` bytes apart from this offset, and share no granule.
+    pub fn admit_strided(&mut self, it: Shadowed, offset: Operand, stride: u32) {
+        let Some(shift) = self.granule(it.object) else { return };
+        let (rules, each, used) = (self.rules(it), stride >> shift, it.access.size >> shift);
+        let first @ Address(base, within, at) = self.find_cells(it, offset, shift, each * (LANES as u32 - 1) + used);
+        let offsets = self.strided_offsets(within, 4 * each);
+        let tickets = self.tickets(rules, std::array::from_fn(|lane| lane as u32));
+        for cell in 0..used {
+            let cells = self.code.fresh(Op::Gather(at + 4 * cell as i32), true, &[base, offsets, ALL]);
+            if let Some(updated) = self.judge_cells(it, rules, cells, tickets, ALL) {
+                self.store_strided(first.plus(4 * cell), 4 * each, 4, &[updated]);
+            }
+        }
+    }
+
     fn tickets(&mut self, rules: Rules, lanes: [u32; LANES]) -> Operand {
         let first = self.first_ticket(rules.now);
         let (first, steps) = (self.code.repeat(first), self.code.table(lanes.map(|lane| FIRST_ITEM + lane * TICKET)));

@@ -50,8 +50,10 @@ impl Writer {
             0 => (format!("(({space} uchar *){array})[4 * ({index}) + 1]"), ""),
             1 if array == "out" => (format!("quads[{index}]"), ".z"),
             3 | 4 if array == "out" => {
-                let member =
-                    self.pick(&["4 * I", "4 * I + 2", "4 * I + 1"], &["2 * I", "4 * I + 4", "8 * I", "4 * I - 1"]);
+                let member = self.pick(
+                    &["4 * I", "4 * I + 2", "4 * I + 1"],
+                    &["2 * I", "4 * I + 4", "8 * I", "4 * I - 1", "3 * I + 1"],
+                );
                 let word = format!("((global uint *)quads + {})", member.replace('I', &format!("({index})")));
                 match self.random.u8(..3) {
                     0 if !writes => (format!("vload2(0, {word})"), ".y"),
@@ -202,4 +204,37 @@ fn results_and_findings_are_the_same_on_1_2_and_7_threads() {
     tally.assert_compiled(30);
     assert!(faulty * 8 > kernels && tally.shared[0] > kernels / 4, "{faulty} of {kernels} are faulty; {tally:?}");
     assert!(tally.shared[1] > kernels / 4 || tally.compiled == 0, "{tally:?}");
+}
+
+#[test]
+fn evenly_spaced_accesses_are_the_same_when_compiled() {
+    const ITEMS: usize = 320;
+    // All but the first are at fault: by a race, by a read of a gap, or by going beyond the end in the last lane.
+    let others = ["i * STEP", "(i ^ 8) * STEP", "i * STEP + STEP - 1", "i * STEP + STEP"];
+    let mut tally = Tally::default();
+    for (ty, size, step) in [("uchar", 1, 3), ("ushort", 2, 5), ("uint", 4, 3), ("uint", 4, 16), ("uint4", 16, 7)] {
+        for (index, other) in others.into_iter().enumerate() {
+            let source = format!(
+                "kernel void k(global uchar *bytes) {{
+                    global {ty} *data = (global {ty} *)bytes;
+                    local {ty} tile[32 * STEP];
+                    size_t i = get_global_id(0), l = get_local_id(0);
+                    data[i * STEP] = tile[l * STEP] = ({ty})(i);
+                    data[i * STEP + 1] = data[{other}] + tile[l * STEP];
+                }}"
+            );
+            let work = |context: &Context| {
+                let (queue, program) =
+                    (context.queue().unwrap(), build_with(context, &source, &format!("-DSTEP={step}")));
+                let data = context.buffer::<u8>(ITEMS * step * size).unwrap();
+                queue.launch(&program.unwrap().kernel("k").unwrap(), NdRange::new(ITEMS).local(32), (&data,)).unwrap();
+                queue.read(&data).ok()
+            };
+            let mut faulty = Tally::default();
+            let counted = if index == 0 { &mut tally } else { &mut faulty };
+            let (_, findings) = counted.compare(&Simulator::builder(), &[(true, 1), (true, 3)], &source, work);
+            assert_eq!(findings > 0, index > 0, "{source}");
+        }
+    }
+    tally.assert_compiled(100);
 }
