@@ -44,7 +44,7 @@
 //! - Launches with shared virtual memory, `read_write` or sRGB images, or a buffer of 2 GiB or more, and those that
 //!   need the checks on casts, on scopes or on arguments that share bytes.
 //! - Launches that print, that load an undefined byte, or that put one in local or global memory, even where none of
-//!   that is a finding. The [padding](tag) of structs may be copied, unless the kernel does little else.
+//!   that is a finding. The padding of structs may be copied, unless the kernel does little else.
 #![deny(unsafe_code)]
 
 mod cell;
