@@ -224,13 +224,13 @@ impl Emitter<'_> {
             && can_be_contiguous
             && (writes || granule.is_some() && space != Local);
         let stride = if let Value::Line(line) = pointer { u32::try_from(line.stride).unwrap_or(0) } else { 0 };
+        let has_full_gangs = self.teams.width > 1 && self.lanes_in_use() == LANES;
         let is_spaced = is_shared
             && size.is_multiple_of(4)
             && stride.is_power_of_two()
             && (size.max(access.align) + 1..=WIDEST_STRIDE).contains(&stride)
             && granule.is_none_or(|shift| stride >> shift <= LANES as u32)
-            && self.teams.width > 1
-            && self.lanes_in_use() == LANES;
+            && has_full_gangs;
         let is_quiet = granule.is_none() || space == Local && !access.is_contended;
         let has_near_cells = |shift: u32| {
             stride.is_multiple_of(1 << shift)
@@ -242,8 +242,7 @@ impl Emitter<'_> {
             && stride.is_multiple_of(access.align)
             && granule.is_some_and(has_near_cells)
             && !(is_contiguous || is_spaced || can_gather && is_quiet)
-            && self.teams.width > 1
-            && self.lanes_in_use() == LANES;
+            && has_full_gangs;
         [
             (Way::Private, space == Private),
             (Way::Contiguous, is_contiguous || may_be_contiguous),

@@ -194,8 +194,8 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
 
     let mut footprints = Vec::new();
     for (index, (trace, memory)) in traces.iter().zip(&attempt.memories).enumerate() {
-        let is_needed = ended.is_ok() && (index < variant.footprints || begun.is_some());
-        let tracking = program.placement.allocations[index].filter(|_| is_needed);
+        let is_needed = |it: &Tracking| ended.is_ok() && (index < variant.footprints || begun.is_some() || it.has_tags);
+        let tracking = program.placement.allocations[index].filter(is_needed);
         footprints.push(tracking.map(|it| trace.footprint(it.shift, memory.size())).unwrap_or_default());
     }
     if begun.is_some_and(|begun| meets(begun, &footprints)) {
@@ -208,7 +208,7 @@ fn run_with(program: &Program, variant: &Variant, attempt: &mut Attempt, effort:
             (Ok(()), Some(Tracking { shift, .. })) => {
                 trace.define(shift, memory);
                 if let Some((_, tags)) = tags.iter().find(|(allocation, _)| *allocation == index) {
-                    legend.apply(tags, &trace.footprint(shift, memory.size()).written, memory);
+                    legend.apply(tags, &footprints[index].written, memory);
                 }
             }
             (Ok(()), None) => {}
